@@ -6,7 +6,7 @@ from typing import Any
 
 from silicon_playbook.csv_text import csv_text
 from silicon_playbook.inputs.files import read_yaml
-from silicon_playbook.inputs.load import load_inputs
+from silicon_playbook.load import load_inputs
 from silicon_playbook.resources import PARAMS_DIR
 
 EXAMPLE = PARAMS_DIR / "profiles" / "frontier-70b.yaml"

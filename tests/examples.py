@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from silicon_playbook.inputs.load import load_inputs
+from silicon_playbook.load import load_inputs
 from silicon_playbook.present.report import Report
 from silicon_playbook.resources import PARAMS_DIR
 from silicon_playbook.study import analyze_inputs

@@ -4,7 +4,7 @@ import json
 
 from hypothesis import strategies as st
 
-from silicon_playbook.inputs.load import load_inputs
+from silicon_playbook.load import load_inputs
 
 ACCELERATORS = ["h100-sxm", "h200", "a100-80gb", "b200", "mi300x", "trainium2", "tpu-v5p", "cs-3", "rtx-4090"]
 LANGUAGE_MODELS = [

@@ -3,14 +3,17 @@
 `python tests/workspaces.py DIR` writes two records into DIR, as the fixture of a new record format.
 """
 
+import io
 import json
 import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 
 import nbformat
+from pypdf import PdfReader
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "records" / "format-1"
 COMMAND = [sys.executable, "-m", "silicon_playbook"]
@@ -87,6 +90,20 @@ def small_workspace(folder):
 
 def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def readable_text(folder):
+    """All that a reader could find in each file, in lower case: in its name, a PDF's pages or a workbook's cells."""
+
+    def text(name, data):
+        if name.endswith(".pdf"):
+            return " ".join(page.extract_text() for page in PdfReader(io.BytesIO(data)).pages)
+        if name.endswith(".xlsx"):
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            data = b" ".join(map(archive.read, archive.namelist()))
+        return data.decode("utf-8", "replace")
+
+    return {name: f"{name} {text(name, data)}".lower() for name, data in contents(folder).items()}
 
 
 def read_json(path):

@@ -7,8 +7,8 @@ from silicon_playbook.explain.findings import findings_of, outline_of
 from silicon_playbook.explain.labels import reading_order
 from silicon_playbook.guidance.adoption import plan_adoption
 from silicon_playbook.guidance.checklists import assess
-from silicon_playbook.inputs.load import load_checked, load_inputs
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.load import load_checked, load_inputs
 from silicon_playbook.result import Result
 from silicon_playbook.result.findings import Outline
 
@@ -31,7 +31,7 @@ def analyze(
 
 def check(profile: str | Path, *, workspace: str | Path | None = None, settings: Sequence[str] = ()) -> list[str]:
     """Returns the profile's warnings, or raises `InputError` with every problem."""
-    return [str(warning) for warning in load_checked(Path(profile), Path(workspace or Path.cwd()), settings)[1]]
+    return [str(warning) for warning in load_checked(Path(profile), Path(workspace or Path.cwd()), settings).warnings]
 
 
 def analyze_inputs(inputs: Inputs) -> Result:

@@ -4,7 +4,7 @@ from typer.testing import CliRunner
 from silicon_playbook.cli.app import app
 from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.examples import example_names
-from silicon_playbook.inputs.load import load_inputs
+from silicon_playbook.load import load_inputs
 
 
 @pytest.fixture

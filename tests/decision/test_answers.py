@@ -4,7 +4,7 @@ import pytest
 
 from cases import PASSED, best_plan, case, quote, quoted, serving, sources, training
 from examples import PROFILES, example_report
-from silicon_playbook.inputs.load import load_inputs
+from silicon_playbook.load import load_inputs
 from silicon_playbook.study import analyze_inputs, recommend
 
 STEADY = serving(model="llama-3.1-70b", precisions=["fp8"], average_requests_per_second=300, peak_to_average=1.1)

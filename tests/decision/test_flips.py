@@ -4,7 +4,7 @@ import pytest
 
 from cases import FLAT_PRICES, NO_OVERHEADS, best_id, quote, quoted, serving, training
 from examples import PROFILES, example_report
-from silicon_playbook.inputs.load import load_inputs
+from silicon_playbook.load import load_inputs
 from silicon_playbook.study import analyze_inputs, recommend
 
 

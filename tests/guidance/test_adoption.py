@@ -6,7 +6,7 @@ from ruamel.yaml import YAML
 from examples import PROFILES, example_report, report_of
 from guidance_cases import advice, pilot_report
 from silicon_playbook.guidance.adoption.marks import rounded
-from silicon_playbook.inputs.load import load_inputs
+from silicon_playbook.load import load_inputs
 from silicon_playbook.result.confidence import FlipPoint, PriceTarget, TargetPrice
 
 SPEED = "assumptions.speed:continued-pretraining:trainium2"

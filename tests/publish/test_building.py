@@ -1,12 +1,16 @@
 import hashlib
 import shutil
+import tempfile
+from datetime import date
 
 import pytest
 
-from silicon_playbook import study
-from silicon_playbook.errors import InputError
+from silicon_playbook import formats, study
+from silicon_playbook.cli.app import app
+from silicon_playbook.errors import InputError, PlaybookError
 from silicon_playbook.publish.building import build, reprice
-from workspaces import contents, playbook, read_json, versions, write_chapter, write_profile, write_sheet
+from silicon_playbook.publish.recorder import Recorder
+from workspaces import contents, playbook, read_json, readable_text, versions, write_chapter, write_profile, write_sheet
 
 RECORDED = ["bluebird/v1", "odd/v1", "tuning/v1", "tuning/v2"]
 
@@ -93,3 +97,29 @@ def test_an_edited_chapter_is_a_version_for_build_but_not_for_reprice(workspace)
 def test_with_no_profile_and_no_record_there_is_nothing_to_build(tmp_path):
     assert "holds no records yet" in playbook(tmp_path, "build", status=2).stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("command", [["build", "tuning.yaml", "--set", "finance.budget=1M"], ["reprice"]])
+def test_a_reports_folder_that_cannot_be_written_is_named_before_the_work(workspace, monkeypatch, command):
+    def refuse(dir):
+        raise PermissionError(13, "Permission denied", str(dir / "scratch"))
+
+    monkeypatch.chdir(workspace)
+    monkeypatch.setattr(tempfile, "TemporaryFile", refuse)
+    monkeypatch.setattr(Recorder, "record", lambda *_, **__: pytest.fail("the work began"))
+    with pytest.raises(PlaybookError, match=r"reports(/tuning)?: no record can be written there \(Permission denied\)"):
+        app(command, standalone_mode=False)
+
+
+def test_a_file_named_reports_is_named_before_the_work(tmp_path):
+    (tmp_path / "reports").write_text("")
+    said = playbook(tmp_path, "build", write_profile(tmp_path / "tuning.yaml"), status=1).stderr
+    assert f"{tmp_path / 'reports'}: no record can be written there" in said
+    assert "analysing" not in said
+
+
+def test_the_memo_and_the_workbook_say_which_version_they_are(story):
+    day = date.fromisoformat(read_json(story.folder / "reports/tuning/v2/manifest.json")["date"])
+    said = readable_text(story.folder / "reports/tuning/v2")
+    for name in ("memo.pdf", "model.xlsx"):
+        assert f"tuning, version 2, recorded on {formats.day(day)}".lower() in said[name]

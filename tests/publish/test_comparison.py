@@ -5,7 +5,7 @@ import pytest
 
 from silicon_playbook import study
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.load import load_inputs
+from silicon_playbook.load import load_inputs
 from silicon_playbook.present.changes import as_text, waterfall_rows
 from silicon_playbook.publish.attribution import Version
 from silicon_playbook.publish.comparison import compare, diff
@@ -48,7 +48,7 @@ def test_the_diff_names_the_price_that_changed_the_decision(story):
     old, new = (read_json(story.folder / f"reports/tuning/v{n}/results.json")["plans"][0]["tco"] for n in (1, 2))
     assert [step["amount"] for step in changes["waterfall"]] == [new - old, 0, 0, 0]
     assert [move["key"] for move in changes["deciding_prices"]] == ["price:h200:rival:on-demand"]
-    assert [move["relevant"] for move in changes["moves"]] == [True, False]
+    assert changes["moves"] == changes["deciding_prices"]
 
 
 def test_versions_may_be_compared_in_either_order(story):
@@ -114,16 +114,16 @@ def test_prices_that_decide_only_together_are_named_together(version):
     assert len(changes.deciding_prices) == 2
 
 
-def test_a_confidential_price_that_a_public_proposal_does_not_use_is_not_listed(version, tmp_path):
-    only = "consider.accelerators=[h100-sxm]"
-    old = version(1, only)
-    (tmp_path / "prices/secret.csv").write_text(
-        "accelerator,provider,procurement,price,per,confidential\nb200,elsewhere,on-demand,3.217,chip-hour,yes\n"
-    )
-    new = version(2, only)
-    assert any(price.confidential for price in new.inputs.prices.prices)
-    assert not new.result.confidential
-    assert compare(old, new, []).moves == ()
+def test_only_prices_that_were_weighed_are_listed(version):
+    only = "consider.accelerators=[h100-sxm, l40s]"
+    weighed, other_chip, other_seller = ("l40s", "rival", 30), ("b200", "rival", 3), ("h100-sxm", "elsewhere", 1)
+    changes = compare(version(1, only), version(2, only, prices=[weighed, other_chip, other_seller]), [])
+    assert [move.key for move in changes.moves] == ["price:l40s:rival:on-demand"]
+
+
+def test_a_price_that_a_wider_scope_lets_in_has_not_moved(version):
+    changes = compare(version(1, "consider.accelerators=[h100-sxm]"), version(2), [])
+    assert [move.key for move in changes.moves] == ["consider.accelerators"]
 
 
 def test_a_version_with_no_plan_has_no_waterfall(version):

@@ -1,7 +1,7 @@
 import pytest
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.load import load_inputs
+from silicon_playbook.load import load_inputs
 from silicon_playbook.publish.building import build
 from silicon_playbook.publish.identity import Submission, check_claim
 from silicon_playbook.publish.records import history

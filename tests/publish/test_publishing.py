@@ -5,7 +5,7 @@ import pytest
 from silicon_playbook.errors import InputError, PlaybookError
 from silicon_playbook.publish.building import build
 from silicon_playbook.publish.publishing import publish_site
-from workspaces import contents, playbook
+from workspaces import contents, playbook, write_profile
 
 
 def traces(folder, *words):
@@ -31,11 +31,42 @@ def test_one_confidential_version_withdraws_the_whole_proposal_for_good(workspac
     assert not (tmp_path / "www/tuning").exists()
 
 
-def test_a_proposal_whose_manifest_is_lost_is_withheld(workspace, tmp_path):
-    (workspace / "reports/tuning/v1/manifest.json").unlink()
-    with pytest.raises(PlaybookError, match=r"tuning v1: manifest\.json is missing(.|\n)*The rest is published"):
+@pytest.mark.parametrize("lost", ["v1/manifest.json", "v1/results.json", "v2/memo.pdf"])
+def test_a_damaged_record_leaves_the_site_as_it_was(workspace, tmp_path, lost):
+    publish_site(tmp_path / "www", workspace=workspace)
+    before = contents(tmp_path / "www")
+    (workspace / "reports/tuning" / lost).unlink()
+    with pytest.raises(PlaybookError, match=rf"tuning {lost.replace('/', ': ')} is missing(.|\n)*is left as it was"):
         publish_site(tmp_path / "www", workspace=workspace)
-    assert sorted(path.name for path in (tmp_path / "www").glob("[!.]*")) == ["_static", "index.html", "odd"]
+    assert contents(tmp_path / "www") == before
+
+
+@pytest.mark.parametrize("edit", ["in place", "renamed", "renamed, by its title", "half edited"])
+def test_publish_false_holds_without_a_build(workspace, tmp_path, edit):
+    assert "tuning" in publish_site(tmp_path / "www", workspace=workspace).published
+    (workspace / "tuning.yaml").unlink()
+    path = workspace / ("drafts/new.yml" if "renamed" in edit else "tuning.yaml")
+    write_profile(path, publish=False, **({} if "title" in edit else {"id": "tuning"}))
+    if edit == "half edited":
+        path.write_text("proposal:\n  title: Another title\n  publish: no\nworkloads:\n")
+    done = playbook(workspace, "publish", tmp_path / "www")
+    assert f"tuning is left out: {path} says `publish: false`" in done.stderr
+    assert traces(tmp_path / "www", "tuning/") == []
+    assert (tmp_path / "www/odd").is_dir()
+
+
+def test_publish_false_holds_in_a_profile_kept_elsewhere(workspace, tmp_path):
+    build(write_profile(tmp_path / "far.yaml", id="far"), workspace=workspace)
+    write_profile(tmp_path / "far.yaml", id="far", publish=False)
+    assert "far" in publish_site(tmp_path / "www", workspace=workspace).withheld
+
+
+@pytest.mark.parametrize("text", ["proposal: {publish: false", "proposal: {publish: flase}"])
+def test_a_profile_that_may_forbid_it_and_cannot_be_read_stops_the_switch(workspace, tmp_path, text):
+    (workspace / "tuning.yaml").write_text(text)
+    with pytest.raises(InputError, match=r"tuning\.yaml"):
+        publish_site(tmp_path / "www", workspace=workspace)
+    assert not (tmp_path / "www").exists()
 
 
 def test_nothing_is_published_when_pages_cannot_be_made(workspace, tmp_path):

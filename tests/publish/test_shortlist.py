@@ -1,6 +1,6 @@
 import pytest
 
-from silicon_playbook.inputs.load import load_inputs
+from silicon_playbook.load import load_inputs
 from silicon_playbook.publish.shortlist import needs_a_version, shortlist_moved
 from silicon_playbook.study import analyze_inputs
 from workspaces import small_workspace, write_profile, write_sheet

@@ -3,7 +3,7 @@ import shutil
 from urllib.parse import unquote, urlsplit
 
 from silicon_playbook.resources import PACKAGE_DIR
-from workspaces import contents, playbook, read_json
+from workspaces import contents, playbook, read_json, write_profile, write_toc
 
 
 def page(folder, name):
@@ -59,6 +59,16 @@ def test_the_site_comes_back_from_the_records_alone_with_its_original_numbers(wo
     for version, cost in enumerate(costs, 1):
         assert f"costs {cost:.0f} exactly" in page(workspace, f"tuning/v{version}/index.html")
     assert (workspace / "_build/site/tuning/v1/memo.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_download_is_saved_under_its_proposal_version_and_date(tmp_path):
+    (tmp_path / "book").mkdir()
+    write_toc(tmp_path, "changes")
+    playbook(tmp_path, "build", write_profile(tmp_path / "tuning.yaml", ["aws"]))
+    day = read_json(tmp_path / "reports/tuning/v1/manifest.json")["date"]
+    names = dict(re.findall(r'href="([^"]+)" download="([^"]+)"', page(tmp_path, "tuning/v1/index.html")))
+    assert {"memo.pdf", "model.xlsx", "data/inputs.csv"} <= names.keys()
+    assert all(name == f"tuning-v1-{day}-{address.removeprefix('data/')}" for address, name in names.items())
 
 
 def test_an_edited_record_gets_no_pages_and_a_deleted_one_loses_them(workspace):

@@ -24,12 +24,12 @@ def analyze(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show the decision in the terminal. Writes nothing."""
-    from silicon_playbook.inputs.load import load_inputs
+    from silicon_playbook.load import load_checked
     from silicon_playbook.study import analyze_inputs
 
-    inputs = load_inputs(profile, workspace_of(context, workspace), settings or (), prices or ())
+    inputs, asides, _ = load_checked(profile, workspace_of(context, workspace), settings or (), prices or ())
     result = analyze_inputs(inputs)
-    for warning in result.warnings:
+    for warning in (*asides, *result.warnings):
         warn(warning)
     if as_json:
         typer.echo(result.model_dump_json().encode())

@@ -10,6 +10,7 @@ from silicon_playbook.cli.build import build
 from silicon_playbook.cli.check import check
 from silicon_playbook.cli.diff import diff
 from silicon_playbook.cli.init import init
+from silicon_playbook.cli.merge import merge
 from silicon_playbook.cli.model import model
 from silicon_playbook.cli.options import WorkspaceOption
 from silicon_playbook.cli.prices import prices
@@ -32,6 +33,7 @@ app.add_typer(prices, name="prices")
 app.command()(reprice)
 app.command()(diff)
 app.command()(verify)
+app.command()(merge)
 app.command()(publish)
 app.command()(model)
 app.command()(predict)

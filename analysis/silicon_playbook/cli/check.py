@@ -17,14 +17,14 @@ def check(
 ) -> None:
     """List every problem in these profiles, each with its file, line and key."""
     from silicon_playbook.formats import count
-    from silicon_playbook.inputs.load import load_checked
+    from silicon_playbook.load import load_checked
 
     folder = workspace_of(context, workspace)
     problems: list[Problem] = []
     first_with_id: dict[str, Path] = {}
     for path in profiles:
         try:
-            inputs, warnings = load_checked(path, folder, settings or ())
+            inputs, _, warnings = load_checked(path, folder, settings or ())
         except InputError as error:
             problems += error.problems
             continue

@@ -30,6 +30,8 @@ class Terminal(Listener):
 
     def prices_added(self, added: Added) -> None:
         report_reading(added.given, added.reading)
+        if added.confidential:
+            self.step(f"{added.given} is confidential, and is kept as {added.place}")
 
     def serving(self, address: str) -> None:
         typer.echo(f"Serving at {address} (Ctrl-C stops it)")

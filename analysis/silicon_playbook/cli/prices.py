@@ -1,4 +1,4 @@
-"""`playbook prices show` and `playbook prices add`."""
+"""`playbook prices show`, `add` and `remove`."""
 
 import json
 import sys
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from silicon_playbook.inputs.prices.price import Price, TokenPrice
     from silicon_playbook.inputs.prices.reading import Reading
 
-prices = typer.Typer(no_args_is_help=True, help="Show and add prices.", rich_markup_mode=None)
+prices = typer.Typer(no_args_is_help=True, help="Show, add and remove prices.", rich_markup_mode=None)
 
 
 @prices.callback()
@@ -35,7 +35,7 @@ def show(
     from silicon_playbook.csv_text import csv_text
     from silicon_playbook.inputs.accelerators import load_accelerators
     from silicon_playbook.inputs.model import load_models
-    from silicon_playbook.inputs.prices.book import prices_in_force, with_model_ids
+    from silicon_playbook.inputs.prices.book import price_sources, with_model_ids
     from silicon_playbook.inputs.prices.checked import read_checked
     from silicon_playbook.inputs.prices.listing import record, sheet_rows, text_tables
     from silicon_playbook.inputs.prices.reading import Context
@@ -51,8 +51,8 @@ def show(
             found += [*reading.prices, *(() if as_csv else reading.alternatives)]
             found += with_model_ids(reading.token_prices, models)
     else:
-        book = prices_in_force(accelerators, models, folder, progress=show_progress)
-        found += [*book.prices, *book.token_prices]
+        book = price_sources(accelerators, models, folder, progress=show_progress).whole
+        found += book.rows
         _warn_of(book.warnings)
     if as_json:
         typer.echo(json.dumps([record(price, accelerators) for price in found], indent=2))
@@ -66,24 +66,41 @@ def show(
 def add(
     context: typer.Context,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", show_default=False)],
+    confidential: Annotated[
+        bool, typer.Option("--confidential", help="Publish no proposal that weighs a price from these files.")
+    ] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Checks price files, and keeps them in the workspace's prices/ folder. Later files win."""
     from silicon_playbook.inputs.accelerators import load_accelerators
     from silicon_playbook.inputs.model import load_models
-    from silicon_playbook.inputs.prices.book import prices_in_force
+    from silicon_playbook.inputs.prices.book import price_sources
     from silicon_playbook.inputs.prices.checked import origin_of
-    from silicon_playbook.inputs.prices.store import FOLDER, add_price_files
+    from silicon_playbook.inputs.prices.store import add_price_files
 
     folder = workspace_of(context, workspace)
-    added = add_price_files(folder, files, show_progress)
+    added = add_price_files(folder, files, show_progress, confidential=confidential)
     for one in added:
         report_reading(one.given, one.reading)
-        typer.echo(f"{'Added' if one.is_new else 'Already kept, and now last:'} {FOLDER}/{one.name}")
+        typer.echo(f"{'Added' if one.is_new else 'Already kept, and now last:'} {one.place}")
     origins = tuple(f"{origin_of(Path(one.name))}: " for one in added)
     told = tuple(warning for one in added for warning in one.reading.warnings)
-    book = prices_in_force(load_accelerators(folder), load_models(folder), folder, progress=show_progress)
+    book = price_sources(load_accelerators(folder), load_models(folder), folder, progress=show_progress).whole
     _warn_of([warning for warning in book.warnings if warning.startswith(origins) and not warning.endswith(told)])
+
+
+@prices.command()
+def remove(
+    context: typer.Context,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", show_default=False)],
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Deletes files from the workspace's prices/ folder. The prices that they replaced count again."""
+    from silicon_playbook.inputs.prices.store import remove_price_files
+
+    for place in remove_price_files(workspace_of(context, workspace), files):
+        typer.echo(f"Removed {place}")
+    typer.echo("Recorded versions keep the prices that they were made with. Next: run `playbook reprice`.")
 
 
 def report_reading(path: Path, reading: "Reading") -> None:

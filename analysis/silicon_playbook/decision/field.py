@@ -12,7 +12,7 @@ from silicon_playbook.economics.fleet import Fleet
 from silicon_playbook.economics.offers import IN_HAND, Offer
 from silicon_playbook.economics.rejection import Rejection
 from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.economics.services import Service, service_of
+from silicon_playbook.economics.services import Service, hosts, service_of
 from silicon_playbook.economics.serving_fleets import edge_fleets, serving_fleets
 from silicon_playbook.economics.site import sites_for
 from silicon_playbook.economics.training_fleets import shared_fleet, training_fleets
@@ -131,8 +131,7 @@ def _sharing_groups(workloads: list[TrainingWorkload]) -> Iterator[Sequence[Trai
 
 def _services(workload: ServingWorkload, scenario: Scenario) -> Field:
     def listed() -> list[Service]:
-        model = workload.model.id if isinstance(workload.model, Model) else None
-        listings = [listing for listing in scenario.inputs.prices.token_prices if listing.model == model]
+        listings = [listing for listing in scenario.inputs.prices.token_prices if hosts(listing, workload)]
         return [service_of(listing, workload, scenario) for listing in listings]
 
     field = Field([], [])

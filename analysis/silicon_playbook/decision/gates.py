@@ -4,12 +4,12 @@ from silicon_playbook import formats
 from silicon_playbook.economics.offers import IN_HAND, Offer
 from silicon_playbook.economics.rejection import Rejection
 from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.economics.services import Service, latency_rejection
+from silicon_playbook.economics.services import Service, hardware_of, hosts, latency_rejection
 from silicon_playbook.economics.site import least_rack_kw
 from silicon_playbook.economics.slowdown import unmet_needs
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model
-from silicon_playbook.inputs.prices.price import Price
+from silicon_playbook.inputs.prices.price import Price, TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.profile import Consider
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
@@ -134,6 +134,21 @@ def site_rejection(offer: Offer, site: Site, scenario: Scenario) -> Rejection | 
     return None
 
 
+def is_open_to(listing: TokenPrice, workload: Workload, scenario: Scenario) -> bool:
+    """Whether the profile lets this service bid for the work, however well it would then do it."""
+    return (
+        isinstance(workload, ServingWorkload)
+        and hosts(listing, workload)
+        and not workload.own_weights
+        and not field_rejection(hardware_of(listing, scenario), scenario)
+        and not _service_scope_rejection(listing, scenario)
+    )
+
+
+def _service_scope_rejection(listing: TokenPrice, scenario: Scenario) -> Rejection | None:
+    return _scope_rejection(scenario.profile.consider, listing.provider, "per-token", listing.origin == QUOTE_ORIGIN)
+
+
 def service_rejection(service: Service, scenario: Scenario) -> Rejection | None:
     listing, workload, name = service.listing, service.workload, provider_name(service.listing.provider)
     if out_of_field := field_rejection(service.accelerator, scenario):
@@ -145,7 +160,7 @@ def service_rejection(service: Service, scenario: Scenario) -> Rejection | None:
             "capability", f"{name} takes prompts of at most {formats.whole(listing.max_input_tokens)} tokens"
         )
     return (
-        _scope_rejection(scenario.profile.consider, listing.provider, "per-token", listing.origin == QUOTE_ORIGIN)
+        _service_scope_rejection(listing, scenario)
         or latency_rejection(service, scenario)
         or _weights_rejection(workload, name)
     )

@@ -60,8 +60,16 @@ class Service:
         return (self.workload,)
 
 
+def hosts(listing: TokenPrice, workload: ServingWorkload) -> bool:
+    return isinstance(workload.model, Model) and listing.model == workload.model.id
+
+
+def hardware_of(listing: TokenPrice, scenario: Scenario) -> Accelerator:
+    return scenario.inputs.catalogue.accelerators.get(listing.accelerator or "", UNDISCLOSED)
+
+
 def service_of(listing: TokenPrice, workload: ServingWorkload, scenario: Scenario) -> Service:
-    accelerator = scenario.inputs.catalogue.accelerators.get(listing.accelerator or "", UNDISCLOSED)
+    accelerator = hardware_of(listing, scenario)
     service_id = f"{listing.provider}:{listing.model}"
 
     def price(side: str, usd_per_mtok: float) -> Variable:

@@ -1,5 +1,6 @@
 """Runs the decision, and gathers all that it found."""
 
+from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision, decide
 from silicon_playbook.economics.draws import one_at_a_time
@@ -8,7 +9,7 @@ from silicon_playbook.economics.variables import Variable
 from silicon_playbook.explain.claims import claim_checks
 from silicon_playbook.explain.confidence import confidence_of
 from silicon_playbook.explain.labels import distinct_labels, reading_order
-from silicon_playbook.explain.options import exclusions_of, options_of, prices_weighed
+from silicon_playbook.explain.options import exclusions_of, options_of
 from silicon_playbook.explain.own_or_rent import own_or_rent
 from silicon_playbook.explain.placements import start_date
 from silicon_playbook.explain.plans import PlanWriter
@@ -44,14 +45,13 @@ def findings_of(inputs: Inputs) -> Findings:
     sensitivity = Sensitivity([*decision.shortlist, *decision.over_budget], decision.shortlist, scenario)
     options = options_of(decision.field, centre)
     excluded, excluded_offers = exclusions_of(decision.field, profile.finance.currency)
-    weighed = prices_weighed(decision.field, scenario)
     return Findings(
         as_of=inputs.as_of,
         currency=profile.finance.currency,
         proposal=ProposalName(id=profile.proposal.id, title=profile.proposal.title),
         start=start_date(scenario),
         horizon_months=scenario.horizon_months,
-        confidential=not profile.proposal.publish or any(price.confidential for price in weighed),
+        confidential=not profile.proposal.publish or inputs.confidential,
         recommendation=recommendation_of(decision, plans[0] if plans else None, scenario),
         plans=tuple(plans),
         over_budget=tuple(over_budget),
@@ -60,7 +60,7 @@ def findings_of(inputs: Inputs) -> Findings:
         warnings=tuple(warnings_of(decision, scenario)),
         workloads=tuple(_summaries([*plans, *over_budget], options, scenario)),
         options=tuple(options),
-        offers_considered=len(weighed),
+        offers_considered=len(weighed(inputs.prices.rows, inputs)),
         claims=tuple(claim_checks(inputs)),
         own_or_rent=tuple(own_or_rent(decision.field, decision.best, scenario, centre)),
         confidence=confidence_of(decision, sensitivity, labels, scenario),

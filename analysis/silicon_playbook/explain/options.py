@@ -15,10 +15,6 @@ from silicon_playbook.economics.flows import total
 from silicon_playbook.economics.rejection import Rejection
 from silicon_playbook.economics.scenario import Scenario
 from silicon_playbook.explain.placements import grade_of
-from silicon_playbook.inputs.model import Model
-from silicon_playbook.inputs.prices.price import Price, TokenPrice
-from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
-from silicon_playbook.inputs.workloads import ServingWorkload
 from silicon_playbook.result.plans import Exclusion, Gate, Option
 
 _MOST_TELLING_FIRST: tuple[Gate, ...] = (
@@ -121,19 +117,3 @@ def exclusions_of(field: Candidates, currency: str) -> tuple[list[Exclusion], li
             partial[(*pair, out.procurement or "")].append(out)
     altogether = [_not_for_sale(_exclusion(whole[key])) for key in sorted(whole)]
     return altogether, [_exclusion(partial[key]) for key in sorted(partial)]
-
-
-def prices_weighed(field: Candidates, scenario: Scenario) -> list[Price | TokenPrice]:
-    """Those that could show in a report: for an accelerator that some workload was sized on, or for a served model."""
-    sized = {source_of(column.deployment.supply)[0].id for column in field.columns}
-    sized |= {out.accelerator.id for out in field.ruled_out if out.procurement and out.rejection.gate != "scope"}
-    models = {
-        workload.model.id
-        for workload in scenario.profile.workloads
-        if isinstance(workload, ServingWorkload) and isinstance(workload.model, Model)
-    }
-    book = scenario.inputs.prices
-    return [
-        *(price for price in book.prices if price.accelerator in sized or price.origin == QUOTE_ORIGIN),
-        *(price for price in book.token_prices if price.model in models or price.origin == QUOTE_ORIGIN),
-    ]

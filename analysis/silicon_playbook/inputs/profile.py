@@ -142,7 +142,7 @@ class BaseQuote(Frozen):
     valid_until: date | None = None
     """The last day on which it holds. An expired quote is dropped, with a warning."""
     confidential: bool = False
-    """True keeps a proposal that uses it off the published site."""
+    """True keeps the proposal off the published site, even once the quote has expired."""
     source: str = ""
     """Where the quote can be found, such as its reference number."""
 

@@ -25,10 +25,7 @@ def resolve(
 ) -> Inputs:
     """`warnings` are the profile's own. Those about quotes and prices go into `Inputs.prices.warnings`."""
     _check_accelerators(profile, catalogue.accelerators)
-    prices = [_price(quote, catalogue.accelerators) for quote in profile.quotes if isinstance(quote, Quote)]
-    token_prices = [_token_price(quote) for quote in profile.quotes if isinstance(quote, TokenQuote)]
-    book = overlay(_without_quotes(price_book), prices, token_prices)
-    book = _warned(book, doubts(prices, catalogue.accelerators, token_prices))
+    book = with_quotes(price_book, profile, catalogue.accelerators)
     dates = [day for day in (profile.proposal.start, newest_date(price_book), newest_date(book)) if day]
     if not dates:
         raise InputError(Problem("is needed, since no price has a date", key="proposal.start"))
@@ -41,6 +38,12 @@ def resolve(
         defaults=tuple(defaults),
         warnings=tuple(warnings),
     )
+
+
+def with_quotes(book: PriceBook, profile: Profile, accelerators: Mapping[str, Accelerator]) -> PriceBook:
+    prices = [_price(quote, accelerators) for quote in profile.quotes if isinstance(quote, Quote)]
+    token_prices = [_token_price(quote) for quote in profile.quotes if isinstance(quote, TokenQuote)]
+    return _warned(overlay(_without_quotes(book), prices, token_prices), doubts(prices, accelerators, token_prices))
 
 
 def _check_accelerators(profile: Profile, accelerators: Mapping[str, Accelerator]) -> None:
@@ -88,7 +91,7 @@ def _warned(book: PriceBook, warnings: Iterable[str]) -> PriceBook:
 
 def _idle_filters(consider: Consider, book: PriceBook) -> Iterator[str]:
     """Not errors, since the prices may come later."""
-    providers = {price.provider for price in book.prices} | {price.provider for price in book.token_prices}
+    providers = {row.provider for row in book.rows}
     regions = {price.region for price in book.prices if price.region}
     for what, wanted, listed in (
         ("provider", consider.providers, providers),

@@ -28,3 +28,8 @@ class Inputs(Frozen):
     defaults: tuple[Default, ...] = ()
     warnings: tuple[str, ...] = ()
     """About the profile alone. Those about its quotes and the prices are in `prices.warnings`."""
+
+    @property
+    def confidential(self) -> bool:
+        """Whether they hold a confidential figure. An analysis may read all that they hold."""
+        return any(row.confidential for row in self.prices.rows) or any(q.confidential for q in self.profile.quotes)

@@ -8,6 +8,7 @@ from silicon_playbook import formats
 from silicon_playbook.economics.variables import speed_key
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.inputs.workloads import Workload, unit_of_work
+from silicon_playbook.present.edition import Edition
 from silicon_playbook.result import Result
 from silicon_playbook.result.confidence import VariableRow
 from silicon_playbook.result.plans import Placement, Plan
@@ -19,6 +20,8 @@ class Report:
     result: Result
     folder: Path | None = None
     """The record's folder, if it came from one."""
+    edition: Edition | None = None
+    """Given to the memo and the workbook of a record."""
 
     def money(self, amount: float) -> str:
         return formats.money(amount, self.result.currency)
@@ -77,7 +80,7 @@ def open_report(profile: str | Path) -> Report:
     results = path.with_name("results.json")
     if path.name == "inputs.json" and results.is_file():
         return _recorded(path.parent, path.read_bytes(), results.read_bytes())
-    from silicon_playbook.inputs.load import load_inputs
+    from silicon_playbook.load import load_inputs
 
     return _analysed(load_inputs(path, Path.cwd()).model_dump_json())
 

@@ -1,14 +1,17 @@
 """The parts of a build that use the processor. With several proposals, each runs in a worker."""
 
-from dataclasses import dataclass
+import shutil
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from silicon_playbook import study
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.present.edition import Edition
 from silicon_playbook.publish.attribution import Version
 from silicon_playbook.publish.comparison import compare
 from silicon_playbook.publish.digests import engine_digest
 from silicon_playbook.publish.records import INPUTS_FILE, RESULTS_FILE, Record, Summary, write_json
+from silicon_playbook.publish.secrets import warns_of_a_lost_file
 from silicon_playbook.publish.shortlist import needs_a_version, oldest_price, standing
 from silicon_playbook.result.changes import CHANGES_FILE, Changes
 
@@ -27,41 +30,56 @@ def draft_version(
     inputs: Inputs, records: list[Record], staged: Path, needs: set[str | None], regardless: bool
 ) -> Draft | None:
     """Analyses the inputs. None if the shortlist has not moved, unless a version is wanted `regardless`."""
+    result = study.analyze_inputs(inputs)
+    latest = Version.recorded(records[-1]) if records else None
+    wanted = regardless or latest is None or warns_of_a_lost_file(latest.inputs, inputs)
+    if latest and not wanted and not needs_a_version(latest.result, inputs, result):
+        return None
+    write_json(staged / INPUTS_FILE, inputs)
+    write_json(staged / RESULTS_FILE, result)
+    version = Version(latest.number + 1 if latest else 1, inputs, result, engine_digest())
+    return _draft(version, latest, records, staged, needs)
+
+
+def draft_again(original: Record, records: list[Record], staged: Path, needs: set[str | None]) -> Draft:
+    """A recorded analysis, byte for byte, as the version after `records`."""
+    for name in (INPUTS_FILE, RESULTS_FILE):
+        shutil.copyfile(original.folder / name, staged / name)
+    version = replace(Version.recorded(original), number=records[-1].version + 1)
+    draft = _draft(version, Version.recorded(records[-1]), records, staged, needs)
+    confidential = draft.summary.confidential or original.manifest.summary.confidential
+    return replace(draft, summary=draft.summary.model_copy(update={"confidential": confidential}))
+
+
+def _draft(new: Version, latest: Version | None, records: list[Record], staged: Path, needs: set[str | None]) -> Draft:
     from silicon_playbook.present.chapters import applies
     from silicon_playbook.present.report import Report
 
-    result = study.analyze_inputs(inputs)
-    version, changes = 1, None
-    if records:
-        latest = Version.recorded(records[-1])
-        if not regardless and not needs_a_version(latest.result, inputs, result):
-            return None
-        version = latest.number + 1
-        earlier = [record.manifest.summary.standing for record in records]
-        changes = compare(latest, Version(version, inputs, result, engine_digest()), earlier)
+    result, earlier = new.result, [record.manifest.summary for record in records]
+    changes = compare(latest, new, [summary.standing for summary in earlier]) if latest else None
+    if changes:
         write_json(staged / CHANGES_FILE, changes)
-    write_json(staged / INPUTS_FILE, inputs)
-    write_json(staged / RESULTS_FILE, result)
+    # The Changes chapter quotes the version before, even after that record has been deleted.
+    quotes_one = any(summary.confidential for summary in earlier) or bool(latest and latest.inputs.confidential)
     summary = Summary(
         title=result.proposal.title,
-        standing=standing(result, version),
+        standing=standing(result, new.number),
         decision_changed=bool(changes and changes.decision_changed),
-        # The Changes chapter quotes the version before, even after that record has been deleted.
-        confidential=result.confidential or any(record.manifest.summary.confidential for record in records),
+        confidential=result.confidential or quotes_one,
         oldest_price=oldest_price(result),
     )
-    report = Report(inputs, result, staged)
+    report = Report(new.inputs, result, staged)
     return Draft(summary, changes, {need for need in needs if applies(need, report)}, result.warnings)
 
 
-def write_downloads(staged: Path) -> list[str]:
+def write_downloads(staged: Path, edition: Edition) -> list[str]:
     """The memo, the workbook and the tables. Returns warnings."""
     from silicon_playbook.present.downloads import write_tables
     from silicon_playbook.present.memo import write_memo
     from silicon_playbook.present.report import open_report
     from silicon_playbook.present.workbook import write_workbook
 
-    report = open_report(staged / INPUTS_FILE)
+    report = replace(open_report(staged / INPUTS_FILE), edition=edition)
     write_workbook(report, staged / "model.xlsx")
     (staged / "data").mkdir()
     write_tables(report, staged / "data")

@@ -6,7 +6,9 @@ from itertools import pairwise
 from typing import Self, get_args
 
 from silicon_playbook import study
+from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.errors import InputError
+from silicon_playbook.inputs.prices.price import PriceBook
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.publish.digests import engine_digest
 from silicon_playbook.publish.moves import PriceMove
@@ -28,7 +30,13 @@ class Version:
 
     @classmethod
     def recorded(cls, record: Record) -> Self:
-        return cls(record.version, record.inputs(), record.result(), record.manifest.engine)
+        inputs, result = record.inputs(), record.result()
+        if inputs.confidential and not result.confidential:
+            # The first release stored every confidential price. A re-run must not come upon one that it never read.
+            read = weighed(inputs.prices.rows, inputs)
+            kept = PriceBook.of([row for row in inputs.prices.rows if not row.confidential or row in read])
+            inputs = inputs.model_copy(update={"prices": kept.model_copy(update={"warnings": inputs.prices.warnings})})
+        return cls(record.version, inputs, result, record.manifest.engine)
 
     def rate_from(self, other: Inputs) -> float:
         """Turns an amount of the other inputs' currency into this version's."""
@@ -133,5 +141,5 @@ def _mixtures(old: Inputs, new: Inputs) -> list[tuple[Cause, Inputs]]:
 def _same(one: Inputs, other: Inputs) -> bool:
     """In all that the analysis reads."""
     return all(getattr(one, part) == getattr(other, part) for part in ("as_of", "profile", "catalogue")) and (
-        (one.prices.prices, one.prices.token_prices) == (other.prices.prices, other.prices.token_prices)
+        one.prices.rows == other.prices.rows
     )

@@ -10,13 +10,12 @@ from typing import TypeVar
 
 from silicon_playbook.errors import InputError, PlaybookError, Problem
 from silicon_playbook.inputs.catalogue import Catalogue, load_catalogue
-from silicon_playbook.inputs.load import load_inputs
 from silicon_playbook.inputs.model import load_models
-from silicon_playbook.inputs.prices.book import prices_in_force
-from silicon_playbook.inputs.prices.price import PriceBook
+from silicon_playbook.inputs.prices.book import PriceSources, price_sources
 from silicon_playbook.inputs.prices.store import add_price_files
 from silicon_playbook.inputs.resolve import resolve
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.load import Loaded, admit, load_checked
 from silicon_playbook.publish.digests import fingerprint
 from silicon_playbook.publish.identity import LastBuild, Submission, check_claim, renamed_from
 from silicon_playbook.publish.listener import Listener, Outcome, raise_together
@@ -50,7 +49,7 @@ def build(
         raise InputError(none_yet(folder))
     if settings and not paths:
         raise InputError(Problem("needs a profile to change", key="--set"))
-    with _job(folder, listener or Listener(), len(paths)) as job:
+    with open_job(folder, listener or Listener(), len(paths)) as job:
         submissions = job.each(lambda path: job.load(path, settings), paths, str)
         return job.each(job.submit, job.one_for_each_id(submissions), lambda item: item.proposal)
 
@@ -66,12 +65,14 @@ def reprice(
     A proposal that fails does not stop the others: their failures are raised together at the end.
     """
     folder, listener = Workspace.at(workspace), listener or Listener()
-    with _job(folder, listener, len(histories(folder))) as job:
+    if histories(folder):
+        folder.check_writable()
+    with open_job(folder, listener, len(histories(folder))) as job:
         for added in add_price_files(folder.root, _paths(price_files), listener.reading):
             listener.prices_added(added)
         catalogue = load_catalogue(folder.root)
-        prices = prices_in_force(catalogue.accelerators, load_models(folder.root), folder.root)
-        for warning in prices.warnings:
+        prices = price_sources(catalogue.accelerators, load_models(folder.root), folder.root)
+        for warning in prices.whole.warnings:
             listener.warning(warning)
         recorded = list(histories(folder).values())
         if not recorded:
@@ -84,7 +85,7 @@ def _paths(given: Paths) -> list[Path]:
 
 
 @contextmanager
-def _job(workspace: Workspace, listener: Listener, proposals: int) -> Iterator["_Job"]:
+def open_job(workspace: Workspace, listener: Listener, proposals: int) -> Iterator["Job"]:
     book = Book.of(workspace)
     for name in book.unlisted:
         listener.warning(f"book/{name} is left out, since book/{TOC_FILE} does not list it")
@@ -93,19 +94,21 @@ def _job(workspace: Workspace, listener: Listener, proposals: int) -> Iterator["
     with workspace.locked(listener), ThreadPoolExecutor(cores() + 1) as lanes, closing(Workers()) as workers:
         site = Site(workspace, book, workers, listener)
         with closing(Recorder(workspace, book, workers, listener, proposals)) as recorder:
-            job = _Job(workspace, recorder, site, lanes, listener)
+            job = Job(workspace, recorder, site, lanes, listener)
             yield job
+        if histories(workspace):
+            workspace.keep_line_endings(listener)
         site.refresh()
     raise_together([*job.failures, *site.failures])
 
 
-class _Job:
+class Job:
     def __init__(
         self, workspace: Workspace, recorder: Recorder, site: Site, lanes: Executor, listener: Listener
     ) -> None:
         self._lanes = lanes
         self.failures: list[PlaybookError] = []
-        self._workspace, self._recorder, self._site, self._listener = workspace, recorder, site, listener
+        self._workspace, self.recorder, self._site, self._listener = workspace, recorder, site, listener
 
     def each(self, work: Callable[[Item], Value], items: Sequence[Item], name: Callable[[Item], str]) -> list[Value]:
         """The work's results, in order, without the items that failed."""
@@ -121,7 +124,12 @@ class _Job:
         return [attempt for attempt in attempts if not isinstance(attempt, PlaybookError)]
 
     def load(self, path: Path, settings: Sequence[str]) -> Submission:
-        return Submission(path, self._recorder.compute(load_inputs, path, self._workspace.root, settings))
+        return Submission(path, self._told(self.recorder.compute(load_checked, path, self._workspace.root, settings)))
+
+    def _told(self, loaded: Loaded) -> Inputs:
+        for aside in loaded.asides:
+            self._listener.warning(f"{loaded.inputs.profile.proposal.id}: {aside}")
+        return loaded.inputs
 
     def one_for_each_id(self, submissions: list[Submission]) -> list[Submission]:
         firsts: dict[str, Submission] = {}
@@ -142,34 +150,37 @@ class _Job:
                 f"{submission.path} starts a new history as {submission.proposal!r}. "
                 f"To continue the one that it had, set `id: {earlier}` under `proposal`"
             )
-        digest = fingerprint(inputs, self._recorder.chapters_digest)
+        digest = fingerprint(inputs, self.recorder.chapters_digest)
         made = None
         if not records or LastBuild.of(workspace, records[-1]).fingerprint != digest:
-            self._recorder.warm_up()
-            if self._recorder.alone:
+            workspace.check_writable(submission.proposal)
+            self.recorder.warm_up()
+            if self.recorder.alone:
                 self._site.warm_up()
             edited = not records or self._edited(inputs, records[-1])
             inside = path.relative_to(workspace.root).as_posix() if path.is_relative_to(workspace.root) else None
-            made = self._recorder.record(inputs, records, inside, regardless=edited)
+            made = self.recorder.record(inputs, records, inside, regardless=edited)
         latest = made or records[-1]
         LastBuild(seal=latest.manifest.seal, fingerprint=digest, source=str(path)).save(workspace, latest)
         return self._outcome(latest, changed=made is not None)
 
-    def rerun(self, catalogue: Catalogue, prices: PriceBook, records: list[Record]) -> Outcome:
+    def rerun(self, catalogue: Catalogue, prices: PriceSources, records: list[Record]) -> Outcome:
         workspace, latest = self._workspace, records[-1]
         notes = LastBuild.of(workspace, latest)
         recorded = latest.inputs()
-        inputs = resolve(recorded.profile, recorded.defaults, catalogue, prices, recorded.warnings)
+        resolved_with = partial(resolve, recorded.profile, recorded.defaults, catalogue, warnings=recorded.warnings)
+        inputs = self._told(admit(prices, resolved_with))
         made = None
         if notes.fingerprint != fingerprint(inputs, latest.manifest.chapters):
-            made = self._recorder.record(inputs, records, latest.manifest.source, regardless=False)
+            workspace.check_writable(latest.proposal)
+            made = self.recorder.record(inputs, records, latest.manifest.source, regardless=False)
         latest = made or latest
         digest = fingerprint(inputs, latest.manifest.chapters)
         LastBuild(seal=latest.manifest.seal, fingerprint=digest, source=notes.source).save(workspace, latest)
         return self._outcome(latest, changed=made is not None)
 
     def _edited(self, inputs: Inputs, latest: Record) -> bool:
-        same_chapters = latest.manifest.chapters == self._recorder.chapters_digest
+        same_chapters = latest.manifest.chapters == self.recorder.chapters_digest
         return not same_chapters or latest.inputs().profile != inputs.profile
 
     def _outcome(self, latest: Record, changed: bool) -> Outcome:

@@ -39,9 +39,7 @@ def compare(old: Version, new: Version, earlier: Sequence[Standing]) -> Changes:
     attribution = Attribution(old, new)
     decision_changed = decision_of(old.result) != decision_of(new.result)
     decided_by = attribution.decided_by() if decision_changed else ()
-    prices = price_moves(old.inputs.prices, new.inputs.prices)
-    if not (old.result.confidential or new.result.confidential):
-        prices = [move for move in prices if not move.confidential]
+    prices = price_moves(old.inputs, new.inputs)
     deciding = attribution.deciding(prices) if "prices" in decided_by else []
     plans = (*shortlist(old.result), *shortlist(new.result))
     moves = [

@@ -17,9 +17,13 @@ def digest(*parts: str | bytes) -> str:
     return hashed.hexdigest()
 
 
-def file_hash(path: Path) -> str:
+def content_hash(content: bytes) -> str:
     """As `sha256sum` prints it."""
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    return hashlib.sha256(content).hexdigest()
+
+
+def file_hash(path: Path) -> str:
+    return content_hash(path.read_bytes())
 
 
 def digest_files(files: Mapping[str, Path]) -> str:
@@ -52,14 +56,15 @@ def read_or_empty(path: Path) -> str:
     return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_whole(path: Path, text: str | bytes) -> None:
     """Replaces the file in one step. A file that already says this is left alone."""
-    if path.is_file() and read_or_empty(path) == text:
+    content = text.encode() if isinstance(text, str) else text
+    if path.is_file() and path.read_bytes() == content:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
-        partial.write_text(text, encoding="utf-8", newline="\n")
+        partial.write_bytes(content)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.frozen import Frozen
-from silicon_playbook.inputs.load import load_inputs
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.load import load_inputs
 from silicon_playbook.publish.disk import read_or_empty, write_whole
 from silicon_playbook.publish.records import Record
 from silicon_playbook.publish.workspace import Workspace

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from silicon_playbook import formats
+from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.inputs.model import Model
-from silicon_playbook.inputs.prices.price import Price, PriceBook, TokenPrice
+from silicon_playbook.inputs.prices.price import Price, PriceBook, Row, TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.inputs.workloads import Workload
 from silicon_playbook.result.changes import Cause, Move
 from silicon_playbook.result.plans import Plan
-
-Row = Price | TokenPrice
 
 # These say where a figure came from. They move no cost.
 _PROVENANCE = {"as_of", "source", "sources", "origin", "note", "notes", "listed_as", "basis"}
@@ -40,10 +39,6 @@ class PriceMove:
     old: list[Row]
     new: list[Row]
 
-    @property
-    def confidential(self) -> bool:
-        return any(row.confidential for row in (*self.old, *self.new))
-
     def paid_by(self, plans: Iterable[Plan], inputs: Inputs) -> bool:
         """Whether a plan pays it, be it only for peaks or for a bridge."""
         item, provider, procurement = self.offer
@@ -59,11 +54,7 @@ class PriceMove:
         )
 
     def applied_to(self, book: PriceBook) -> PriceBook:
-        rows = [row for row in _rows(book) if offer_of(row) != self.offer] + self.new
-        return PriceBook(
-            prices=tuple(row for row in rows if isinstance(row, Price)),
-            token_prices=tuple(row for row in rows if isinstance(row, TokenPrice)),
-        )
+        return PriceBook.of([row for row in book.rows if offer_of(row) != self.offer] + self.new)
 
     def described(self, old: Inputs, new: Inputs, relevant: bool) -> Move:
         item, provider, procurement = self.offer
@@ -82,7 +73,14 @@ class PriceMove:
         )
 
 
-def price_moves(old: PriceBook, new: PriceBook) -> list[PriceMove]:
+def price_moves(old: Inputs, new: Inputs) -> list[PriceMove]:
+    """Each side holds only what its version weighed. A price that the profile let in or shut out has not moved."""
+    moved = {move.offer for move in _moves_between(old.prices.rows, new.prices.rows)}
+    among_weighed = _moves_between(weighed(old.prices.rows, old), weighed(new.prices.rows, new))
+    return [move for move in among_weighed if move.offer in moved]
+
+
+def _moves_between(old: Iterable[Row], new: Iterable[Row]) -> list[PriceMove]:
     before, after = _by_offer(old), _by_offer(new)
     return [
         PriceMove(offer, before.get(offer, []), after.get(offer, []))
@@ -124,13 +122,9 @@ def _model_id(workload: Workload) -> str | None:
     return workload.model.id if isinstance(workload.model, Model) else None
 
 
-def _rows(book: PriceBook) -> tuple[Row, ...]:
-    return (*book.prices, *book.token_prices)
-
-
-def _by_offer(book: PriceBook) -> dict[Offer, list[Row]]:
+def _by_offer(rows: Iterable[Row]) -> dict[Offer, list[Row]]:
     offers: dict[Offer, list[Row]] = {}
-    for row in _rows(book):
+    for row in rows:
         offers.setdefault(offer_of(row), []).append(row)
     return offers
 

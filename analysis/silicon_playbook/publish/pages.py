@@ -11,6 +11,7 @@ from typing import Any
 
 from silicon_playbook import formats
 from silicon_playbook.errors import PlaybookError
+from silicon_playbook.present.edition import Edition
 from silicon_playbook.publish.disk import copy_files, files_in, remove
 from silicon_playbook.publish.records import NOTEBOOKS, Record
 from silicon_playbook.publish.sections import without_empty_sections
@@ -20,6 +21,7 @@ STATIC = "_static"
 VEGA_FILE = "vega.js"
 
 _STATIC_LINK = re.compile(r'(<(?:a|img|link|script)\b[^<>]*?\b(?:href|src)=")((?:\.\./)*_static/)')
+_PLAIN_LINK = re.compile(r'<a\b(?![^<>]*\bdownload\b)[^<>]*?\bhref="(?:\.\./)*([\w./-]+)"')
 _WRITE_FAILURE = re.compile(r"\[Errno \d+\]|\b(?:OS|Permission)Error\(")
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 # Source maps, translations and fonts that no browser of today asks for: half of the theme's size.
@@ -46,12 +48,23 @@ def write_pages(record: Record, book: Book, staged: Path, with_static: bool) -> 
         remove(pages / litter)
     for litter in ("objects.inv", ".buildinfo"):
         (pages / litter).unlink(missing_ok=True)
+    downloads = [name for name in record.manifest.hashes if name.endswith((".pdf", ".xlsx", ".csv"))]
     for page in pages.rglob("*.html"):
         html = _STATIC_LINK.sub(r"\1../../\2", page.read_text(encoding="utf-8"))
-        page.write_text(html, encoding="utf-8", newline="\n")
-    downloads = (name for name in record.manifest.hashes if name.endswith((".pdf", ".xlsx", ".csv")))
+        page.write_text(_with_download_names(html, downloads, record), encoding="utf-8", newline="\n")
     copy_files({name: record.folder / name for name in downloads}, pages)
     return warnings
+
+
+def _with_download_names(html: str, downloads: list[str], record: Record) -> str:
+    """The files keep their addresses, which recorded chapters and other sites link to."""
+    edition = Edition(record.proposal, record.version, record.manifest.date)
+
+    def named(link: re.Match[str]) -> str:
+        name = edition.file_name(link[1].rpartition("/")[2])
+        return f'{link[0]} download="{name}"' if link[1] in downloads else link[0]
+
+    return _PLAIN_LINK.sub(named, html)
 
 
 def _lay_out(record: Record, book: Book, source: Path) -> None:

@@ -1,15 +1,18 @@
 """`publish`: the site, without its confidential proposals, copied to a web root."""
 
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from silicon_playbook.errors import InputError, PlaybookError, Problem
 from silicon_playbook.publish.disk import files_in, write_whole
-from silicon_playbook.publish.indexes import front_page
+from silicon_playbook.publish.indexes import front_page, proposal_files
+from silicon_playbook.publish.leaks import first_leak
 from silicon_playbook.publish.listener import Listener, raise_together
 from silicon_playbook.publish.pages import STATIC
-from silicon_playbook.publish.records import histories, none_yet
+from silicon_playbook.publish.records import Record, histories, none_yet
+from silicon_playbook.publish.screening import Screening, pages_of
 from silicon_playbook.publish.site import Site
 from silicon_playbook.publish.source import Book
 from silicon_playbook.publish.web_root import install
@@ -29,29 +32,54 @@ def publish_site(
 ) -> Publication:
     """Brings the site up to date and switches `folder` to it.
 
-    A damaged record is left out, and raised once the rest is published. If pages fail, nothing is published.
+    If a record is damaged or its pages fail, `folder` is left as it was.
     """
     home, target, listener = Workspace.at(workspace), Path(folder).resolve(), listener or Listener()
     _check_target(home, target)
     if not histories(home):
         raise InputError(none_yet(home))
-    book = Book.of(home)
+    book, unchanged = Book.of(home), PlaybookError(f"Nothing was published: {target} is left as it was")
     with home.locked(listener), closing(Workers()) as workers, home.staging() as staged:
-        site = Site(home, book, workers, listener)
-        site.refresh()
-        if site.unbuilt:
-            raise_together([*site.failures, PlaybookError(f"{target} is left as it was")])
-        public = {name: manifests for name, manifests in site.listed.items() if name not in site.withheld}
-        files = {f"{top}/{name}": path for top in (STATIC, *public) for name, path in files_in(home.site / top).items()}
-        write_whole(staged / "index.html", front_page(book, public))
-        if not install({**files, "index.html": staged / "index.html"}, target):
+        recorded, site = histories(home), Site(home, book, workers, listener)
+        site.refresh(check_all=True)
+        if site.failures:
+            raise_together([*site.failures, unchanged])
+        screening = Screening(home, recorded, listener)
+        public = screening.cleared()
+        lists = _lists(home, book, recorded, public, staged)
+        static = {f"{STATIC}/{name}": path for name, path in files_in(home.site / STATIC).items()}
+        own = {path.name for path in files_in(home.book).values()}
+        shared = {**lists, **{name: path for name, path in static.items() if path.name in own}}
+        if leak := first_leak(shared, screening.sought(*public)):
+            raise_together([PlaybookError(f"{leak}; take it out of the workspace's book/"), unchanged])
+        pages = {name: path for records in public.values() for r in records for name, path in pages_of(home, r).items()}
+        if not install({**static, **pages, **lists}, target):
             listener.warning(
                 f"{target} could not be swapped whole, so its files were replaced one at a time, the front "
                 "page last. One step needs a folder of your own, inside one that you can write to"
             )
-    if site.damaged:
-        raise_together([*site.damaged, PlaybookError(f"The rest is published in {target}")])
-    return Publication(target, tuple(public), tuple(sorted(site.withheld)))
+    return Publication(target, tuple(public), tuple(name for name in recorded if name not in public))
+
+
+def _lists(
+    workspace: Workspace,
+    book: Book,
+    recorded: Mapping[str, list[Record]],
+    public: Mapping[str, list[Record]],
+    staged: Path,
+) -> dict[str, Path]:
+    """The front page and each proposal's lists of versions, without what is left out."""
+    manifests = {proposal: [record.manifest for record in records] for proposal, records in public.items()}
+    write_whole(staged / "index.html", front_page(book, manifests))
+    kept: dict[str, Path] = {}
+    for proposal, records in public.items():
+        if records == recorded[proposal]:
+            paths = (path for path in (workspace.site / proposal).glob("[!.]*") if path.is_file())
+            kept |= {f"{proposal}/{path.name}": path for path in paths}
+        else:
+            for name, text in proposal_files(book, manifests[proposal]).items():
+                write_whole(staged / proposal / name, text)
+    return kept | files_in(staged)
 
 
 def _check_target(workspace: Workspace, target: Path) -> None:

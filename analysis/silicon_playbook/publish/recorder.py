@@ -10,15 +10,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.present.edition import Edition
 from silicon_playbook.publish import digests
 from silicon_playbook.publish.listener import Listener
 from silicon_playbook.publish.pool import Pool, cores
 from silicon_playbook.publish.records import FORMAT, NOTEBOOKS, Manifest, Record, commit
-from silicon_playbook.publish.source import Book, pruned
+from silicon_playbook.publish.source import Book, Toc, pruned
 from silicon_playbook.publish.workers import Workers
 from silicon_playbook.publish.workspace import Workspace
 
 if TYPE_CHECKING:
+    from silicon_playbook.publish.assessment import Draft
     from silicon_playbook.publish.kernels import Kernel
 
 Value = TypeVar("Value")
@@ -53,42 +55,64 @@ class Recorder:
 
     def record(self, inputs: Inputs, records: list[Record], source: str | None, regardless: bool) -> Record | None:
         """None where the shortlist has not moved, unless a version is wanted `regardless`."""
-        notebooks = self._read_notebooks()
-        from silicon_playbook.publish.assessment import draft_version, write_downloads
-        from silicon_playbook.publish.notebooks import need_of
+        needs, proposal = set(self._needs().values()), inputs.profile.proposal.id
+        from silicon_playbook.publish.assessment import draft_version
 
-        proposal = inputs.profile.proposal.id
-        needs = {name: need_of(notebook) for name, notebook in notebooks.items()}
         with self._workspace.staging() as staged:
             self._listener.step(f"{proposal}: analysing")
-            draft = self.compute(draft_version, inputs, records, staged, set(needs.values()), regardless)
+            draft = self.compute(draft_version, inputs, records, staged, needs, regardless)
             if draft is None:
                 return None
-            root, *others = self._book.chapters
-            chapters = [root, *(name for name in others if needs.get(name) in draft.needs_met | {None})]
-            runs = [self._start_chapter(proposal, name, staged) for name in chapters]
-            try:
-                warnings = [*draft.warnings, *self.compute(write_downloads, staged)]
-                warnings += [warning for run in runs for warning in run.result()]
-            except Exception:
-                # No chapter may still be writing when the staging folder goes.
-                wait([run for run in runs if not run.cancel()])
-                raise
-            for warning in warnings:
-                self._listener.warning(f"{proposal}: {warning}")
+            edition = Edition(proposal, draft.summary.standing.version, date.today())
             manifest = Manifest(
                 format=FORMAT,
                 proposal=proposal,
-                version=draft.summary.standing.version,
-                date=date.today(),
+                version=edition.version,
+                date=edition.recorded_on,
                 source=source,
                 packages=digests.packages(),
                 engine=digests.engine_digest(),
                 chapters=self.chapters_digest,
-                toc=pruned(self._book.toc, chapters),
+                toc=self._write(draft, edition, staged),
                 summary=draft.summary,
             )
             return commit(self._workspace, staged, manifest)
+
+    def renumber(self, original: Record, records: list[Record]) -> Record:
+        """The original's analysis and date, after `records`. What states the version's number is drawn again."""
+        needs = set(self._needs().values())
+        from silicon_playbook.publish.assessment import draft_again
+
+        with self._workspace.staging() as staged:
+            draft = self.compute(draft_again, original, records, staged, needs)
+            edition = Edition(original.proposal, draft.summary.standing.version, original.manifest.date)
+            drawn = {"chapters": self.chapters_digest, "toc": self._write(draft, edition, staged)}
+            update = {"format": FORMAT, "version": edition.version, "summary": draft.summary, **drawn}
+            return commit(self._workspace, staged, original.manifest.model_copy(update=update))
+
+    def _write(self, draft: "Draft", edition: Edition, staged: Path) -> Toc:
+        """Runs the chapters that apply, and writes the downloads."""
+        from silicon_playbook.publish.assessment import write_downloads
+
+        needs, (root, *others) = self._needs(), self._book.chapters
+        chapters = [root, *(name for name in others if needs.get(name) in draft.needs_met | {None})]
+        runs = [self._start_chapter(edition.proposal, name, staged) for name in chapters]
+        try:
+            warnings = [*draft.warnings, *self.compute(write_downloads, staged, edition)]
+            warnings += [warning for run in runs for warning in run.result()]
+        except Exception:
+            # No chapter may still be writing when the staging folder goes.
+            wait([run for run in runs if not run.cancel()])
+            raise
+        for warning in warnings:
+            self._listener.warning(f"{edition.proposal}: {warning}")
+        return pruned(self._book.toc, chapters)
+
+    def _needs(self) -> dict[str, str | None]:
+        notebooks = self._read_notebooks()
+        from silicon_playbook.publish.notebooks import need_of
+
+        return {name: need_of(notebook) for name, notebook in notebooks.items()}
 
     def _start_chapter(self, proposal: str, name: str, staged: Path) -> Future[list[str]]:
         return self._kernels.submit(partial(self._run_chapter, proposal, name, staged))

@@ -15,7 +15,7 @@ from silicon_playbook.errors import InputError, PlaybookError, Problem
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.names import unknown
 from silicon_playbook.inputs.resolved import Inputs
-from silicon_playbook.publish.disk import digest, file_hash, files_in, flush, move_whole
+from silicon_playbook.publish.disk import content_hash, digest, file_hash, files_in, flush, move_whole, write_whole
 from silicon_playbook.publish.workspace import Workspace
 from silicon_playbook.result import Result
 from silicon_playbook.result.changes import CHANGES_FILE, Changes, Standing
@@ -27,6 +27,8 @@ RESULTS_FILE = "results.json"
 NOTEBOOKS = "notebooks"
 
 _VERSION = re.compile(r"v([1-9][0-9]*)")
+_CONFLICT = re.compile(rb"^<{7} ", re.M)
+_ENDINGS = "has other line endings"
 _FOLDER_NAME = re.compile(r"[^\W_][\w-]*(\.[\w-]+)*")
 
 Stored = TypeVar("Stored", bound=Frozen)
@@ -81,7 +83,10 @@ class Record:
     @cached_property
     def manifest(self) -> Manifest:
         try:
-            document = json.loads((self.folder / MANIFEST_FILE).read_bytes())
+            content = (self.folder / MANIFEST_FILE).read_bytes()
+            if _CONFLICT.search(content):
+                raise PlaybookError(f"{self}: is in a git conflict, since two people built it; run `playbook merge`")
+            document = json.loads(content)
             if document["format"] > FORMAT:
                 raise PlaybookError(f"{self}: was made by a newer release of Silicon Playbook; upgrade")
             if document["seal"] != _seal(document):
@@ -111,17 +116,42 @@ class Record:
             raise self.damaged(faults)
 
     def damaged(self, faults: list[str]) -> PlaybookError:
-        return PlaybookError(
-            f"{self}: {'; '.join(faults)}. Restore reports/{self.proposal}/{self.folder.name} "
-            "from version control or a backup"
-        )
+        others = [fault for fault in faults if not fault.endswith(_ENDINGS)]
+        restore = f"Restore reports/{self.proposal}/{self.folder.name} from version control or a backup"
+        said = [f"{'; '.join(others)}. {restore}"] if others else []
+        if len(others) < len(faults):
+            said.append(
+                "its line endings were changed, as git does with core.autocrlf; "
+                "run `playbook verify --restore-line-endings`"
+            )
+        return PlaybookError(f"{self}: {'. Also, '.join(said)}")
+
+    def restore_line_endings(self) -> int:
+        """Rewrites only what the recorded hash then proves right. Returns how many files."""
+        restored = {name: self._as_recorded(name) for name in self.manifest.hashes if self._fault(name)}
+        manifest = (self.folder / MANIFEST_FILE).read_bytes()
+        if b"\r\n" in manifest:
+            restored[MANIFEST_FILE] = manifest.replace(b"\r\n", b"\n")
+        for name, content in restored.items():
+            if content:
+                write_whole(self.folder / name, content)
+        return len(list(filter(None, restored.values())))
+
+    def _as_recorded(self, name: str) -> bytes | None:
+        """The file with the line endings that match its hash, if either kind does."""
+        path = self.folder / name
+        unix = path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else b""
+        forms = (unix, unix.replace(b"\n", b"\r\n"))
+        return next((form for form in forms if content_hash(form) == self.manifest.hashes[name]), None)
 
     def _fault(self, name: str) -> str | None:
         if name not in self.manifest.hashes:
             return f"{name} was added"
         if not (self.folder / name).is_file():
             return f"{name} is missing"
-        return None if file_hash(self.folder / name) == self.manifest.hashes[name] else f"{name} was changed"
+        if file_hash(self.folder / name) == self.manifest.hashes[name]:
+            return None
+        return f"{name} {_ENDINGS}" if self._as_recorded(name) else f"{name} was changed"
 
     def _read(self, kind: type[Stored], name: str) -> Stored:
         if fault := self._fault(name):

@@ -44,9 +44,12 @@ class Site:
         if not self._warming:
             self._warming.append(self._workers.start(pages.preload, self._static_is_stale()))
 
-    def refresh(self) -> None:
+    def refresh(self, check_all: bool = False) -> None:
+        """A record whose pages are current is taken on trust, unless `check_all`."""
         records = [record for history in histories(self._workspace).values() for record in history]
         readable = [record for record in records if self._is_readable(record)]
+        if check_all:
+            readable = list(filter(self._is_sound, readable))
         stale = [record for record in readable if not self._is_current(record)]
         if self._static_is_stale() and not stale:
             stale = readable[-1:]

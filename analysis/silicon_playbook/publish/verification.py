@@ -1,6 +1,6 @@
 """`verify`: are the records as they were written, and does today's engine still agree with them?"""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,9 +29,7 @@ def verify(
 ) -> list[Verification]:
     """Checks every version of the proposal, or of all proposals. It writes nothing."""
     folder, listener = Workspace.at(workspace), listener or Listener()
-    chosen = list(histories(folder).values()) if proposal is None else [named_history(folder, proposal)]
-    if not chosen:
-        raise InputError(none_yet(folder))
+    chosen = _chosen(folder, proposal)
     for records in chosen:
         if gone := sorted(set(range(1, records[-1].version)) - {record.version for record in records}):
             listener.warning(f"{records[0].proposal} has no {formats.listing((f'v{n}' for n in gone), 'or')}")
@@ -41,6 +39,24 @@ def verify(
         return [_verified(records[0])]
     with closing(Workers()) as workers:
         return [check.result() for check in [workers.start(_verified, record) for record in records]]
+
+
+def restore_line_endings(proposal: str | None, folder: Workspace, listener: Listener) -> int:
+    """Undoes what git did to the records, and keeps it from doing so again. Returns how many files it mended."""
+    records, restored = [record for history in _chosen(folder, proposal) for record in history], 0
+    with folder.locked(listener):
+        folder.keep_line_endings(listener)
+        for record in records:
+            with suppress(PlaybookError):  # Verifying will name the damage.
+                restored += record.restore_line_endings()
+    return restored
+
+
+def _chosen(folder: Workspace, proposal: str | None) -> list[list[Record]]:
+    chosen = list(histories(folder).values()) if proposal is None else [named_history(folder, proposal)]
+    if not chosen:
+        raise InputError(none_yet(folder))
+    return chosen
 
 
 def _verified(record: Record) -> Verification:

@@ -36,7 +36,7 @@ class Findings(Frozen):
     start: date
     horizon_months: int
     confidential: bool
-    """Whether the proposal says `publish: false`, or was weighed against a confidential quote."""
+    """Whether the proposal says `publish: false`, or any confidential price was among its inputs."""
     recommendation: Recommendation
     plans: tuple[Plan, ...]
     """The shortlist of feasible plans, best first."""

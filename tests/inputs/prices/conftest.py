@@ -4,7 +4,7 @@ import pytest
 
 from silicon_playbook.inputs.accelerators import load_accelerators
 from silicon_playbook.inputs.model import load_models
-from silicon_playbook.inputs.prices.book import prices_in_force
+from silicon_playbook.inputs.prices.book import price_sources
 from silicon_playbook.inputs.prices.checked import read_checked
 from silicon_playbook.inputs.prices.reading import Context
 
@@ -22,7 +22,7 @@ def read():
 @pytest.fixture(scope="session")
 def in_force():
     models = load_models(None)
-    return lambda workspace=None, *files: prices_in_force(load_accelerators(), models, workspace, files)
+    return lambda workspace=None, *files: price_sources(load_accelerators(), models, workspace, files).whole
 
 
 @pytest.fixture

@@ -1,11 +1,13 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.prices import store
-from silicon_playbook.inputs.prices.store import add_price_files, workspace_files
+from silicon_playbook.inputs.prices import folder, store
+from silicon_playbook.inputs.prices.folder import workspace_files
+from silicon_playbook.inputs.prices.store import add_price_files, remove_price_files
 
 
 @pytest.fixture
@@ -20,6 +22,11 @@ def at(sheet):
 
 def crusoe(book):
     return [price.usd.median for price in book.prices if (price.accelerator, price.provider) == ("h200", "crusoe")]
+
+
+def all_are_large(monkeypatch):
+    for module in (folder, store):
+        monkeypatch.setattr(module, "LARGE_BYTES", 100)
 
 
 def contents(workspace):
@@ -94,7 +101,7 @@ def test_runs_at_once_lose_no_file(workspace, sheet):
 
 @pytest.mark.parametrize("dropped", [False, True])
 def test_of_a_large_file_only_what_was_read_counts(workspace, fixtures, in_force, monkeypatch, dropped):
-    monkeypatch.setattr(store, "LARGE_BYTES", 100)
+    all_are_large(monkeypatch)
     large = fixtures / "aws.csv"
     if dropped:
         (workspace / "prices").mkdir(parents=True)
@@ -111,9 +118,83 @@ def test_of_a_large_file_only_what_was_read_counts(workspace, fixtures, in_force
     ids=["a price of zero divided by zero", "half a character could not be printed"],
 )
 def test_a_damaged_extract_is_refused(workspace, fixtures, in_force, monkeypatch, old, new):
-    monkeypatch.setattr(store, "LARGE_BYTES", 100)
+    all_are_large(monkeypatch)
     add_price_files(workspace, [fixtures / "aws.csv"])
     kept = workspace / "prices" / "aws.csv.extract.json"
     kept.write_text(kept.read_text().replace(old, new))
     with pytest.raises(InputError, match="damaged extract"):
         in_force(workspace)
+
+
+def marks(book):
+    return [price.confidential for price in book.prices if (price.accelerator, price.provider) == ("h200", "crusoe")]
+
+
+def test_a_whole_file_is_marked_and_keeps_its_place_in_the_order(workspace, at, in_force):
+    add_price_files(workspace, [at(3, "z.csv")])
+    (added,) = add_price_files(workspace, [at(4, "bill.csv")], confidential=True)
+    assert added.place == "prices/confidential/bill.csv"
+    assert (crusoe(in_force(workspace)), marks(in_force(workspace))) == ([4], [True])
+    add_price_files(workspace, [at(5, "a.csv")])
+    assert (crusoe(in_force(workspace)), marks(in_force(workspace))) == ([5], [False])
+
+
+def test_a_kept_file_can_be_marked_later_and_adding_it_again_does_not_undo_that(workspace, at, in_force):
+    bill = at(4, "bill.csv")
+    add_price_files(workspace, [bill])
+    (workspace / "prices/bill.csv").write_bytes(bill.read_bytes().replace(b"\n", b"\r\n"))
+    assert not add_price_files(workspace, [bill], confidential=True)[0].is_new
+    assert add_price_files(workspace, [bill])[0].confidential
+    assert [path.relative_to(workspace).as_posix() for path in workspace.rglob("*.csv")] == [
+        "prices/confidential/bill.csv"
+    ]
+
+
+def test_the_next_file_of_a_confidential_name_is_confidential(workspace, at, in_force):
+    add_price_files(workspace, [at(4, "bill.csv")], confidential=True)
+    assert add_price_files(workspace, [at(5, "bill.csv")])[0].place == "prices/confidential/2-bill.csv"
+    assert (crusoe(in_force(workspace)), marks(in_force(workspace))) == ([5], [True])
+
+
+def test_one_name_in_both_folders_is_refused(workspace, at):
+    add_price_files(workspace, [at(4, "bill.csv")], confidential=True)
+    at(4, "bill.csv").rename(workspace / "prices/bill.csv")
+    with pytest.raises(InputError, match=r"bill\.csv: is also in prices/"):
+        workspace_files(workspace)
+
+
+@pytest.mark.parametrize("confidential", [False, True])
+@pytest.mark.parametrize("named", ["by name", "by its copy", "by the original", "by a renamed original"])
+def test_removing_a_file_restores_what_it_replaced(workspace, at, in_force, named, confidential):
+    add_price_files(workspace, [at(3, "good.csv")])
+    before = (workspace / "prices/order.txt").read_bytes()
+    (added,) = add_price_files(workspace, [at(40, "wrong.csv")], confidential=confidential)
+    given = {
+        "by name": Path("wrong.csv"),
+        "by its copy": Path(added.place),
+        "by the original": added.given,
+        "by a renamed original": at(40, "other.csv"),
+    }
+    assert remove_price_files(workspace, [given[named]]) == [added.place]
+    assert crusoe(in_force(workspace)) == [3]
+    assert (workspace / "prices/order.txt").read_bytes() == before
+    assert added.given.is_file()
+
+
+def test_a_file_that_cannot_be_read_can_be_removed(workspace, at, in_force):
+    add_price_files(workspace, [at(3, "good.csv")])
+    (workspace / "prices/broken.csv").write_text("no,prices")
+    remove_price_files(workspace, [Path("broken.csv")])
+    assert crusoe(in_force(workspace)) == [3]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("a.csv", r"may be prices/a\.csv or prices/2-a\.csv"), ("god.csv", "did you mean 'good.csv'")]
+)
+def test_one_doubtful_name_removes_nothing(workspace, at, name, message):
+    for usd, kept in ((3, "a.csv"), (4, "a.csv"), (5, "good.csv")):
+        add_price_files(workspace, [at(usd, kept)])
+    before = contents(workspace)
+    with pytest.raises(InputError, match=message):
+        remove_price_files(workspace, [Path("good.csv"), Path(name)])
+    assert contents(workspace) == before

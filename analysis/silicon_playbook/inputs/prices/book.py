@@ -1,42 +1,91 @@
 """The prices in force: bundled, then the workspace's in the order added, then any other files."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model, match_model
 from silicon_playbook.inputs.prices.bundled import bundled_reading
 from silicon_playbook.inputs.prices.checked import origin_of, read_checked
-from silicon_playbook.inputs.prices.precedence import newest_date, offers_as_of, overlay
-from silicon_playbook.inputs.prices.price import Price, PriceBook, TokenPrice
-from silicon_playbook.inputs.prices.reading import Context
-from silicon_playbook.inputs.prices.store import workspace_files
+from silicon_playbook.inputs.prices.folder import is_confidential, workspace_files
+from silicon_playbook.inputs.prices.plausibility import doubts
+from silicon_playbook.inputs.prices.precedence import newest_date, offer_key, offers_as_of, overlay
+from silicon_playbook.inputs.prices.price import Price, PriceBook, Row, TokenPrice
+from silicon_playbook.inputs.prices.reading import Context, Reading
 from silicon_playbook.inputs.streams import Progress
 
-__all__ = ["newest_date", "offers_as_of", "overlay", "prices_in_force", "with_model_ids"]
+__all__ = ["PriceSources", "newest_date", "offers_as_of", "overlay", "price_sources", "with_model_ids"]
+
+UNNAMED_ORIGIN = "your prices"
+"""Stands for a file that also holds prices which the proposal may not see, since its name may tell of them."""
 
 
-def prices_in_force(
+@dataclass(frozen=True)
+class PriceSources:
+    """Kept apart, so that a book can be made in which a confidential price never was."""
+
+    accelerators: Mapping[str, Accelerator]
+    bundled: PriceBook
+    files: tuple[tuple[str, Reading], ...] = ()
+    """Each under its origin, earliest first."""
+    folder_warnings: tuple[str, ...] = ()
+    """Of files in `prices/` that were not read, or only slowly. Nobody knows whether their names may be shown."""
+
+    @property
+    def own_rows(self) -> list[Row]:
+        return [row for _, reading in self.files for row in reading.rows]
+
+    @cached_property
+    def whole(self) -> PriceBook:
+        """With every price and every warning, so for no proposal."""
+        book = self.admitting({offer_key(row) for row in self.own_rows if row.confidential})
+        return book.model_copy(update={"warnings": (*self.folder_warnings, *book.warnings)})
+
+    @cached_property
+    def public(self) -> PriceBook:
+        return self.admitting(())
+
+    def admitting(self, offers: Collection[Hashable]) -> PriceBook:
+        """The book as if no confidential price had been given but for these, named by `offer_key`."""
+        book = self.bundled
+        for origin, reading in self.files:
+            own, warnings = PriceBook.of(_admitted(reading, offers)), reading.warnings
+            if len(own.rows) < len(reading.rows):
+                origin = UNNAMED_ORIGIN
+                own = PriceBook.of(_admitted(reading.stamped(origin=origin), offers))
+                warnings = tuple(doubts(own.prices, self.accelerators, own.token_prices))
+            book = book.model_copy(update={"warnings": (*book.warnings, *(f"{origin}: {text}" for text in warnings))})
+            book = overlay(book, _known(own.prices, self.accelerators), own.token_prices)
+        return book
+
+    def unshown_warnings(self, offers: Collection[Hashable]) -> list[str]:
+        """What reading said of the files that `admitting` takes only in part."""
+        partly = (file for file in self.files if 0 < len(_admitted(file[1], offers)) < len(file[1].rows))
+        return [f"{origin}: {warning}" for origin, reading in partly for warning in reading.warnings]
+
+
+def price_sources(
     accelerators: Mapping[str, Accelerator],
     models: Mapping[str, Model],
     workspace: Path | None = None,
     files: Sequence[Path] = (),
     progress: Progress | None = None,
-) -> PriceBook:
+) -> PriceSources:
     kept, warnings = workspace_files(workspace) if workspace else ([], [])
     paths = [*kept, *files]
-    readings = read_checked(paths, Context(accelerators, workspace, progress))
-    book = overlay(
-        PriceBook(prices=_known(_bundled_prices(), accelerators), warnings=tuple(warnings)),
-        (),
-        with_model_ids(bundled_reading().token_prices, models),
-    )
-    for path, reading in zip(paths, readings, strict=True):
-        own = tuple(f"{origin_of(path)}: {warning}" for warning in reading.warnings)
-        book = book.model_copy(update={"warnings": book.warnings + own})
-        book = overlay(book, _known(reading.prices, accelerators), with_model_ids(reading.token_prices, models))
-    return book
+    read = []
+    for path, reading in zip(paths, read_checked(paths, Context(accelerators, workspace, progress)), strict=True):
+        named = reading.model_copy(update={"token_prices": tuple(with_model_ids(reading.token_prices, models))})
+        read.append((origin_of(path), named.stamped(confidential=True) if is_confidential(path) else named))
+    machines = PriceBook(prices=_known(_bundled_prices(), accelerators))
+    bundled = overlay(machines, (), with_model_ids(bundled_reading().token_prices, models))
+    return PriceSources(accelerators, bundled, tuple(read), tuple(warnings))
+
+
+def _admitted(reading: Reading, offers: Collection[Hashable]) -> list[Row]:
+    return [row for row in reading.rows if not row.confidential or offer_key(row) in offers]
 
 
 def with_model_ids(prices: Iterable[TokenPrice], models: Mapping[str, Model]) -> list[TokenPrice]:

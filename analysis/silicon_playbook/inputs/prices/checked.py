@@ -34,8 +34,4 @@ def _checked(reading: Reading, origin: str, context: Context) -> Reading:
         warnings.append(f"prices for {', '.join(strangers)} are not used: the catalogue has no such accelerator")
     if not reading.prices and not reading.token_prices:
         warnings.append("it holds no usable price")
-    stamped = {
-        name: tuple(price.model_copy(update={"origin": origin}) for price in getattr(reading, name))
-        for name in ("prices", "alternatives", "token_prices")
-    }
-    return reading.model_copy(update={**stamped, "warnings": tuple(dict.fromkeys(warnings))})
+    return reading.stamped(origin=origin).model_copy(update={"warnings": tuple(dict.fromkeys(warnings))})

@@ -8,7 +8,7 @@ from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.prices.bundled import bundled_reading
 from silicon_playbook.inputs.prices.price import Price, TokenPrice
 from silicon_playbook.inputs.prices.rules import price_rules
-from silicon_playbook.inputs.prices.wording import amount, first_few
+from silicon_playbook.inputs.prices.wording import UNSTATED_AMOUNT, amount, first_few
 
 
 def doubts(
@@ -85,4 +85,5 @@ def _token_doubt(price: TokenPrice) -> str | None:
     rules = price_rules()
     if rules.least_usd_per_mtok <= price.output_usd_per_mtok <= rules.most_usd_per_mtok:
         return None
-    return f"{price.label} at ${price.output_usd_per_mtok:g} a million output tokens is unlikely; check the unit"
+    stated = UNSTATED_AMOUNT if price.confidential else f"${price.output_usd_per_mtok:g} a million output tokens"
+    return f"{price.label} at {stated} is unlikely; check the unit"

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from silicon_playbook.inputs.names import normalise
 from silicon_playbook.inputs.prices.combine import combine, widened
-from silicon_playbook.inputs.prices.price import Price, PriceBook, TokenPrice
+from silicon_playbook.inputs.prices.price import Price, PriceBook, Row, TokenPrice
 from silicon_playbook.inputs.prices.providers import find_provider, usual_class
 from silicon_playbook.inputs.prices.wording import amount, first_few
 
@@ -22,8 +22,8 @@ def overlay(book: PriceBook, prices: Sequence[Price], token_prices: Sequence[Tok
     earlier, earlier_tokens = book.prices + book.standby, book.token_prices + book.token_standby
     rows, repeats = combine([price.model_copy(update={"provider": _provider(price)}) for price in prices])
     tokens = [_served_on(price) for price in token_prices]
-    replaced = _matches(rows, earlier, _same_offer, _covers)
-    replaced_tokens = _matches(tokens, earlier_tokens, lambda price: (_key(price.provider), price.model))
+    replaced = _matches(rows, earlier, _covers)
+    replaced_tokens = _matches(tokens, earlier_tokens)
     added = [widened(_inheriting(row, old)) for row, old in zip(rows, replaced, strict=True)]
     estimates = [old for old in earlier if old.offer_class == "estimate"]
     displaced = [[*old, *_estimates_beaten(row, estimates)] for row, old in zip(added, replaced, strict=True)]
@@ -46,31 +46,46 @@ def overlay(book: PriceBook, prices: Sequence[Price], token_prices: Sequence[Tok
 
 
 def newest_date(book: PriceBook) -> date | None:
-    dates = [price.as_of for price in book.prices] + [price.as_of for price in book.token_prices]
-    return max(filter(None, dates), default=None)
+    return max((row.as_of for row in book.rows if row.as_of), default=None)
+
+
+def offer_key(row: Row) -> Hashable:
+    """The same for the rows that may replace one another, however they spell their provider."""
+    seller = _key(_provider(row))
+    return (row.model, seller) if isinstance(row, TokenPrice) else (row.accelerator, seller, row.procurement)
+
+
+def has_expired(row: Row, day: date) -> bool:
+    return (row.valid_until or date.max) < day
+
+
+def expiry_warning(row: Row, day: date) -> str:
+    return f"{_named(row)}expired on {row.valid_until}, before {day}, and was dropped"
 
 
 def offers_as_of(book: PriceBook, as_of: date) -> PriceBook:
     """Drops the offers that have expired, and restores what they replaced."""
     prices, expired = _on(as_of, book.prices, book.standby)
     tokens, expired_tokens = _on(as_of, book.token_prices, book.token_standby)
-    expired |= expired_tokens
-    standing = [warning for warning in book.warnings if not warning.startswith(tuple(expired))]
-    dropped = [f"{offer}expired on {day}, before {as_of}, and was dropped" for offer, day in expired.items()]
-    return PriceBook(prices=prices, token_prices=tokens, warnings=(*standing, *dropped))
+    gone: list[Row] = [*expired, *expired_tokens]
+    dropped = {_named(row): expiry_warning(row, as_of) for row in gone}
+    standing = [warning for warning in book.warnings if not warning.startswith(tuple(dropped))]
+    return PriceBook(prices=prices, token_prices=tokens, warnings=(*standing, *dropped.values()))
 
 
-def _on(
-    day: date, in_force: Sequence[Offer], standby: Sequence[Offer]
-) -> tuple[tuple[Offer, ...], dict[str, date | None]]:
-    """The offers that hold on that day, and the last days of those that do not, by how warnings name them."""
+def _named(row: Row) -> str:
+    """How a warning about it begins."""
+    return f"{row.origin}: {row.label} "
+
+
+def _on(day: date, in_force: Sequence[Offer], standby: Sequence[Offer]) -> tuple[tuple[Offer, ...], list[Offer]]:
+    """The offers that hold on that day, and those that do not."""
     offers: list[Offer] = list(in_force)
     for price in standby:
         if price.replaced_until and price.replaced_until < day:
             offers.append(price.model_copy(update={"replaced_until": None}))
-    expired = [price for price in offers if price.valid_until and price.valid_until < day]
-    live = tuple(price for price in offers if not price.valid_until or price.valid_until >= day)
-    return live, {f"{price.origin}: {price.label} ": price.valid_until for price in expired}
+    live = tuple(price for price in offers if not has_expired(price, day))
+    return live, [price for price in offers if has_expired(price, day)]
 
 
 @lru_cache(maxsize=4096)
@@ -78,17 +93,13 @@ def _key(text: str) -> str:
     return normalise(text) or text
 
 
-def _provider(price: Price | TokenPrice) -> str:
+def _provider(price: Row) -> str:
     return find_provider(price.provider).id
 
 
 def _served_on(price: TokenPrice) -> TokenPrice:
     provider = find_provider(price.provider)
     return price.model_copy(update={"provider": provider.id, "accelerator": price.accelerator or provider.serves_on})
-
-
-def _same_offer(price: Price) -> Hashable:
-    return price.accelerator, _key(price.provider), price.procurement
 
 
 def _covers(new: Price, old: Price) -> bool:
@@ -101,13 +112,12 @@ def _covers(new: Price, old: Price) -> bool:
 def _matches(
     rows: Sequence[Offer],
     earlier: Sequence[Offer],
-    key: Callable[[Offer], Hashable],
     covers: Callable[[Offer, Offer], bool] = lambda new, old: True,
 ) -> list[list[Offer]]:
     groups: dict[Hashable, list[Offer]] = defaultdict(list)
     for price in earlier:
-        groups[key(price)].append(price)
-    return [[old for old in groups[key(row)] if covers(row, old)] for row in rows]
+        groups[offer_key(price)].append(price)
+    return [[old for old in groups[offer_key(row)] if covers(row, old)] for row in rows]
 
 
 def _inheriting(row: Price, replaced: Sequence[Price]) -> Price:
@@ -170,10 +180,10 @@ def _undercut(rows: Sequence[Price], earlier: Sequence[Price]) -> list[str]:
 
 def _left_standing(rows: Sequence[Price], kept: Sequence[Price]) -> list[str]:
     """A price rise that names an instance or region would otherwise pass unnoticed beside a general price."""
-    general = {_same_offer(old): old for old in kept if not old.instance and _key(old.region) in ("", "global")}
+    general = {offer_key(old): old for old in kept if not old.instance and _key(old.region) in ("", "global")}
     return [
         f"{row.label} does not replace the cheaper {amount(old)}, which names no instance or region; "
         "leave both empty to replace it"
         for row in rows
-        if (old := general.get(_same_offer(row))) and old.usd.median < row.usd.median
+        if (old := general.get(offer_key(row))) and old.usd.median < row.usd.median
     ]

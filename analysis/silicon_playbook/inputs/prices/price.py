@@ -1,6 +1,8 @@
 """A price in the one form that the analysis reads, whichever file it came from."""
 
+from collections.abc import Sequence
 from datetime import date
+from typing import Self, TypeAlias
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.ranges import Range
@@ -69,6 +71,9 @@ class TokenPrice(Frozen):
         return f"{self.model} per-token from {self.provider}"
 
 
+Row: TypeAlias = Price | TokenPrice
+
+
 class PriceBook(Frozen):
     """The prices in force, after later sources have replaced earlier ones."""
 
@@ -78,3 +83,14 @@ class PriceBook(Frozen):
     standby: tuple[Price, ...] = ()
     """Replaced by offers that expire, and in force again once those have."""
     token_standby: tuple[TokenPrice, ...] = ()
+
+    @property
+    def rows(self) -> tuple[Row, ...]:
+        return (*self.prices, *self.token_prices)
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> Self:
+        return cls(
+            prices=tuple(row for row in rows if isinstance(row, Price)),
+            token_prices=tuple(row for row in rows if isinstance(row, TokenPrice)),
+        )

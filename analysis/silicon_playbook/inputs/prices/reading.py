@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.prices.instances import FILE, Instance, load_instances
-from silicon_playbook.inputs.prices.price import Price, TokenPrice
+from silicon_playbook.inputs.prices.price import Price, Row, TokenPrice
 from silicon_playbook.inputs.prices.providers import usual_class
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.streams import Progress
@@ -47,6 +47,17 @@ class Reading(Frozen):
     token_prices: tuple[TokenPrice, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
+
+    @property
+    def rows(self) -> tuple[Row, ...]:
+        return (*self.prices, *self.token_prices)
+
+    def stamped(self, **values: Any) -> Self:
+        """With these values in every price."""
+        parts = ("prices", "alternatives", "token_prices")
+        return self.model_copy(
+            update={name: tuple(row.model_copy(update=values) for row in getattr(self, name)) for name in parts}
+        )
 
 
 @dataclass

@@ -1,86 +1,139 @@
-"""The workspace's `prices/` folder: its files, and the order in which they were added."""
+"""Adds files to the workspace's `prices/` folder, and takes them back."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.accelerators import load_accelerators
-from silicon_playbook.inputs.files import read_bytes, read_text
+from silicon_playbook.inputs.files import read_bytes
+from silicon_playbook.inputs.names import unknown
 from silicon_playbook.inputs.prices.checked import origin_of, read_checked
+from silicon_playbook.inputs.prices.folder import (
+    CONFIDENTIAL,
+    FOLDER,
+    LARGE_BYTES,
+    NOT_PRICES,
+    ORDER,
+    extracts_of,
+    files_by_name,
+    free_name,
+    is_confidential,
+    order_listing,
+    place_of,
+    size_of,
+    workspace_files,
+)
 from silicon_playbook.inputs.prices.formats import extract, sheet, token_sheet
 from silicon_playbook.inputs.prices.reading import Context, Reading
-from silicon_playbook.inputs.prices.source import PriceFile
 from silicon_playbook.inputs.streams import Progress
 from silicon_playbook.inputs.tables.table import MAX_TABLE_BYTES
-
-FOLDER = "prices"
-ORDER = "order.txt"
-LARGE_BYTES = 1_000_000
-"""Of a provider's file larger than this, only what was read is kept."""
-
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".gz")
-_NOT_PRICES = re.compile(r"[.~].*|.*~|readme.*|.*\.md|thumbs\.db|desktop\.ini|order\.txt", re.I | re.S)
-_ORDER_HEADING = "# Price files in the order added: later ones win. Files not listed come last.\n"
 
 
 @dataclass(frozen=True)
 class Added:
     given: Path
     name: str
-    """Its name in `prices/`."""
+    """Its name in `prices/`, or in `prices/confidential/`."""
     reading: Reading
     is_new: bool
+    confidential: bool
+
+    @property
+    def place(self) -> str:
+        return "/".join((FOLDER, CONFIDENTIAL, self.name) if self.confidential else (FOLDER, self.name))
 
 
-def workspace_files(workspace: Path) -> tuple[list[Path], list[str]]:
-    """The files that count, earliest first, and warnings of those that do not."""
-    folder = workspace / FOLDER
-    if not folder.exists():
-        return [], []
-    if not folder.is_dir():
-        raise InputError(Problem("must be a folder of price files", file=str(folder)))
-    present = {path.name: path for path in sorted(folder.iterdir()) if not _NOT_PRICES.fullmatch(path.name)}
-    lines = read_text(folder / ORDER, MAX_TABLE_BYTES).split("\n") if (folder / ORDER).exists() else []
-    files = [present.pop(name) for name in map(str.strip, lines) if name in present]
-    files += [present.pop(name) for name in list(present) if name.lower().endswith(_SUFFIXES)]
-    files = [path for path in files if not _has_extract(path)]
-    slow = (path for path in files if not path.name.endswith(extract.SUFFIX) and _size(path) > 20 * LARGE_BYTES)
-    return files, [
-        *(f"{FOLDER}/{origin_of(path)} is not read; `playbook prices add` takes any name" for path in present.values()),
-        *(f"{FOLDER}/{origin_of(path)} is read at every run; `playbook prices add` reads it once" for path in slow),
-    ]
+def add_price_files(
+    workspace: Path, files: Sequence[Path], progress: Progress | None = None, *, confidential: bool = False
+) -> list[Added]:
+    """Keeps all the files, after those kept before, or none. A file kept already only moves to the end.
 
-
-def add_price_files(workspace: Path, files: Sequence[Path], progress: Progress | None = None) -> list[Added]:
-    """Keeps all the files, after those kept before, or none. A file kept already only moves to the end."""
-    from filelock import FileLock
-
+    A confidential file stays so, and so is the next file of its name, such as next month's bill.
+    """
     if not files:
         return []
     readings = read_checked(files, Context(load_accelerators(workspace), workspace, progress))
     _refuse_empty(files, readings)
-    folder = workspace / FOLDER
-    workspace_files(workspace)
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".lock"):
-        order = [path.name for path in workspace_files(workspace)[0]]
+    with _locked(workspace) as folder:
+        kept = {path.name: path for path in workspace_files(workspace)[0]}
+        present, order = files_by_name(folder), list(kept)
+        marked = {name for name, path in kept.items() if is_confidential(path)}
         new: dict[str, bytes] = {}
         added = []
         for path, reading in zip(files, readings, strict=True):
             wanted, content = _to_keep(path, reading)
-            known = _name_of(content, folder, order, new)
-            name = known or _free_name(wanted, folder, new)
+            known = _name_of(content, kept, new)
+            name = known or free_name(wanted, [*present, *new])
             if known is None:
                 new[name] = content
+            if confidential or is_confidential(path) or (known is None and marked & _namesakes(wanted, kept)):
+                marked.add(name)
             order = [*(other for other in order if other != name), name]
-            added.append(Added(path, name, reading, is_new=known is None))
-        listing = _ORDER_HEADING + "".join(f"{name}\n" for name in order)
-        _write_together(folder, {ORDER: listing.encode("utf-8", "replace"), **new})
+            added.append(Added(path, name, reading, is_new=known is None, confidential=name in marked))
+        places = {name: (folder / CONFIDENTIAL if name in marked else folder) / name for name in order}
+        _write_together(folder, {folder / ORDER: order_listing(order), **{places[name]: new[name] for name in new}})
+        for name in marked:
+            _mark(folder, name)
     return added
+
+
+def remove_price_files(workspace: Path, files: Sequence[Path]) -> list[str]:
+    """Deletes the kept copies of all the files, or of none, and returns their places. Nothing need be readable."""
+    kept = workspace_files(workspace)[0]
+    chosen = list(dict.fromkeys(_meant(path, kept, workspace) for path in files))
+    with _locked(workspace) as folder:
+        rest = [path.name for path in workspace_files(workspace)[0] if path not in chosen]
+        gone = [*chosen, *(path for path in files_by_name(folder).values() if set(extracts_of(path)) & set(chosen))]
+        for path in gone:
+            path.unlink()
+        _write_together(folder, {folder / ORDER: order_listing(rest)})
+    return [place_of(path) for path in gone]
+
+
+@contextmanager
+def _locked(workspace: Path) -> Iterator[Path]:
+    from filelock import FileLock
+
+    folder = workspace / FOLDER
+    files_by_name(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        yield folder
+
+
+def _mark(folder: Path, name: str) -> None:
+    """Moves a file that was kept as public, with the large original that it may be an extract of."""
+    originals = (path for path in folder.iterdir() if path.name != name and name.endswith(path.name + extract.SUFFIX))
+    for path in filter(Path.is_file, (*originals, folder / name)):
+        (folder / CONFIDENTIAL).mkdir(exist_ok=True)
+        path.rename(folder / CONFIDENTIAL / path.name)
+
+
+def _namesakes(name: str, kept: Mapping[str, Path]) -> set[str]:
+    """The kept files that were added under this name."""
+    pattern = rf"([1-9][0-9]?[0-9]?-)?{re.escape(name.removesuffix(extract.SUFFIX))}({re.escape(extract.SUFFIX)})?"
+    return {other for other in kept if re.fullmatch(pattern, other, re.I)}
+
+
+def _meant(given: Path, files: Sequence[Path], workspace: Path) -> Path:
+    """The kept file that has this path, or else this name or content."""
+    if itself := [path for path in files if path.resolve() in (given.resolve(), (workspace / given).resolve())]:
+        return itself[0]
+    kept = {path.name: path for path in files}
+    names = _namesakes(given.name, kept)
+    if 0 < size_of(given) <= MAX_TABLE_BYTES:
+        names |= set(filter(None, [_name_of(read_bytes(given, MAX_TABLE_BYTES), kept, {})]))
+    if len(names) == 1:
+        return kept[names.pop()]
+    if names:
+        places = " or ".join(place_of(path) for path in files if path.name in names)
+        raise InputError(Problem(f"may be {places} (the later wins); give the path of the one to remove", str(given)))
+    message = unknown("price file", given.name, kept) if kept else f"cannot be removed: {FOLDER}/ holds no price file"
+    raise InputError(Problem(message, str(given)))
 
 
 def _refuse_empty(files: Sequence[Path], readings: Sequence[Reading]) -> None:
@@ -93,61 +146,44 @@ def _refuse_empty(files: Sequence[Path], readings: Sequence[Reading]) -> None:
         raise InputError(problems)
 
 
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.is_file() else 0
-
-
-def _has_extract(path: Path) -> bool:
-    """Whether a large file that lies in `prices/` has been read once, and has not changed in size since."""
-    if _size(path) <= LARGE_BYTES:
-        return False
-    extracts = (other for other in path.parent.iterdir() if other.name.endswith(path.name + extract.SUFFIX))
-    try:
-        return any(extract.load(PriceFile(other)).original_bytes == _size(path) for other in extracts)
-    except ValueError:
-        return False  # Reading the extract as a price file will name its fault.
-
-
 def _to_keep(path: Path, reading: Reading) -> tuple[str, bytes]:
     name = origin_of(path)[-100:].lstrip("# ")
     if name == "vms.csv" and reading.prices:
         # SkyPilot calls every cloud's file so, and only its folder tells them apart.
         name = f"{re.sub(r'[^a-z0-9-]', '', reading.prices[0].provider)}-{name}"
-    if not name or _NOT_PRICES.fullmatch(name):
+    if not name or NOT_PRICES.fullmatch(name):
         name = f"prices-{name}.csv"
     if reading.format == extract.NAME:
         return name + extract.SUFFIX, path.read_bytes()
-    if _size(path) > LARGE_BYTES and reading.format not in (sheet.NAME, token_sheet.NAME):
-        return name + extract.SUFFIX, extract.dump(reading, _size(path))
+    if size_of(path) > LARGE_BYTES and reading.format not in (sheet.NAME, token_sheet.NAME):
+        return name + extract.SUFFIX, extract.dump(reading, size_of(path))
     return name, read_bytes(path, MAX_TABLE_BYTES)
 
 
-def _name_of(content: bytes, folder: Path, order: Sequence[str], new: dict[str, bytes]) -> str | None:
-    def holds(name: str) -> bool:
-        if name in new:
-            return new[name] == content
-        return _size(folder / name) == len(content) and (folder / name).read_bytes() == content
+def _name_of(content: bytes, kept: Mapping[str, Path], new: Mapping[str, bytes]) -> str | None:
+    """Of a file that says the same, whatever git has done to its line endings."""
 
-    return next(filter(holds, order), None)
+    def plain(data: bytes) -> bytes:
+        return data.replace(b"\r\n", b"\n")
 
-
-def _free_name(wanted: str, folder: Path, new: dict[str, bytes]) -> str:
-    taken = {name.casefold() for name in (*new, *(path.name for path in folder.iterdir()))}
-    names = (wanted if number == 1 else f"{number}-{wanted}" for number in count(1))
-    return next(name for name in names if name.casefold() not in taken)
+    wanted = plain(content)
+    near = (name for name, path in kept.items() if len(wanted) <= size_of(path) <= 2 * len(wanted))
+    same = (name for name in near if plain(kept[name].read_bytes()) == wanted)
+    return next(same, None) or next((name for name in new if plain(new[name]) == wanted), None)
 
 
-def _write_together(folder: Path, contents: dict[str, bytes]) -> None:
+def _write_together(folder: Path, contents: Mapping[Path, bytes]) -> None:
     """Everything is on the disk before anything is renamed, so a full disk changes nothing."""
-    drafts = {name: folder / f".draft-{number}" for number, name in enumerate(contents)}
+    drafts = {path: folder / f".draft-{number}" for number, path in enumerate(contents)}
     try:
-        for name, draft in drafts.items():
+        for path, draft in drafts.items():
             with draft.open("wb") as file:
-                file.write(contents[name])
+                file.write(contents[path])
                 file.flush()
                 os.fsync(file.fileno())
-        for name, draft in drafts.items():
-            draft.replace(folder / name)
+        for path, draft in drafts.items():
+            path.parent.mkdir(exist_ok=True)
+            draft.replace(path)
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from silicon_playbook.inputs.prices.price import Price
 
 MAX_OF_A_KIND = 3
+UNSTATED_AMOUNT = "a confidential price"
 
 
 def amount(price: Price, *, in_full: bool = False) -> str:
-    """A warning may be published, so it does not give a confidential price."""
+    """A warning may end in a log, so it does not give a confidential price."""
     if price.confidential and not in_full:
-        return "a confidential price"
+        return UNSTATED_AMOUNT
     digits, unit = (0, "chip") if price.procurement == "purchase" else (2, "chip-hour")
     ends = (price.usd.low, price.usd.high) if in_full and not price.usd.certain else (price.usd.median,)
     return " to ".join(f"${usd:,.{digits}f}" for usd in ends) + f" a {unit}"

@@ -145,14 +145,14 @@ def _date(text: str) -> date:
     return day
 
 
-def _flag(text: str) -> bool:
+def parse_flag(text: str) -> bool:
     if text.lower() not in _FLAGS:
         raise ValueError(f"expected true or false, not {text[:80]!r}")
     return _FLAGS[text.lower()]
 
 
 _PARSERS: dict[object, Callable[[str], object]] = {
-    bool: _flag,
+    bool: parse_flag,
     date: _date,
     Procurement: parse_procurement,
     Per: parse_per,

@@ -36,6 +36,7 @@ def compose(report: Report) -> dict[str, Any]:
     return {
         "title": result.proposal.title,
         "basis": formats.capitalised(summary.basis(report)),
+        "edition": str(report.edition or ""),
         "confidential": result.confidential,
         "verdict": result.recommendation.verdict,
         "verdict_name": formats.VERDICTS[result.recommendation.verdict],

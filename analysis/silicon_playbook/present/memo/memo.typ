@@ -9,7 +9,9 @@
 #let tones = (proceed: rgb("#00684b"), pilot: rgb("#7d5200"), "none": rgb("#a33800"))
 #let small(body) = text(size: 7.5pt, fill: muted, body)
 
-#set document(title: memo.title, date: none)
+#let edition = if memo.edition != "" { memo.edition }
+
+#set document(title: memo.title + if edition != none { " (" + edition + ")" }, date: none)
 #set text(font: "Inter", size: 9pt, fill: ink, lang: "en", region: "gb", hyphenate: false, features: (calt: 0))
 #set par(leading: 0.6em, spacing: 0.9em)
 #set list(spacing: 0.8em, marker: text(fill: muted, "•"))
@@ -19,7 +21,7 @@
   footer: context small(grid(
     columns: (1fr, auto),
     column-gutter: 2em,
-    if memo.confidential { "Confidential · " } + memo.title,
+    if memo.confidential { "Confidential · " } + if edition != none { edition } else { memo.title },
     counter(page).display("1 / 1", both: true),
   )),
 )
@@ -82,9 +84,15 @@
   par(leading: 0.4em, small(figure.note))
 })
 
-#text(size: 8pt, fill: accent, tracking: 0.06em, strong(upper(
-  "Decision memo" + if memo.confidential { " · Confidential" },
-)))
+#grid(
+  columns: (auto, 1fr),
+  column-gutter: 2em,
+  align: (left, right),
+  text(size: 8pt, fill: accent, tracking: 0.06em, strong(upper(
+    "Decision memo" + if memo.confidential { " · Confidential" },
+  ))),
+  text(size: 8pt, fill: muted, edition),
+)
 #block(above: 1.1em, below: 1em, text(size: 19pt, strong(memo.title)))
 #text(fill: muted, memo.basis)
 

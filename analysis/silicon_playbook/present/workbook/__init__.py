@@ -19,7 +19,8 @@ def write_workbook(report: Report, path: Path) -> None:
     result = report.result
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        book.set_properties({"created": datetime.combine(result.as_of, time())})
+        created = datetime.combine(report.edition.recorded_on if report.edition else result.as_of, time())
+        book.set_properties({"title": result.proposal.title, "subject": str(report.edition or ""), "created": created})
         styles = make_styles(book, result.currency)
         summary = Sheet(book, "Summary", styles)
         if not costed_plans(result):

@@ -50,6 +50,7 @@ def _about(report: Report) -> list[str]:
     result = report.result
     verdict = formats.VERDICTS[result.recommendation.verdict]
     return [
+        *([f"Proposal {report.edition}."] if report.edition else []),
         f"Verdict: {verdict}" + (f". {result.best.label}" if result.best else ""),
         f"Costs in {result.currency} over {formats.months(result.horizon_months)} from "
         f"{formats.day(result.start)}, with prices judged at {formats.day(result.as_of)}.",

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from profile_strategies import inputs_of, profiles
 from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.examples import EXAMPLES_DIR, example_names
-from silicon_playbook.inputs.load import load_inputs
 from silicon_playbook.inputs.profile import Profile
+from silicon_playbook.load import load_inputs
 
 FRONTIER = EXAMPLES_DIR / "frontier-70b.yaml"
 JUNK = st.recursive(

@@ -1,0 +1,126 @@
+"""`merge`: when two people have built the same version, keeps both, one after the other.
+
+All is read from the two commits, and git is told last, so a merge that fails can be run again.
+"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from silicon_playbook.errors import PlaybookError
+from silicon_playbook.inputs.prices.folder import FOLDER, ORDER, files_by_name, free_name, names_in_order, order_listing
+from silicon_playbook.publish.building import open_job
+from silicon_playbook.publish.disk import move_whole, remove, write_whole
+from silicon_playbook.publish.git import BASE, Git
+from silicon_playbook.publish.listener import Listener
+from silicon_playbook.publish.recorder import Recorder
+from silicon_playbook.publish.records import INPUTS_FILE, RESULTS_FILE, Record, history
+from silicon_playbook.publish.workspace import ATTRIBUTES_FILE, Workspace
+
+_IN_A_RECORD = re.compile(r"reports/([^/]+)/v([1-9][0-9]*)/.+")
+_ORDER_FILE = f"{FOLDER}/{ORDER}"
+
+
+@dataclass(frozen=True)
+class Merger:
+    done: list[str]
+    """What was kept, and where."""
+    unresolved: list[str]
+    """Conflicts that only a person can settle, such as those in a profile."""
+
+
+def merge(workspace: Workspace, listener: Listener) -> Merger:
+    git = Git(workspace.root)
+    conflicts = git.conflicts()
+    added_twice = [path for path, stages in conflicts.items() if len(stages - {BASE}) == 2 and BASE not in stages]
+    clashes: dict[str, int] = {}
+    for found in filter(None, map(_IN_A_RECORD.fullmatch, added_twice)):
+        clashes[found[1]] = min(int(found[2]), clashes.get(found[1], int(found[2])))
+    done = _merge_prices(workspace, git, conflicts, added_twice)
+    if clashes:
+        with open_job(workspace, listener, len(clashes)) as job:
+            workspace.keep_line_endings(listener)
+            for proposal, first in clashes.items():
+                workspace.check_writable(proposal)
+                done += _merge_history(workspace, git, job.recorder, proposal, first)
+        if ATTRIBUTES_FILE not in conflicts and (workspace.root / ATTRIBUTES_FILE).is_file():
+            git.resolve(ATTRIBUTES_FILE)
+    return Merger(done, sorted(git.conflicts()))
+
+
+def _merge_history(workspace: Workspace, git: Git, recorder: Recorder, proposal: str, first: int) -> list[str]:
+    """One side keeps its numbers and its bytes. The other's versions follow."""
+    with workspace.staging() as staged:
+        chains = {side: _checked_out(git, side, proposal, first, Workspace(staged / side)) for side in git.sides()}
+
+        def rank(side: str) -> tuple[object, ...]:
+            is_local, seconds = git.seniority(side, f"reports/{proposal}/v{first}")
+            return is_local, chains[side][0].manifest.date, seconds
+
+        senior, junior = (chains[side] for side in sorted(chains, key=rank))
+        clashing = [record for record in history(workspace, proposal) if record.version >= first]
+        _refuse_uncommitted(clashing, [*senior, *junior])
+        for record in clashing:
+            remove(record.folder)
+        for record in senior:
+            move_whole(record.folder, workspace.reports / proposal / record.folder.name)
+        done = []
+        for record in junior:
+            kept = recorder.renumber(record, history(workspace, proposal))
+            done.append(f"{proposal}: the other v{record.version}, of {record.manifest.date}, is now v{kept.version}")
+    git.resolve(*(f"reports/{proposal}/{r.folder.name}" for r in history(workspace, proposal) if r.version >= first))
+    return [*(f"{proposal}: v{record.version}, of {record.manifest.date}, stays as it is" for record in senior), *done]
+
+
+def _checked_out(git: Git, side: str, proposal: str, first: int, scratch: Workspace) -> list[Record]:
+    for name in git.names(side, f"reports/{proposal}"):
+        if (found := _IN_A_RECORD.fullmatch(name)) and int(found[2]) >= first:
+            write_whole(scratch.root / name, git.content(side, name))
+    records = history(scratch, proposal)
+    if not records:
+        raise PlaybookError(f"{proposal} v{first}: its conflict does not come from a merge, a rebase or a cherry-pick")
+    for record in records:
+        record.restore_line_endings()
+        record.check()
+    return records
+
+
+def _refuse_uncommitted(present: list[Record], committed: list[Record]) -> None:
+    """What an interrupted merge left is a committed analysis under a new number, and may go."""
+
+    def analysis(record: Record) -> tuple[str, str]:
+        return record.manifest.hashes[INPUTS_FILE], record.manifest.hashes[RESULTS_FILE]
+
+    numbers, analyses = {record.version for record in committed}, set(map(analysis, committed))
+    for record in present:
+        if record.version not in numbers and analysis(record) not in analyses:
+            raise PlaybookError(f"{record}: is in neither commit. Abort git's merge, commit it, and merge again")
+
+
+def _merge_prices(workspace: Workspace, git: Git, conflicts: dict[str, set[int]], added_twice: list[str]) -> list[str]:
+    """Keeps the files that either side added. Those of the side that comes second win, as later files do."""
+    clashing = [path for path in added_twice if path.startswith(f"{FOLDER}/") and path != _ORDER_FILE]
+    if not clashing and len(conflicts.get(_ORDER_FILE, set()) - {BASE}) < 2:
+        return []
+    senior, junior = sorted(git.sides(), key=lambda side: git.seniority(side, FOLDER))
+    earlier, later = (_order(git, side) for side in (senior, junior))
+    base = _order(git, f":{BASE}") if BASE in conflicts.get(_ORDER_FILE, ()) else []
+    folder, done, written = workspace.root / FOLDER, [], [_ORDER_FILE]
+    for path in map(Path, clashing):
+        second = path.with_name(free_name(path.name, files_by_name(folder)))
+        write_whole(workspace.root / second, git.content(junior, path.as_posix()))
+        write_whole(workspace.root / path, git.content(senior, path.as_posix()))
+        later = [second.name if name == path.name else name for name in dict.fromkeys((*later, path.name))]
+        written += [path.as_posix(), second.as_posix()]
+        done.append(f"prices: the other {path.name} is now {second.as_posix()}")
+    last = [name for name in later if name not in (base or earlier)]
+    present = files_by_name(folder)
+    order = [name for name in (*(name for name in earlier if name not in last), *last) if name in present]
+    write_whole(folder / ORDER, order_listing(order))
+    git.resolve(*written)
+    return [*done, f"prices: both sides' files count, and {order[-1]} comes last"] if order else done
+
+
+def _order(git: Git, side: str) -> list[str]:
+    is_listed = side.startswith(":") or git.names(side, _ORDER_FILE)
+    return names_in_order(git.content(side, _ORDER_FILE).decode("utf-8", "replace")) if is_listed else []
