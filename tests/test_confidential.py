@@ -94,6 +94,12 @@ def test_a_marked_file_is_confidential_in_every_row(tmp_path):
     assert not load_inputs(CONFIDENTIAL / "undercut.yaml", tmp_path).confidential
 
 
+def test_a_marked_file_that_gives_no_price_is_named_only_in_the_terminal(tmp_path):
+    sheet_of(tmp_path / "prices/confidential/okapi-bill.csv")
+    assert "okapi" not in load_inputs(CONFIDENTIAL / "undercut.yaml", tmp_path).model_dump_json()
+    assert "okapi-bill.csv: it holds no usable price" in check(CONFIDENTIAL / "undercut.yaml", workspace=tmp_path)[0]
+
+
 def test_public_inputs_are_those_of_a_workspace_without_the_confidential_rows(tmp_path):
     public = 0
     for seed in range(80):

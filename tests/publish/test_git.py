@@ -152,5 +152,18 @@ def test_a_version_that_is_not_committed_is_not_lost_and_a_profile_is_left_to_it
     assert "for you to settle: odd.yaml" in playbook(second, "merge").stdout
 
 
+def test_files_of_one_name_are_both_kept_when_only_one_is_marked(colleagues):
+    first, second = colleagues
+    for folder, usd, flags in ((first, 1.5, ()), (second, 1.7, ["--confidential"])):
+        playbook(folder, "prices", "add", *flags, write_sheet(folder.parents[1] / "bill.csv", ("h200", "acme", usd)))
+        commit(folder)
+    git(first, "push")
+    git(second, "pull", "--no-rebase")
+    assert "playbook merge" in playbook(second, "prices", "show", status=2).stderr
+    playbook(second, "merge")
+    assert (second / "prices/order.txt").read_text().split()[-2:] == ["bill.csv", "2-bill.csv"]
+    assert "1.7" in (second / "prices/confidential/2-bill.csv").read_text()
+
+
 def test_merge_with_nothing_to_do_says_when_to_run_it(colleagues):
     assert "git reports no conflict" in playbook(colleagues[0], "merge", status=1).stderr

@@ -41,7 +41,7 @@ def test_a_damaged_record_leaves_the_site_as_it_was(workspace, tmp_path, lost):
     assert contents(tmp_path / "www") == before
 
 
-@pytest.mark.parametrize("edit", ["in place", "renamed", "renamed, by its title", "half edited"])
+@pytest.mark.parametrize("edit", ["in place", "renamed", "renamed, by its title", "half edited", "wrongly indented"])
 def test_publish_false_holds_without_a_build(workspace, tmp_path, edit):
     assert "tuning" in publish_site(tmp_path / "www", workspace=workspace).published
     (workspace / "tuning.yaml").unlink()
@@ -49,6 +49,8 @@ def test_publish_false_holds_without_a_build(workspace, tmp_path, edit):
     write_profile(path, publish=False, **({} if "title" in edit else {"id": "tuning"}))
     if edit == "half edited":
         path.write_text("proposal:\n  title: Another title\n  publish: no\nworkloads:\n")
+    if edit == "wrongly indented":
+        path.write_text("proposal:\n  id: tuning\npublish: false\n")
     done = playbook(workspace, "publish", tmp_path / "www")
     assert f"tuning is left out: {path} says `publish: false`" in done.stderr
     assert traces(tmp_path / "www", "tuning/") == []

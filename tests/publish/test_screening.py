@@ -7,7 +7,7 @@ from random import Random
 import pytest
 import typst
 
-from releases import CONFIDENTIAL, CONFIDENTIAL_CASES, RELEASES, unpack
+from releases import CONFIDENTIAL, CONFIDENTIAL_CASES, FIXTURES, unpack
 from secret_cases import invent_profile, invent_secrets, write_rows
 from silicon_playbook import PlaybookError, build, publish_site, reprice
 from silicon_playbook.inputs.prices.store import add_price_files
@@ -27,6 +27,10 @@ OF_THE_CASES = ("Zebracorp", "Yakcloud", "Emucloud", "NDA-77", "nda.csv", "under
 
 def leaks(folder, *words):
     return [(name, word) for name, text in readable_text(folder).items() for word in words if word.lower() in text]
+
+
+def first_release_cases(tmp_path):
+    return unpack(FIXTURES / "released/fd5eeb8", "confidential", tmp_path / "workspace")
 
 
 def keep_secret(workspace, seller="Zebracorp", reference="Offer NDA-7741 of May"):
@@ -74,7 +78,7 @@ def test_changes_does_not_list_a_negotiated_price_that_was_not_weighed(tmp_path)
 
 
 def test_records_that_the_first_release_wrongly_marked_as_public_are_withheld(tmp_path):
-    folder = unpack(next(path for path in RELEASES if path.name == "fd5eeb8"), "confidential", tmp_path / "workspace")
+    folder = first_release_cases(tmp_path)
     assert not any(read_json(path)["summary"]["confidential"] for path in folder.glob("reports/*/*/manifest.json"))
     done = playbook(folder, "publish", tmp_path / "www")
     assert "Left out as confidential: expired-quote, move, owned-out and undercut" in done.stdout
@@ -92,6 +96,42 @@ def test_records_that_the_first_release_wrongly_marked_as_public_are_withheld(tm
 
 def test_a_file_that_is_marked_after_a_build_withholds_what_weighed_it(workspace, tmp_path):
     add_price_files(workspace, [workspace / "cut.csv"], confidential=True)
+    assert publish_site(tmp_path / "www", workspace=workspace).published == ("odd",)
+
+
+@pytest.mark.parametrize("then", ["removed", "edited"])
+@pytest.mark.parametrize("how", ["flag", "column"])
+def test_a_later_mark_outlasts_its_file(workspace, tmp_path, how, then):
+    sheet = workspace / "cut.csv"
+    if how == "column":
+        header, *rows = sheet.read_text().splitlines()
+        sheet.write_text("\n".join((f"{header},confidential", *(f"{row},yes" for row in rows))))
+    place = playbook(workspace, "prices", "add", sheet, *["--confidential"] * (how == "flag")).stdout.split()[-1]
+    if then == "removed":
+        playbook(workspace, "prices", "remove", place)
+    else:
+        (workspace / place).write_text((workspace / place).read_text().replace("1.25", "1.3"))
+    done = playbook(workspace, "publish", tmp_path / "www")
+    assert "tuning is left out: v2 is marked as public, but it read a confidential price" in done.stderr
+    assert not (tmp_path / "www/tuning").exists()
+    assert (tmp_path / "www/odd").is_dir()
+
+
+def test_a_line_of_changes_that_the_first_release_recorded_is_withheld_once_its_price_is_marked(tmp_path):
+    folder = first_release_cases(tmp_path)
+    for other in CONFIDENTIAL_CASES.keys() - {"bystander"}:
+        shutil.rmtree(folder / "reports" / other)
+    (tmp_path / "deal.csv").write_text(
+        "accelerator,provider,procurement,price,per\nb200,Gnucloud,reserved-1y,2.77,chip-hour"
+    )
+    playbook(folder, "prices", "add", "--confidential", tmp_path / "deal.csv")
+    playbook(folder, "prices", "remove", "deal.csv")
+    assert "its Changes give a price that has since been marked" in playbook(folder, "publish", tmp_path / "www").stderr
+    assert leaks(tmp_path / "www", "Gnucloud") == []
+
+
+def test_a_quote_that_is_marked_in_the_profile_holds_without_a_build(workspace, tmp_path):
+    (workspace / "tuning.yaml").write_text("proposal: {id: tuning}\nquotes: [{provider: Rival, confidential: yes}]")
     assert publish_site(tmp_path / "www", workspace=workspace).published == ("odd",)
 
 
@@ -137,6 +177,15 @@ def test_what_a_public_report_says_anyway_is_no_leak(workspace, tmp_path, seller
 
 
 def test_what_the_last_guard_looks_for():
-    references = ["H100 quote, 3-year", "PO 4500123456", "Call with Wendeline", "p5.48xlarge", "Ref Q-2291 (draft)", ""]
+    references = [
+        "H100 quote, 3-year",
+        "PO 4500123456",
+        "Call with Wendeline",
+        "p5.48xlarge",
+        "Prices FY2027",
+        "Q4-2026",
+        "Ref Q-2291 (draft)",
+        "",
+    ]
     found = telltales(references, ["lambda", "Okapi Compute"])
     assert found.keys() - {"Ref Q-2291 (draft)"} == {"PO 4500123456", "Call with Wendeline", "Q-2291", "Okapi Compute"}

@@ -83,6 +83,8 @@ def add(
     for one in added:
         report_reading(one.given, one.reading)
         typer.echo(f"{'Added' if one.is_new else 'Already kept, and now last:'} {one.place}")
+    if any(one.confidential or any(row.confidential for row in one.reading.rows) for one in added):
+        _note_secrets(folder)
     origins = tuple(f"{origin_of(Path(one.name))}: " for one in added)
     told = tuple(warning for one in added for warning in one.reading.warnings)
     book = price_sources(load_accelerators(folder), load_models(folder), folder, progress=show_progress).whole
@@ -98,7 +100,9 @@ def remove(
     """Deletes files from the workspace's prices/ folder. The prices that they replaced count again."""
     from silicon_playbook.inputs.prices.store import remove_price_files
 
-    for place in remove_price_files(workspace_of(context, workspace), files):
+    folder = workspace_of(context, workspace)
+    _note_secrets(folder)
+    for place in remove_price_files(folder, files):
         typer.echo(f"Removed {place}")
     typer.echo("Recorded versions keep the prices that they were made with. Next: run `playbook reprice`.")
 
@@ -122,6 +126,13 @@ def show_progress(path: Path, share: float) -> None:
         typer.echo(f"\r{line}", err=True, nl=share >= 1)
     else:
         typer.echo(line, err=True)
+
+
+def _note_secrets(folder: Path) -> None:
+    from silicon_playbook.publish.secrets import note_secrets
+    from silicon_playbook.publish.workspace import Workspace
+
+    note_secrets(Workspace.at(folder))
 
 
 def _warn_of(warnings: Sequence[str]) -> None:

@@ -13,7 +13,11 @@ class Edition:
     recorded_on: date
 
     def __str__(self) -> str:
-        return f"{self.proposal}, version {self.version}, recorded on {formats.day(self.recorded_on)}"
+        return f"{self.proposal}, {self.issue}"
+
+    @property
+    def issue(self) -> str:
+        return f"version {self.version}, recorded on {formats.day(self.recorded_on)}"
 
     def file_name(self, name: str) -> str:
         return f"{self.proposal}-v{self.version}-{self.recorded_on.isoformat()}-{name}"

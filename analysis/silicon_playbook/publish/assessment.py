@@ -11,7 +11,6 @@ from silicon_playbook.publish.attribution import Version
 from silicon_playbook.publish.comparison import compare
 from silicon_playbook.publish.digests import engine_digest
 from silicon_playbook.publish.records import INPUTS_FILE, RESULTS_FILE, Record, Summary, write_json
-from silicon_playbook.publish.secrets import warns_of_a_lost_file
 from silicon_playbook.publish.shortlist import needs_a_version, oldest_price, standing
 from silicon_playbook.result.changes import CHANGES_FILE, Changes
 
@@ -32,8 +31,7 @@ def draft_version(
     """Analyses the inputs. None if the shortlist has not moved, unless a version is wanted `regardless`."""
     result = study.analyze_inputs(inputs)
     latest = Version.recorded(records[-1]) if records else None
-    wanted = regardless or latest is None or warns_of_a_lost_file(latest.inputs, inputs)
-    if latest and not wanted and not needs_a_version(latest.result, inputs, result):
+    if latest and not regardless and not needs_a_version(latest.result, inputs, result):
         return None
     write_json(staged / INPUTS_FILE, inputs)
     write_json(staged / RESULTS_FILE, result)

@@ -1,12 +1,13 @@
 """`build` and `reprice`: a version for each proposal that needs one, and then the site."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from silicon_playbook.errors import InputError, PlaybookError, Problem
 from silicon_playbook.inputs.catalogue import Catalogue, load_catalogue
@@ -26,6 +27,9 @@ from silicon_playbook.publish.site import Site
 from silicon_playbook.publish.source import TOC_FILE, Book
 from silicon_playbook.publish.workers import Workers
 from silicon_playbook.publish.workspace import Workspace
+
+if TYPE_CHECKING:
+    from silicon_playbook.publish.secrets import Secrets
 
 Paths = str | Path | Iterable[str | Path]
 Item = TypeVar("Item")
@@ -107,6 +111,8 @@ class Job:
         self, workspace: Workspace, recorder: Recorder, site: Site, lanes: Executor, listener: Listener
     ) -> None:
         self._lanes = lanes
+        self._secrets: Secrets | None = None
+        self._reading_secrets = threading.Lock()
         self.failures: list[PlaybookError] = []
         self._workspace, self.recorder, self._site, self._listener = workspace, recorder, site, listener
 
@@ -157,9 +163,9 @@ class Job:
             self.recorder.warm_up()
             if self.recorder.alone:
                 self._site.warm_up()
-            edited = not records or self._edited(inputs, records[-1])
+            wanted = not records or self._edited(inputs, records[-1]) or self._tells_a_secret(records)
             inside = path.relative_to(workspace.root).as_posix() if path.is_relative_to(workspace.root) else None
-            made = self.recorder.record(inputs, records, inside, regardless=edited)
+            made = self.recorder.record(inputs, records, inside, regardless=wanted)
         latest = made or records[-1]
         LastBuild(seal=latest.manifest.seal, fingerprint=digest, source=str(path)).save(workspace, latest)
         return self._outcome(latest, changed=made is not None)
@@ -173,7 +179,9 @@ class Job:
         made = None
         if notes.fingerprint != fingerprint(inputs, latest.manifest.chapters):
             workspace.check_writable(latest.proposal)
-            made = self.recorder.record(inputs, records, latest.manifest.source, regardless=False)
+            made = self.recorder.record(
+                inputs, records, latest.manifest.source, regardless=self._tells_a_secret(records)
+            )
         latest = made or latest
         digest = fingerprint(inputs, latest.manifest.chapters)
         LastBuild(seal=latest.manifest.seal, fingerprint=digest, source=notes.source).save(workspace, latest)
@@ -182,6 +190,17 @@ class Job:
     def _edited(self, inputs: Inputs, latest: Record) -> bool:
         same_chapters = latest.manifest.chapters == self.recorder.chapters_digest
         return not same_chapters or latest.inputs().profile != inputs.profile
+
+    def _tells_a_secret(self, records: list[Record]) -> bool:
+        """The proposal cannot be published until it has a version that does not."""
+        from silicon_playbook.publish.secrets import Secrets
+
+        if records[-1].manifest.summary.confidential:
+            return False
+        with self._reading_secrets:
+            self._secrets = self._secrets or Secrets.of(self._workspace)
+        found = self._secrets.finding(records[-1], records)
+        return found is not None and found.kind == "tells"
 
     def _outcome(self, latest: Record, changed: bool) -> Outcome:
         outcome = Outcome(

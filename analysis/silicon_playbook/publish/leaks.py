@@ -14,11 +14,11 @@ from silicon_playbook.resources import BOOK_DIR, PACKAGE_DIR, PARAMS_DIR
 
 _WORD = re.compile(r"[^\W_]+(?:(?<=\d)\.\d+)*")
 _CODE = re.compile(r"[^\W\d_][\w/#-]*\d\d[\w/#-]*")
+_PERIOD = re.compile(r"\d{1,4}|(fy|cy|q[1-4]|h[12])([-/]?(fy|q[1-4]|h[12]|(20)?\d\d))*", re.I)
 _NO_TEXT = re.compile(r"base64,[\w+/=]+|\\[nrt]")
 _JSON_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".woff", ".woff2", ".ttf", ".otf")
 _SHORTEST_SELLER, _SHORTEST_REFERENCE = 3, 5
-_MOST_DIGITS_OF_A_DATE = 4
 
 
 class Words:
@@ -36,7 +36,7 @@ class Words:
 def telltales(references: Iterable[str], sellers: Iterable[str]) -> dict[str, Words]:
     """What to look for. What any report may say, such as `quote`, a date or a large cloud's name, tells nothing."""
     references = set(filter(None, references))
-    codes = {code for reference in references for code in _CODE.findall(reference)}
+    codes = {code for reference in references for code in _CODE.findall(reference) if not _PERIOD.fullmatch(code)}
     unusual = {reference for reference in references if not all(map(_is_everyday, Words(reference).each))}
     shortest = dict.fromkeys(codes | unusual, _SHORTEST_REFERENCE) | dict.fromkeys(sellers, _SHORTEST_SELLER)
     phrases = ((text, Words(text)) for text in sorted(shortest))
@@ -57,7 +57,7 @@ def first_leak(files: Mapping[str, Path], sought: Mapping[str, Words]) -> str | 
 
 
 def _is_everyday(word: str) -> bool:
-    return word in _own_words().known or (word.isdecimal() and len(word) <= _MOST_DIGITS_OF_A_DATE)
+    return word in _own_words().known or bool(_PERIOD.fullmatch(word))
 
 
 @cache

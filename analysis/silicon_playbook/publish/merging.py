@@ -8,7 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from silicon_playbook.errors import PlaybookError
-from silicon_playbook.inputs.prices.folder import FOLDER, ORDER, files_by_name, free_name, names_in_order, order_listing
+from silicon_playbook.inputs.prices.folder import (
+    CONFIDENTIAL,
+    FOLDER,
+    NOT_PRICES,
+    ORDER,
+    files_by_name,
+    free_name,
+    names_in_order,
+    order_listing,
+)
 from silicon_playbook.publish.building import open_job
 from silicon_playbook.publish.disk import move_whole, remove, write_whole
 from silicon_playbook.publish.git import BASE, Git
@@ -18,6 +27,7 @@ from silicon_playbook.publish.records import INPUTS_FILE, RESULTS_FILE, Record, 
 from silicon_playbook.publish.workspace import ATTRIBUTES_FILE, Workspace
 
 _IN_A_RECORD = re.compile(r"reports/([^/]+)/v([1-9][0-9]*)/.+")
+_RESOLVED = ":0"
 _ORDER_FILE = f"{FOLDER}/{ORDER}"
 
 
@@ -36,7 +46,8 @@ def merge(workspace: Workspace, listener: Listener) -> Merger:
     clashes: dict[str, int] = {}
     for found in filter(None, map(_IN_A_RECORD.fullmatch, added_twice)):
         clashes[found[1]] = min(int(found[2]), clashes.get(found[1], int(found[2])))
-    done = _merge_prices(workspace, git, conflicts, added_twice)
+    renamed = _part_namesakes(workspace, git)
+    done = _merge_prices(workspace, git, conflicts, added_twice, renamed)
     if clashes:
         with open_job(workspace, listener, len(clashes)) as job:
             workspace.keep_line_endings(listener)
@@ -97,15 +108,32 @@ def _refuse_uncommitted(present: list[Record], committed: list[Record]) -> None:
             raise PlaybookError(f"{record}: is in neither commit. Abort git's merge, commit it, and merge again")
 
 
-def _merge_prices(workspace: Workspace, git: Git, conflicts: dict[str, set[int]], added_twice: list[str]) -> list[str]:
+def _part_namesakes(workspace: Workspace, git: Git) -> dict[str, str]:
+    """Git sees no conflict where one side marked its file and the other did not. Returns the new names."""
+    folder, renamed = workspace.root / FOLDER, {}
+    for path in sorted((folder / CONFIDENTIAL).glob("[!.]*")):
+        if (folder / path.name).is_file() and not NOT_PRICES.fullmatch(path.name):
+            renamed[path.name] = free_name(path.name, (other.name for other in folder.rglob("*")))
+            path.rename(path.with_name(renamed[path.name]))
+            git.resolve(f"{FOLDER}/{CONFIDENTIAL}")
+    return renamed
+
+
+def _merge_prices(
+    workspace: Workspace, git: Git, conflicts: dict[str, set[int]], added_twice: list[str], renamed: dict[str, str]
+) -> list[str]:
     """Keeps the files that either side added. Those of the side that comes second win, as later files do."""
     clashing = [path for path in added_twice if path.startswith(f"{FOLDER}/") and path != _ORDER_FILE]
-    if not clashing and len(conflicts.get(_ORDER_FILE, set()) - {BASE}) < 2:
+    folder, written = workspace.root / FOLDER, [_ORDER_FILE]
+    done = [f"prices: the confidential {old} is now {new}" for old, new in renamed.items()]
+    if clashing or len(conflicts.get(_ORDER_FILE, set()) - {BASE}) == 2:
+        senior, junior = sorted(git.sides(), key=lambda side: git.seniority(side, FOLDER))
+    elif renamed:
+        senior = junior = _RESOLVED
+    else:
         return []
-    senior, junior = sorted(git.sides(), key=lambda side: git.seniority(side, FOLDER))
     earlier, later = (_order(git, side) for side in (senior, junior))
     base = _order(git, f":{BASE}") if BASE in conflicts.get(_ORDER_FILE, ()) else []
-    folder, done, written = workspace.root / FOLDER, [], [_ORDER_FILE]
     for path in map(Path, clashing):
         second = path.with_name(free_name(path.name, files_by_name(folder)))
         write_whole(workspace.root / second, git.content(junior, path.as_posix()))
@@ -115,7 +143,8 @@ def _merge_prices(workspace: Workspace, git: Git, conflicts: dict[str, set[int]]
         done.append(f"prices: the other {path.name} is now {second.as_posix()}")
     last = [name for name in later if name not in (base or earlier)]
     present = files_by_name(folder)
-    order = [name for name in (*(name for name in earlier if name not in last), *last) if name in present]
+    merged = (*(name for name in earlier if name not in last), *last)
+    order = [name for listed in merged for name in (listed, renamed.get(listed)) if name and name in present]
     write_whole(folder / ORDER, order_listing(order))
     git.resolve(*written)
     return [*done, f"prices: both sides' files count, and {order[-1]} comes last"] if order else done

@@ -26,6 +26,10 @@ class Offer(NamedTuple):
     provider: str
     procurement: str
 
+    @property
+    def key(self) -> str:
+        return f"price:{self.item}:{self.provider}:{self.procurement}"
+
 
 def offer_of(row: Row) -> Offer:
     if isinstance(row, TokenPrice):
@@ -46,7 +50,7 @@ class PriceMove:
             hosted = {workload.name for workload in inputs.profile.workloads if _model_id(workload) == item}
             placements = (p for plan in plans for p in plan.placements if p.workload in hosted)
             return any((p.provider, p.procurement) == (provider, procurement) for p in placements)
-        prefix = f"assumptions.price:{item}:{provider}:{procurement}:"
+        prefix = f"assumptions.{self.offer.key}:"
         return any(
             self.offer in (Offer(p.accelerator, p.provider, p.procurement) for p in plan.placements)
             or any(f"{factor.key}:".startswith(prefix) for cost in plan.items for factor in cost.factors)
@@ -65,7 +69,7 @@ class PriceMove:
         before, after = _price_text(gone or self.old), _price_text(come or self.new)
         return Move(
             cause="prices",
-            key=f"price:{item}:{provider}:{procurement}",
+            key=self.offer.key,
             label=f"{name}, {formats.PROCUREMENTS[procurement]} at {provider_name(provider)}",
             old=before,
             new=f"{after}, on other terms" if before == after else after,

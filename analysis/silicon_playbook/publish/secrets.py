@@ -1,63 +1,121 @@
-"""What a workspace holds in confidence, and whether a record read it or tells of it."""
+"""What a workspace holds in confidence, and whether a record that is marked as public read it or tells of it.
+
+A record's own mark is not enough: the first release missed some uses, and a price may be marked after a build.
+"""
 
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
 
 from silicon_playbook.decision.relevance import weighed
-from silicon_playbook.inputs.prices.book import PriceSources
+from silicon_playbook.errors import PlaybookError
+from silicon_playbook.inputs.accelerators import load_accelerators
+from silicon_playbook.inputs.model import Model, load_models
+from silicon_playbook.inputs.prices.book import price_sources
 from silicon_playbook.inputs.prices.precedence import offer_key, overlay
 from silicon_playbook.inputs.prices.price import Price, PriceBook, Row
+from silicon_playbook.inputs.prices.reading import Reading
 from silicon_playbook.inputs.prices.wording import UNSTATED_AMOUNT
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
 from silicon_playbook.inputs.resolved import Inputs
-from silicon_playbook.result.changes import Standing
+from silicon_playbook.publish.disk import read_or_empty, write_whole
+from silicon_playbook.publish.moves import offer_of
+from silicon_playbook.publish.records import INPUTS_FILE, Record, histories
+from silicon_playbook.publish.workspace import Workspace
+
+Kind = Literal["read", "tells"]
+
+
+class Finding(NamedTuple):
+    kind: Kind
+    """A figure that was read taints every later version, through Changes. Telling of one taints only its own."""
+    reason: str
 
 
 class Secrets:
-    """A record's own mark is not enough: the first release missed some uses, and a price may be marked later."""
+    def __init__(self, files: Sequence[tuple[str, Reading]] = ()) -> None:
+        self.confidential = [row for _, file in files for row in file.rows if row.confidential]
+        self._marked = {origin for origin, file in files if {row.confidential for row in file.rows} == {True}}
+        # A file at a time, since a price that has been replaced is no less confidential. For one figure given
+        # twice, the later file has the last word.
+        books = (overlay(PriceBook(prices=()), file.prices, file.token_prices) for _, file in files)
+        self._last_given = {_figure(row): row for book in books for row in book.rows}
 
-    def __init__(self, sources: PriceSources) -> None:
-        # One file at a time, since a price that has been replaced is no less confidential.
-        books = (overlay(PriceBook(prices=()), file.prices, file.token_prices) for _, file in sources.files)
-        rows = [row for book in books for row in book.rows]
-        self.confidential = [row for row in sources.own_rows if row.confidential]
-        self.public = [row for row in sources.own_rows if not row.confidential]
-        public_figures = {_figure(row) for row in rows if not row.confidential}
-        self._figures = {_figure(row) for row in rows if row.confidential} - public_figures
+    @classmethod
+    def of(cls, workspace: Workspace) -> Self:
+        root = workspace.root
+        return cls(price_sources(load_accelerators(root), load_models(root), root).files)
+
+    @property
+    def public(self) -> list[Row]:
+        return [row for row in self._last_given.values() if not row.confidential]
 
     def holds(self, row: Row) -> bool:
         """Whether a recorded price was confidential, or has been marked so since."""
-        return row.confidential or (row.origin not in ("bundled", QUOTE_ORIGIN) and _figure(row) in self._figures)
+        if row.confidential or row.origin in ("bundled", QUOTE_ORIGIN):
+            return row.confidential
+        given = self._last_given.get(_figure(row))
+        return given.confidential if given else row.origin in self._marked
 
     def among(self, inputs: Inputs) -> list[Row]:
         return list(filter(self.holds, inputs.prices.rows))
 
-    def were_read(self, inputs: Inputs, standing: Standing) -> bool:
-        if any(quote.confidential for quote in inputs.profile.quotes):
-            return True
+    def finding(self, record: Record, records: Sequence[Record]) -> Finding | None:
+        """What today's files show of one of these versions, or else what was noted while they showed it."""
+        noted = (
+            Finding(kind, f"{reason}, as reports/{'/'.join(path.parts[-3:])} notes")
+            for kind in ("read", "tells")
+            if (reason := read_or_empty(path := _note_file(record, kind)).strip())
+        )
+        found = (*filter(None, [self._shown(record, records)]), *noted)
+        return min(found, key=lambda finding: finding.kind != "read", default=None)
+
+    def note(self, records: Sequence[Record]) -> None:
+        """Keeps what the records alone would not show, so that it holds when a price file is edited or removed."""
+        for record in records if self.confidential else ():
+            found = None if record.manifest.summary.confidential else self._shown(record, records)
+            if found and found != Secrets()._shown(record, records):
+                write_whole(_note_file(record, found.kind), found.reason + "\n")
+
+    def _shown(self, record: Record, records: Sequence[Record]) -> Finding | None:
+        inputs = record.inputs()
         rows = self.among(inputs)
-        # The search for a remedy goes beyond the profile's scope.
-        return bool(rows) and (standing.plan is None or bool(weighed(rows, inputs)))
-
-    def file_warned_of(self, inputs: Inputs) -> str | None:
-        """The file of a confidential price that a recorded warning tells of."""
-        files = {row.origin for row in (*self.confidential, *self.among(inputs))} - {QUOTE_ORIGIN}
-        telling = (text for text in inputs.prices.warnings if _file_of(text) in files or UNSTATED_AMOUNT in text)
-        return next(map(_file_of, telling), None)
-
-
-def warns_of_a_lost_file(recorded: Inputs, inputs: Inputs) -> bool:
-    """Whether a record warns of a price file that the proposal no longer sees: removed, or now confidential."""
-    seen = {*_files_of(inputs.prices.warnings), *(row.origin for row in inputs.prices.rows), QUOTE_ORIGIN}
-    unstated = (text for text in recorded.prices.warnings if UNSTATED_AMOUNT in text)
-    return not _files_of(recorded.prices.warnings) <= seen or not set(unstated) <= set(inputs.prices.warnings)
-
-
-def _files_of(warnings: Iterable[str]) -> set[str]:
-    return set(map(_file_of, warnings))
+        read = weighed(rows, inputs) if record.manifest.summary.standing.plan else _within_any_scope(rows, inputs)
+        if read or any(quote.confidential for quote in inputs.profile.quotes):
+            return Finding("read", "it read a confidential price")
+        files = {row.origin for row in (*self.confidential, *rows)} - {QUOTE_ORIGIN}
+        for file, _, text in (warning.partition(": ") for warning in inputs.prices.warnings):
+            if file in files or UNSTATED_AMOUNT in text:
+                return Finding("tells", f"a warning about {file} tells of a confidential price")
+        if self.confidential and (changes := record.changes()):
+            before = (row for old in records if old.version == changes.old.version for row in self.among(old.inputs()))
+            # The first release listed every price that moved, but for those that were confidential then.
+            offers = {offer_of(row).key for row in (*rows, *before) if not row.confidential}
+            if any(move.key in offers for move in changes.moves):
+                return Finding("tells", "its Changes give a price that has since been marked confidential")
+        return None
 
 
-def _file_of(warning: str) -> str:
-    return warning.partition(": ")[0]
+def note_secrets(workspace: Workspace) -> None:
+    """For when price files change. What cannot be read now is reported by `publish`, which notes them too."""
+    with suppress(PlaybookError):
+        if recorded := histories(workspace):
+            secrets = Secrets.of(workspace)
+            for records in recorded.values():
+                with suppress(PlaybookError):
+                    secrets.note(records)
+
+
+def _note_file(record: Record, kind: Kind) -> Path:
+    """Named by the version's inputs, since a merge may change its number."""
+    return record.folder.parent / "withheld" / f"{kind}-{record.manifest.hashes[INPUTS_FILE][:12]}.txt"
+
+
+def _within_any_scope(rows: Iterable[Row], inputs: Inputs) -> list[Row]:
+    """Where no plan fits, the search for a remedy lifts the profile's limits."""
+    models = {workload.model.id for workload in inputs.profile.workloads if isinstance(workload.model, Model)}
+    return [row for row in rows if isinstance(row, Price) or row.model in models]
 
 
 def _figure(row: Row) -> tuple[Hashable, Sequence[float]]:

@@ -198,3 +198,9 @@ def test_one_doubtful_name_removes_nothing(workspace, at, name, message):
     with pytest.raises(InputError, match=message):
         remove_price_files(workspace, [Path("good.csv"), Path(name)])
     assert contents(workspace) == before
+
+
+def test_a_number_that_the_user_put_in_a_name_is_part_of_it(workspace, at):
+    add_price_files(workspace, [at(3, "8-gpu.csv")])
+    with pytest.raises(InputError, match=r"unknown price file 'gpu\.csv'"):
+        remove_price_files(workspace, [Path("gpu.csv")])

@@ -31,7 +31,7 @@ class PriceSources:
     files: tuple[tuple[str, Reading], ...] = ()
     """Each under its origin, earliest first."""
     folder_warnings: tuple[str, ...] = ()
-    """Of files in `prices/` that were not read, or only slowly. Nobody knows whether their names may be shown."""
+    """Of files in `prices/` that gave no price, or are slow to read. Their very names may be confidential."""
 
     @property
     def own_rows(self) -> list[Row]:
@@ -78,7 +78,12 @@ def price_sources(
     read = []
     for path, reading in zip(paths, read_checked(paths, Context(accelerators, workspace, progress)), strict=True):
         named = reading.model_copy(update={"token_prices": tuple(with_model_ids(reading.token_prices, models))})
-        read.append((origin_of(path), named.stamped(confidential=True) if is_confidential(path) else named))
+        if not is_confidential(path):
+            read.append((origin_of(path), named))
+        elif named.rows:
+            read.append((origin_of(path), named.stamped(confidential=True)))
+        else:
+            warnings += [f"{origin_of(path)}: {warning}" for warning in named.warnings]
     machines = PriceBook(prices=_known(_bundled_prices(), accelerators))
     bundled = overlay(machines, (), with_model_ids(bundled_reading().token_prices, models))
     return PriceSources(accelerators, bundled, tuple(read), tuple(warnings))

@@ -46,7 +46,8 @@ def files_by_name(folder: Path) -> dict[str, Path]:
             raise InputError(Problem("must be a folder of price files", file=str(parent)))
         for path in sorted(parent.iterdir()):
             if not NOT_PRICES.fullmatch(path.name) and present.setdefault(path.name, path) != path:
-                raise InputError(Problem(f"is also in {FOLDER}/; delete or rename one of the two", file=str(path)))
+                message = f"is also in {FOLDER}/; delete or rename one of the two or, in git, run `playbook merge`"
+                raise InputError(Problem(message, file=str(path)))
     return present
 
 

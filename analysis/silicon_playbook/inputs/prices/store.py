@@ -124,7 +124,8 @@ def _meant(given: Path, files: Sequence[Path], workspace: Path) -> Path:
     if itself := [path for path in files if path.resolve() in (given.resolve(), (workspace / given).resolve())]:
         return itself[0]
     kept = {path.name: path for path in files}
-    names = _namesakes(given.name, kept)
+    # A file that took a number in front may be the one meant, but only where this name made it do so.
+    names = _namesakes(given.name, kept) if {given.name, given.name + extract.SUFFIX} & kept.keys() else set()
     if 0 < size_of(given) <= MAX_TABLE_BYTES:
         names |= set(filter(None, [_name_of(read_bytes(given, MAX_TABLE_BYTES), kept, {})]))
     if len(names) == 1:

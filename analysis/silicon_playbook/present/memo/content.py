@@ -37,6 +37,7 @@ def compose(report: Report) -> dict[str, Any]:
         "title": result.proposal.title,
         "basis": formats.capitalised(summary.basis(report)),
         "edition": str(report.edition or ""),
+        "issue": formats.capitalised(report.edition.issue) if report.edition else "",
         "confidential": result.confidential,
         "verdict": result.recommendation.verdict,
         "verdict_name": formats.VERDICTS[result.recommendation.verdict],

@@ -91,7 +91,7 @@
   text(size: 8pt, fill: accent, tracking: 0.06em, strong(upper(
     "Decision memo" + if memo.confidential { " · Confidential" },
   ))),
-  text(size: 8pt, fill: muted, edition),
+  text(size: 8pt, fill: muted, memo.issue),
 )
 #block(above: 1.1em, below: 1em, text(size: 19pt, strong(memo.title)))
 #text(fill: muted, memo.basis)
