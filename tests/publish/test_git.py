@@ -165,5 +165,19 @@ def test_files_of_one_name_are_both_kept_when_only_one_is_marked(colleagues):
     assert "1.7" in (second / "prices/confidential/2-bill.csv").read_text()
 
 
+def test_merge_stages_no_confidential_file_that_git_ignores(colleagues):
+    first, second = colleagues
+    playbook(first, "prices", "add", write_sheet(first.parents[1] / "bill.csv", ("h200", "acme", 1.5)))
+    commit(first)
+    git(first, "push")
+    (second / ".gitignore").write_text("prices/confidential/\n")
+    for name in ("bill.csv", "other.csv"):
+        write_sheet(second / "prices/confidential" / name, ("h200", "acme", 1.7))
+    git(second, "pull", "--ff-only")
+    playbook(second, "merge")
+    assert (second / "prices/confidential/2-bill.csv").is_file()
+    assert git(second, "ls-files", "prices/confidential") == ""
+
+
 def test_merge_with_nothing_to_do_says_when_to_run_it(colleagues):
     assert "git reports no conflict" in playbook(colleagues[0], "merge", status=1).stderr

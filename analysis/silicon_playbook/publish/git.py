@@ -44,6 +44,9 @@ class Git:
         """As it is stored, whatever git would do to its line endings. A side may also be `:STAGE`."""
         return self._run("cat-file", "blob", f"{side}:./{path}")
 
+    def tracks(self, path: str) -> bool:
+        return bool(self._lines("ls-files", "-z", "--", path))
+
     def resolve(self, *paths: str) -> None:
         self._run("add", "--all", "--force", "--", *paths)
 

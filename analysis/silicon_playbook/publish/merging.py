@@ -17,6 +17,7 @@ from silicon_playbook.inputs.prices.folder import (
     free_name,
     names_in_order,
     order_listing,
+    place_of,
 )
 from silicon_playbook.publish.building import open_job
 from silicon_playbook.publish.disk import move_whole, remove, write_whole
@@ -115,7 +116,9 @@ def _part_namesakes(workspace: Workspace, git: Git) -> dict[str, str]:
         if (folder / path.name).is_file() and not NOT_PRICES.fullmatch(path.name):
             renamed[path.name] = free_name(path.name, (other.name for other in folder.rglob("*")))
             path.rename(path.with_name(renamed[path.name]))
-            git.resolve(f"{FOLDER}/{CONFIDENTIAL}")
+            # A team may keep these files out of git.
+            if git.tracks(place_of(path)):
+                git.resolve(place_of(path), place_of(path.with_name(renamed[path.name])))
     return renamed
 
 
