@@ -216,8 +216,8 @@ def test_what_was_piloted_or_quoted_and_lost_is_answered_first(example, said):
     assert said in summary.cautions(example_report(*example))[0]
 
 
-def test_an_expired_quote_is_not_mentioned_as_one_that_lost():
-    setting = "quotes.0.valid_until=2026-01-31"
+@pytest.mark.parametrize("setting", ["quotes.0.confidential=true", "quotes.0.valid_until=2026-01-31"])
+def test_a_confidential_or_expired_quote_that_lost_is_not_mentioned(setting):
     report = example_report("research-sweeps-150b", "facility.liquid_cooling=false", setting)
     assert "Cerebras" not in " ".join(summary.cautions(report))
 

@@ -46,7 +46,7 @@ def _passed_over(report: Report, best: Plan) -> list[str]:
     """What a team has piloted or had quoted is what its proposal asks about, so the page says why that lost."""
     profile, chosen = report.inputs.profile, {placement.accelerator for placement in best.placements}
     live = (quote for quote in profile.quotes if (quote.valid_until or date.max) >= report.result.as_of)
-    quotes = (quote for quote in live if isinstance(quote, Quote))
+    quotes = (quote for quote in live if isinstance(quote, Quote) and not quote.confidential)
     asked = {quote.accelerator: "for which you have a quote" for quote in quotes}
     asked |= {pilot.accelerator: "which you piloted" for pilot in profile.pilots}
     names = report.inputs.catalogue.accelerators
