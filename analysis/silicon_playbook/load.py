@@ -78,7 +78,7 @@ def load_checked(
 def admit(sources: PriceSources, resolved_with: Callable[[PriceBook], Inputs]) -> Loaded:
     """A proposal's inputs, with the public prices and those confidential ones that it would weigh."""
     public = resolved_with(sources.public)
-    if not any(row.confidential for row in sources.own_rows):
+    if not sources.confidential_offers:
         return Loaded(public)
     from silicon_playbook.decision.relevance import weighed
 

@@ -11,7 +11,9 @@ from releases import CONFIDENTIAL, CONFIDENTIAL_CASES, FIXTURES, unpack
 from secret_cases import invent_profile, invent_secrets, write_rows
 from silicon_playbook import PlaybookError, build, publish_site, reprice
 from silicon_playbook.inputs.prices.store import add_price_files
+from silicon_playbook.publish.attribution import Version
 from silicon_playbook.publish.leaks import telltales
+from silicon_playbook.publish.records import Record
 from workspaces import (
     playbook,
     read_json,
@@ -92,6 +94,14 @@ def test_records_that_the_first_release_wrongly_marked_as_public_are_withheld(tm
     assert [path.name for path in (tmp_path / "www/undercut").glob("v?")] == ["v2"]
     assert "v1/" not in (tmp_path / "www/undercut/history.html").read_text(encoding="utf-8")
     assert leaks(tmp_path / "www", *OF_THE_CASES) == []
+
+
+def test_a_comparison_does_not_come_upon_a_price_that_an_old_record_only_stored(tmp_path):
+    folder = first_release_cases(tmp_path)
+    stored, read = (Record(folder / "reports" / name / "v1") for name in ("unaware", "owned-out"))
+    assert stored.inputs().confidential
+    assert not Version.recorded(stored).inputs.confidential
+    assert Version.recorded(read).inputs.confidential
 
 
 def test_a_file_that_is_marked_after_a_build_withholds_what_weighed_it(workspace, tmp_path):

@@ -111,7 +111,7 @@ def report_reading(path: Path, reading: "Reading") -> None:
     """What was read from a file, and what was skipped and why, on standard error."""
     from silicon_playbook.inputs.prices.checked import origin_of
 
-    name, read = origin_of(path), len(reading.prices) + len(reading.token_prices)
+    name, read = origin_of(path), len(reading.rows)
     aside = f", and {len(reading.alternatives):,} more that are listed but not used" if reading.alternatives else ""
     typer.echo(f"{name}: {reading.format}; read {read:,} {'price' if read == 1 else 'prices'}{aside}", err=True)
     for skip in reading.skipped:

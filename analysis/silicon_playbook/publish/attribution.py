@@ -35,7 +35,7 @@ class Version:
             # The first release stored every confidential price. A re-run must not come upon one that it never read.
             read = weighed(inputs.prices.rows, inputs)
             kept = PriceBook.of([row for row in inputs.prices.rows if not row.confidential or row in read])
-            inputs = inputs.model_copy(update={"prices": kept.model_copy(update={"warnings": inputs.prices.warnings})})
+            inputs = inputs.model_copy(update={"prices": kept})
         return cls(record.version, inputs, result, record.manifest.engine)
 
     def rate_from(self, other: Inputs) -> float:

@@ -1,11 +1,10 @@
 """`build` and `reprice`: a version for each proposal that needs one, and then the site."""
 
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -74,14 +73,12 @@ def reprice(
     with open_job(folder, listener, len(histories(folder))) as job:
         for added in add_price_files(folder.root, _paths(price_files), listener.reading):
             listener.prices_added(added)
-        catalogue = load_catalogue(folder.root)
-        prices = price_sources(catalogue.accelerators, load_models(folder.root), folder.root)
-        for warning in prices.whole.warnings:
+        for warning in job.prices.whole.warnings:
             listener.warning(warning)
         recorded = list(histories(folder).values())
         if not recorded:
             listener.warning(str(none_yet(folder)))
-        return job.each(partial(job.rerun, catalogue, prices), recorded, lambda records: records[0].proposal)
+        return job.each(job.rerun, recorded, lambda records: records[0].proposal)
 
 
 def _paths(given: Paths) -> list[Path]:
@@ -111,10 +108,24 @@ class Job:
         self, workspace: Workspace, recorder: Recorder, site: Site, lanes: Executor, listener: Listener
     ) -> None:
         self._lanes = lanes
-        self._secrets: Secrets | None = None
-        self._reading_secrets = threading.Lock()
         self.failures: list[PlaybookError] = []
         self._workspace, self.recorder, self._site, self._listener = workspace, recorder, site, listener
+
+    @cached_property
+    def _catalogue(self) -> Catalogue:
+        return load_catalogue(self._workspace.root)
+
+    @cached_property
+    def prices(self) -> PriceSources:
+        """As they are at the first use, which comes after any files have been added."""
+        root = self._workspace.root
+        return price_sources(self._catalogue.accelerators, load_models(root), root)
+
+    @cached_property
+    def _secrets(self) -> "Secrets":
+        from silicon_playbook.publish.secrets import Secrets
+
+        return Secrets(self.prices.files)
 
     def each(self, work: Callable[[Item], Value], items: Sequence[Item], name: Callable[[Item], str]) -> list[Value]:
         """The work's results, in order, without the items that failed."""
@@ -170,12 +181,12 @@ class Job:
         LastBuild(seal=latest.manifest.seal, fingerprint=digest, source=str(path)).save(workspace, latest)
         return self._outcome(latest, changed=made is not None)
 
-    def rerun(self, catalogue: Catalogue, prices: PriceSources, records: list[Record]) -> Outcome:
+    def rerun(self, records: list[Record]) -> Outcome:
         workspace, latest = self._workspace, records[-1]
         notes = LastBuild.of(workspace, latest)
         recorded = latest.inputs()
-        resolved_with = partial(resolve, recorded.profile, recorded.defaults, catalogue, warnings=recorded.warnings)
-        inputs = self._told(admit(prices, resolved_with))
+        resolving = partial(resolve, recorded.profile, recorded.defaults, self._catalogue, warnings=recorded.warnings)
+        inputs = self._told(admit(self.prices, resolving))
         made = None
         if notes.fingerprint != fingerprint(inputs, latest.manifest.chapters):
             workspace.check_writable(latest.proposal)
@@ -193,12 +204,8 @@ class Job:
 
     def _tells_a_secret(self, records: list[Record]) -> bool:
         """The proposal cannot be published until it has a version that does not."""
-        from silicon_playbook.publish.secrets import Secrets
-
         if records[-1].manifest.summary.confidential:
             return False
-        with self._reading_secrets:
-            self._secrets = self._secrets or Secrets.of(self._workspace)
         found = self._secrets.finding(records[-1], records)
         return found is not None and found.kind == "tells"
 

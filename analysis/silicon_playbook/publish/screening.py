@@ -35,8 +35,7 @@ class Screening:
         for proposal, records in self._recorded.items():
             if any(record.manifest.summary.confidential for record in records):
                 continue
-            self._secrets.note(records)
-            findings = {record: found for record in records if (found := self._secrets.finding(record, records))}
+            findings = self._secrets.note(records)
             read = (
                 f"v{r.version} is marked as public, but {f.reason}" for r, f in findings.items() if f.kind == "read"
             )

@@ -6,7 +6,7 @@ A record's own mark is not enough: the first release missed some uses, and a pri
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, get_args
 
 from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.errors import PlaybookError
@@ -63,20 +63,18 @@ class Secrets:
 
     def finding(self, record: Record, records: Sequence[Record]) -> Finding | None:
         """What today's files show of one of these versions, or else what was noted while they showed it."""
-        noted = (
-            Finding(kind, f"{reason}, as reports/{'/'.join(path.parts[-3:])} notes")
-            for kind in ("read", "tells")
-            if (reason := read_or_empty(path := _note_file(record, kind)).strip())
-        )
-        found = (*filter(None, [self._shown(record, records)]), *noted)
-        return min(found, key=lambda finding: finding.kind != "read", default=None)
+        return _gravest(self._shown(record, records), record)
 
-    def note(self, records: Sequence[Record]) -> None:
-        """Keeps what the records alone would not show, so that it holds when a price file is edited or removed."""
-        for record in records if self.confidential else ():
-            found = None if record.manifest.summary.confidential else self._shown(record, records)
-            if found and found != Secrets()._shown(record, records):
-                write_whole(_note_file(record, found.kind), found.reason + "\n")
+    def note(self, records: Sequence[Record]) -> dict[Record, Finding]:
+        """Each version's finding. What the records alone would not show is kept, to outlast its price file."""
+        findings = {}
+        for record in (record for record in records if not record.manifest.summary.confidential):
+            shown = self._shown(record, records)
+            if shown and self.confidential and shown != Secrets()._shown(record, records):
+                write_whole(_note_file(record, shown.kind), shown.reason + "\n")
+            if found := _gravest(shown, record):
+                findings[record] = found
+        return findings
 
     def _shown(self, record: Record, records: Sequence[Record]) -> Finding | None:
         inputs = record.inputs()
@@ -102,9 +100,19 @@ def note_secrets(workspace: Workspace) -> None:
     with suppress(PlaybookError):
         if recorded := histories(workspace):
             secrets = Secrets.of(workspace)
-            for records in recorded.values():
+            for records in recorded.values() if secrets.confidential else ():
                 with suppress(PlaybookError):
                     secrets.note(records)
+
+
+def _gravest(shown: Finding | None, record: Record) -> Finding | None:
+    """Of what is shown now and what was noted before."""
+    found = [shown] if shown else []
+    for kind in get_args(Kind):
+        path = _note_file(record, kind)
+        if reason := read_or_empty(path).strip():
+            found.append(Finding(kind, f"{reason}, as reports/{'/'.join(path.parts[-3:])} notes"))
+    return min(found, key=lambda finding: finding.kind != "read", default=None)
 
 
 def _note_file(record: Record, kind: Kind) -> Path:

@@ -33,14 +33,15 @@ class PriceSources:
     folder_warnings: tuple[str, ...] = ()
     """Of files in `prices/` that gave no price, or are slow to read. Their very names may be confidential."""
 
-    @property
-    def own_rows(self) -> list[Row]:
-        return [row for _, reading in self.files for row in reading.rows]
+    @cached_property
+    def confidential_offers(self) -> set[Hashable]:
+        return {offer_key(row) for _, reading in self.files for row in reading.rows if row.confidential}
 
     @cached_property
     def whole(self) -> PriceBook:
         """With every price and every warning, so for no proposal."""
-        book = self.admitting({offer_key(row) for row in self.own_rows if row.confidential})
+        offers = self.confidential_offers
+        book = self.admitting(offers) if offers else self.public
         return book.model_copy(update={"warnings": (*self.folder_warnings, *book.warnings)})
 
     @cached_property

@@ -32,6 +32,6 @@ def _checked(reading: Reading, origin: str, context: Context) -> Reading:
     warnings = [*reading.warnings, *doubts(reading.prices, context.accelerators, reading.token_prices)]
     if strangers := sorted({price.accelerator for price in reading.prices} - set(context.accelerators)):
         warnings.append(f"prices for {', '.join(strangers)} are not used: the catalogue has no such accelerator")
-    if not reading.prices and not reading.token_prices:
+    if not reading.rows:
         warnings.append("it holds no usable price")
     return reading.stamped(origin=origin).model_copy(update={"warnings": tuple(dict.fromkeys(warnings))})

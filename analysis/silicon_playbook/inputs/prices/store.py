@@ -44,7 +44,7 @@ class Added:
 
     @property
     def place(self) -> str:
-        return "/".join((FOLDER, CONFIDENTIAL, self.name) if self.confidential else (FOLDER, self.name))
+        return place_of(_kept_at(Path(FOLDER), self.name, self.confidential))
 
 
 def add_price_files(
@@ -74,8 +74,8 @@ def add_price_files(
                 marked.add(name)
             order = [*(other for other in order if other != name), name]
             added.append(Added(path, name, reading, is_new=known is None, confidential=name in marked))
-        places = {name: (folder / CONFIDENTIAL if name in marked else folder) / name for name in order}
-        _write_together(folder, {folder / ORDER: order_listing(order), **{places[name]: new[name] for name in new}})
+        contents = {_kept_at(folder, name, name in marked): content for name, content in new.items()}
+        _write_together(folder, {folder / ORDER: order_listing(order), **contents})
         for name in marked:
             _mark(folder, name)
     return added
@@ -103,6 +103,10 @@ def _locked(workspace: Path) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):
         yield folder
+
+
+def _kept_at(folder: Path, name: str, confidential: bool) -> Path:
+    return folder / CONFIDENTIAL / name if confidential else folder / name
 
 
 def _mark(folder: Path, name: str) -> None:
@@ -140,7 +144,7 @@ def _meant(given: Path, files: Sequence[Path], workspace: Path) -> Path:
 def _refuse_empty(files: Sequence[Path], readings: Sequence[Reading]) -> None:
     problems = []
     for path, reading in zip(files, readings, strict=True):
-        if not reading.prices and not reading.token_prices:
+        if not reading.rows:
             reasons = "".join(f"; {skip.count:,} skipped: {skip.reason}" for skip in reading.skipped)
             problems.append(Problem(f"holds no usable price, so nothing was added{reasons}", file=str(path)))
     if problems:
