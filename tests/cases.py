@@ -4,11 +4,10 @@ import tempfile
 from pathlib import Path
 
 from profile_strategies import inputs_of
-from silicon_playbook.decision.candidates import candidates
-from silicon_playbook.decision.market import market_for
-from silicon_playbook.decision.search import winner
-from silicon_playbook.economics.deployment import source_of
-from silicon_playbook.economics.scenario import Scenario
+from silicon_playbook.decision.briefs import Scope
+from silicon_playbook.decision.candidates import candidates_for
+from silicon_playbook.decision.search import Field, winner
+from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import analyze_inputs, recommend
 
 PASSED = dict.fromkeys(("operators", "throughput", "numerics", "scale", "failures", "monitoring"), "pass")
@@ -87,11 +86,16 @@ def reason_for(accelerator, inputs):
 
 
 def accelerators_used(choice):
-    supplies = [supply for deployment in choice.deployments for supply in (deployment.supply, *deployment.bridges)]
-    return {source_of(supply)[0].id for supply in supplies}
+    return {part.accelerator.id for part in choice.plan}
 
 
-def every_candidate(scenario):
+def every_listed(scenario):
     """With the dearer twins that the search leaves out."""
-    markets = [market_for(accelerator, scenario) for accelerator in scenario.inputs.catalogue.accelerators.values()]
-    return candidates(scenario, frozenset(offer.id for market in markets for offer in market.offers)).columns
+    options = Field(scenario).options(frozenset(scenario.inputs.catalogue.accelerators))
+    return [one for listed in options.values() for one in listed]
+
+
+def every_candidate(scenario, thorough=True):
+    """Every size and make-up of each option, or only its cheapest."""
+    scope = Scope(thorough=thorough)
+    return [found for one in every_listed(scenario) for found in candidates_for(one.option, scope, scenario)[0]]

@@ -26,11 +26,19 @@ def sheet_of(path, *rows):
     return path
 
 
-@pytest.mark.parametrize("case", [("move.yaml", "nda.csv"), ("owned-out.yaml", "owned-out.csv")])
-def test_a_price_for_the_wait_or_for_support_makes_the_result_confidential(tmp_path, case):
-    result = analysed(tmp_path, case[0], CONFIDENTIAL / case[1])
+def test_a_price_for_the_wait_makes_the_result_confidential(tmp_path):
+    result = analysed(tmp_path, "move.yaml", CONFIDENTIAL / "nda.csv")
     assert result.confidential
-    assert result.plans != analysed(tmp_path, case[0]).plans
+    assert result.plans != analysed(tmp_path, "move.yaml").plans
+
+
+@pytest.mark.parametrize(("offer_class", "sets_support"), [("quote", False), ("list", True)])
+def test_a_price_for_chips_that_are_owned_makes_the_result_confidential(tmp_path, offer_class, sets_support):
+    sheet = tmp_path / "nda.csv"
+    sheet.write_text((CONFIDENTIAL / "owned-out.csv").read_text().replace(",quote,", f",{offer_class},"))
+    result = analysed(tmp_path, "owned-out.yaml", sheet)
+    assert result.confidential
+    assert (result.plans != analysed(tmp_path, "owned-out.yaml").plans) == sets_support
 
 
 def test_a_confidential_result_knows_only_the_prices_that_it_weighed(tmp_path):

@@ -2,6 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Fault(NamedTuple):
+    """What a rule finds wrong with one key. Whoever applied the rule knows the place."""
+
+    key: str
+    message: str
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,10 @@ def load_checked(
     read = read_profile(path, catalogue, models, settings)
     sources = price_sources(catalogue.accelerators, models, workspace, price_files, progress)
     placeless = [str(replace(warning, file=None)) for warning in read.warnings]
-    inputs, asides, _ = admit(sources, partial(resolve, read.profile, read.defaults, catalogue, warnings=placeless))
+    try:
+        inputs, asides, _ = admit(sources, partial(resolve, read.profile, read.defaults, catalogue, warnings=placeless))
+    except InputError as error:
+        raise InputError(map(read.placed, error.problems)) from None
     asides = [*sources.folder_warnings, *asides]
     of_prices = (Problem(warning, str(path)) for warning in (*asides, *inputs.prices.warnings))
     return Loaded(inputs, asides, [*read.warnings, *of_prices])
@@ -87,7 +90,8 @@ def admit(sources: PriceSources, resolved_with: Callable[[PriceBook], Inputs]) -
     def wanted(book: PriceBook) -> list[Row]:
         return weighed([row for row in book.rows if row.confidential and row.origin != QUOTE_ORIGIN], public)
 
-    offers: set[Hashable] = set(map(offer_key, wanted(offers_as_of(whole, public.as_of))))
+    in_force = offers_as_of(whole, public.as_of, public.profile.proposal.start)
+    offers: set[Hashable] = set(map(offer_key, wanted(in_force)))
     inputs = resolved_with(sources.admitting(offers)) if offers else public
     expired = (expiry_warning(row, public.as_of) for row in wanted(whole) if has_expired(row, public.as_of))
     asides = [text for text in (*sources.unshown_warnings(offers), *expired) if text not in inputs.prices.warnings]

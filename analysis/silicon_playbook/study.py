@@ -1,6 +1,8 @@
 """Inputs in, one typed result out."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from silicon_playbook.explain.findings import findings_of, outline_of
@@ -38,11 +40,25 @@ def analyze_inputs(inputs: Inputs) -> Result:
     # One order for every sentence and table, so that the order in the profile changes nothing.
     workloads = tuple(sorted(inputs.profile.workloads, key=reading_order))
     inputs = inputs.model_copy(update={"profile": inputs.profile.model_copy(update={"workloads": workloads})})
-    findings = findings_of(inputs)
+    with _without_cycle_collection():
+        findings = findings_of(inputs)
     checklists = assess(inputs, findings)
     return Result(**dict(findings), checklists=checklists, adoption=plan_adoption(inputs, findings, checklists))
 
 
 def recommend(inputs: Inputs) -> Outline:
     """The verdict and the shortlist alone, in a fraction of the time."""
-    return outline_of(inputs)
+    with _without_cycle_collection():
+        return outline_of(inputs)
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """A search keeps nearly all that it makes, so looking for garbage meanwhile takes a third of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

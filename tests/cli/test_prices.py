@@ -66,3 +66,18 @@ def test_csv_holds_no_formula_and_reads_back_the_same(prices, tmp_path):
         return [[*map(one.get, keys), round(one.get("high", 0), 3), one.get("input_usd_per_mtok")] for one in records]
 
     assert listed("again.csv") == listed()
+
+
+def test_contract_terms_survive_the_store_and_every_listing(prices, tmp_path):
+    columns = "term_months,discount,prepayment,credits,min_chips,available_from"
+    row = "b200,acme,reserved,3.40,chip-hour,60,8.125%,20%,249.125k,128,2027-03-01"
+    (tmp_path / "offer.csv").write_text(f"accelerator,provider,procurement,price,per,{columns}\n{row}\n")
+    prices("add", "offer.csv")
+    (tmp_path / "again.csv").write_text(prices("show", "--csv").stdout, encoding="utf-8")
+    keys = "usd_per_chip_hour", "term_months", "discount", "prepayment", "credits_usd", "min_chips", "available_from"
+    for files in ((), ("again.csv",)):
+        (offer,) = (one for one in json.loads(prices("show", *files, "--json").stdout) if one["provider"] == "acme")
+        assert [offer[key] for key in keys] == [3.4, 60, 0.08125, 0.2, 249_125, 128, "2027-03-01"]
+    (line,) = (line for line in prices("show").stdout.splitlines() if "acme" in line)
+    assert "reserved for 60 months" in line
+    assert line.endswith("8.125% off, 20% prepaid, $249,125 of credits, at least 128 chips, available from 2027-03-01")

@@ -112,31 +112,36 @@ def test_hardware_in_hand_is_not_promised_twice():
             owned=[{"accelerator": "h100-sxm", "chips": 8}],
         )
     )
-    assert sum(placement.chips_in_hand for placement in plan.placements) == 8
+    (capacity,) = plan.capacity
+    assert [holding.chips_by_month for holding in plan.holdings if holding.kind == "owned"] == [(8,) * 36]
+    assert capacity.needed["one"][0] + capacity.needed["two"][0] - capacity.overflow[0] <= 8 + 1e-3
 
 
-def test_hardware_in_hand_does_not_bridge_a_wait_while_it_does_other_work():
+def test_hardware_in_hand_bridges_a_wait_only_with_what_its_other_work_leaves():
     inputs = quoted(
         serving(),
-        training(tokens="40B", runs_per_year=18),
+        training(runs_per_year=24),
         quotes=[quote("h100-sxm", "on-demand", 9), quote("gh200", "purchase", 30_000, lead_time_months=6)],
         owned=[{"accelerator": "h100-sxm", "chips": 8}],
     )
-    train, serve = best_plan(inputs).placements
+    train, serve = (plan := best_plan(inputs)).placements
     assert (train.chips_in_hand, serve.accelerator) == (8, "gh200")
-    assert serve.bridge == "NVIDIA H100 SXM, on demand at vendor"
+    assert serve.bridge == "NVIDIA H100 SXM, already owned, with the rest on demand at vendor"
+    old = next(capacity for capacity in plan.capacity if capacity.accelerator == "h100-sxm")
+    # The runs take all eight chips, so serving is rented for as much of the month as they last.
+    assert old.overflow[0] == pytest.approx(old.needed["serve"][0] * old.needed["train"][0] / 8, abs=1e-3)
 
 
-def test_adding_to_hardware_in_hand_is_not_the_status_quo():
+def test_topping_up_hardware_in_hand_at_its_best_terms_is_the_status_quo():
     inputs = quoted(
         serving(average_requests_per_second=400, peak_to_average=1.2),
         quotes=[quote("h100-sxm", "on-demand", 9), quote("h100-sxm", "purchase", 20_000)],
         owned=[{"accelerator": "h100-sxm", "chips": 8}],
     )
-    best, today, *_ = recommend(inputs).plans
-    assert (best.status_quo, today.status_quo, today.costs["hardware"]) == (False, True, 0)
+    best, rented, *_ = recommend(inputs).plans
+    assert (best.status_quo, rented.status_quo, rented.costs["hardware"]) == (True, False, 0)
     assert best.costs["hardware"] > 0
-    assert best.saving == pytest.approx(today.tco - best.tco)
+    assert rented.saving == pytest.approx(best.tco - rented.tco)
 
 
 @pytest.mark.parametrize("work", [serving(average_requests_per_second=900), training(tokens="1T", runs_per_year=15)])
@@ -160,7 +165,7 @@ def test_runs_overlap_only_when_a_year_cannot_hold_them():
 
 def test_power_binds_the_plan_as_a_whole():
     quotes = [quote("h100-sxm", "purchase", 10_000), quote("h100-sxm", "on-demand", 9)]
-    workloads = serving(name="one"), serving(name="two")
+    workloads = serving(name="one", dedicated=True), serving(name="two", dedicated=True)
 
     def procurements(limit_kw):
         plan = best_plan(quoted(*workloads, quotes=quotes, facility={"power_limit_kw": limit_kw}))

@@ -42,7 +42,11 @@ def brute_force(columns, terms):
     return min(costs, default=None)
 
 
-@pytest.mark.parametrize("solve", [cheapest_cover, by_enumeration, by_solver])
+def by_adding_limits(columns, terms):
+    return cheapest_cover(lambda _: columns, terms)
+
+
+@pytest.mark.parametrize("solve", [by_adding_limits, by_enumeration, by_solver])
 @settings(max_examples=150)
 @given(columns, terms)
 def test_the_search_agrees_with_brute_force(solve, columns, terms):

@@ -2,13 +2,21 @@ import pytest
 
 from cases import PASSED, best_plan, case, every_candidate, quote, quoted, reason_for, serving, training
 from examples import example_report
-from silicon_playbook.economics.scenario import Scenario
 from silicon_playbook.errors import InputError
+from silicon_playbook.planning.allotment import block_weeks
+from silicon_playbook.planning.plan import Pool
+from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import recommend
 
 
 def fleets(inputs):
-    return [column.deployment.supply for column in every_candidate(Scenario(inputs))]
+    """The pool in which each candidate's work ends up."""
+    parts = (candidate.plan[-1] for candidate in every_candidate(Scenario(inputs), thorough=False))
+    return [part for part in parts if isinstance(part, Pool) and part.workloads]
+
+
+def offers(inputs):
+    return [offer for pool in fleets(inputs) for offer in pool.offers]
 
 
 def only(*accelerators, **consider):
@@ -16,16 +24,20 @@ def only(*accelerators, **consider):
 
 
 def test_no_marketplace_spot_or_survey_price_is_offered_for_a_large_run():
-    found = fleets(case(training(model="llama-3.1-70b", tokens="4T", deadline_days=60, interruptible=True)))
+    inputs = case(training(model="llama-3.1-70b", tokens="4T", deadline_days=60, interruptible=True))
+    found, scenario = fleets(inputs), Scenario(inputs)
     assert len(found) > 20
-    assert {fleet.offer.listing.offer_class for fleet in found}.isdisjoint({"marketplace", "cross-check"})
-    assert all(fleet.offer.procurement != "spot" for fleet in found)
-    assert all(fleet.block_weeks for fleet in found if fleet.offer.procurement == "on-demand" and fleet.chips > 512)
+    assert {offer.listing.offer_class for pool in found for offer in pool.offers}.isdisjoint(
+        {"marketplace", "cross-check"}
+    )
+    assert all(offer.procurement != "spot" for pool in found for offer in pool.offers)
+    rented = [(demand, pool.overflow) for pool in found if pool.overflow for demand in pool.work.runs]
+    assert {bool(block_weeks(demand, offer, scenario)) for demand, offer in rented if demand.run.chips > 512} == {True}
 
 
 def test_spot_is_for_one_node_of_interruptible_work():
     def spot(workload):
-        return [fleet for fleet in fleets(case(workload)) if fleet.offer.procurement == "spot"]
+        return [offer for offer in offers(case(workload, consider=only("h100-sxm"))) if offer.procurement == "spot"]
 
     assert spot(training(tokens="1B", interruptible=True))
     assert not spot(training(tokens="1B", interruptible=False))
@@ -39,7 +51,8 @@ def test_the_profile_can_relax_a_class_limit():
 
 
 def test_an_estimate_is_used_only_where_nothing_better_exists():
-    bought = {(f.offer.accelerator.id, f.offer.listing.offer_class) for f in fleets(case(serving())) if f.offer.bought}
+    inputs = case(serving(), consider=only("h100-sxm", "gaudi3"))
+    bought = {(offer.accelerator.id, offer.listing.offer_class) for offer in offers(inputs) if offer.bought}
     assert ("h100-sxm", "estimate") not in bought
     assert {("h100-sxm", "list"), ("gaudi3", "estimate")} <= bought
 
@@ -58,15 +71,13 @@ def test_a_named_consumer_card_is_let_in():
 
 def test_owning_one_node_does_not_let_more_past_the_rack_limit():
     sections = {"owned": [{"accelerator": "h100-sxm", "chips": 8}], "facility": {"rack_limit_kw": 5}}
-    bought = [f for f in fleets(case(training(tokens="1T"), consider=only("h100-sxm"), **sections)) if f.offer.bought]
+    bought = [o for o in offers(case(training(tokens="1T"), consider=only("h100-sxm"), **sections)) if o.bought]
     assert bought == []
 
 
 def test_a_marketplace_serves_only_when_named():
     def providers(**consider):
-        return {
-            fleet.offer.provider for fleet in fleets(case(serving(average_requests_per_second=1), consider=consider))
-        }
+        return {offer.provider for offer in offers(case(serving(average_requests_per_second=1), consider=consider))}
 
     assert "runpod-community" not in providers(procurement=["on-demand"])
     assert providers(providers=["runpod-community"]) == {"runpod-community"}

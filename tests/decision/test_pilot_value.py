@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cases import case, serving
+from cases import FLAT_PRICES, case, serving
 from silicon_playbook.decision.pilot_value import value_of_learning
 from silicon_playbook.study import analyze_inputs
 
@@ -20,6 +20,6 @@ def test_learning_that_cannot_change_the_choice_is_worth_nothing():
 
 def test_a_service_is_piloted_by_those_who_integrate_it():
     light = serving(model="llama-3.3-70b", own_weights=False, average_requests_per_second=1)
-    result = analyze_inputs(case(light, consider={"procurement": ["per-token"]}))
+    result = analyze_inputs(case(light, consider={"procurement": ["per-token"]}, finance=FLAT_PRICES))
     pilot, fees = result.confidence.pilot, result.best.costs["per_token"]
     assert (pilot.engineers, pilot.cost) == (1, pytest.approx(2 * (18_000 + 0.1 * fees / 36)))

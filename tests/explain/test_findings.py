@@ -39,7 +39,7 @@ def test_every_placement_meets_its_limits_and_physics(name):
         if placement.training:
             detail = placement.training
             tokens = workload.tokens.median * workload.epochs * detail.rounds
-            assert placement.days == pytest.approx(
+            assert placement.days - (detail.generating.days if detail.generating else 0) == pytest.approx(
                 tokens / (detail.tokens_per_second_per_trial * detail.goodput * 86_400)
             )
             assert placement.days <= workload.deadline_days

@@ -78,8 +78,8 @@ def test_a_pilot_is_dated_from_the_start():
     assert adoption.route == "pilot"
     assert {phase.id: (phase.starts_on, phase.ends_on) for phase in adoption.phases} == {
         "trial": (date(2027, 1, 1), date(2027, 1, 15)),
-        "pilot": (date(2027, 1, 15), date(2027, 3, 15)),
-        "terms": (date(2027, 2, 22), date(2027, 3, 15)),
+        "pilot": (date(2027, 1, 1), date(2027, 3, 1)),
+        "terms": (date(2027, 4, 10), date(2027, 5, 1)),
         "port": (date(2027, 1, 1), date(2027, 5, 1)),
         "rollout": (date(2027, 5, 1), date(2027, 5, 29)),
     }
@@ -91,7 +91,8 @@ def test_a_pilot_is_dated_from_the_start():
 
 
 def test_hiring_comes_before_the_trial():
-    _, adoption = advice(pilot_report(), {"profile.team.hiring_months": 2})
+    settings = ("quotes.0.price=0.4", "pilots.0.checks.scale=unknown", "team.hiring_months=2")
+    adoption = example_report("trainium-migration", *settings).result.adoption
     assert [(p.id, p.starts_on) for p in adoption.phases[:2]] == [
         ("hire", date(2027, 1, 1)),
         ("trial", date(2027, 3, 1)),
@@ -102,6 +103,7 @@ def test_a_platform_that_has_passed_its_pilot_is_not_piloted_again():
     changes = {
         "recommendation.verdict": "proceed",
         "plans.0.ports.0.piloted": True,
+        "plans.0.ports.0.pilot_months": 0,
         "plans.0.placements.0.grade": "measured",
     }
     _, adoption = advice(pilot_report(), findings=changes)
@@ -110,10 +112,12 @@ def test_a_platform_that_has_passed_its_pilot_is_not_piloted_again():
     assert adoption.pilots_yaml is None
 
 
-def test_a_purchase_is_tried_first_and_the_delay_is_stated():
+def test_a_purchase_is_tried_before_the_start():
     adoption = example_report("sovereign-bank").result.adoption
-    assert [phase.id for phase in adoption.phases] == ["trial", "terms", "delivery", "rollout"]
-    assert "that becomes 22 Aug 2027, unless they begin 21 days before the planned start." in adoption.caveat
+    assert [phase.id for phase in adoption.phases] == ["terms", "trial", "delivery", "rollout"]
+    assert adoption.next_step.startswith("To begin on 1 Apr 2027, ask for a written quote and terms on 11 Mar 2027")
+    assert adoption.next_step.endswith("on 18 Mar 2027.")
+    assert all("before the proposal's start" in phase.steps[-1] for phase in adoption.phases[:2])
     assert "Facilities" in [owner.name for owner in adoption.owners]
     assert "Cooling" in [runbook.name for runbook in adoption.runbooks]
 

@@ -119,3 +119,32 @@ def test_an_accelerator_that_has_left_the_catalogue(resolved):
     first = resolved(QUOTE)
     with pytest.raises(InputError, match="unknown accelerator 'h100-sxm'"):
         resolve(first.profile, (), first.catalogue.model_copy(update={"accelerators": {}}), BOOK)
+
+
+def test_a_contract_keeps_its_price_before_the_discount_and_its_credits_in_dollars(resolved):
+    terms = {"procurement": "5-year", "discount": "10%", "credits": "200k", "prepayment": 0, "min_chips": 8}
+    ramp = [{"from": "2027-03-01", "chips": 8}]
+    _, price = resolved(QUOTE | terms | EUROS | {"ramp": ramp}).prices.prices
+    assert (price.usd.median, price.net_usd.median, price.credits_usd) == (3.75, 3.375, 250_000)
+    assert (price.contract_months, price.prepayment, price.ramp[0].starts) == (60, None, date(2027, 3, 1))
+
+
+@pytest.mark.parametrize(("start", "usd"), [("2027-02-28", [6, 3]), ("2027-03-01", [3])])
+def test_a_quote_replaces_the_listed_price_only_once_it_can_be_had(resolved, start, usd):
+    inputs = resolved(QUOTE | {"available_from": "2027-03-01"}, start=start)
+    assert [price.usd.low for price in inputs.prices.prices] == usd
+    assert type(inputs).model_validate_json(inputs.model_dump_json()) == inputs
+
+
+SIGNED = {"accelerator": "h200", "provider": "aws", "chips": 8, "price": 4, "per": "chip-hour", "ends": "2028-01-01"}
+
+
+@pytest.mark.parametrize("confidential", [True, False])
+def test_a_confidential_commitment_makes_the_inputs_confidential(resolved, confidential):
+    assert resolved(commitments=[SIGNED | {"confidential": confidential}]).confidential is confidential
+
+
+def test_a_commitment_on_an_accelerator_that_has_left_the_catalogue(resolved):
+    first = resolved(commitments=[SIGNED])
+    with pytest.raises(InputError, match="unknown accelerator 'h200'"):
+        resolve(first.profile, (), first.catalogue.model_copy(update={"accelerators": {}}), BOOK)

@@ -1,4 +1,4 @@
-"""The sentences, on a result whose figures are set by hand."""
+"""The sentences, on a result whose figures are set by hand. Its plans have no holdings, like the first release's."""
 
 from datetime import date
 
@@ -31,6 +31,7 @@ def placed(**fields):
         "peak_price": None,
         "ready_month": 0,
         "bridge": None,
+        "starts_on": date(2027, 1, 1),
     }
     return changed(example_report("frontier-70b").result.best.placements[0], **(plain | fields))
 
@@ -51,6 +52,9 @@ def planned(name="A", **fields):
         "costs": {"rent": 10e6},
         "npv": fields.get("tco", 10e6),
         "cost_of_late_start": 0,
+        "holdings": (),
+        "surplus": (),
+        "capacity": (),
     }
     return changed(example_report("frontier-70b").result.best, **(plain | fields))
 
@@ -104,7 +108,7 @@ def test_a_slipped_start_and_a_bridge_are_both_said():
     bridged = placed(workload="chat", ready_month=4, bridge="X0 on demand")
     assert summary.cautions(reported(planned(placements=(late, bridged)), planned("B"))) == [
         "The start of “train” slips by 4 months, from 1 Jan 2027 to 1 May 2027, with nothing to cover the wait.",
-        "For the first 4 months, “chat” runs on X0 on demand.",
+        "Until 1 May 2027, “chat” runs on X0 on demand.",
     ]
 
 
@@ -146,11 +150,11 @@ def test_owned_chips_that_the_plan_leaves_idle_are_named():
     ]
 
 
-def test_a_go_live_date_before_the_pilot_ends_says_so():
+def test_a_go_live_date_allows_for_the_pilot_whose_cost_is_in_the_total():
     report = example_report("realtime-assistant")
-    delivery = summary.key_figures(report)[1]
-    assert (delivery.value, delivery.note) == ("1 Feb 2027", "as costed; 15 Mar 2027 if the pilot comes first")
-    assert any(caution.startswith("The pilot’s $") for caution in summary.cautions(report))
+    delivery, cost = summary.key_figures(report)[1], report.money(report.result.best.costs["pilot"])
+    assert (delivery.value, delivery.note) == ("1 Mar 2027", "2 months later than planned")
+    assert f"The total includes {cost} for the pilot, which is spent even if it fails." in summary.cautions(report)
 
 
 def test_claims_that_do_not_hold_up_reach_the_signer():
@@ -224,7 +228,7 @@ def test_a_confidential_or_expired_quote_that_lost_is_not_mentioned(setting):
 
 def test_a_first_result_on_interim_hardware_says_so():
     report = reported(planned(placements=(placed(ready_month=4, bridge="X0 on demand"),)))
-    assert summary.key_figures(report)[1].note == "on interim hardware, used for 4 months"
+    assert summary.key_figures(report)[1].note == "on interim hardware, used until May 2027"
 
 
 def test_a_team_with_nothing_in_use_is_not_told_that_nothing_changes():
@@ -247,7 +251,13 @@ def test_the_basis_gives_the_prices_own_dates():
 
 @pytest.mark.parametrize(
     ("by_year", "words"),
-    [((512, 512), "512 chips"), ((256, 512), "256 chips growing to 512"), ((512, 256), "512 chips shrinking to 256")],
+    [
+        ((512, 512), "512 chips"),
+        ((256, 512), "256 chips growing to 512"),
+        ((512, 256), "512 chips shrinking to 256"),
+        ((0, 40, 48), "40 chips growing to 48"),
+        ((64, 64, 0), "64 chips"),
+    ],
 )
 def test_a_fleet_says_how_its_size_moves(by_year, words):
     assert summary.fleet(placed(committed_chips_by_year=by_year)) == words

@@ -78,7 +78,7 @@ def assert_gives(book, plan):
     ) == pytest.approx((plan.tco, plan.npv, plan.peak_cash, plan.spend), abs=CENT)
 
 
-@pytest.mark.parametrize("example", ["frontier-70b", "sovereign-bank"])
+@pytest.mark.parametrize("example", ["frontier-70b", "sovereign-bank", "lab-refresh"])
 def test_libreoffice_recalculates_every_cell_to_what_was_stored(example, recalculated, tmp_path):
     report = example_report(example)
     (book,) = recalculated(report, {})

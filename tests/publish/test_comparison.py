@@ -126,6 +126,26 @@ def test_a_price_that_a_wider_scope_lets_in_has_not_moved(version):
     assert [move.key for move in changes.moves] == ["consider.accelerators"]
 
 
+def test_a_sale_changes_the_decision_though_the_work_stays_where_it_was(version):
+    old = version(1, "owned=[{accelerator: h100-sxm, chips: 64}]")
+    best, *rest = old.result.plans
+    owned, *others = best.holdings
+    sale = {"sold_by_month": {0: 32}, "chips_by_month": (32,) * len(owned.chips_by_month)}
+    selling = best.model_copy(update={"holdings": (owned.model_copy(update=sale), *others)})
+    changes = compare(old, replace(old, number=2, result=old.result.model_copy(update={"plans": (selling, *rest)})), [])
+    assert changes.decision_changed
+    assert f"The decision changed in what {best.label} buys, sells or signs." in as_text(changes)
+    assert "Version 1: keep your 64 H100 SXM chips" in as_text(changes)
+    assert "Version 2: sell 32 of your 64 H100 SXM chips now" in as_text(changes)
+
+
+def test_a_record_without_holdings_is_the_same_decision_as_its_plan_with_them(version):
+    new = version(2, "owned=[{accelerator: h100-sxm, chips: 64}]")
+    plans = tuple(plan.model_copy(update={"holdings": (), "capacity": ()}) for plan in new.result.plans)
+    changes = compare(replace(new, number=1, result=new.result.model_copy(update={"plans": plans})), new, [])
+    assert (changes.decision_changed, changes.notes) == (False, ())
+
+
 def test_a_version_with_no_plan_has_no_waterfall(version):
     changes = compare(version(1), version(2, "finance.budget=1000"), [])
     assert (changes.decided_by, changes.change, changes.waterfall) == (("profile",), None, ())

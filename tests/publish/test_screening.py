@@ -145,6 +145,20 @@ def test_a_quote_that_is_marked_in_the_profile_holds_without_a_build(workspace, 
     assert publish_site(tmp_path / "www", workspace=workspace).published == ("odd",)
 
 
+def test_a_commitment_that_is_marked_in_the_profile_holds_without_a_build(workspace, tmp_path):
+    (workspace / "tuning.yaml").write_text("proposal: {id: tuning}\ncommitments: [{confidential: yes}]")
+    assert publish_site(tmp_path / "www", workspace=workspace).published == ("odd",)
+
+
+def test_a_confidential_commitment_withholds_its_proposal_and_any_that_names_its_seller(workspace, tmp_path):
+    signed = "{accelerator: h200, provider: Zebracorp, chips: 8, price: 3, per: chip-hour, ends: 2027-09-30}"
+    settings = [f"commitments.0={signed}", "commitments.0.confidential=true"]
+    build([workspace / "tuning.yaml"], workspace=workspace, settings=settings)
+    assert publish_site(tmp_path / "www", workspace=workspace).published == ("odd",)
+    plant(workspace / "_build/site/odd/v1/data/inputs.csv")
+    assert "holds 'Zebracorp'" in playbook(workspace, "publish", tmp_path / "again").stderr
+
+
 def plant(path):
     if path.suffix == ".pdf":
         path.write_bytes(typst.compile(b"Agreed under NDA-7741."))

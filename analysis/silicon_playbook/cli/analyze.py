@@ -1,5 +1,6 @@
 """`playbook analyze`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +25,7 @@ def analyze(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show the decision in the terminal. Writes nothing."""
+    gc.disable()  # One analysis, and the process ends.
     from silicon_playbook.load import load_checked
     from silicon_playbook.study import analyze_inputs
 

@@ -1,5 +1,6 @@
 """Gathers the commands, and turns failures into messages and exit statuses."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -68,3 +69,6 @@ def run() -> None:
     except OSError as error:
         typer.echo(f"{error.filename or 'playbook'}: {error.strerror or error}", err=True)
         sys.exit(PlaybookError.exit_status)
+    finally:
+        # The process is about to end, and taking an analysis apart object by object would be a sixth of its time.
+        gc.freeze()

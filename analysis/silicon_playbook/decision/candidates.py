@@ -1,85 +1,189 @@
-"""Every option that passes the gates, costed, with the terms that bind a whole plan."""
+"""Sizes and evaluates an option, with whatever does its work until it is ready."""
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
-from functools import partial
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from silicon_playbook import formats
-from silicon_playbook.decision.costing import BUDGET, SITE_POWER, Candidate, candidate_for, port_charge
-from silicon_playbook.decision.cover import Charge, Terms
-from silicon_playbook.decision.field import RuledOut, survey
-from silicon_playbook.decision.gates import field_rejection
-from silicon_playbook.decision.status_quo import ways_to_bridge
-from silicon_playbook.economics.deployment import offer_ids, source_of
-from silicon_playbook.economics.rejection import Rejection
-from silicon_playbook.economics.scenario import Scenario
+from silicon_playbook.decision import gates
+from silicon_playbook.decision.bridges import Bridge, bridges, bridges_for
+from silicon_playbook.decision.briefs import (
+    Costed,
+    Ranked,
+    Scope,
+    cheapest,
+    costed,
+    idle_cost,
+    idle_pools,
+    ranked_for,
+    subscriptions,
+)
+from silicon_playbook.decision.cover import Column
+from silicon_playbook.decision.options import (
+    Option,
+    accelerators_among,
+    can_run,
+    fleets_for,
+    in_hand_options,
+    new_options,
+    service_options,
+)
+from silicon_playbook.demand.load import active_span
+from silicon_playbook.demand.schedule import first_run_month
+from silicon_playbook.demand.work import Task, has_work
+from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.inputs.workloads import RunWorkload
+from silicon_playbook.planning.plan import Plan, Pool
+from silicon_playbook.planning.readiness import readiness
+from silicon_playbook.scenario.calendar import Span
+from silicon_playbook.scenario.limits import BUDGET, Rejection, Violation
+from silicon_playbook.scenario.scenario import Scenario, remembered
+from silicon_playbook.supply.holdings import Holding, in_hand, is_for_sale
+from silicon_playbook.supply.offers import Offer
+from silicon_playbook.supply.services import Service
 
 
-@dataclass(frozen=True)
-class Candidates:
-    columns: list[Candidate]
-    terms: Terms
-    ruled_out: list[RuledOut]
-    bridge_offers: frozenset[str]
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Candidate(Column):
+    """Its `cost` is its expected cost without any port, which is a charge that the whole plan shares."""
+
+    option: Option
+    plan: Plan
+    limits: Mapping[str, float]
+    sells: bool
+    """Whether it sells owned chips that still have life in them."""
 
 
-def candidates(scenario: Scenario, among: frozenset[str] | None = None) -> Candidates:
-    field = survey(scenario, among)
-    ways = ways_to_bridge(field.supplies, scenario)
-    columns, ruled_out = [], list(field.ruled_out)
-    for candidate in dict.fromkeys(candidate_for(supply, way, scenario) for supply in field.supplies for way in ways):
-        if rejection := _rejection(candidate, scenario):
-            accelerator, provider, procurement = source_of(candidate.deployment.supply)
-            ruled_out += [
-                RuledOut(name, accelerator, rejection, procurement, provider) for name in sorted(candidate.covers)
-            ]
-        else:
-            columns.append(candidate)
-    bridge_offers = frozenset(name for way in ways for bridge in way.values() for name in offer_ids(bridge))
-    return Candidates(_charged_for_lateness(columns, scenario), _terms(columns, scenario), ruled_out, bridge_offers)
+def _first_work_month(task: Task, scenario: Scenario) -> int:
+    months = (
+        first_run_month(workload, scenario.horizon, scenario)
+        if isinstance(workload, RunWorkload)
+        else active_span(workload, scenario).first
+        for workload in task
+    )
+    return int(min(months))
 
 
-def _rejection(candidate: Candidate, scenario: Scenario) -> Rejection | None:
-    ready_month, limit_kw = candidate.deployment.ready_month, scenario.profile.facility.power_limit_kw
-    if out_of_field := field_rejection(source_of(candidate.deployment.supply)[0], scenario):
-        return out_of_field
-    if ready_month >= scenario.horizon_months:
-        return Rejection(
-            "deadline", f"it would not be ready for {formats.months(ready_month)}, which is the whole horizon"
+def options_alone(task: Task, scenario: Scenario) -> Iterator[Option]:
+    """Every option for one task, those in hand first."""
+    for held in fleets_for(task, scenario):
+        yield from in_hand_options((task,), held, None, scenario)
+    for accelerator in accelerators_among(None, scenario):
+        if can_run(task, accelerator, scenario) and not gates.field_rejection(accelerator, scenario):
+            yield from new_options((task,), accelerator, None, scenario)
+    yield from service_options(task, scenario)
+
+
+@remembered
+def _can_start_on_time(task: Task, scenario: Scenario) -> bool:
+    first = _first_work_month(task, scenario)
+    if any(candidates_for(o, Scope(), scenario)[0] for o in options_alone(task, scenario) if o.month <= first):
+        return True
+    return bool(bridges((task,), first + 1, False, Scope(), scenario))
+
+
+@remembered
+def _placed(
+    option: Option, span: Span, late_months: int, before: tuple[Bridge, ...], scope: Scope, scenario: Scenario
+) -> tuple[list[Candidate], Rejection | None]:
+    """It is remembered by its bridges, so a price that does not change them does not size it again."""
+    found: list[Costed | Violation]
+    if isinstance(option.source, Service):
+        tail = subscriptions(option, span, False, late_months, scenario)
+        found, why = [costed((*bridge.plan, *tail), scenario) for bridge in before], None
+    else:
+        sunk = idle_cost(option.in_hand.holdings, scenario) if option.in_hand else 0.0
+        ways = ranked_for(option._replace(leaves=None, staying=()), span, False, late_months, scope, scenario)
+        plans, why = cheapest((Ranked(way.floor + sunk, way.brief) for way in ways), list(before), scope, scenario)
+        found = list(plans)
+    return [_candidate(option, one, scenario) for one in found if isinstance(one, Costed)], why
+
+
+@remembered
+def candidates_for(option: Option, scope: Scope, scenario: Scenario) -> tuple[list[Candidate], Rejection | None]:
+    """The option's cheapest size and make-up that breaks no limit by itself, or every one, or why there is none."""
+    if option.in_hand and not option.tasks:
+        each = (costed((pool,), scenario) for pool in idle_pools(option.in_hand.holdings, scope.may_sell, scenario))
+        return [_candidate(option, one, scenario) for one in each if isinstance(one, Costed)], None
+    span = Span(option.month, scenario.horizon_months)
+    if not all(has_work(task, span, scenario) for task in option.tasks) and _on_time(option, scenario):
+        return [], Rejection(
+            "deadline", f"the work would be over before it is ready, in {formats.months(option.month)}"
         )
-    if limit_kw is not None and (load_kw := candidate.uses.get(SITE_POWER, 0.0)) > limit_kw:
-        load, limit = formats.kilowatts(load_kw), formats.kilowatts(limit_kw)
-        return Rejection(
-            "power", f"its fleet would draw {load}, over the room's limit of {limit}", (SITE_POWER, load_kw)
-        )
-    return None
+    if before := bridges_for(option, scope, scenario):
+        found, why = _placed(option, span, 0, tuple(before), scope, scenario)
+        if not found and option.month and why and why.gate in ("power", "supply") and not scope.thorough:
+            # The cheapest bridge may want the very supply or power that the option does.
+            found, why = _placed(
+                option, span, 0, tuple(bridges_for(option, scope._replace(thorough=True), scenario)), scope, scenario
+            )
+        return found, why
+    ready = readiness(option.source, scenario).month if option.source else option.month
+    if option.leaves or option.month != ready:
+        return [], None
+    if _on_time(option, scenario):
+        reason = f"it would not be ready for {formats.months(ready)}, and nothing can be had for just that wait"
+        return [], Rejection("deadline", reason)
+    first = min(_first_work_month(task, scenario) for task in option.tasks)
+    return _placed(option, Span(first, scenario.horizon_months), ready - first, (Bridge(0.0, ()),), scope, scenario)
 
 
-def _charged_for_lateness(columns: list[Candidate], scenario: Scenario) -> list[Candidate]:
-    """A month without the work is worth at least what one would pay for it. A wait that all share costs nothing."""
-    earliest: dict[str, int] = {}
-    for column in sorted(columns, key=lambda column: -column.deployment.slip_months):
-        earliest.update(dict.fromkeys(column.covers, column.deployment.slip_months))
-
-    def charged(column: Candidate) -> Candidate:
-        share = (
-            column.deployment.slip_months - min(map(earliest.__getitem__, column.covers))
-        ) / scenario.horizon_months
-        return replace(column, late_share=share, cost=column.cost + share * column.expected_npv) if share else column
-
-    return [charged(column) if column.deployment.slip_months else column for column in columns]
+def _on_time(option: Option, scenario: Scenario) -> bool:
+    """Whether some of its work could be done on its dates by anything at all, so that it must be."""
+    return any(_can_start_on_time(task, scenario) for task in option.tasks)
 
 
-def _terms(columns: Iterable[Candidate], scenario: Scenario) -> Terms:
-    stated = {BUDGET: scenario.profile.finance.budget, SITE_POWER: scenario.profile.facility.power_limit_kw}
-    limits = {name: limit for name, limit in stated.items() if limit is not None}
-    charges: dict[Hashable, Charge] = {}
-    for column in columns:
-        limits.update(column.limits)
-        porting = column.deployment.porting
-        for rate in range(len(column.charges)):
-            if porting is not None and (porting, rate) not in charges:
-                charges[porting, rate] = scenario.remember(
-                    ("port", porting, rate), partial(port_charge, porting, rate, scenario)
-                )
-    return Terms(tuple(sorted(workload.name for workload in scenario.profile.workloads)), charges, limits)
+def _sold(plan: Plan, scenario: Scenario) -> list[Holding]:
+    lives = {holding.offer: holding.span.end for held in in_hand(scenario) for holding in held.holdings}
+    holdings = (holding for part in plan if isinstance(part, Pool) for holding in part.holdings)
+    return [holding for holding in holdings if is_for_sale(holding) and holding.span.end < lives[holding.offer]]
+
+
+def _in_hand_id(accelerator: Accelerator, holdings: Sequence[Holding], source: Offer | Service | None) -> str:
+    owned = any(holding.offer.bought for holding in holdings)
+    name = f"{accelerator.id}.{'owned' if owned else 'signed'}"
+    if not isinstance(source, Offer):
+        return f"{name}.{'purchase' if owned else 'reserved'}"
+    return f"{name}-plus-{'new' if source.bought else source.provider}.{_way(source)}"
+
+
+def _way(source: Offer | Service) -> str:
+    """Its procurement, with what tells it from the same seller's other offers of that kind."""
+    if isinstance(source, Service):
+        return "per-token"
+    term = f"-{source.term_months}m" if source.procurement == "reserved" else ""
+    return (
+        source.procurement + term + (f"-from-{source.listing.available_from}" if source.listing.available_from else "")
+    )
+
+
+def _id(option: Option, sold: list[Holding]) -> str:
+    """Holds no size, month or price, so that the same plan has the same id in every version."""
+    source, held, left = option.source, option.in_hand, option.leaves
+    if held:
+        way = _in_hand_id(option.accelerator, held.holdings, source)
+    else:
+        assert source is not None
+        way = f"{option.accelerator.id}.{source.provider}.{_way(source)}"
+    ways = [
+        (option.tasks, way),
+        *([(option.staying, _in_hand_id(left.accelerator, left.holdings, None))] if left else []),
+    ]
+    parts = [f"{w.name}={way.replace(' ', '-')}" for tasks, way in ways for task in tasks for w in task]
+    return "\n".join([*parts, *sorted({f"sell={holding.offer.accelerator.id}" for holding in sold})])
+
+
+def _candidate(option: Option, found: Costed, scenario: Scenario) -> Candidate:
+    cost, paid_out, evaluation = found
+    sold = _sold(evaluation.plan, scenario) if option.in_hand or option.leaves else []
+    return Candidate(
+        id=_id(option, sold),
+        covers=option.covers,
+        cost=cost,
+        uses={BUDGET: paid_out, **{name: use.amount for name, use in evaluation.uses.items()}},
+        charges=frozenset((port, step) for port, rate in evaluation.ports.items() for step in range(rate + 1)),
+        option=option,
+        plan=evaluation.plan,
+        limits={name: use.limit for name, use in evaluation.uses.items() if use.limit < math.inf},
+        sells=bool(sold),
+    )

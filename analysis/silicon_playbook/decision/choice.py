@@ -1,15 +1,14 @@
-"""One plan: a candidate for every workload, and the ports that they share."""
+"""One plan, as the candidates that the search chose."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
-from silicon_playbook.arrays import Values
-from silicon_playbook.decision.costing import Candidate
-from silicon_playbook.economics.bill import deployment_flows, value_of_days_saved
-from silicon_playbook.economics.deployment import Deployment, source_of
-from silicon_playbook.economics.flows import Flow, after_tax, flows_with, present_value
-from silicon_playbook.economics.porting import CHANGE_RATES, Porting, piloted_successfully, porting_flows
-from silicon_playbook.economics.scenario import Scenario
+from silicon_playbook.decision.candidates import Candidate
+from silicon_playbook.decision.options import Placed
+from silicon_playbook.inputs.workloads import Workload
+from silicon_playbook.planning.plan import Part, Plan, Pool, span_of
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.scenario.variables import Variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,58 +18,33 @@ class Choice:
 
     @cached_property
     def id(self) -> str:
-        """Holds no size or price, so that the same plan has the same id in every version."""
-        return "+".join(sorted(f"{name}={candidate.id}" for candidate in self.candidates for name in candidate.covers))
+        return "+".join(sorted(part for candidate in self.candidates for part in candidate.id.splitlines()))
 
     @cached_property
-    def strategy(self) -> frozenset[tuple[str, str, str]]:
+    def plan(self) -> Plan:
+        return tuple(part for candidate in self.candidates for part in candidate.plan)
+
+    def placed(self, scenario: Scenario) -> list[Placed]:
+        return [
+            one for candidate in self.candidates if candidate.option.tasks for one in candidate.option.placed(scenario)
+        ]
+
+    def strategy(self, scenario: Scenario) -> frozenset[tuple[str, str, str | None]]:
         """Plans that differ only in their providers are one strategy."""
-        return frozenset(
-            (workload.name, accelerator.id, procurement)
-            for deployment in self.deployments
-            for accelerator, _, procurement in [source_of(deployment.supply)]
-            for workload in deployment.supply.workloads
-        )
+        return frozenset((one.task, one.accelerator.id, one.procurement) for one in self.placed(scenario))
 
-    @property
-    def deployments(self) -> list[Deployment]:
-        return [candidate.deployment for candidate in self.candidates]
 
-    @cached_property
-    def ports(self) -> dict[Porting, str]:
-        """Each with how often its most changeable workload changes."""
-        by_rate = sorted(self.candidates, key=lambda candidate: len(candidate.charges))
-        rates = {c.deployment.porting: CHANGE_RATES[len(c.charges) - 1] for c in by_rate if c.deployment.porting}
-        return dict(sorted(rates.items(), key=lambda port: port[0].id))
+def final_part(workload: Workload, plan: Plan) -> Part:
+    """Where the workload ends up."""
+    return max((part for part in plan if workload in part.workloads), key=lambda part: span_of(workload, part))
 
-    def is_proven(self, scenario: Scenario) -> bool:
-        return all(piloted_successfully(porting, scenario) for porting in self.ports)
 
-    def porting_flows(self, scenario: Scenario) -> list[Flow]:
-        flows = [flow for porting, changes in self.ports.items() for flow in porting_flows(porting, changes, scenario)]
-        return after_tax(flows, scenario)
+def final_parts(plan: Plan) -> list[Part]:
+    return [part for part in plan if part.workloads and not part.interim]
 
-    def flows(self, scenario: Scenario) -> list[Flow]:
-        def work() -> list[Flow]:
-            placed = [flow for deployment in self.deployments for flow in deployment_flows(deployment, scenario)]
-            return placed + self.porting_flows(scenario)
 
-        return scenario.remember(("flows", self), work)
-
-    def npv(self, scenario: Scenario) -> Values:
-        return scenario.remember(("npv", self), lambda: present_value(self.flows(scenario), scenario))
-
-    def value_of_days(self, scenario: Scenario) -> Values:
-        return sum((value_of_days_saved(deployment, scenario) for deployment in self.deployments), start=0.0)
-
-    def cost_of_lateness(self, scenario: Scenario, key: str | None = None) -> Values:
-        """With a `key`, only the part that is proportional to that variable."""
-        late = [(c.late_share, deployment_flows(c.deployment, scenario)) for c in self.candidates if c.late_share]
-        return sum(
-            (share * present_value(flows_with(key, flows) if key else flows, scenario) for share, flows in late),
-            start=0.0,
-        )
-
-    def net_cost(self, scenario: Scenario) -> Values:
-        """In each draw, the measure whose mean ranks the plans."""
-        return self.npv(scenario) - self.value_of_days(scenario) + self.cost_of_lateness(scenario)
+def prices_of(part: Part) -> list[Variable]:
+    """What it mainly pays. What is in hand has no price to negotiate."""
+    if not isinstance(part, Pool):
+        return [part.service.input_price, part.service.output_price]
+    return [offer.price for offer in part.offers[:1]]

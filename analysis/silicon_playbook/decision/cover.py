@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -56,16 +56,27 @@ class Terms:
         return {name for name in used if self.use(chosen, name) > self.limits[name] * (1 + _TOLERANCE)}
 
 
-def cheapest_cover(columns: Sequence[C], terms: Terms) -> list[C] | None:
-    """Exact. A limit joins the problem only once a solution breaks it, which keeps most columns dominated."""
-    binding: list[str] = []
+def cheapest_cover(
+    columns_under: Callable[[Sequence[str]], Sequence[C]],
+    terms: Terms,
+    ignored: Collection[str] = (),
+    binding: list[str] | None = None,
+) -> list[C] | None:
+    """Exact. A limit joins the problem only once a solution breaks it, which keeps most columns dominated.
+
+    `columns_under` gives the columns, and may leave out those that cannot be chosen while only those limits bind.
+    `binding` is those to begin with, and gains the rest.
+    """
+    binding = [] if binding is None else binding
     while True:
-        relaxed = Terms(terms.workloads, terms.charges, {name: terms.limits[name] for name in binding})
-        kept = _undominated(columns, binding)
+        kept = _undominated(columns_under(binding), binding)
+        relaxed = Terms(
+            terms.workloads, terms.charges, {name: terms.limits[name] for name in binding if name in terms.limits}
+        )
         choices = Counter(min(column.covers) for column in kept)
         solve = by_enumeration if math.prod(choices.values()) <= MOST_TO_ENUMERATE else by_solver
         chosen = solve(kept, relaxed)
-        if chosen is None or not (broken := terms.exceeded(chosen).difference(binding)):
+        if chosen is None or not (broken := terms.exceeded(chosen).difference(binding, ignored)):
             return chosen and sorted(chosen, key=lambda column: min(column.covers))
         binding += sorted(broken)
 

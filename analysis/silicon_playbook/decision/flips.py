@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from silicon_playbook.decision.choice import Choice
-from silicon_playbook.decision.rerun import Boundary, Dial, offers_in, rounded
+from silicon_playbook.costs.porting import porting_months
+from silicon_playbook.decision.choice import Choice, final_parts, prices_of
+from silicon_playbook.decision.rerun import Boundary, Dial, rounded, ways_in, ways_of
 from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision, main_placements
-from silicon_playbook.economics.deployment import offer_ids, prices_of, source_of
-from silicon_playbook.economics.porting import porting_months
-from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.economics.variables import PRICE, SPEED, Variable, speed_key
+from silicon_playbook.planning.readiness import porting_of
+from silicon_playbook.planning.shares import main_workload
+from silicon_playbook.scenario.limits import BUDGET
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.scenario.variables import PRICE, SPEED, Variable, speed_key
 
 _FARTHEST_Z = 2.5
 _FARTHEST_FACTOR = 3.0
@@ -22,7 +24,7 @@ _NEAR_RIVALS = 4
 _WIDE_STEPS = 3
 _COSTLIEST_PLACEMENTS = 3
 _MOST_OTHER_INPUTS = 3
-_DEMAND = ("runs_per_year", "average_requests_per_second")
+_DEMAND = ("runs_per_year", "average_requests_per_second", "requests_per_month")
 _SETS_THE_PREDICTION = ("input_tokens", "output_tokens")
 
 
@@ -33,12 +35,16 @@ class Flip(NamedTuple):
 
 def _own_keys(best: Choice, scenario: Scenario) -> list[str]:
     keys = []
-    for candidate in sorted(best.candidates, key=lambda candidate: -candidate.expected_npv)[:_COSTLIEST_PLACEMENTS]:
-        supply, porting = candidate.deployment.supply, candidate.deployment.porting
-        name = supply.workloads[0].name
-        keys += [*(price.key for price in prices_of(supply)), speed_key(name, source_of(supply)[0].id)]
-        keys += [porting_months(porting, scenario).key] if porting else []
-        keys += [f"workloads.{name}.{field}" for field in _DEMAND] if candidate in main_placements(best) else []
+    for candidate in sorted(best.candidates, key=lambda candidate: -candidate.uses[BUDGET])[:_COSTLIEST_PLACEMENTS]:
+        for part in final_parts(candidate.plan):
+            workload, porting = main_workload(part, scenario), porting_of(part, scenario)
+            keys += [*(price.key for price in prices_of(part)), speed_key(workload.name, part.accelerator.id)]
+            keys += [porting_months(porting, scenario).key] if porting else []
+            keys += (
+                [f"workloads.{workload.name}.{field}" for field in _DEMAND]
+                if candidate in main_placements(best)
+                else []
+            )
     return keys
 
 
@@ -65,20 +71,24 @@ def _stops(variable: Variable, own: list[str], scenario: Scenario) -> list[float
     return sorted({rounded(value) for value in (low, middle, high)})
 
 
-def _likely_offers(decision: Decision) -> frozenset[str]:
+def _likely_ways(decision: Decision, scenario: Scenario) -> frozenset[str]:
     """Those of the leading plans, and the next cheapest ways to get each of the best plan's placements."""
-    likely = set(offers_in((*decision.shortlist[:_LEADING_PLANS], decision.status_quo, decision.best_proven)))
+    likely = ways_in((*decision.shortlist[:_LEADING_PLANS], decision.status_quo, decision.best_proven), scenario)
     for placed in decision.shortlist[0].candidates:
-        rivals = [c for c in decision.field.columns if c.covers == placed.covers and c.charges <= placed.charges]
-        for rival in sorted(rivals, key=lambda c: (c.cost, c.id))[:_NEAR_RIVALS]:
-            likely.update(offer_ids(rival.deployment.supply))
-    return frozenset(likely)
+        rivals = [c for c in decision.field.sized if c.covers == placed.covers and c.charges <= placed.charges]
+        cheapest = {rival.id: rival for rival in sorted(rivals, key=lambda c: (c.cost, c.id), reverse=True)}
+        likely |= ways_of(sorted(cheapest.values(), key=lambda c: (c.cost, c.id))[:_NEAR_RIVALS], scenario)
+    return likely
 
 
 def flip_of(variable: Variable, decision: Decision, scenario: Scenario) -> Flip | None:
     """Where it flips on both sides, the nearer."""
-    best, likely = decision.shortlist[0], _likely_offers(decision)
-    dial = Dial(lambda value: {variable.key: value}, decision, scenario)
+    with Dial(lambda value: {variable.key: value}, scenario) as dial:
+        return _nearest_flip(variable, dial, decision, scenario)
+
+
+def _nearest_flip(variable: Variable, dial: Dial, decision: Decision, scenario: Scenario) -> Flip | None:
+    best, likely = decision.shortlist[0], _likely_ways(decision, scenario)
 
     def holds(choice: Choice | None) -> bool:
         return choice is not None and choice.id == best.id
@@ -88,13 +98,11 @@ def flip_of(variable: Variable, decision: Decision, scenario: Scenario) -> Flip 
     brackets = [
         (inside, outside, rival) for (outside, rival), (inside, held_by) in sides if holds(held_by) and not holds(rival)
     ]
-    # The plan that wins at the far end is seldom the first to win, so close in among all the likely ones.
-    for _ in range(_WIDE_STEPS):
+    # Where it flips on both sides, a few halvings show which is the nearer.
+    for _ in range(_WIDE_STEPS if len(brackets) > 1 else 0):
         middles = [rounded((inside + outside) / 2) for inside, outside, _ in brackets]
         halves = list(zip(brackets, middles, (dial.winner_at(middle, likely) for middle in middles), strict=True))
         nearer = [(inside, middle, found) for (inside, _, _), middle, found in halves if not holds(found)]
         brackets = nearer or [(middle, outside, rival) for (_, outside, rival), middle, _ in halves]
-    boundaries = (
-        dial.boundary(holds, inside, outside, offers_in([best, rival])) for inside, outside, rival in brackets
-    )
+    boundaries = (dial.boundary(holds, inside, outside, likely) for inside, outside, _ in brackets)
     return next((Flip(variable, boundary) for boundary in boundaries if boundary), None)

@@ -1,28 +1,28 @@
 """The gates that need no sizing: can this accelerator, offer or service be used for this work at all?"""
 
 from silicon_playbook import formats
-from silicon_playbook.economics.offers import IN_HAND, Offer
-from silicon_playbook.economics.rejection import Rejection
-from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.economics.services import Service, hardware_of, hosts, latency_rejection
-from silicon_playbook.economics.site import least_rack_kw
-from silicon_playbook.economics.slowdown import unmet_needs
+from silicon_playbook.demand.speed import unmet_needs
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.prices.price import Price, TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.profile import Consider
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
-from silicon_playbook.inputs.terms import Procurement
-from silicon_playbook.inputs.workloads import EdgeWorkload, ServingWorkload, TrainingWorkload, Workload
-from silicon_playbook.result.plans import Site
+from silicon_playbook.inputs.terms import RESERVED, USUAL_TERM_MONTHS, Procurement
+from silicon_playbook.inputs.workloads import EdgeWorkload, RequestWorkload, RunWorkload, Workload
+from silicon_playbook.scenario.limits import Rejection
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.supply.holdings import in_hand
+from silicon_playbook.supply.offers import Offer
+from silicon_playbook.supply.services import Service, hardware_of, hosts, latency_rejection
+from silicon_playbook.supply.site import least_rack_kw
 
 _NO_REGION = ("", "global")
 
 
 def incumbents(scenario: Scenario) -> set[str]:
     incumbent = scenario.profile.team.incumbent
-    return {held.accelerator for held in scenario.profile.owned} | ({incumbent} if incumbent else set())
+    return {held.accelerator.id for held in in_hand(scenario)} | ({incumbent} if incumbent else set())
 
 
 def field_rejection(accelerator: Accelerator, scenario: Scenario) -> Rejection | None:
@@ -67,7 +67,7 @@ def _device_rejection(accelerator: Accelerator, workload: EdgeWorkload) -> Rejec
 
 
 def _capability_rejection(accelerator: Accelerator, workload: Workload) -> Rejection | None:
-    if isinstance(workload, TrainingWorkload) and not accelerator.trains:
+    if isinstance(workload, RunWorkload) and not accelerator.trains:
         return Rejection("capability", "it does not train")
     if isinstance(workload.model, Model) and not accelerator.runs_language_models:
         return Rejection("capability", "it does not run language models")
@@ -76,7 +76,7 @@ def _capability_rejection(accelerator: Accelerator, workload: Workload) -> Rejec
 
 def _software_rejection(accelerator: Accelerator, workload: Workload, scenario: Scenario) -> Rejection | None:
     team, platform = scenario.profile.team, scenario.inputs.catalogue.platforms[accelerator.platform]
-    too_little = {"no", "inference only"} if isinstance(workload, TrainingWorkload) else {"no"}
+    too_little = {"no", "inference only"} if isinstance(workload, RunWorkload) else {"no"}
     if platform.id not in team.platforms and all(
         platform.frameworks.get(f, "no") in too_little for f in team.frameworks
     ):
@@ -89,10 +89,10 @@ def _software_rejection(accelerator: Accelerator, workload: Workload, scenario: 
     return None
 
 
-def _scope_rejection(consider: Consider, provider: str, procurement: Procurement, quoted: bool) -> Rejection | None:
+def _scope_rejection(consider: Consider, provider: str, ways: set[Procurement], quoted: bool) -> Rejection | None:
     if consider.quotes_only and not quoted:
         return Rejection("scope", "it has no quote, and only quotes count", ("consider.quotes_only", False))
-    if consider.procurement is not None and procurement not in consider.procurement:
+    if consider.procurement is not None and ways.isdisjoint(consider.procurement):
         return Rejection(
             "scope",
             "it is not offered in the ways that the profile considers",
@@ -100,7 +100,7 @@ def _scope_rejection(consider: Consider, provider: str, procurement: Procurement
         )
     if consider.providers is not None and provider not in consider.providers and not quoted:
         return Rejection("scope", "none of the providers to consider offers it", ("consider.providers", None))
-    if consider.data_must_stay_on_premises and procurement != "purchase":
+    if consider.data_must_stay_on_premises and "purchase" not in ways:
         return Rejection(
             "residency", "the data would leave the premises", ("consider.data_must_stay_on_premises", False)
         )
@@ -115,14 +115,21 @@ def price_rejection(price: Price, scenario: Scenario) -> Rejection | None:
         return Rejection("price", "its price leaves out the machine around the chip")
     if consider.regions is not None and price.region not in (*consider.regions, *_NO_REGION) and not quoted:
         return Rejection("scope", "it is not listed in the regions to consider", ("consider.regions", None))
-    return _scope_rejection(consider, price.provider, price.procurement, quoted)
+    return _scope_rejection(consider, price.provider, _ways(price), quoted)
 
 
-def site_rejection(offer: Offer, site: Site, scenario: Scenario) -> Rejection | None:
+def _ways(price: Price) -> set[Procurement]:
+    """`reserved` names every term, and a term of 12 or 36 months has two names."""
+    if price.procurement not in RESERVED:
+        return {price.procurement}
+    return {"reserved", *(way for way in RESERVED if USUAL_TERM_MONTHS.get(way) == price.contract_months)}
+
+
+def site_rejection(offer: Offer, scenario: Scenario) -> Rejection | None:
     accelerator, facility = offer.accelerator, scenario.profile.facility
     if accelerator.node_power_kw is None:
         return Rejection("power", "the catalogue has no figure for its power, so owning it cannot be costed")
-    if site != "own" or offer.provider == IN_HAND:
+    if offer.site != "own" or offer.in_hand:
         return None
     if accelerator.cooling == "liquid" and not (facility.liquid_cooling or facility.liquid_retrofit):
         return Rejection("cooling", "it needs liquid cooling, which the room lacks", ("facility.liquid_retrofit", True))
@@ -137,7 +144,7 @@ def site_rejection(offer: Offer, site: Site, scenario: Scenario) -> Rejection | 
 def is_open_to(listing: TokenPrice, workload: Workload, scenario: Scenario) -> bool:
     """Whether the profile lets this service bid for the work, however well it would then do it."""
     return (
-        isinstance(workload, ServingWorkload)
+        isinstance(workload, RequestWorkload)
         and hosts(listing, workload)
         and not workload.own_weights
         and not field_rejection(hardware_of(listing, scenario), scenario)
@@ -146,7 +153,7 @@ def is_open_to(listing: TokenPrice, workload: Workload, scenario: Scenario) -> b
 
 
 def _service_scope_rejection(listing: TokenPrice, scenario: Scenario) -> Rejection | None:
-    return _scope_rejection(scenario.profile.consider, listing.provider, "per-token", listing.origin == QUOTE_ORIGIN)
+    return _scope_rejection(scenario.profile.consider, listing.provider, {"per-token"}, listing.origin == QUOTE_ORIGIN)
 
 
 def service_rejection(service: Service, scenario: Scenario) -> Rejection | None:
@@ -166,7 +173,7 @@ def service_rejection(service: Service, scenario: Scenario) -> Rejection | None:
     )
 
 
-def _weights_rejection(workload: ServingWorkload, provider: str) -> Rejection | None:
+def _weights_rejection(workload: RequestWorkload, provider: str) -> Rejection | None:
     if not workload.own_weights:
         return None
     reason = f"{provider}'s service runs the public weights, not yours"

@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from silicon_playbook import formats
-from silicon_playbook.decision.candidates import Candidates, candidates
-from silicon_playbook.decision.costing import BUDGET, SITE_POWER
-from silicon_playbook.decision.search import best_of, leanest
-from silicon_playbook.economics.rejection import Rejection, Setting
-from silicon_playbook.economics.scenario import Scenario
+from silicon_playbook.decision.search import Field, best_of, leanest
+from silicon_playbook.decision.survey import survey
 from silicon_playbook.inputs.profile import Profile
+from silicon_playbook.scenario.limits import BUDGET, SITE_POWER, Rejection, Setting
+from silicon_playbook.scenario.scenario import Scenario
 
 Changes: TypeAlias = dict[str, Setting]
 
@@ -32,7 +31,7 @@ class Cure(NamedTuple):
     """Enough, together, to let a plan through. Empty if nothing that was tried is."""
 
 
-def _changed(profile: Profile, changes: Mapping[str, Setting]) -> Profile:
+def changed(profile: Profile, changes: Mapping[str, Setting]) -> Profile:
     for key, value in changes.items():
         section, _, rest = key.partition(".")
         part: Any
@@ -45,13 +44,14 @@ def _changed(profile: Profile, changes: Mapping[str, Setting]) -> Profile:
     return profile
 
 
-def _least_use(field: Candidates, resource: str) -> float | None:
+def _least_use(field: Field, resource: str) -> float | None:
     choice = leanest(field, resource)
     return None if choice is None else field.terms.use(choice.candidates, resource)
 
 
-def _blockers(field: Candidates, scenario: Scenario) -> list[Blocker]:
-    unplaced = set(field.terms.workloads).difference(*(column.covers for column in field.columns))
+def _blockers(field: Field, scenario: Scenario) -> list[Blocker]:
+    alone, ruled_out = survey(field)
+    unplaced = {workload.name for workload in scenario.profile.workloads} - {workload.name for workload, _, _ in alone}
     if unplaced:
         return [
             Blocker(
@@ -59,7 +59,7 @@ def _blockers(field: Candidates, scenario: Scenario) -> list[Blocker]:
                 None if out.provider and out.procurement == "per-token" else out.accelerator.name,
                 out.rejection,
             )
-            for out in field.ruled_out
+            for out in ruled_out
             if out.workload in unplaced
         ]
     limits, currency = field.terms.limits, scenario.profile.finance.currency
@@ -80,7 +80,7 @@ def _blockers(field: Candidates, scenario: Scenario) -> list[Blocker]:
     ]
 
 
-def _with_margin(key: str, value: Setting) -> Setting:
+def with_margin(key: str, value: Setting) -> Setting:
     """Rounded the safe way, to a figure that a person would write."""
     if value is None or isinstance(value, bool):
         return value
@@ -95,7 +95,7 @@ def _by_key(blockers: list[Blocker]) -> dict[str, list[tuple[Setting, Blocker]]]
     for blocker in blockers:
         if blocker.rejection.lifted_by is not None:
             key, value = blocker.rejection.lifted_by
-            found[key].setdefault(_with_margin(key, value), blocker)
+            found[key].setdefault(with_margin(key, value), blocker)
     # Limits come before the scope that the profile chose, since loosening a number is the smaller change.
     keys = sorted(found, key=lambda key: (key.startswith("consider."), key))
     return {
@@ -109,8 +109,8 @@ class _Trials:
         self._scenario = scenario
 
     def blockers(self, changes: Changes) -> list[Blocker]:
-        scenario = self._scenario.with_profile(_changed(self._scenario.profile, changes))
-        field = candidates(scenario)
+        scenario = self._scenario.with_profile(changed(self._scenario.profile, changes))
+        field = Field(scenario)
         return [] if best_of(field) else _blockers(field, scenario)
 
     def least(self, key: str, values: list[Setting]) -> Changes:
@@ -140,7 +140,7 @@ class _Trials:
         return changes
 
 
-def cures(field: Candidates, scenario: Scenario) -> list[Cure]:
+def cures(field: Field, scenario: Scenario) -> list[Cure]:
     trials, blockers = _Trials(scenario), _blockers(field, scenario)
     keys = _by_key(blockers)
     alone = {key: trials.least(key, [value for value, _ in values]) for key, values in keys.items()}

@@ -1,18 +1,23 @@
 """Re-runs the whole decision with inputs pinned, to find where its answer changes."""
 
+import itertools
+import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
+from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.choice import Choice
-from silicon_playbook.decision.search import winner
-from silicon_playbook.decision.shortlist import Decision
-from silicon_playbook.economics.deployment import offer_ids
-from silicon_playbook.economics.scenario import Scenario
+from silicon_playbook.decision.search import Field, best_of, winner
+from silicon_playbook.planning.evaluate import evaluate
+from silicon_playbook.planning.plan import source_ids
+from silicon_playbook.scenario.limits import BUDGET
+from silicon_playbook.scenario.scenario import Scenario
 
 Holds: TypeAlias = Callable[[Choice | None], bool]
 
 _TOLERANCE = 0.01
-_MOST_CORRECTIONS = 4
+_NEAR = 0.1
+_MOST_CORRECTIONS = 6
 _SIGNIFICANT_DIGITS = 6
 
 
@@ -23,9 +28,21 @@ class Boundary(NamedTuple):
     failed_by: Choice | None
 
 
-def offers_in(choices: Iterable[Choice | None]) -> frozenset[str]:
-    deployments = [deployment for choice in choices if choice for deployment in choice.deployments]
-    return frozenset(name for d in deployments for supply in (d.supply, *d.bridges) for name in offer_ids(supply))
+def ways_of(candidates: Iterable[Candidate], scenario: Scenario) -> frozenset[str]:
+    """What a re-run must weigh to find those candidates again."""
+    each = ([one.option.key(scenario), *(name for part in one.plan for name in source_ids(part))] for one in candidates)
+    return frozenset(itertools.chain.from_iterable(each))
+
+
+def ways_in(choices: Iterable[Choice | None], scenario: Scenario) -> frozenset[str]:
+    return ways_of((candidate for choice in choices if choice for candidate in choice.candidates), scenario)
+
+
+def _near_the_best(field: Field) -> list[Candidate]:
+    least: dict[frozenset[str], float] = {}
+    for candidate in field.sized:
+        least[candidate.covers] = min(least.get(candidate.covers, math.inf), field.terms.cost([candidate]))
+    return [one for one in field.sized if one.cost <= least[one.covers] + _NEAR * one.uses[BUDGET]]
 
 
 def rounded(value: float) -> float:
@@ -36,34 +53,76 @@ def rounded(value: float) -> float:
 class Dial:
     """One number that pins some inputs, and the best plan at each of its values."""
 
-    def __init__(self, pins: Callable[[float], Mapping[str, float]], decision: Decision, scenario: Scenario) -> None:
-        self._pins, self._bridge_offers, self._scenario = pins, decision.field.bridge_offers, scenario
+    def __init__(self, pins: Callable[[float], Mapping[str, float]], scenario: Scenario) -> None:
+        self._pins, self._scenario = pins, scenario
         self._pinned: dict[float, Scenario] = {}
 
-    def winner_at(self, value: float, among: frozenset[str] | None = None) -> Choice | None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for pinned in self._pinned.values():
+            pinned.forget()
+
+    def _at(self, value: float) -> Scenario:
         if value not in self._pinned:
             self._pinned[value] = self._scenario.pinned(self._pins(value))
-        return winner(self._pinned[value], among and among | self._bridge_offers)
+        return self._pinned[value]
 
-    def boundary(self, holds: Holds, inside: float, outside: float, among: frozenset[str]) -> Boundary | None:
-        """Where `holds` turns false. It bisects among a few offers, which is quick, then runs both sides among all.
+    def winner_at(self, value: float, among: frozenset[str] | None = None) -> Choice | None:
+        return winner(self._at(value), among)
 
-        A winner that was not among the few joins them for another try. None if the full runs never agree.
+    def _gap(self, value: float, held_by: Choice, failed_by: Choice) -> float:
+        pinned = self._at(value)
+        return evaluate(held_by.plan, pinned).expected_cost - evaluate(failed_by.plan, pinned).expected_cost
+
+    def _where_costs_meet(self, found: Boundary) -> float | None:
+        """With both plans as they are sized. For a price, that is very near where the answer changes."""
+        holds_at, fails_at, held_by, failed_by = found
+        if held_by is None or failed_by is None:
+            return None
+        inside, outside = (self._gap(value, held_by, failed_by) for value in (holds_at, fails_at))
+        return holds_at + (fails_at - holds_at) * inside / (inside - outside) if inside < 0 < outside else None
+
+    def _narrowed(self, holds: Holds, inside: float, outside: float, among: frozenset[str]) -> Boundary:
+        """To 1%: by trying both sides of where the two plans' costs meet or, if that gains little, by halving."""
+        found = Boundary(inside, outside, self.winner_at(inside, among), self.winner_at(outside, among))
+        least_step, halve = _TOLERANCE * abs(outside - inside) / 10, False
+        while (width := abs(found.fails_at - found.holds_at)) > max(
+            _TOLERANCE * abs(found.holds_at), _TOLERANCE * abs(found.fails_at), least_step
+        ):
+            guess = None if halve else self._where_costs_meet(found)
+            step = math.copysign(max(_TOLERANCE * abs(guess or 0), least_step) * 0.4, outside - inside)
+            tries = [(found.holds_at + found.fails_at) / 2] if guess is None else [guess - step, guess + step]
+            for value in map(rounded, tries):
+                if min(found.holds_at, found.fails_at) < value < max(found.holds_at, found.fails_at):
+                    best = self.winner_at(value, among)
+                    found = (
+                        found._replace(holds_at=value, held_by=best)
+                        if holds(best)
+                        else found._replace(fails_at=value, failed_by=best)
+                    )
+            halve = abs(found.fails_at - found.holds_at) > width * 0.6
+        return found
+
+    def boundary(self, holds: Holds, inside: float, outside: float, likely: frozenset[str]) -> Boundary | None:
+        """Where `holds` turns false. It closes in between two plans, which is quick, then runs that point among all.
+
+        The other side, 1% away, is run among all that came near. A third plan that wins on either side joins the two
+        for another try. None if the runs never agree.
         """
-        least_step = _TOLERANCE * abs(outside - inside) / 10
+        among = frozenset().union(*(ways_in([self.winner_at(v, likely)], self._at(v)) for v in (inside, outside)))
         for _ in range(_MOST_CORRECTIONS):
-            holds_at, fails_at = inside, outside
-            while abs(fails_at - holds_at) > max(_TOLERANCE * max(abs(fails_at), abs(holds_at)), least_step):
-                middle = rounded((holds_at + fails_at) / 2)
-                holds_at, fails_at = (middle, fails_at) if holds(self.winner_at(middle, among)) else (holds_at, middle)
-            held_by = self.winner_at(holds_at)
+            holds_at, fails_at, _, _ = self._narrowed(holds, inside, outside, among)
+            if holds(held_by := self.winner_at(holds_at, likely | among)):
+                held_by = best_of(field := Field(self._at(holds_at)))
             if holds(held_by):
-                failed_by = self.winner_at(fails_at)
+                failed_by = self.winner_at(fails_at, among | ways_of(_near_the_best(field), field.scenario))
                 if not holds(failed_by):
                     return Boundary(holds_at, fails_at, held_by, failed_by)
-                inside, among = fails_at, among | offers_in([failed_by])
+                inside, among = fails_at, among | ways_in([failed_by], self._at(fails_at))
             else:
-                outside, among = holds_at, among | offers_in([held_by])
+                outside, among = holds_at, among | ways_in([held_by], self._at(holds_at))
             if inside == outside:
                 break
         return None

@@ -1,35 +1,302 @@
-"""The best plan among the candidates."""
+"""The best plan: the cheapest set of options that places all the work and accounts for all that is in hand."""
 
-from collections.abc import Callable
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
-from typing import TypeAlias
+from operator import attrgetter
+from typing import NamedTuple, TypeAlias
 
-from silicon_playbook.decision.candidates import Candidates, candidates
+from silicon_playbook.costs.flows import appraise
+from silicon_playbook.costs.porting import Porting
+from silicon_playbook.decision import gates
+from silicon_playbook.decision.bounds import floor_of, rough_floor
+from silicon_playbook.decision.bridges import bridge_floor, bridges_for
+from silicon_playbook.decision.briefs import Scope, idle_cost, ranked_for
+from silicon_playbook.decision.candidates import Candidate, candidates_for, options_alone
 from silicon_playbook.decision.choice import Choice
-from silicon_playbook.decision.costing import BUDGET, Candidate
-from silicon_playbook.decision.cover import cheapest_cover
-from silicon_playbook.economics.scenario import Scenario
+from silicon_playbook.decision.cover import Charge, Terms, cheapest_cover
+from silicon_playbook.decision.market import Among, undercut
+from silicon_playbook.decision.options import (
+    Group,
+    Option,
+    Placed,
+    accelerators_among,
+    fleets_for,
+    groups_on,
+    in_hand_options,
+    leaving_options,
+    name_of,
+    new_options,
+    service_options,
+)
+from silicon_playbook.demand.work import Task, tasks_of
+from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.planning.evaluate import port_terms
+from silicon_playbook.planning.run_sizes import value_of_a_day
+from silicon_playbook.scenario.calendar import Span
+from silicon_playbook.scenario.limits import BUDGET, Rejection
+from silicon_playbook.scenario.scenario import Scenario, remembered
+from silicon_playbook.supply.holdings import InHand, in_hand
+from silicon_playbook.supply.offers import Offer
+from silicon_playbook.supply.services import Service
 
-Test: TypeAlias = Callable[[Candidate], bool]
+Test: TypeAlias = Callable[[Placed], bool]
+
+_FEW_TASKS = 4
 
 
-def best_of(field: Candidates, allowed: Test | None = None, ignoring: tuple[str, ...] = ()) -> Choice | None:
-    terms = replace(
-        field.terms, limits={name: most for name, most in field.terms.limits.items() if name not in ignoring}
+class Listed(NamedTuple):
+    floor: float
+    """Under its cost without its bridge, and perhaps far under."""
+    option: Option
+    porting: Porting | None
+
+
+def idle_option(held: InHand) -> Option:
+    return Option(held.accelerator, (), None, 0, held)
+
+
+def floor_under(option: Option, among: Among, scenario: Scenario) -> float:
+    """Its cost, without its bridge."""
+    if not option.tasks or isinstance(option.source, Service):
+        return 0.0 if option.tasks else -math.inf
+    alone = option._replace(leaves=None, staying=()) if option.leaves else option
+    ways = ranked_for(alone, Span(option.month, scenario.horizon_months), False, 0, Scope(among), scenario)
+    return ways[0].floor + (idle_cost(option.in_hand.holdings, scenario) if option.in_hand else 0.0)
+
+
+@remembered
+def _listed(
+    group: Group,
+    accelerator: Accelerator,
+    held: InHand | None,
+    tasks: Group,
+    among: Among,
+    dearer_too: bool,
+    scenario: Scenario,
+) -> dict[frozenset[str], list[Listed]]:
+    """The options for a group on one accelerator, by what they cover. `tasks` are those that may stay behind."""
+    if isinstance(floor_of(group, accelerator, scenario), Rejection):
+        return {}
+    dearer = frozenset() if dearer_too else undercut(accelerator, among, scenario)
+    every = in_hand_options(group, held, among, scenario) if held else new_options(group, accelerator, among, scenario)
+    options = [option for option in every if option.source not in dearer]
+    options += dict.fromkeys([leaving for option in options for leaving in leaving_options(option, tasks, scenario)])
+    options = options if among is None else [option for option in options if option.key(scenario) in among]
+    found: dict[frozenset[str], list[Listed]] = defaultdict(list)
+    for option in options:
+        if held or not isinstance(option.source, Offer):
+            floor = floor_under(option, among, scenario)
+        else:
+            floor = rough_floor(group, option.source, Span(option.month, scenario.horizon_months), among, scenario)
+        found[option.covers].append(
+            Listed(
+                floor if floor > -math.inf else floor_under(option, among, scenario), option, option.porting(scenario)
+            )
+        )
+    return found
+
+
+@remembered
+def _tasks(scenario: Scenario) -> Group:
+    """Like services are placed as one, unless no option can take them all, or each may have its own fleet in hand."""
+
+    def stays_whole(task: Task) -> bool:
+        if len(fleets_for(task, scenario)) > 1:
+            return False
+        return any(candidates_for(option, Scope(), scenario)[0] for option in options_alone(task, scenario))
+
+    joined = tasks_of(scenario.profile.workloads)
+    parts = ([task] if len(task) == 1 or stays_whole(task) else [(one,) for one in task] for task in joined)
+    return tuple(sorted(itertools.chain.from_iterable(parts), key=name_of))
+
+
+def listed_options(
+    tasks: Group, among: Among, short: frozenset[str], scenario: Scenario
+) -> dict[frozenset[str], list[Listed]]:
+    """By what they cover, the smallest sets first, and each set's from the lowest floor up.
+
+    Offers that another undercuts are left out, but for the accelerators that are `short`.
+    """
+    found: dict[frozenset[str], list[Listed]] = defaultdict(list)
+    held_on = {held.accelerator: held for held in in_hand(scenario)}
+    for held in held_on.values():
+        found[frozenset([held.name])].append(Listed(-math.inf, idle_option(held), None))
+    for accelerator in accelerators_among(among, scenario):
+        if gates.field_rejection(accelerator, scenario):
+            continue
+        for joins in dict.fromkeys([None, held_on.get(accelerator)]):
+            for group in groups_on(tasks, accelerator, scenario):
+                listed = _listed(
+                    group, accelerator, joins, tasks if held_on else (), among, accelerator.id in short, scenario
+                )
+                for covers, options in listed.items():
+                    found[covers] += options
+    for option in (option for task in tasks for option in service_options(task, scenario)):
+        for one in (option, *leaving_options(option, tasks, scenario)):
+            found[one.covers].append(Listed(0.0, one, one.porting(scenario)))
+    return {covers: sorted(found[covers], key=attrgetter("floor")) for covers in sorted(found, key=len)}
+
+
+@remembered
+def _scarce(among: Among, scenario: Scenario) -> list[str]:
+    """Gains the limits that bind the best plan, so that later searches, pinned too, need not find them one by one."""
+    return []
+
+
+class Field:
+    """The options, each sized only once its floor shows that it could be chosen."""
+
+    def __init__(self, scenario: Scenario, among: Among = None) -> None:
+        self.scenario, self.scope = scenario, Scope(among)
+        self.tasks = _tasks(scenario)
+        self._listings: dict[frozenset[str], dict[frozenset[str], list[Listed]]] = {}
+        self._sized: dict[tuple[Option, Scope], list[Candidate]] = {}
+        self._charges: dict[Hashable, Charge] = {}
+        budget = scenario.profile.finance.budget
+        self._limits: dict[str, float] = {} if budget is None else {BUDGET: budget}
+        names = [*map(name_of, self.tasks), *(held.name for held in in_hand(scenario))]
+        self.terms = Terms(tuple(sorted(names)), self._charges, self._limits)
+        # Days saved on a bridge make its cost negative, so a floor without the bridge is then no floor.
+        self._bridges_cost = not value_of_a_day(scenario)
+        self.unconstrained: Choice | None = None
+        """The best plan, once it is known, if the budget did not shape it. No narrower search can beat it."""
+        self.scarce = _scarce(among, scenario) if len(self.tasks) > _FEW_TASKS else []
+
+    def options(self, short: frozenset[str] = frozenset()) -> dict[frozenset[str], list[Listed]]:
+        if short not in self._listings:
+            self._listings[short] = listed_options(self.tasks, self.scope.among, short, self.scenario)
+        return self._listings[short]
+
+    @property
+    def sized(self) -> list[Candidate]:
+        """All that the searches so far have sized."""
+        return [candidate for candidates in self._sized.values() for candidate in candidates]
+
+    def candidates(self, option: Option, scope: Scope | None = None) -> list[Candidate]:
+        key = (option, scope or self.scope)
+        if (found := self._sized.get(key)) is None:
+            found = self._sized[key] = candidates_for(*key, self.scenario)[0]
+            for candidate in found:
+                self._limits.update(candidate.limits)
+                if (porting := option.porting(self.scenario)) and not candidate.charges <= self._charges.keys():
+                    steps = range(len(candidate.charges))
+                    self._charges |= {(porting, step): _port_charge(porting, step, self.scenario) for step in steps}
+        return found
+
+    def may_beat(self, listed: Listed, cost: float, scope: Scope) -> bool:
+        """By ever tighter floors, each dearer to work out than the last."""
+        option, scenario = listed.option, self.scenario
+        if cost == math.inf:
+            return True
+        if option.leaves and self._bridges_cost and listed.floor + idle_cost(option.leaves.holdings, scenario) >= cost:
+            return False
+        waiting = bridge_floor(option, self.scope, scenario) if option.month else 0.0
+        if listed.floor + waiting >= cost or (floor := floor_under(option, scope.among, scenario)) + waiting >= cost:
+            return False
+        before = bridges_for(option, scope._replace(thorough=False), scenario) if option.month else []
+        return not before or floor + before[0].cost < cost
+
+    def can_place(self, task: str, allowed: Test) -> bool:
+        alone = (listed for covers, listed in self.options().items() if task in covers and len(covers) <= 2)
+        options = (
+            one.option for listed in alone for one in listed if len(one.option.tasks) == 1 and not one.option.leaves
+        )
+        return any(self.candidates(o) for o in options if all(map(allowed, o.placed(self.scenario))))
+
+    def columns(self, allowed: Test | None, may_sell: bool, binding: Collection[str]) -> list[Candidate]:
+        """All that could be in the cheapest plan, if only those limits bind.
+
+        What is in hand is often most of the cost. So plans with all the work together come first, and the little
+        that they add to it rules out most other options.
+        """
+        found: list[Candidate] = []
+        free: dict[frozenset[str], float] = {}
+        scope, ceiling = self.scope._replace(may_sell=may_sell), math.inf
+        listings = self.options(frozenset(name.partition(":")[0] for name in binding if ":" in name))
+        sunk = {held.name: idle_cost(held.holdings, self.scenario) for held in in_hand(self.scenario)}
+        work = frozenset(map(name_of, self.tasks))
+
+        def turn(covers: frozenset[str]) -> tuple[int, int]:
+            return (0, 0) if work.isdisjoint(covers) else (1, -len(covers)) if work <= covers else (2, len(covers))
+
+        for covers in sorted(listings, key=turn) if sunk and self._bridges_cost else listings:
+            others = [name for name in sunk if name not in covers]
+            least: dict[Porting | None, float] = {None: _by_parts(covers, free)}
+            most = ceiling - sum(sunk[name] for name in others)
+            for listed in listings[covers]:
+                if listed.floor >= min(least[None], most) and self._bridges_cost:
+                    break
+                if allowed and not all(map(allowed, listed.option.placed(self.scenario))):
+                    continue
+                if not self.may_beat(listed, min(least[None], least.get(listed.porting, math.inf), most), scope):
+                    continue
+                candidates = self.candidates(listed.option, scope)
+                if any(not candidate.uses.keys().isdisjoint(binding) for candidate in candidates):
+                    candidates = self.candidates(listed.option, scope._replace(thorough=True))
+                for candidate in (candidate for candidate in candidates if candidate.cost < least[None]):
+                    found.append(candidate)
+                    if candidate.uses.keys().isdisjoint(binding):
+                        least[listed.porting] = min(least.get(listed.porting, math.inf), candidate.cost)
+            free[covers] = least[None]
+            if sunk and self._bridges_cost and work <= covers:
+                ceiling = min(ceiling, least[None] + sum(free.get(frozenset([name]), math.inf) for name in others))
+        return found
+
+
+def _by_parts(covers: frozenset[str], costs: dict[frozenset[str], float]) -> float:
+    """The least cost of covering the same with one smaller set, and the rest one by one."""
+    alone = {name: costs.get(frozenset([name]), math.inf) for name in covers}
+    return min(
+        (cost + sum(alone[name] for name in covers - part) for part, cost in costs.items() if part < covers),
+        default=math.inf,
     )
-    chosen = cheapest_cover([column for column in field.columns if allowed is None or allowed(column)], terms)
-    return None if chosen is None else Choice(tuple(chosen), terms.cost(chosen))
 
 
-def leanest(field: Candidates, resource: str) -> Choice | None:
+def _port_charge(porting: Porting, change_rate: int, scenario: Scenario) -> Charge:
+    """A port's upkeep follows its most changeable workload, so each step up is a further charge."""
+    cost, paid_out = appraise(port_terms(porting, change_rate, scenario.few), scenario)
+    below = appraise(port_terms(porting, change_rate - 1, scenario.few), scenario) if change_rate else (0.0, 0.0)
+    return Charge(cost=cost - below[0], uses={BUDGET: paid_out - below[1]})
+
+
+def best_of(
+    field: Field, allowed: Test | None = None, within_budget: bool = True, may_sell: bool = True
+) -> Choice | None:
+    leader, scenario = field.unconstrained, field.scenario
+    if (
+        leader
+        and may_sell
+        and allowed
+        and all(allowed(p) for c in leader.candidates for p in c.option.placed(scenario))
+    ):
+        return leader
+    ignored, binding = () if within_budget else (BUDGET,), list(field.scarce)
+    chosen = cheapest_cover(lambda bound: field.columns(allowed, may_sell, bound), field.terms, ignored, binding)
+    best = None if chosen is None else Choice(tuple(chosen), field.terms.cost(chosen))
+    if allowed is None and may_sell and BUDGET not in binding:
+        field.scarce[:] = binding
+        field.unconstrained = best if within_budget else leader
+    return best
+
+
+def leanest(field: Field, resource: str) -> Choice | None:
     """The plan that needs least of a resource, with that limit and the budget set aside."""
-    originals = {replace(column, cost=column.uses.get(resource, 0.0)): column for column in field.columns}
+    everything = [BUDGET, *(f"{accelerator.id}:" for accelerator in accelerators_among(None, field.scenario))]
+    columns = field.columns(None, True, everything)
+    originals = {replace(column, cost=column.uses.get(resource, 0.0)): column for column in columns}
     charges = {key: replace(charge, cost=charge.uses.get(resource, 0.0)) for key, charge in field.terms.charges.items()}
-    limits = {name: most for name, most in field.terms.limits.items() if name not in (resource, BUDGET)}
-    found = cheapest_cover(list(originals), replace(field.terms, charges=charges, limits=limits))
+    found = cheapest_cover(lambda _: list(originals), replace(field.terms, charges=charges), (resource, BUDGET))
     chosen = tuple(originals[column] for column in found or ())
     return Choice(chosen, field.terms.cost(chosen)) if chosen else None
 
 
-def winner(scenario: Scenario, among: frozenset[str] | None = None) -> Choice | None:
-    return best_of(candidates(scenario, among))
+@remembered
+def _winner(among: Among, scenario: Scenario) -> Choice | None:
+    return best_of(Field(scenario, among))
+
+
+def winner(scenario: Scenario, among: Among = None) -> Choice | None:
+    return _winner(among, scenario)

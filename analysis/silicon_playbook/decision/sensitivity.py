@@ -6,10 +6,25 @@ import numpy as np
 
 from silicon_playbook.arrays import Floats, Values
 from silicon_playbook.decision.choice import Choice
-from silicon_playbook.economics.deployment import deploy
-from silicon_playbook.economics.draws import one_at_a_time
-from silicon_playbook.economics.scenario import Scenario
 from silicon_playbook.inputs.ranges import Z_90
+from silicon_playbook.planning.evaluate import evaluate
+from silicon_playbook.planning.plan import Pool
+from silicon_playbook.planning.readiness import overrun_months, source_of
+from silicon_playbook.scenario.draws import one_at_a_time
+from silicon_playbook.scenario.scenario import Scenario
+
+
+def _read_inputs(choice: Choice, scenario: Scenario) -> None:
+    """With those that a plan depends on only outside the central case."""
+    _ = evaluate(choice.plan, scenario).totals
+    for part in choice.plan:
+        overrun_months(source_of(part), 0, scenario)
+        if isinstance(part, Pool):
+            prices = [offer.price for offer in (*(holding.offer for holding in part.holdings), *part.offers)]
+        else:
+            prices = [part.service.input_price, part.service.output_price]
+        for variable in (*prices, scenario.variables.assumed("shortfall_premium")):
+            scenario.range_of(variable)
 
 
 class Sensitivity:
@@ -17,9 +32,7 @@ class Sensitivity:
         """`rivals` are the feasible plans, best first; `choices` are all whose inputs should be listed."""
         centre = scenario.resampled(one_at_a_time(()))
         for choice in choices:
-            choice.net_cost(centre)
-            for deployment in choice.deployments:
-                deploy(deployment.supply, {}, centre)
+            _read_inputs(choice, centre)
         for variable in (centre.variables.discount_rate, centre.variables.price_change):
             centre.range_of(variable)
         self.variables = dict(centre.met)
@@ -30,6 +43,12 @@ class Sensitivity:
         )
         self._swung = scenario.resampled(one_at_a_time(self.uncertain))
         self._rivals = rivals
+        self._net_costs: dict[Choice, Values] = {}
+
+    def _net_cost(self, choice: Choice) -> Values:
+        if choice not in self._net_costs:
+            self._net_costs[choice] = evaluate(choice.plan, self._swung).net_cost
+        return self._net_costs[choice]
 
     def _table(self, values: Values) -> tuple[float, Floats]:
         every = np.broadcast_to(values, 1 + 2 * len(self.uncertain))
@@ -37,11 +56,11 @@ class Sensitivity:
 
     def npv(self, choice: Choice) -> Floats:
         """For each uncertain input, at its 10th and 90th percentile."""
-        return self._table(choice.npv(self._swung))[1]
+        return self._table(evaluate(choice.plan, self._swung).npv)[1]
 
     def lead(self, rival: Choice) -> tuple[float, Floats]:
         """The best plan's lead over a rival: in the central case, and at each input's two percentiles."""
-        return self._table(rival.net_cost(self._swung) - self._rivals[0].net_cost(self._swung))
+        return self._table(self._net_cost(rival) - self._net_cost(self._rivals[0]))
 
     def threats(self, within_z: float) -> list[str]:
         """The inputs that would close the lead over some rival within that many standard deviations, nearest first."""

@@ -1,30 +1,32 @@
 """The best plan, and a shortlist of different strategies to set beside it."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from silicon_playbook.decision.candidates import Candidates, candidates
+from silicon_playbook.costs.porting import piloted_successfully
+from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.choice import Choice
-from silicon_playbook.decision.costing import BUDGET, Candidate
 from silicon_playbook.decision.gates import incumbents
-from silicon_playbook.decision.search import Test, best_of, leanest
-from silicon_playbook.decision.status_quo import is_at_hand, is_in_hand
-from silicon_playbook.economics.deployment import source_of
-from silicon_playbook.economics.porting import piloted_successfully
-from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.decision.options import Placed, name_of
+from silicon_playbook.decision.search import Field, Test, best_of, leanest
 from silicon_playbook.inputs.terms import RESERVED
-from silicon_playbook.inputs.workloads import TrainingWorkload
+from silicon_playbook.inputs.workloads import RunWorkload
+from silicon_playbook.scenario.limits import BUDGET
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.supply.holdings import in_hand
 
 _WAYS_TO_PAY = (("purchase",), RESERVED, ("on-demand",), ("hosted",), ("per-token",))
 _RUNNERS_UP = 2
 _MOST_MAIN_PLACEMENTS = 3
 _DETAIL_SHARE = 0.2
+_FAR_OVER_BUDGET = 1.2
+"""Where a strategy's cheapest plan is expected to cost this many budgets, its dearer ones are not searched."""
 
 
 @dataclass(frozen=True)
 class Decision:
-    field: Candidates
+    field: Field
     shortlist: list[Choice]
     """Best first."""
     over_budget: list[Choice]
@@ -37,24 +39,22 @@ class Decision:
 
 
 def decide(scenario: Scenario) -> Decision:
-    field = candidates(scenario)
-    best, status_quo = best_of(field), _status_quo(field, scenario)
-    best_proven = best_of(
-        field, lambda c: c.deployment.porting is None or piloted_successfully(c.deployment.porting, scenario)
-    )
-    leader = best or best_of(field, ignoring=(BUDGET,))
+    field = Field(scenario)
+    best = best_of(field)
+    leader = best or best_of(field, within_budget=False)
     if leader is None:
         return Decision(field, [], [], None, None)
-    musts = (leader, best_proven, status_quo, None if best else leanest(field, BUDGET))
+    status_quo = _status_quo(field)
+    best_proven = best_of(field, lambda one: one.porting is None or piloted_successfully(one.porting, scenario))
     distinct: dict[str, Choice] = {}
-    for choice in filter(None, musts):
+    for choice in filter(None, (leader, best_proven, status_quo, None if best else leanest(field, BUDGET))):
         distinct.setdefault(choice.id, choice)  # An id holds no size, so the same plan can come at several.
-    for choice in _best_on_each_platform(field, leader):
-        if all(choice.strategy != other.strategy for other in distinct.values()):
+    for choice in (*_best_on_each_platform(field, leader), *_best_with_each_later_offer(field, leader)):
+        if all(choice.strategy(scenario) != other.strategy(scenario) for other in distinct.values()):
             distinct[choice.id] = choice
     runners_up = _runners_up(field, best) if best else []
     for choice in sorted((*runners_up, *_best_of_each(field, _by_way_to_pay(field))), key=_rank):
-        if not any(_adds_nothing_to(other, choice) for other in distinct.values()):
+        if not any(_adds_nothing_to(other, choice, scenario) for other in distinct.values()):
             distinct[choice.id] = choice
     ranked = sorted(distinct.values(), key=lambda choice: (choice is not best, *_rank(choice)))
     return Decision(
@@ -66,113 +66,140 @@ def decide(scenario: Scenario) -> Decision:
     )
 
 
-def _best_of_each(field: Candidates, tests: Iterable[Test | None]) -> list[Choice]:
-    """Within the budget where one is, so that a strategy that fails on budget alone stays in view."""
-    return sorted(filter(None, (best_of(field, test) or best_of(field, test, (BUDGET,)) for test in tests)), key=_rank)
+def _best_if_over_budget(field: Field, test: Test, may_sell: bool = True) -> Choice | None:
+    """Within the budget where it can be, so that a strategy that fails on budget alone stays in view."""
+    regardless = best_of(field, test, False, may_sell)
+    if regardless is None or not field.terms.exceeded(regardless.candidates):
+        return regardless
+    if regardless.expected_cost > _FAR_OVER_BUDGET * field.terms.limits[BUDGET]:
+        return regardless
+    return best_of(field, test, True, may_sell) or regardless
+
+
+def _best_of_each(field: Field, tests: Iterable[Test]) -> list[Choice]:
+    return sorted(filter(None, (_best_if_over_budget(field, test) for test in tests)), key=_rank)
 
 
 def main_placements(choice: Choice) -> list[Candidate]:
-    by_cost = sorted(choice.candidates, key=lambda candidate: -candidate.expected_npv)[:_MOST_MAIN_PLACEMENTS]
-    least = _DETAIL_SHARE * sum(candidate.expected_npv for candidate in choice.candidates)
-    return [candidate for candidate in by_cost if candidate is by_cost[0] or candidate.expected_npv >= least]
+    working = [candidate for candidate in choice.candidates if candidate.option.tasks]
+    by_cost = sorted(working, key=lambda candidate: -candidate.uses[BUDGET])[:_MOST_MAIN_PLACEMENTS]
+    least = _DETAIL_SHARE * sum(candidate.uses[BUDGET] for candidate in working)
+    return [candidate for candidate in by_cost if candidate is by_cost[0] or candidate.uses[BUDGET] >= least]
 
 
-def _main_workloads(choice: Choice) -> frozenset[str]:
-    return frozenset().union(*(candidate.covers for candidate in main_placements(choice)))
+def _main_tasks(choice: Choice) -> frozenset[str]:
+    return frozenset(name_of(task) for candidate in main_placements(choice) for task in candidate.option.tasks)
 
 
-def is_near_twin(other: Choice, choice: Choice) -> bool:
+def is_near_twin(other: Choice, choice: Choice, scenario: Scenario) -> bool:
     """Whether it differs from `choice` only in its sellers, or in minor workloads."""
-    return _main_workloads(choice).isdisjoint(name for name, _, _ in choice.strategy - other.strategy)
+    return _main_tasks(choice).isdisjoint(name for name, _, _ in choice.strategy(scenario) - other.strategy(scenario))
 
 
-def _adds_nothing_to(other: Choice, choice: Choice) -> bool:
+def _adds_nothing_to(other: Choice, choice: Choice, scenario: Scenario) -> bool:
     """Near twins would crowd the shortlist, and split between them the chance of being best."""
-    is_no_worse = other.expected_cost <= choice.expected_cost
-    return choice.strategy == other.strategy or (is_no_worse and is_near_twin(other, choice))
+    is_same = choice.strategy(scenario) == other.strategy(scenario)
+    return is_same or (other.expected_cost <= choice.expected_cost and is_near_twin(other, choice, scenario))
 
 
 def _rank(choice: Choice) -> tuple[float, str]:
     return choice.expected_cost, choice.id
 
 
-def _accelerator(candidate: Candidate) -> Accelerator:
-    return source_of(candidate.deployment.supply)[0]
+def _status_quo(field: Field) -> Choice | None:
+    """All that is in hand, none of it sold, topped up on the incumbent at its best terms, bought or rented.
 
-
-def _procurement(candidate: Candidate) -> str:
-    return source_of(candidate.deployment.supply)[2]
-
-
-def _status_quo(field: Candidates, scenario: Scenario) -> Choice | None:
-    """The incumbent: in hand where there is some, else at its best rent, so that no saving is flattered.
-
-    With no incumbent, it is the best plan on demand on the team's platforms.
+    Work that no incumbent can do is rented on demand, on the team's platforms.
     """
-    usual = incumbents(scenario)
+    usual, tasks = incumbents(field.scenario), set(map(name_of, field.tasks))
 
-    def in_hand(candidate: Candidate) -> bool:
-        return is_in_hand(candidate.deployment.supply)
+    def on_incumbent(placed: Placed) -> bool:
+        return placed.accelerator.id in usual and placed.porting is None and placed.procurement != "per-token"
 
-    def as_today(candidate: Candidate) -> bool:
-        is_usual = not usual or _accelerator(candidate).id in usual
-        return is_usual and not candidate.deployment.ready_month and is_at_hand(candidate.deployment.supply, usual)
+    able = _tasks_with(field, on_incumbent) if usual else frozenset()
 
-    fits_in_hand = _holding(_workloads_with(field, in_hand), in_hand)
-    tests: list[Test] = [lambda candidate: as_today(candidate) and fits_in_hand(candidate), as_today]
-    return next((found[0] for test in tests if (found := _best_of_each(field, [test]))), None)
+    def as_today(placed: Placed) -> bool:
+        if placed.task in able:
+            return on_incumbent(placed)
+        return placed.task not in tasks or (placed.procurement == "on-demand" and not placed.month)
 
-
-def _workloads_with(field: Candidates, wanted: Test) -> frozenset[str]:
-    return frozenset().union(*(column.covers for column in field.columns if wanted(column)))
-
-
-def _holding(workloads: frozenset[str], wanted: Test) -> Test:
-    """Holds those workloads to such candidates, and leaves the others free."""
-    return lambda candidate: wanted(candidate) or candidate.covers.isdisjoint(workloads)
+    if usual and not able:
+        return None
+    found = _best_if_over_budget(field, as_today, may_sell=False)
+    if found is None or not in_hand(field.scenario) or any(map(_works_in_hand, found.candidates)):
+        return found
+    return _best_if_over_budget(field, lambda one: one.task in tasks and as_today(one), may_sell=False) or found
 
 
-def _best_on_each_platform(field: Candidates, leader: Choice) -> Iterator[Choice]:
-    """With one of the main workloads on it. The rest follow only if that pays, so hybrids are weighed too."""
+def _works_in_hand(candidate: Candidate) -> bool:
+    return bool(candidate.option.tasks and (candidate.option.in_hand or candidate.option.leaves))
+
+
+def _tasks_with(field: Field, wanted: Test, most: int | None = None) -> frozenset[str]:
+    able = (name for name in map(name_of, field.tasks) if field.can_place(name, wanted))
+    return frozenset(itertools.islice(able, most))
+
+
+def _holding(tasks: frozenset[str], wanted: Test) -> Test:
+    """Holds those tasks to such placements, and leaves the others free."""
+    return lambda placed: placed.task not in tasks or wanted(placed)
+
+
+def _best_with(field: Field, wanted: Test, leader: Choice) -> list[Choice]:
+    """With one of the main tasks so placed. The rest follow only if that pays, so hybrids are weighed too."""
+    main = itertools.islice(
+        (name for name in sorted(_main_tasks(leader)) if field.can_place(name, wanted)), _MOST_MAIN_PLACEMENTS
+    )
+    names = list(main) or sorted(_tasks_with(field, wanted, _MOST_MAIN_PLACEMENTS))
+    return _best_of_each(field, (_holding(frozenset({name}), wanted) for name in names))[:1]
+
+
+def _best_on_each_platform(field: Field, leader: Choice) -> Iterator[Choice]:
+    runs = {name_of(task) for task in field.tasks if isinstance(task[0], RunWorkload)}
 
     def on_platform(platform: str) -> Test:
-        return lambda candidate: _accelerator(candidate).platform == platform
+        return lambda placed: placed.accelerator.platform == platform
 
-    def trains_on_wafers(candidate: Candidate) -> bool:
-        trains = isinstance(candidate.deployment.supply.workloads[0], TrainingWorkload)
-        return trains and _accelerator(candidate).design == "wafer"
+    def trains_on_wafers(placed: Placed) -> bool:
+        return placed.task in runs and placed.accelerator.design == "wafer"
 
-    main = _main_workloads(leader)
-    platforms = sorted({_accelerator(column).platform for column in field.columns})
-    for wanted in (*map(on_platform, platforms), trains_on_wafers):
-        able = _workloads_with(field, wanted)
-        names = sorted(able & main or able)[:_MOST_MAIN_PLACEMENTS]
-        yield from _best_of_each(field, (_holding(frozenset({name}), wanted) for name in names))[:1]
+    for wanted in (*map(on_platform, sorted(field.scenario.inputs.catalogue.platforms)), trains_on_wafers):
+        yield from _best_with(field, wanted, leader)
 
 
-def _by_way_to_pay(field: Candidates) -> Iterator[Test]:
+def _best_with_each_later_offer(field: Field, leader: Choice) -> Iterator[Choice]:
+    """So that waiting for an offer with a date is always set beside acting now."""
+    scenario = field.scenario
+    dated = (
+        price for price in scenario.inputs.prices.prices if (price.available_from or scenario.start) > scenario.start
+    )
+
+    def waits_for(way: tuple[str, str]) -> Test:
+        return lambda placed: (placed.accelerator.id, placed.procurement) == way and placed.month > 0
+
+    for wanted in map(waits_for, sorted({(price.accelerator, price.procurement) for price in dated})):
+        yield from _best_with(field, wanted, leader)
+
+
+def _by_way_to_pay(field: Field) -> Iterator[Test]:
     def paid_by(procurements: tuple[str, ...]) -> Test:
-        return lambda candidate: _procurement(candidate) in procurements
+        return lambda placed: placed.procurement in procurements
 
     for procurements in _WAYS_TO_PAY:
-        if able := _workloads_with(field, paid_by(procurements)):
+        if able := _tasks_with(field, paid_by(procurements)):
             yield _holding(able, paid_by(procurements))
 
 
-def _runners_up(field: Candidates, best: Choice) -> list[Choice]:
+def _runners_up(field: Field, best: Choice) -> list[Choice]:
     """The next best with one placement got another way, or put on another accelerator."""
 
-    def avoiding(placed: Candidate, same: Callable[[Candidate], object]) -> Choice | None:
-        return best_of(field, lambda other: other.covers.isdisjoint(placed.covers) or same(other) != same(placed))
+    def avoiding(chosen: Candidate, same: Callable[[Placed], object]) -> Choice | None:
+        now = {placed.task: same(placed) for placed in chosen.option.placed(field.scenario)[: len(chosen.option.tasks)]}
+        return best_of(field, lambda placed: now.get(placed.task) != same(placed))
 
-    likenesses: list[Callable[[Candidate], object]] = [
-        lambda c: (_accelerator(c).id, _procurement(c)),
-        lambda c: _accelerator(c).id,
+    likenesses: list[Callable[[Placed], object]] = [
+        lambda placed: (placed.accelerator.id, placed.procurement),
+        lambda placed: placed.accelerator.id,
     ]
-    found = {
-        choice.id: choice
-        for placed in main_placements(best)
-        for same in likenesses
-        if (choice := avoiding(placed, same))
-    }
-    return sorted(found.values(), key=_rank)[:_RUNNERS_UP]
+    choices = (avoiding(chosen, same) for chosen in main_placements(best) for same in likenesses)
+    return sorted({choice.id: choice for choice in choices if choice}.values(), key=_rank)[:_RUNNERS_UP]

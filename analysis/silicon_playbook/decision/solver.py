@@ -1,4 +1,4 @@
-"""HiGHS, kept quiet."""
+"""HiGHS, kept quiet and within a time limit."""
 
 import ctypes
 import os
@@ -11,7 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from silicon_playbook.arrays import Bools, Floats
+from silicon_playbook.errors import PlaybookError
 
+TIME_LIMIT_SECONDS = 60.0
+_SOLVED, _INFEASIBLE = 0, 2
 _STANDARD_OUTPUT = 1
 _redirecting = threading.Lock()
 
@@ -33,7 +36,7 @@ def _without_standard_output() -> Iterator[None]:
 
 
 def cheapest_selection(costs: Floats, rows: Floats, least: Floats, most: Floats) -> Bools | None:
-    """The cheapest choice of items for which each row's sum is within its bounds."""
+    """The cheapest choice of items for which each row's sum is within its bounds. None only if there is none."""
     from scipy.optimize import Bounds, LinearConstraint, milp
 
     with _without_standard_output():
@@ -42,6 +45,12 @@ def cheapest_selection(costs: Floats, rows: Floats, least: Floats, most: Floats)
             integrality=np.ones(len(costs), dtype=np.uint8),
             bounds=Bounds(0, 1),
             constraints=LinearConstraint(rows, least, most),
-            options={"mip_rel_gap": 0},
+            # The columns are already undominated, and presolving them doubles the time.
+            options={"presolve": False, "mip_rel_gap": 0, "time_limit": TIME_LIMIT_SECONDS},
         )
-    return None if solution.x is None else solution.x > 0.5
+    if solution.status not in (_SOLVED, _INFEASIBLE):
+        raise PlaybookError(
+            f"The search for the best plan did not finish ({solution.message.rstrip('.')}). This does not mean that no "
+            "plan fits. Narrow the field under `consider`, or divide the workloads among several proposals."
+        )
+    return np.asarray(solution.x) > 0.5 if solution.status == _SOLVED else None

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from silicon_playbook.decision.choice import Choice
-from silicon_playbook.decision.costing import Candidate
-from silicon_playbook.decision.rerun import Dial, Holds, offers_in, rounded
+from silicon_playbook.decision.candidates import Candidate
+from silicon_playbook.decision.choice import Choice, final_parts, prices_of
+from silicon_playbook.decision.rerun import Dial, Holds, rounded, ways_in
 from silicon_playbook.decision.shortlist import Decision
-from silicon_playbook.economics.deployment import prices_of
-from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.economics.variables import Variable
+from silicon_playbook.planning.plan import Plan
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.scenario.variables import Variable
 
 _SHARES_TRIED = (0.5, 0.001)
 
@@ -21,13 +21,12 @@ class Target(NamedTuple):
     winner: Choice | None
 
 
-def _prices(choice: Choice | None) -> dict[str, Variable]:
-    deployments = choice.deployments if choice else []
-    return {price.key: price for deployment in deployments for price in prices_of(deployment.supply)}
+def _prices(plan: Plan) -> dict[str, Variable]:
+    return {price.key: price for part in final_parts(plan) for price in prices_of(part)}
 
 
-def _placed(candidates: Iterable[Candidate]) -> set[tuple[str, str]]:
-    return {(name, candidate.id) for candidate in candidates for name in candidate.covers}
+def _placed(candidates: Iterable[Candidate]) -> set[str]:
+    return {part for candidate in candidates for part in candidate.id.splitlines() if not part.startswith("sell=")}
 
 
 def price_at(share: float, price: Variable, scenario: Scenario) -> float:
@@ -36,7 +35,7 @@ def price_at(share: float, price: Variable, scenario: Scenario) -> float:
 
 def target_for(loser: Choice, decision: Decision, scenario: Scenario) -> Target:
     """A cut that the leader shares would favour it too, so the prices that only the loser pays come first."""
-    every, leaders = _prices(loser), _prices(decision.best or decision.over_budget[0])
+    every, leaders = _prices(loser.plan), _prices((decision.best or decision.over_budget[0]).plan)
     own = {key: price for key, price in every.items() if key not in leaders}
     if decision.best:
         return _cutting(own, loser, decision, scenario)
@@ -50,18 +49,19 @@ def target_for(loser: Choice, decision: Decision, scenario: Scenario) -> Target:
 
 def _cutting(own: dict[str, Variable], loser: Choice, decision: Decision, scenario: Scenario) -> Target:
     """Cuts these prices until all of their offers win their work or, failing that, one."""
-    dial = Dial(
+    with Dial(
         lambda share: {key: price_at(share, price, scenario) for key, price in own.items()},
-        decision,
         scenario,
-    )
-    prices, among = list(own.values()), offers_in([loser, decision.best])
-    at_own_prices = _placed(
-        c for c in loser.candidates if any(price.key in own for price in prices_of(c.deployment.supply))
-    )
+    ) as dial:
+        return _least_cut(own, dial, loser, decision, scenario)
+
+
+def _least_cut(own: dict[str, Variable], dial: Dial, loser: Choice, decision: Decision, scenario: Scenario) -> Target:
+    prices, among = list(own.values()), ways_in([loser, decision.best], scenario)
+    at_own_prices = _placed(c for c in loser.candidates if not own.keys().isdisjoint(_prices(c.plan)))
     goals: list[Holds] = [
         lambda choice: choice is not None and at_own_prices <= _placed(choice.candidates),
-        lambda choice: not own.keys().isdisjoint(_prices(choice)),
+        lambda choice: choice is not None and not own.keys().isdisjoint(_prices(choice.plan)),
     ]
     for wins in goals if own else ():
         share = next((share for share in _SHARES_TRIED if wins(dial.winner_at(share, among))), None)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from silicon_playbook import formats
-from silicon_playbook.economics.replicas import serving_job
-from silicon_playbook.economics.runs import training_job, training_precision
+from silicon_playbook.demand.replicas import serving_job
+from silicon_playbook.demand.runs import training_job, training_precision
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.profile import Claim
 from silicon_playbook.inputs.resolved import Inputs
-from silicon_playbook.inputs.workloads import TrainingWorkload
+from silicon_playbook.inputs.workloads import RunWorkload
 from silicon_playbook.performance import roofline
 from silicon_playbook.performance.claims import ClaimVerdict, check_serving_claim, check_training_claim
 from silicon_playbook.performance.other_networks import TRAINING_PASSES
@@ -26,12 +26,12 @@ def _verdict(claim: Claim, inputs: Inputs) -> ClaimVerdict:
     supported = [name for name in workload.precisions if roofline.peak_tflops(accelerator, name)] or workload.precisions
     precision = claim.precision or min(supported, key=roofline.BYTES_PER_VALUE.__getitem__)
     if not isinstance(model, Model):
-        flops = model.flops_per_sample * (TRAINING_PASSES if isinstance(workload, TrainingWorkload) else 1)
+        flops = model.flops_per_sample * (TRAINING_PASSES if isinstance(workload, RunWorkload) else 1)
         share = float(
             roofline.mfu(rate, flops, claim.chips, roofline.peak_tflops(accelerator, precision) or float("inf"))
         )
         return ClaimVerdict(share, None, "plausible" if 0 < share <= 1 else "impossible", "dense peak")
-    if isinstance(workload, TrainingWorkload):
+    if isinstance(workload, RunWorkload):
         job = training_job(workload, model, claim.precision or training_precision(workload, accelerator) or "bf16")
         return check_training_claim(accelerator, job, claim.chips, rate, calibration)
     return check_serving_claim(

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 
+from silicon_playbook.costs.flows import Term, appraise, central_total
+from silicon_playbook.costs.porting import pilot_engineers, pilot_span
 from silicon_playbook.decision import pilot_value
-from silicon_playbook.decision.choice import Choice
+from silicon_playbook.decision.choice import Choice, final_parts, prices_of
 from silicon_playbook.decision.flips import Flip, flip_of, worth_searching
 from silicon_playbook.decision.rerun import rounded
 from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision, is_near_twin
 from silicon_playbook.decision.targets import price_at, target_for
-from silicon_playbook.economics.deployment import prices_of
-from silicon_playbook.economics.draws import DRAWS, central, drawn, mean
-from silicon_playbook.economics.flows import flows_with, present_value, spend, total
-from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.economics.variables import Variable
 from silicon_playbook.explain.labels import label_beside
+from silicon_playbook.planning.evaluate import evaluate
+from silicon_playbook.planning.readiness import porting_of
 from silicon_playbook.result.confidence import (
     Confidence,
     FlipPoint,
@@ -24,6 +23,9 @@ from silicon_playbook.result.confidence import (
     Swing,
     TargetPrice,
 )
+from silicon_playbook.scenario.draws import DRAWS, drawn
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.scenario.variables import Variable
 
 _MOST_PRICE_SLIDERS = 8
 
@@ -34,8 +36,11 @@ def confidence_of(
     best = decision.best
     searched = worth_searching(best, sensitivity, scenario) if best else []
     found = filter(None, (flip_of(variable, decision, scenario) for variable in searched))
-    flips = {_flip_point(flip, labels, scenario): _changes_little(flip, decision) for flip in found}
+    flips = {_flip_point(flip, labels, scenario): _changes_little(flip, decision, scenario) for flip in found}
     losers = (*decision.shortlist[1:], *decision.over_budget)
+    terms = {
+        choice.id: evaluate(choice.plan, scenario).terms for choice in (*decision.shortlist, *decision.over_budget)
+    }
     return Confidence(
         draws=DRAWS,
         tornado=tuple(sorted(_swings(decision, sensitivity), key=_width, reverse=True)),
@@ -43,9 +48,7 @@ def confidence_of(
         searched=tuple(variable.key for variable in searched),
         target_prices=tuple(_target_price(loser, decision, labels, scenario) for loser in losers),
         pilot=_pilot(decision, scenario),
-        sliders=tuple(
-            _slider(variable, decision, scenario) for variable in _adjustable(decision, sensitivity, scenario)
-        ),
+        sliders=tuple(_slider(variable, terms, scenario) for variable in _adjustable(decision, sensitivity, scenario)),
     )
 
 
@@ -88,13 +91,13 @@ def _flip_point(flip: Flip, labels: dict[str, str], scenario: Scenario) -> FlipP
         flips_at=flips_at,
         probability=None if stated.certain else float((draws > value if is_above else draws < value).mean()),
         plan=winner and winner.id,
-        plan_label=winner and label_beside(winner, labels),
+        plan_label=winner and label_beside(winner, labels, scenario),
     )
 
 
-def _changes_little(flip: Flip, decision: Decision) -> bool:
+def _changes_little(flip: Flip, decision: Decision, scenario: Scenario) -> bool:
     winner = flip.boundary.failed_by
-    return winner is not None and is_near_twin(winner, decision.shortlist[0])
+    return winner is not None and is_near_twin(winner, decision.shortlist[0], scenario)
 
 
 def _unlikeliness(flip: FlipPoint, sensitivity: Sensitivity, scenario: Scenario) -> float:
@@ -121,15 +124,16 @@ def _target_price(loser: Choice, decision: Decision, labels: dict[str, str], sce
             )
             for p in prices
         ),
-        wins_as=label_beside(winner, labels) if winner and winner.id != loser.id else None,
+        wins_as=label_beside(winner, labels, scenario) if winner and winner.id != loser.id else None,
     )
 
 
 def _pilot(decision: Decision, scenario: Scenario) -> PilotValue | None:
-    choice = next((choice for choice in decision.shortlist if not choice.is_proven(scenario)), None)
+    choice = next((choice for choice in decision.shortlist if pilot_value.unproven(choice, scenario)), None)
     if choice is None:
         return None
-    proven = decision.best_proven
+    proven, unproven = decision.best_proven, pilot_value.unproven(choice, scenario)
+    ports = {porting for part in unproven if (porting := porting_of(part, scenario))}
     learning = proven and pilot_value.learning_from_pilot(choice, proven, scenario)
     return PilotValue(
         plan=choice.id,
@@ -138,15 +142,15 @@ def _pilot(decision: Decision, scenario: Scenario) -> PilotValue | None:
         gain_over_proven=learning and learning.gain_over_proven,
         probability_switch=learning and learning.probability_switch,
         cost=pilot_value.pilot_cost(choice, scenario),
-        months=scenario.figure("pilot_months"),
-        engineers=pilot_value.pilot_engineers(choice, scenario),
-        chips=pilot_value.pilot_chips(pilot_value.unproven(choice, scenario)[0], scenario),
+        months=max(pilot_span(porting, scenario).months for porting in ports),
+        engineers=sum(pilot_engineers(porting, scenario) for porting in ports),
+        chips=pilot_value.pilot_chips(unproven[0], scenario),
     )
 
 
 def _adjustable(decision: Decision, sensitivity: Sensitivity, scenario: Scenario) -> list[Variable]:
-    supplies = [d.supply for choice in (*decision.shortlist, *decision.over_budget) for d in choice.deployments]
-    prices = {price.key: price for supply in supplies for price in prices_of(supply)}
+    parts = [part for choice in (*decision.shortlist, *decision.over_budget) for part in final_parts(choice.plan)]
+    prices = {price.key: price for part in parts for price in prices_of(part)}
     others = (scenario.variables.power_price, scenario.variables.assumed("porting_effort"))
     return [
         *list(prices.values())[:_MOST_PRICE_SLIDERS],
@@ -154,17 +158,13 @@ def _adjustable(decision: Decision, sensitivity: Sensitivity, scenario: Scenario
     ]
 
 
-def _slider(variable: Variable, decision: Decision, scenario: Scenario) -> Slider:
+def _slider(variable: Variable, terms: dict[str, list[Term]], scenario: Scenario) -> Slider:
     """These inputs enter a flow only as a factor, so the flows that hold one add up to its coefficient."""
-    choices = (*decision.shortlist, *decision.over_budget)
-    flows = {choice.id: flows_with(variable.key, choice.flows(scenario)) for choice in choices}
+    priced = {plan: [t for t in own if any(f.key == variable.key for f in t.factors)] for plan, own in terms.items()}
     return Slider(
         key=variable.key,
         label=variable.label,
-        expected_cost={
-            c.id: mean(present_value(flows[c.id], scenario) + c.cost_of_lateness(scenario, variable.key))
-            for c in choices
-        },
-        tco={plan: central(total(priced, scenario)) for plan, priced in flows.items()},
-        spend={plan: central(spend(priced, scenario)) for plan, priced in flows.items()},
+        expected_cost={plan: appraise(own, scenario)[0] for plan, own in priced.items()},
+        tco={plan: central_total(own, scenario) for plan, own in priced.items()},
+        spend={plan: appraise(own, scenario)[1] for plan, own in priced.items()},
     )

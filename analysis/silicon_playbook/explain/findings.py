@@ -3,17 +3,14 @@
 from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision, decide
-from silicon_playbook.economics.draws import one_at_a_time
-from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.economics.variables import Variable
+from silicon_playbook.decision.survey import survey
 from silicon_playbook.explain.claims import claim_checks
 from silicon_playbook.explain.confidence import confidence_of
 from silicon_playbook.explain.labels import distinct_labels, reading_order
 from silicon_playbook.explain.options import exclusions_of, options_of
 from silicon_playbook.explain.own_or_rent import own_or_rent
-from silicon_playbook.explain.placements import start_date
-from silicon_playbook.explain.plans import PlanWriter
-from silicon_playbook.explain.recommendation import recommendation_of, verdict_of
+from silicon_playbook.explain.plans import plans_of
+from silicon_playbook.explain.recommendation import near_misses_of, recommendation_of, verdict_of
 from silicon_playbook.explain.warnings import warnings_of
 from silicon_playbook.explain.workloads import summary_of
 from silicon_playbook.inputs.resolved import Inputs
@@ -21,14 +18,15 @@ from silicon_playbook.result.confidence import VariableRow
 from silicon_playbook.result.findings import Findings, Outline, ProposalName
 from silicon_playbook.result.performance import WorkloadSummary
 from silicon_playbook.result.plans import Option, Plan
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.scenario.variables import Variable
 
 _MOST_MEMORY_FITS = 8
 
 
 def _plans(decision: Decision, scenario: Scenario) -> tuple[list[Plan], list[Plan], dict[str, str]]:
-    labels = distinct_labels([*decision.shortlist, *decision.over_budget])
-    writer = PlanWriter(decision, labels, scenario)
-    return list(map(writer.plan, decision.shortlist)), list(map(writer.plan, decision.over_budget)), labels
+    labels = distinct_labels([*decision.shortlist, *decision.over_budget], scenario)
+    return *plans_of(decision, labels, scenario), labels
 
 
 def outline_of(inputs: Inputs) -> Outline:
@@ -40,16 +38,17 @@ def outline_of(inputs: Inputs) -> Outline:
 
 def findings_of(inputs: Inputs) -> Findings:
     profile, scenario = inputs.profile, Scenario(inputs)
-    decision, centre = decide(scenario), scenario.resampled(one_at_a_time(()))
+    decision = decide(scenario)
     plans, over_budget, labels = _plans(decision, scenario)
     sensitivity = Sensitivity([*decision.shortlist, *decision.over_budget], decision.shortlist, scenario)
-    options = options_of(decision.field, centre)
-    excluded, excluded_offers = exclusions_of(decision.field, profile.finance.currency)
+    alone = survey(decision.field)
+    options = options_of(alone, scenario)
+    excluded, excluded_offers = exclusions_of(alone, decision.field, profile.finance.currency)
     return Findings(
         as_of=inputs.as_of,
         currency=profile.finance.currency,
         proposal=ProposalName(id=profile.proposal.id, title=profile.proposal.title),
-        start=start_date(scenario),
+        start=scenario.start,
         horizon_months=scenario.horizon_months,
         confidential=not profile.proposal.publish or inputs.confidential,
         recommendation=recommendation_of(decision, plans[0] if plans else None, scenario),
@@ -62,9 +61,10 @@ def findings_of(inputs: Inputs) -> Findings:
         options=tuple(options),
         offers_considered=len(weighed(inputs.prices.rows, inputs)),
         claims=tuple(claim_checks(inputs)),
-        own_or_rent=tuple(own_or_rent(decision.field, decision.best, scenario, centre)),
+        own_or_rent=tuple(own_or_rent(alone, decision.best, scenario)),
         confidence=confidence_of(decision, sensitivity, labels, scenario),
         variables=tuple(_row(variable, scenario) for _, variable in sorted(sensitivity.variables.items())),
+        near_misses=tuple(near_misses_of(decision, scenario)),
     )
 
 

@@ -4,92 +4,126 @@ from collections import Counter
 from collections.abc import Sequence
 
 from silicon_playbook import formats
-from silicon_playbook.decision.choice import Choice
-from silicon_playbook.economics.deployment import Supply, source_of
-from silicon_playbook.economics.fleet import Fleet
-from silicon_playbook.economics.services import Service
+from silicon_playbook.decision.choice import Choice, final_parts
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.inputs.terms import RESERVED
-from silicon_playbook.inputs.workloads import TrainingWorkload, Workload
+from silicon_playbook.inputs.workloads import RunWorkload, Workload
+from silicon_playbook.planning.allotment import block_weeks
+from silicon_playbook.planning.evaluate import rented_at_peak
+from silicon_playbook.planning.peaks import central_peaks
+from silicon_playbook.planning.plan import Part, Pool, Subscription
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.supply.holdings import is_for_sale
+from silicon_playbook.supply.offers import Offer
 
-_SHORT_PROCUREMENTS = {
-    **formats.PROCUREMENTS,
-    "reserved-1y": "reserved 1 year",
-    "reserved-3y": "reserved 3 years",
-    "hosted": "hosted",
-}
 _MOST_PARTS = 3
 
 
 def reading_order(workload: Workload) -> tuple[bool, str]:
     """Training first. It does not depend on the order in the profile."""
-    return not isinstance(workload, TrainingWorkload), workload.name
+    return not isinstance(workload, RunWorkload), workload.name
 
 
-def supply_label(supply: Supply) -> str:
-    accelerator, provider, procurement = source_of(supply)
-    if isinstance(supply, Service):
-        return f"{provider_name(provider)}'s per-token service"
-    if not supply.offer.bought:
-        how = "booked in blocks" if supply.block_weeks else formats.PROCUREMENTS[procurement]
-        return f"{accelerator.name}, {how} at {provider_name(provider)}" + (
-            ", with peaks on demand" if supply.peak_offer else ""
-        )
-    how = "already owned" if supply.all_in_hand else "added to those owned" if supply.offer.chips_in_hand else "bought"
-    where = {"colocation": " and colocated", "own": " for your own room" if how == "bought" else ""}.get(
-        supply.site, ""
-    )
-    peaks = f", with peaks on demand at {provider_name(supply.peak_offer.provider)}" if supply.peak_offer else ""
-    return f"{accelerator.name}, {how}{where}{peaks}"
+def overflows(pool: Pool, scenario: Scenario) -> bool:
+    """Whether it plans to rent by the hour beside the chips that it holds."""
+    return bool(pool.holdings) and any(rented_at_peak(pool, booked, scenario).any() for booked in (False, True))
 
 
-def bridge_label(bridge: Supply) -> str:
-    accelerator, provider, procurement = source_of(bridge)
-    if procurement in RESERVED:
-        return f"{accelerator.name}, under a reservation at {provider_name(provider)} that you are taken to hold"
-    return supply_label(bridge)
+def _rents_the_rest(pool: Pool, scenario: Scenario) -> bool:
+    """Whether, in the central case, hourly rent takes over from chips in hand that come to an end."""
+    ends = any(0 < holding.span.end < scenario.horizon_months for holding in pool.holdings)
+    return ends and any(chips.any() for chips in central_peaks(pool, scenario).rented.values())
+
+
+def _in_blocks(pool: Pool, offer: Offer, scenario: Scenario) -> bool:
+    return not offer.committed and any(block_weeks(demand, offer, scenario) for demand in pool.work.runs)
+
+
+def _way(offer: Offer) -> str:
+    if offer.procurement == "reserved" and offer.term_months:
+        return f"reserved for {formats.months(offer.term_months)}"
+    return formats.PROCUREMENTS[offer.procurement]
+
+
+def _in_hand(pool: Pool) -> list[Offer]:
+    return [holding.offer for holding in pool.holdings if holding.offer.in_hand and holding.span.months]
+
+
+def part_label(part: Part, scenario: Scenario) -> str:
+    if isinstance(part, Subscription):
+        return f"{provider_name(part.service.provider)}'s per-token service"
+    offer, held = part.main_offer, _in_hand(part)
+    ways = list(dict.fromkeys("owned" if o.bought else f"reserved at {provider_name(o.provider)}" for o in held))
+    if offer.in_hand:
+        how = f"already {formats.listing(ways)}"
+    elif offer.bought:
+        where = {"colocation": " and colocated", "own": " for your own room"}.get(offer.site, "")
+        how = "added to those owned" if ways == ["owned"] else f"bought{where}"
+    else:
+        way = "booked in blocks" if _in_blocks(part, offer, scenario) else _way(offer)
+        how = f"{way} at {provider_name(offer.provider)}"
+    if held and not offer.in_hand and not (offer.bought and ways == ["owned"]):
+        how = f"already {formats.listing(ways)}, with more {how}"
+    if part.overflow and overflows(part, scenario):
+        elsewhere = "" if part.overflow.provider == offer.provider else f" at {provider_name(part.overflow.provider)}"
+        how += f", with the rest on demand{elsewhere}"
+    return f"{part.accelerator.name}, {how}"
 
 
 def _short_name(accelerator: Accelerator) -> str:
     return accelerator.name.removeprefix("NVIDIA ")
 
 
-def _short_label(supply: Supply, with_provider: bool) -> str:
-    accelerator, provider, procurement = source_of(supply)
-    if not isinstance(supply, Fleet):
-        return f"{provider_name(provider)} per token"
-    if supply.offer.chips_in_hand:
-        how = "owned" if supply.all_in_hand else "owned plus new"
-    else:
-        how = "in blocks" if supply.block_weeks else _SHORT_PROCUREMENTS[procurement]
-    return f"{_short_name(accelerator)} {how}" + (f" at {provider_name(provider)}" if with_provider else "")
-
-
-def plan_label(choice: Choice, with_providers: bool = False) -> str:
-    supplies = sorted(
-        (d.supply for d in choice.deployments), key=lambda supply: min(map(reading_order, supply.workloads))
+def _short_label(part: Part, with_provider: bool, scenario: Scenario) -> str:
+    if isinstance(part, Subscription):
+        return f"{provider_name(part.service.provider)} per token"
+    offer, held = part.main_offer, _in_hand(part)
+    how = (
+        "in blocks" if _in_blocks(part, offer, scenario) else _way(offer).replace(" for ", " ").removeprefix("vendor-")
     )
-    parts = list(dict.fromkeys(_short_label(supply, with_providers) for supply in supplies))
-    (chip, *others) = {_short_name(source_of(supply)[0]) for supply in supplies}
+    if held:
+        kinds = {one.bought for one in held}
+        in_hand = "owned" if kinds == {True} else "in hand" if True in kinds else "already reserved"
+        rest = " plus on demand" if _rents_the_rest(part, scenario) else ""
+        how = in_hand + (rest if offer.in_hand else f" plus {'new' if offer.bought else how}")
+    if offer.listing.available_from and offer.available_month:
+        how += f" from {formats.month(offer.listing.available_from)}"
+    seller = f" at {provider_name(offer.provider)}" if with_provider and not offer.in_hand else ""
+    return f"{_short_name(part.accelerator)} {how}{seller}"
+
+
+def plan_label(choice: Choice, scenario: Scenario, with_providers: bool = False) -> str:
+    final = sorted(final_parts(choice.plan), key=lambda part: min(map(reading_order, part.workloads)))
+    parts = list(dict.fromkeys(_short_label(part, with_providers, scenario) for part in final))
+    (chip, *others) = {_short_name(part.accelerator) for part in final}
+    sold = [held.accelerator for c in choice.candidates if c.sells and (held := c.option.in_hand or c.option.leaves)]
+    kept = {
+        h.offer.accelerator
+        for part in final
+        if isinstance(part, Pool)
+        for h in part.holdings
+        if is_for_sale(h) and h.span.end == scenario.horizon_months
+    }
+    names = (("spare " if one in kept else "") + _short_name(one) for one in sold)
+    selling = f", selling {formats.listing(names)}" if sold else ""
     if not others and len(parts) <= _MOST_PARTS:
-        return " and ".join([parts[0], *(part.removeprefix(f"{chip} ") for part in parts[1:])])
+        return " and ".join([parts[0], *(part.removeprefix(f"{chip} ") for part in parts[1:])]) + selling
     if len(parts) > _MOST_PARTS:
         parts[_MOST_PARTS - 1 :] = [f"{len(parts) - _MOST_PARTS + 1} others"]
-    return " + ".join(parts)
+    return " + ".join(parts) + selling
 
 
-def distinct_labels(choices: Sequence[Choice]) -> dict[str, str]:
+def distinct_labels(choices: Sequence[Choice], scenario: Scenario) -> dict[str, str]:
     """By plan id. Plans that would read the same are numbered."""
     seen: Counter[str] = Counter()
     labels = {}
     for choice in choices:
-        label = plan_label(choice)
+        label = plan_label(choice, scenario)
         seen[label] += 1
         labels[choice.id] = label if seen[label] == 1 else f"{label} (variant {seen[label]})"
     return labels
 
 
-def label_beside(choice: Choice, labels: dict[str, str]) -> str:
+def label_beside(choice: Choice, labels: dict[str, str], scenario: Scenario) -> str:
     """For a plan that need not be on the shortlist. One that would read like one on it names its providers."""
-    return labels.get(choice.id) or plan_label(choice, with_providers=plan_label(choice) in labels.values())
+    return labels.get(choice.id) or plan_label(choice, scenario, plan_label(choice, scenario) in labels.values())

@@ -1,21 +1,24 @@
 """What was considered for each workload, and what was ruled out."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 
 from silicon_playbook import formats
-from silicon_playbook.decision.candidates import Candidates
-from silicon_playbook.decision.choice import Choice
-from silicon_playbook.decision.costing import BUDGET, Candidate
-from silicon_playbook.decision.field import RuledOut
-from silicon_playbook.economics.deployment import source_of
-from silicon_playbook.economics.draws import central
-from silicon_playbook.economics.fleet import Fleet
-from silicon_playbook.economics.flows import total
-from silicon_playbook.economics.rejection import Rejection
-from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.explain.placements import grade_of
+from silicon_playbook.costs.flows import central_total
+from silicon_playbook.decision.briefs import idle_pools
+from silicon_playbook.decision.candidates import Candidate
+from silicon_playbook.decision.search import Field
+from silicon_playbook.decision.survey import RuledOut, Survey
+from silicon_playbook.explain.placements import grade_of, most_chips, provider_of
+from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.inputs.terms import Procurement
+from silicon_playbook.inputs.workloads import Workload
+from silicon_playbook.planning.evaluate import evaluate
+from silicon_playbook.planning.plan import Pool
 from silicon_playbook.result.plans import Exclusion, Gate, Option
+from silicon_playbook.scenario.limits import BUDGET, Rejection
+from silicon_playbook.scenario.scenario import Scenario
 
 _MOST_TELLING_FIRST: tuple[Gate, ...] = (
     "budget",
@@ -35,45 +38,58 @@ _MOST_TELLING_FIRST: tuple[Gate, ...] = (
 )
 
 
-def options_of(field: Candidates, centre: Scenario) -> list[Option]:
-    best: dict[tuple[str, str, str], Candidate] = {}
-    for column in sorted(field.columns, key=lambda column: (field.terms.cost([column]), column.id)):
-        accelerator, _, procurement = source_of(column.deployment.supply)
-        if len(column.covers) == 1:
-            best.setdefault((min(column.covers), accelerator.id, procurement), column)
-    return [_option(column, field.terms.cost([column]), centre) for column in best.values()]
+def _procurement(candidate: Candidate) -> Procurement:
+    part = candidate.plan[-1]
+    return part.main_offer.procurement if isinstance(part, Pool) else "per-token"
 
 
-def _option(column: Candidate, expected_cost: float, centre: Scenario) -> Option:
-    supply = column.deployment.supply
-    accelerator, provider, procurement = source_of(supply)
+def options_of(found: Survey, scenario: Scenario) -> list[Option]:
+    best: dict[tuple[str, str, str], Option] = {}
+    for workload, candidate, cost in sorted(found.alone, key=lambda one: (one[2], one[1].id)):
+        if (key := (workload.name, candidate.option.accelerator.id, _procurement(candidate))) not in best:
+            best[key] = _option(workload, candidate, cost, scenario)
+    return list(best.values())
+
+
+def _option(workload: Workload, candidate: Candidate, expected_cost: float, scenario: Scenario) -> Option:
+    part, held = candidate.plan[-1], candidate.option.in_hand
+    idle = idle_pools(held.holdings, True, scenario)[-1:] if held else []
+    sunk = central_total(evaluate(tuple(idle), scenario).terms, scenario)
     return Option(
-        workload=min(column.covers),
-        accelerator=accelerator.id,
-        accelerator_name=accelerator.name,
-        platform=accelerator.platform,
-        provider=provider,
-        procurement=procurement,
-        chips=supply.chips if isinstance(supply, Fleet) else None,
-        grade=grade_of(supply),
-        tco=central(total(Choice((column,), expected_cost).flows(centre), centre)),
+        workload=workload.name,
+        accelerator=part.accelerator.id,
+        accelerator_name=part.accelerator.name,
+        platform=part.accelerator.platform,
+        provider=provider_of(part),
+        procurement=_procurement(candidate),
+        chips=most_chips(part, scenario) if isinstance(part, Pool) else None,
+        grade=grade_of(workload, part, scenario),
+        tco=central_total(evaluate(candidate.plan, scenario).terms, scenario) - sunk,
         expected_cost=expected_cost,
     )
 
 
-def _over_budget(field: Candidates, currency: str) -> Iterator[RuledOut]:
+def _over_budget(found: Survey, field: Field, currency: str) -> Iterator[RuledOut]:
     """Accelerators whose cheapest way to do one workload breaks the whole budget."""
-    least: dict[tuple[str, str], tuple[float, Candidate]] = {}
-    for column in field.columns if BUDGET in field.terms.limits else ():
-        spend = field.terms.use([column], BUDGET)
-        for name in column.covers:
-            key = (name, source_of(column.deployment.supply)[0].id)
-            least[key] = min(least.get(key, (spend, column)), (spend, column), key=lambda found: found[0])
-    for (name, _), (spend, column) in least.items():
+    least: dict[tuple[str, Accelerator], float] = {}
+    for workload, best, _ in found.alone if BUDGET in field.terms.limits else ():
+        if (spend := field.terms.use([best], BUDGET)) <= field.terms.limits[BUDGET]:
+            least[workload.name, best.option.accelerator] = spend
+            continue
+        key = (workload.name, best.option.accelerator)
+        least[key] = min(
+            least.get(key, math.inf),
+            *(
+                field.terms.use([one], BUDGET)
+                for one in field.candidates(best.option, field.scope._replace(thorough=True))
+            ),
+        )
+    for (name, accelerator), spend in least.items():
         if spend > (budget := field.terms.limits[BUDGET]):
             needed, limit = formats.money(spend, currency), formats.money(budget, currency)
-            reason = f"it costs at least {needed}, over the budget of {limit}"
-            yield RuledOut(name, source_of(column.deployment.supply)[0], Rejection("budget", reason))
+            yield RuledOut(
+                name, accelerator, Rejection("budget", f"it costs at least {needed}, over the budget of {limit}")
+            )
 
 
 def _exclusion(ruled_out: list[RuledOut]) -> Exclusion:
@@ -97,19 +113,14 @@ def _not_for_sale(exclusion: Exclusion) -> Exclusion:
     return exclusion.model_copy(update={"reason": reason})
 
 
-def exclusions_of(field: Candidates, currency: str) -> tuple[list[Exclusion], list[Exclusion]]:
+def exclusions_of(found: Survey, field: Field, currency: str) -> tuple[list[Exclusion], list[Exclusion]]:
     """Accelerators that are out for a workload altogether; then procurements that are out where others remain."""
-    left = {
-        (name, accelerator.id, procurement)
-        for column in field.columns
-        for accelerator, _, procurement in [source_of(column.deployment.supply)]
-        for name in column.covers
-    }
-    over_budget = list(_over_budget(field, currency))
+    left = {(workload.name, one.option.accelerator.id, _procurement(one)) for workload, one, _ in found.alone}
+    over_budget = list(_over_budget(found, field, currency))
     still_in = {key[:2] for key in left} - {(out.workload, out.accelerator.id) for out in over_budget}
     whole: dict[tuple[str, ...], list[RuledOut]] = defaultdict(list)
     partial: dict[tuple[str, ...], list[RuledOut]] = defaultdict(list)
-    for out in (*over_budget, *field.ruled_out):
+    for out in (*over_budget, *found.ruled_out):
         pair = (out.workload, out.accelerator.id)
         if pair not in still_in:
             whole[pair].append(out)

@@ -1,24 +1,27 @@
 """Owning an accelerator against renting it, by how busy it is kept."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
-from silicon_playbook.decision.candidates import Candidates
-from silicon_playbook.decision.choice import Choice
+from silicon_playbook.costs import owning, renting
+from silicon_playbook.costs.flows import RECEIPTS, Flow, cash_by_month, payback_month, total
+from silicon_playbook.decision.choice import Choice, final_part
 from silicon_playbook.decision.market import market_for
-from silicon_playbook.economics.bill import fleet_flows
-from silicon_playbook.economics.deployment import source_of
-from silicon_playbook.economics.draws import central
-from silicon_playbook.economics.fleet import Fleet, Usage
-from silicon_playbook.economics.flows import RECEIPTS, Flow, monthly_cash, payback_month, total
-from silicon_playbook.economics.offers import Offer, offers_of
-from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.economics.timeline import HOURS_PER_MONTH
-from silicon_playbook.economics.usage import usage_by_year
+from silicon_playbook.decision.survey import Survey
 from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.inputs.workloads import Workload
+from silicon_playbook.planning.dispatch import dispatch
+from silicon_playbook.planning.plan import Pool
+from silicon_playbook.planning.sizing import Brief, pools_for
 from silicon_playbook.result.costs import CostLine, OwnOrRent
+from silicon_playbook.scenario.calendar import HOURS_PER_MONTH, Span
+from silicon_playbook.scenario.draws import central
+from silicon_playbook.scenario.limits import Rejection
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.supply.holdings import Holding, chips_by_month
+from silicon_playbook.supply.offers import Offer, offers_of
 
 _UTILIZATIONS = np.arange(2, 21) / 20
 _RENTALS = ("on-demand", "reserved-1y", "reserved-3y")
@@ -46,42 +49,51 @@ def _rentals(accelerator: Accelerator, scenario: Scenario) -> dict[str, Offer]:
     return {}
 
 
-def _flows_at(utilization: float, owned: Fleet, offer: Offer, scenario: Scenario) -> list[Flow]:
-    """The owned fleet's largest size, got through `offer`, for the whole horizon."""
-    years, hours = len(owned.committed_by_year), owned.chips * HOURS_PER_MONTH * utilization
-    held = (owned.chips,) * years if offer.committed else ()
-    fleet = replace(owned, offer=offer, committed_by_year=held, site=owned.site if offer.bought else "cloud")
-    usage = [Usage(hours, 0.0 if offer.committed else hours, 0.0)] * years
-    return list(fleet_flows(fleet, usage, 0, scenario.horizon_months, scenario))
-
-
-def _comparison(owned: Fleet, rentals: dict[str, Offer], scenario: Scenario, centre: Scenario) -> OwnOrRent:
-    hours = owned.chips * HOURS_PER_MONTH * centre.horizon_months
-    offers = {"purchase": owned.offer, **rentals}
-    # Every cost is linear in utilization, so its two ends give the whole curve.
-    ends = {
-        name: [central(total(_flows_at(u, owned, offer, centre), centre)) for u in (0.0, 1.0)]
-        for name, offer in offers.items()
-    }
-    (own_idle, own_busy), rent_busy = ends["purchase"], ends["on-demand"][1]
-    used = np.mean([central(year.useful_hours) for year in usage_by_year(owned, scenario)])
-    utilization = min(float(used) / (float(np.mean(owned.committed_by_year)) * HOURS_PER_MONTH), 1.0)
-    own_cash, rent_cash = (
-        monthly_cash(
-            (flow for flow in _flows_at(utilization, owned, offers[name], centre) if flow.line not in RECEIPTS),
-            centre,
+def _flows_at(utilization: float, chips: int, trains: bool, offer: Offer, centre: Scenario) -> list[Flow]:
+    """That many chips, got through `offer`, for the whole horizon."""
+    months = centre.horizon_months
+    busy = np.full((months, 1), chips * utilization)
+    if offer.bought:
+        share = 1 / len(centre.profile.workloads)
+        running = owning.running_flows(
+            offer.accelerator, offer.site, np.full(months, float(chips)), busy, share, centre
         )
+        return [*owning.purchase_flows(Holding(offer, chips, centre.horizon), chips * trains, centre), *running]
+    if term := offer.term_months:
+        rent = renting.contract_flows(
+            [Holding(offer, chips, Span(m, m + term)) for m in range(0, months, term)], centre
+        )
+    else:
+        rent = renting.hourly_flows(offer, busy, 0 * busy, "rent", centre)
+    return [*rent, *renting.cloud_running_flows(offer, busy, centre)]
+
+
+def _comparison(owned: Pool, rentals: dict[str, Offer], scenario: Scenario) -> OwnOrRent:
+    centre, held = scenario.central, chips_by_month(owned.holdings, scenario.horizon_months)
+    chips, offers = round(held.max()), {"purchase": owned.main_offer, **rentals}
+    hours = chips * HOURS_PER_MONTH * centre.horizon_months
+
+    def flows_at(utilization: float, name: str) -> list[Flow]:
+        return _flows_at(utilization, chips, bool(owned.work.runs), offers[name], centre)
+
+    # Every cost is linear in utilization, so its two ends give the whole curve.
+    ends = {name: [central(total(flows_at(u, name), centre)) for u in (0.0, 1.0)] for name in offers}
+    (own_idle, own_busy), rent_busy = ends["purchase"], ends["on-demand"][1]
+    utilization = min(float(dispatch(owned, centre).busy.sum() / held.sum()), 1.0)
+    own_cash, rent_cash = (
+        cash_by_month((flow for flow in flows_at(utilization, name) if flow.line not in RECEIPTS), centre)[:, 0]
         for name in ("purchase", "on-demand")
     )
     by_line: dict[CostLine, float] = {}
-    for flow in _flows_at(1.0, owned, owned.offer, centre):
+    for flow in flows_at(1.0, "purchase"):
         if amount := central(total([flow], centre)):
-            by_line[flow.line] = by_line.get(flow.line, 0.0) + amount / hours
+            line = cast(CostLine, flow.line)
+            by_line[line] = by_line.get(line, 0.0) + amount / hours
     return OwnOrRent(
         workload=owned.workloads[0].name,
-        accelerator=owned.offer.accelerator.id,
-        accelerator_name=owned.offer.accelerator.name,
-        chips=owned.chips,
+        accelerator=owned.accelerator.id,
+        accelerator_name=owned.accelerator.name,
+        chips=chips,
         utilization=utilization,
         utilizations=tuple(_UTILIZATIONS),
         cost_per_useful_hour={
@@ -94,23 +106,28 @@ def _comparison(owned: Fleet, rentals: dict[str, Offer], scenario: Scenario, cen
     )
 
 
-def own_or_rent(field: Candidates, best: Choice | None, scenario: Scenario, centre: Scenario) -> Iterator[OwnOrRent]:
+def _owned_alone(workload: Workload, offer: Offer, scenario: Scenario) -> Pool | None:
+    """Enough for all of the work, from the first day."""
+    pools = pools_for(Brief(offer.accelerator, (((workload,), scenario.horizon),), offers=(offer,)), scenario)
+    return None if isinstance(pools, Rejection) or not pools else pools[0]
+
+
+def own_or_rent(found: Survey, best: Choice | None, scenario: Scenario) -> Iterator[OwnOrRent]:
     """For each workload: the best plan's accelerator where it can be bought, else the cheapest one to own."""
-    chosen = {
-        (w.name, source_of(d.supply)[0].id) for d in (best.deployments if best else ()) for w in d.supply.workloads
-    }
     purchases = [
-        (min(column.covers), field.terms.cost([column]), fleet)
-        for column in field.columns
-        if isinstance(fleet := column.deployment.supply, Fleet)
-        and fleet.offer.bought
-        and len(column.covers) == 1
-        and not (fleet.peak_offer or fleet.offer.chips_in_hand or fleet.site == "edge")
+        (
+            workload.name,
+            not best or final_part(workload, best.plan).accelerator is not offer.accelerator,
+            cost,
+            workload,
+            offer,
+        )
+        for workload, candidate, cost in found.alone
+        if isinstance(offer := candidate.option.source, Offer) and offer.bought and offer.site != "edge"
     ]
     done = set()
-    for name, _, fleet in sorted(
-        purchases, key=lambda p: (p[0], (p[0], p[2].offer.accelerator.id) not in chosen, p[1])
-    ):
-        if name not in done and (rentals := _rentals(fleet.offer.accelerator, scenario)):
+    for name, _, _, workload, offer in sorted(purchases, key=lambda purchase: purchase[:3]):
+        rentals = {} if name in done else _rentals(offer.accelerator, scenario)
+        if rentals and (owned := _owned_alone(workload, offer, scenario)):
             done.add(name)
-            yield _comparison(fleet, rentals, scenario, centre)
+            yield _comparison(owned, rentals, scenario)

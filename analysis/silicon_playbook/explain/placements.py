@@ -1,89 +1,146 @@
 """Describes where each workload of a plan runs."""
 
 import math
-from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Any
 
-from silicon_playbook.economics import unit_costs
-from silicon_playbook.economics.bill import deployment_flows
-from silicon_playbook.economics.demand import load_of
-from silicon_playbook.economics.deployment import Deployment, Supply, lead_months, source_of
-from silicon_playbook.economics.draws import central, mean
-from silicon_playbook.economics.fleet import Fleet, Job
-from silicon_playbook.economics.flows import total
-from silicon_playbook.economics.owning import monthly_energy_kwh
-from silicon_playbook.economics.replicas import Replica, flops_per_output_token
-from silicon_playbook.economics.runs import Run, run_days, runs_per_year
-from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.economics.services import Service, service_speed_variable, service_too_slow
-from silicon_playbook.economics.site import it_load_kw, needs_retrofit, node_kw, racks_for
-from silicon_playbook.economics.timeline import (
-    HOURS_PER_MONTH,
-    MONTHS_PER_YEAR,
-    SECONDS_PER_HOUR,
-    months_after,
-    years_of,
-)
-from silicon_playbook.economics.usage import misses_limit, usage_by_year, useful_hours_per_month
-from silicon_playbook.explain.labels import bridge_label, supply_label
+import numpy as np
+
+from silicon_playbook.arrays import Bools, Floats
+from silicon_playbook.costs import unit_costs
+from silicon_playbook.costs.owning import energy_kwh
+from silicon_playbook.decision.choice import final_part
+from silicon_playbook.demand.load import active_span, load_of
+from silicon_playbook.demand.replicas import Replica, flops_per_output_token
+from silicon_playbook.demand.runs import Run, run_days
+from silicon_playbook.demand.schedule import first_run_month, run_count
+from silicon_playbook.demand.work import Job
+from silicon_playbook.explain.holdings import in_hand_used
+from silicon_playbook.explain.labels import overflows, part_label
 from silicon_playbook.explain.prices import offer_price, service_prices
 from silicon_playbook.explain.serving import served
 from silicon_playbook.explain.training import central_speed, precision_of, training_detail
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Grade
-from silicon_playbook.inputs.workloads import ServingWorkload, Workload
+from silicon_playbook.inputs.workloads import EdgeWorkload, RequestWorkload, Workload
 from silicon_playbook.performance.roofline import TERA
+from silicon_playbook.planning.allotment import block_weeks
+from silicon_playbook.planning.bill import arrival_month, busy_by_site, chips_switched_on
+from silicon_playbook.planning.dispatch import dispatch
+from silicon_playbook.planning.evaluate import rented_at_peak
+from silicon_playbook.planning.peaks import misses_limit
+from silicon_playbook.planning.plan import Part, Plan, Pool, Subscription, span_of
+from silicon_playbook.planning.readiness import order_month, readiness, source_of
+from silicon_playbook.planning.shares import chips_by_workload
 from silicon_playbook.result.costs import UnitCost
 from silicon_playbook.result.plans import Footprint, Placement
+from silicon_playbook.scenario.calendar import (
+    DAYS_PER_MONTH,
+    HOURS_PER_MONTH,
+    MONTHS_PER_YEAR,
+    SECONDS_PER_HOUR,
+    Span,
+    months_after,
+)
+from silicon_playbook.scenario.draws import central, mean
+from silicon_playbook.scenario.scenario import Scenario, remembered
+from silicon_playbook.supply.holdings import OWNED, chips_by_month
+from silicon_playbook.supply.services import Service, service_speed_variable, service_too_slow
+from silicon_playbook.supply.site import it_load_kw, needs_retrofit, node_kw, racks_for
 
 Fields = dict[str, Any]
 
 
-def start_date(scenario: Scenario) -> date:
-    return scenario.profile.proposal.start or scenario.inputs.as_of
+def job_of(workload: Workload, pool: Pool, scenario: Scenario) -> Job:
+    """Where its replicas change as the load does, those of its busiest month."""
+    jobs = [(job, span) for job, span in pool.work.jobs if job.workload.name == workload.name]
+    if len(jobs) == 1:
+        return jobs[0][0]
+    chips = chips_by_workload(pool, scenario)[1][workload.name]
+    return max(jobs, key=lambda found: chips[slice(*found[1])].max())[0]
 
 
-def grade_of(supply: Supply) -> Grade:
-    job = supply if isinstance(supply, Service) else supply.jobs[0]
-    return job.speed.grade if isinstance(job, Service) else _job_grade(job)
-
-
-def _job_grade(job: Job) -> Grade:
+def grade_of(workload: Workload, part: Part, scenario: Scenario) -> Grade:
+    if isinstance(part, Subscription):
+        return part.service.speed.grade
+    job = job_of(workload, part, scenario)
     return job.curve.grades[job.size] if isinstance(job, Run) else job.curve.grade
 
 
-def placements_of(deployment: Deployment, scenario: Scenario) -> Iterator[Placement]:
-    supply = deployment.supply
-    tco = central(total(deployment_flows(deployment, scenario), scenario))
-    for at, workload in enumerate(supply.workloads):
-        own = _service(supply, tco, scenario) if isinstance(supply, Service) else _fleet(supply, at, tco, scenario)
-        yield Placement(**_common(deployment, at, workload, scenario), **own)
+def provider_of(part: Part) -> str:
+    """Chips that are bought to join those owned count as owned."""
+    source = source_of(part)
+    owns = isinstance(part, Pool) and any(holding.offer.provider == OWNED for holding in part.holdings)
+    return OWNED if owns and not isinstance(source, Service) and source.bought else source.provider
 
 
-def _common(deployment: Deployment, at: int, workload: Workload, scenario: Scenario) -> Fields:
-    accelerator, provider, procurement = source_of(deployment.supply)
-    bridge = deployment.bridges[at] if deployment.bridges else None
-    starts_on = months_after(start_date(scenario), deployment.slip_months)
-    first = bridge or deployment.supply
-    job = first.jobs[0 if bridge else at] if isinstance(first, Fleet) else None
+def held_chips(pool: Pool, scenario: Scenario) -> Floats:
+    """By month: what it acquires, and of what is in hand, as many as it uses."""
+    months = scenario.horizon_months
+    kept = chips_by_month((holding for holding in pool.holdings if holding.offer.in_hand), months)
+    used = kept if pool.acquired else np.minimum(kept, in_hand_used(pool, scenario).max())
+    return np.asarray(used + chips_by_month(pool.acquired, months))
+
+
+@remembered
+def most_chips(pool: Pool, scenario: Scenario) -> int:
+    rented = rented_at_peak(pool, False, scenario) + rented_at_peak(pool, True, scenario)
+    return round(float((held_chips(pool, scenario) + rented).max()))
+
+
+def missed_limits(workload: Workload, plan: Plan, scenario: Scenario) -> Bools:
+    """In which draws it misses a limit where it ends up."""
+    part = final_part(workload, plan)
+    if isinstance(part, Subscription):
+        return service_too_slow(part.service, scenario)
+    return misses_limit(part, job_of(workload, part, scenario), scenario)
+
+
+def placement_of(workload: Workload, plan: Plan, tco: float, scenario: Scenario) -> Placement:
+    part = final_part(workload, plan)
+    source, late = source_of(part), part.late_months
+    before = next((other for other in plan if other is not part and workload in other.workloads), None)
+    waits_for_chips = isinstance(part, Pool) and not part.overflow and len(part.acquired) == len(part.holdings)
+    ready_month = max(span_of(workload, part).first, arrival_month(part) if waits_for_chips else 0) + late
+    own = (
+        _service(part.service, tco, scenario)
+        if isinstance(part, Subscription)
+        else _pool(workload, part, plan, tco, scenario)
+    )
+    return Placement(
+        workload=workload.name,
+        kind=workload.kind,
+        accelerator=part.accelerator.id,
+        accelerator_name=part.accelerator.name,
+        platform=part.accelerator.platform,
+        provider=provider_of(part),
+        procurement="per-token" if isinstance(source, Service) else source.procurement,
+        label=part_label(part, scenario),
+        grade=grade_of(workload, part, scenario),
+        lead_months=readiness(source, scenario).lead_months,
+        ready_month=ready_month,
+        order_month=order_month(source, arrival_month(part) + late, scenario),
+        late_months=late,
+        bridge=before and part_label(before, scenario),
+        probability_missing_limit=mean(missed_limits(workload, plan, scenario)),
+        tco=tco,
+        **_dates(workload, before or part, scenario),
+        **own,
+    )
+
+
+def _dates(workload: Workload, first: Part, scenario: Scenario) -> Fields:
+    job = job_of(workload, first, scenario) if isinstance(first, Pool) else None
+    month = (
+        first_run_month(job.workload, scenario.horizon, scenario)
+        if isinstance(job, Run)
+        else active_span(workload, scenario).first
+    )
+    day = months_after(scenario.start, int(month)) + timedelta(days=round(month % 1 * DAYS_PER_MONTH))
+    stated = min(getattr(workload, "run_dates", ()), default=workload.starts)
+    starts_on = months_after(max(stated, scenario.start) if stated else day, first.late_months)
     days = math.ceil(central(run_days(job, scenario))) if isinstance(job, Run) else 0
-    return {
-        "workload": workload.name,
-        "kind": workload.kind,
-        "accelerator": accelerator.id,
-        "accelerator_name": accelerator.name,
-        "platform": accelerator.platform,
-        "provider": provider,
-        "procurement": procurement,
-        "label": supply_label(deployment.supply),
-        "shared_with": tuple(other.name for other in deployment.supply.workloads if other is not workload),
-        "lead_months": lead_months(deployment.supply, scenario),
-        "ready_month": deployment.ready_month,
-        "bridge": bridge and bridge_label(bridge),
-        "starts_on": starts_on,
-        "first_result_on": starts_on + timedelta(days=days),
-    }
+    return {"starts_on": starts_on, "first_result_on": starts_on + timedelta(days=days)}
 
 
 def _service(service: Service, tco: float, scenario: Scenario) -> Fields:
@@ -95,121 +152,139 @@ def _service(service: Service, tco: float, scenario: Scenario) -> Fields:
         "committed_chips_by_year": (),
         "chips_in_hand": 0,
         "block_weeks": None,
+        "shared_with": (),
         "price": price,
         "output_price": output_price,
         "peak_price": None,
-        "grade": speed.grade,
         "ttft_ms": speed.ttft_ms and speed.ttft_ms / faster,
         "tpot_ms": speed.tpot_ms and speed.tpot_ms / faster,
         "bandwidth_floor_ms": speed.bandwidth_floor_ms,
         "utilization": None,
-        "probability_missing_limit": mean(service_too_slow(service, scenario)),
-        "tco": tco,
         "unit_costs": _demand_unit_costs(service.workload, tco, scenario),
         "achieved_gflops_per_watt": None,
     }
 
 
-def _over_horizon(by_year: list[float], scenario: Scenario) -> float:
-    return sum(by_year[year] * months for year, _, months in years_of(scenario.horizon_months))
-
-
-def _fleet(fleet: Fleet, at: int, fleet_tco: float, scenario: Scenario) -> Fields:
-    job, usage = fleet.jobs[at], usage_by_year(fleet, scenario)
-    committed = fleet.committed_by_year or (0,) * len(usage)
-    useful_hours = _over_horizon([central(year.useful_hours) for year in usage], scenario)
-    paid_hours = _over_horizon(
-        [central(year.on_demand_hours) + chips * HOURS_PER_MONTH for year, chips in zip(usage, committed, strict=True)],
-        scenario,
-    )
+def _pool(workload: Workload, pool: Pool, plan: Plan, tco: float, scenario: Scenario) -> Fields:
+    job, offer, held = job_of(workload, pool, scenario), pool.main_offer, held_chips(pool, scenario)
+    useful_chips, paid_chips = _useful_and_paid(pool, scenario)
+    pools = [part for part in plan if isinstance(part, Pool) and workload in part.workloads]
+    own_hours = HOURS_PER_MONTH * sum(float(chips_by_workload(p, scenario)[1][workload.name].sum()) for p in pools)
     if isinstance(job, Run):
-        own_hours = central(useful_hours_per_month(job, scenario)) * scenario.horizon_months
-        fields, tflops = _training(job, fleet_tco * own_hours / useful_hours, scenario)
+        fields, tflops = _training(job, pool, tco, scenario)
     else:
-        own_hours = useful_hours
-        fields, tflops = _serving(fleet, job, fleet_tco, useful_hours, paid_hours, scenario)
-    if fleet.site != "edge":
-        fields["unit_costs"] += unit_costs.chip_unit_costs(fields["tco"], own_hours, tflops)
-    accelerator = fleet.offer.accelerator
-    busy_kw = accelerator.node_power_kw and it_load_kw(accelerator, 1) * scenario.figure("busy_power_share")
+        hourly = tco / max(own_hours * paid_chips / useful_chips, 1.0) if useful_chips else None
+        fields, tflops = _serving(pool, job, tco, hourly, scenario)
+    if offer.site != "edge" and own_hours:
+        fields["unit_costs"] += unit_costs.chip_unit_costs(tco, own_hours, tflops)
+    accelerator, tops_up = pool.accelerator, pool.overflow if overflows(pool, scenario) else None
+    busy_kw = accelerator.node_power_kw and it_load_kw(accelerator, 1) * scenario.assumption_median("busy_power_share")
+    staying = [other for other in pool.workloads if final_part(other, plan) is pool]
     return fields | {
-        "site": fleet.site,
-        "chips": fleet.chips,
-        "committed_chips_by_year": fleet.committed_by_year,
-        "chips_in_hand": min(fleet.offer.chips_in_hand, fleet.committed_chips),
-        "block_weeks": fleet.block_weeks,
-        "price": offer_price(fleet.offer, fleet, scenario),
+        "site": offer.site,
+        "chips": most_chips(pool, scenario),
+        "committed_chips_by_year": tuple(round(held[slice(*year)].max()) for year in scenario.horizon.years())
+        if held.any()
+        else (),
+        "chips_in_hand": round((held - chips_by_month(pool.acquired, len(held))).max()),
+        "term_months": None if offer.in_hand else offer.term_months,
+        "shared_with": tuple(sorted(other.name for other in staying if other.name != workload.name)),
+        "price": offer_price(offer, round(held.max()) or most_chips(pool, scenario), scenario),
         "output_price": None,
-        "peak_price": fleet.peak_offer and offer_price(fleet.peak_offer, fleet, scenario),
-        "grade": _job_grade(job),
-        "utilization": min(useful_hours / paid_hours, 1.0),
-        "probability_missing_limit": mean(misses_limit(fleet, job, scenario)),
+        "peak_price": tops_up and offer_price(tops_up, 0, scenario),
+        "utilization": min(useful_chips / paid_chips, 1.0),
         "achieved_gflops_per_watt": busy_kw and tflops / busy_kw,
-        "footprint": _footprint(fleet, scenario) if fleet.offer.bought and at == 0 else None,
+        "footprint": _footprint(pool, scenario) if workload is staying[0] else None,
     }
 
 
-def _training(run: Run, tco: float, scenario: Scenario) -> tuple[Fields, float]:
-    workload, detail = run.workload, training_detail(run, scenario)
+@remembered
+def _useful_and_paid(pool: Pool, scenario: Scenario) -> tuple[float, float]:
+    """In chip-months, from when it has work."""
+    usage, first = dispatch(pool, scenario.central), min(span.first for _, span in pool.work.jobs)
+    held = chips_by_month(pool.holdings, scenario.horizon_months)[first:].sum()
+    return float(usage.busy.sum()), float(held + usage.on_demand.sum() + usage.booked.sum())
+
+
+def _training(run: Run, pool: Pool, tco: float, scenario: Scenario) -> tuple[Fields, float]:
+    demand = next(demand for demand in pool.work.runs if demand.run is run)
+    workload, detail = run.workload, training_detail(demand, scenario)
     mfu = min(float(run.curve.mfu[run.size]) * central_speed(run, scenario), 1.0)
-    runs = central(runs_per_year(workload, scenario)) * scenario.horizon_months / MONTHS_PER_YEAR
+    runs, days = central(run_count(workload, scenario.horizon, scenario)), central(run_days(run, scenario))
     epochs = runs * workload.trials * workload.epochs
     noun = "tokens" if isinstance(workload.model, Model) else "samples"
+    rents = pool.overflow if not pool.holdings else None
+    training_share = 1 - (detail.generating.days / days if detail.generating else 0.0)
     return {
-        "days": central(run_days(run, scenario)),
+        "days": days,
         "mfu": mfu,
         "tokens_per_second": detail.tokens_per_second_per_trial * run.side_by_side,
         "precision": precision_of(run),
-        "tco": tco,
+        "block_weeks": rents and block_weeks(demand, rents, scenario),
         "unit_costs": unit_costs.training_unit_costs(
             tco, runs, epochs, epochs * workload.tokens.median, workload.trials > 1, noun
         ),
         "training": detail,
-    }, mfu * detail.peak_tflops * detail.goodput
+    }, mfu * detail.peak_tflops * detail.goodput * training_share
 
 
 def _serving(
-    fleet: Fleet, replica: Replica, tco: float, useful_hours: float, paid_hours: float, scenario: Scenario
+    pool: Pool, replica: Replica, tco: float, cost_per_chip_hour: float | None, scenario: Scenario
 ) -> tuple[Fields, float]:
     workload, curve = replica.workload, replica.curve
-    ttft_ms, tpot_ms, detail = served(fleet, replica, None if fleet.site == "edge" else tco / paid_hours, scenario)
-    if isinstance(workload, ServingWorkload):
-        costs = _demand_unit_costs(workload, tco, scenario)
-        tokens_per_chip_second = (
-            _requests(workload, scenario) * workload.output_tokens.median / (useful_hours * SECONDS_PER_HOUR)
+    is_device = isinstance(workload, EdgeWorkload)
+    ttft_ms, tpot_ms, detail = served(pool, replica, None if is_device else cost_per_chip_hour, scenario)
+    if isinstance(workload, EdgeWorkload):
+        years = active_span(workload, scenario).months / MONTHS_PER_YEAR
+        costs, tokens_per_chip_second = (
+            [unit_costs.device_unit_cost(tco, workload.devices * years)],
+            detail.output_tokens_per_second,
         )
     else:
-        costs = [unit_costs.device_unit_cost(tco, fleet.chips * scenario.horizon_months / MONTHS_PER_YEAR)]
-        tokens_per_chip_second = detail.output_tokens_per_second
+        costs, span = _demand_unit_costs(workload, tco, scenario), span_of(workload, pool)
+        chip_seconds = chips_by_workload(pool, scenario)[1][workload.name].sum() * HOURS_PER_MONTH * SECONDS_PER_HOUR
+        tokens_per_chip_second = _requests(workload, span, scenario) * workload.output_tokens.median / chip_seconds
+    deployment = pool.work.deployment_of(replica)
     return {
         "chips_per_replica": curve.chips,
         "precision": curve.precision,
+        "block_weeks": None,
+        "shares_chips_with": tuple(sorted(r.workload.name for r in deployment.replicas if r is not replica))
+        if deployment
+        else (),
         "ttft_ms": ttft_ms,
         "tpot_ms": tpot_ms,
         "bandwidth_floor_ms": curve.bandwidth_floor_ms or None,
-        "tco": tco,
         "unit_costs": costs,
         "serving": detail,
     }, tokens_per_chip_second * flops_per_output_token(replica) / TERA
 
 
-def _requests(workload: ServingWorkload, scenario: Scenario) -> float:
-    per_second = [central(year) for year in load_of(workload, scenario).average]
-    return _over_horizon(per_second, scenario) * HOURS_PER_MONTH * SECONDS_PER_HOUR
+def _requests(workload: RequestWorkload, span: Span, scenario: Scenario) -> float:
+    return (
+        float(load_of(workload, scenario.central).average[slice(*span), 0].sum()) * HOURS_PER_MONTH * SECONDS_PER_HOUR
+    )
 
 
-def _demand_unit_costs(workload: ServingWorkload, tco: float, scenario: Scenario) -> list[UnitCost]:
-    requests = _requests(workload, scenario)
+def _demand_unit_costs(workload: RequestWorkload, tco: float, scenario: Scenario) -> list[UnitCost]:
+    requests = _requests(workload, scenario.horizon, scenario)
     tokens = (requests * workload.input_tokens.median, requests * workload.output_tokens.median)
     per_token = unit_costs.token_unit_costs(tco, *tokens) if isinstance(workload.model, Model) else []
     return [*per_token, unit_costs.request_unit_cost(tco, requests)]
 
 
-def _footprint(fleet: Fleet, scenario: Scenario) -> Footprint:
-    accelerator, chips = fleet.offer.accelerator, fleet.committed_chips
-    racks, rack_kw = (None, None) if fleet.site == "edge" else racks_for(fleet, scenario)
-    pue = 1.0 if fleet.site == "edge" else central(scenario[scenario.variables.pue])
-    monthly_kwh = central(monthly_energy_kwh(fleet, chips, usage_by_year(fleet, scenario)[-1], scenario))
+def _footprint(pool: Pool, scenario: Scenario) -> Footprint | None:
+    accelerator, centre, sites = pool.accelerator, scenario.central, chips_switched_on(pool, scenario)
+    chips_on = sum(sites.values(), np.zeros(scenario.horizon_months))
+    if not (chips := round(chips_on.max())):
+        return None
+    site = pool.main_offer.site if pool.main_offer.bought else next(iter(sites))
+    racks, rack_kw = (None, None) if site == "edge" else racks_for(accelerator, chips, site, scenario)
+    pue = 1.0 if site == "edge" else central(scenario[scenario.variables.pue])
+    busy = np.sum(list(busy_by_site(pool, dispatch(pool, centre), centre).values()), axis=0)
+    monthly_kwh = energy_kwh(accelerator, chips_on, busy, centre)[chips_on == chips_on.max(), 0][
+        -MONTHS_PER_YEAR:
+    ].mean()
     return Footprint(
         nodes=math.ceil(chips / accelerator.chips_per_node),
         node_kw=node_kw(accelerator),
@@ -217,6 +292,7 @@ def _footprint(fleet: Fleet, scenario: Scenario) -> Footprint:
         racks=racks,
         rack_kw=rack_kw,
         cooling=accelerator.cooling,
-        retrofit=needs_retrofit(fleet, scenario),
+        retrofit=bool(pool.acquired) and needs_retrofit(accelerator, site, scenario),
         energy_mwh_per_year=monthly_kwh * pue * MONTHS_PER_YEAR / 1000,
+        site=site,
     )

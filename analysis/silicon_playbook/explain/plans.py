@@ -1,67 +1,104 @@
 """Describes each plan: its bill, its cash flows, and how it fares over the draws."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import get_args
+from typing import NamedTuple, cast, get_args
 
 import numpy as np
 
+from silicon_playbook import formats
 from silicon_playbook.arrays import Floats
-from silicon_playbook.decision.choice import Choice
-from silicon_playbook.decision.costing import SITE_POWER
+from silicon_playbook.costs import porting as ports
+from silicon_playbook.costs.flows import Flow, appraise, cash_by_month, payback_month, spend, total
+from silicon_playbook.decision.choice import Choice, final_parts
 from silicon_playbook.decision.shortlist import Decision
-from silicon_playbook.economics import porting as ports
-from silicon_playbook.economics.bill import deployment_flows
-from silicon_playbook.economics.draws import central, drawn, mean
-from silicon_playbook.economics.fleet import Fleet
-from silicon_playbook.economics.flows import Flow, monthly_cash, payback_month, spend, total
-from silicon_playbook.economics.replicas import Replica, capacity
-from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.economics.services import service_too_slow
-from silicon_playbook.economics.usage import misses_limit
+from silicon_playbook.demand.replicas import Replica, capacity
+from silicon_playbook.explain.holdings import capacity_of, holdings_of, surplus_of
 from silicon_playbook.explain.labels import reading_order
-from silicon_playbook.explain.placements import placements_of
+from silicon_playbook.explain.placements import missed_limits, placement_of
+from silicon_playbook.planning.evaluate import Evaluation, evaluate, is_cash
+from silicon_playbook.planning.plan import Part, Pool
+from silicon_playbook.planning.shares import cost_shares
 from silicon_playbook.result.costs import CostItem, CostLine, Factor
 from silicon_playbook.result.performance import Interval
 from silicon_playbook.result.plans import Plan, Port
+from silicon_playbook.scenario.draws import central, drawn
+from silicon_playbook.scenario.limits import SITE_POWER
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.supply.services import service_too_slow
 
 ALWAYS_LISTED: tuple[CostLine, ...] = ("hardware", "rent", "power", "cooling", "porting")
+_MOST_NAMED = 3
+_SAME_QUANTITY_DIGITS = 13
+_TRACE = 1e-6
 
 
-def _items(flows: list[Flow], workload: str | None, scenario: Scenario) -> Iterator[CostItem]:
-    """Flows that cost nothing in the central case, such as a shortfall, count only in the draws."""
-    for flow in flows:
-        if amount := central(total([flow], scenario)):
+class _Described(NamedTuple):
+    plan: Plan
+    net_cost: Floats
+    too_slow: Floats
+    """The draws in which it is too slow even for one user."""
+
+
+def _items(flow: Flow, workload: str | None, centre: Scenario) -> Iterator[CostItem]:
+    """One for each stretch of months with the same quantity. What costs nothing in the central case has none."""
+    factors = tuple(Factor(key=f.key, label=f.label, value=central(centre[f]), unit=f.unit) for f in flow.factors)
+    path = centre.rates.weights(flow.first_month, flow.months, flow.price_month, discounted=False)[:, 0].tolist()
+    quantities = np.asarray(flow.quantity)[:, 0].tolist() if flow.varies else [central(flow.quantity)] * flow.months
+    price, first = math.prod(factor.value for factor in factors), 0
+    for quantity, same in itertools.groupby(quantities, key=lambda q: float(f"{q:.{_SAME_QUANTITY_DIGITS}g}")):
+        months = len(list(same))
+        if amount := quantity * price * math.fsum(path[first : first + months]):
             yield CostItem(
-                line=flow.line,
+                line=cast(CostLine, flow.line),
                 what=flow.what,
                 workload=workload,
-                quantity=central(flow.quantity),
+                quantity=quantity,
                 unit=flow.unit,
-                factors=tuple(
-                    Factor(key=f.key, label=f.label, value=central(scenario[f]), unit=f.unit) for f in flow.factors
-                ),
-                first_month=flow.first_month,
-                months=flow.months,
+                factors=factors,
+                first_month=flow.first_month + first,
+                months=months,
                 price_month=flow.price_month,
                 total=amount,
             )
+        first += months
 
 
-def _all_items(choice: Choice, scenario: Scenario) -> list[CostItem]:
+def _whose(part: Part | None) -> str | None:
+    names = [workload.name for workload in sorted(part.workloads, key=reading_order)] if part else []
+    return formats.count(len(names), "workload") if len(names) > _MOST_NAMED else formats.listing(names) or None
+
+
+def _bill(typical: Evaluation) -> tuple[list[CostItem], dict[str, float]]:
+    """The items, and what each workload's share of them comes to."""
+
+    def order(found: tuple[Part | None, list[Flow]]) -> tuple[bool, tuple[bool, str], int]:
+        part = found[0]
+        return (
+            not (part and part.workloads),
+            min(map(reading_order, part.workloads if part else ()), default=(True, "")),
+            part.first_month if part else 0,
+        )
+
     items: list[CostItem] = []
-    for deployment in sorted(choice.deployments, key=lambda d: min(map(reading_order, d.supply.workloads))):
-        workloads = " and ".join(workload.name for workload in deployment.supply.workloads)
-        items += _items(deployment_flows(deployment, scenario), workloads, scenario)
-    return [*items, *_items(choice.porting_flows(scenario), None, scenario)]
+    by_workload: dict[str, float] = defaultdict(float)
+    for part, flows in sorted(typical.flows_by_part, key=order):
+        own = [item for flow in filter(is_cash, flows) for item in _items(flow, _whose(part), typical.scenario)]
+        for name, share in cost_shares(part, typical.scenario).items() if part else ():
+            by_workload[name] += share * math.fsum(item.total for item in own)
+        items += own
+    return items, by_workload
 
 
 def _costs(items: list[CostItem]) -> dict[CostLine, float]:
     amounts: dict[CostLine, list[float]] = defaultdict(list, {line: [] for line in ALWAYS_LISTED})
     for item in items:
         amounts[item.line].append(item.total)
-    return {line: math.fsum(amounts[line]) for line in get_args(CostLine) if line in amounts}
+    sums = {line: math.fsum(amounts[line]) for line in get_args(CostLine) if line in amounts}
+    # Credits that pay a whole bill leave a trace of rounding, of either sign.
+    return {line: amount if abs(amount) > _TRACE else 0.0 for line, amount in sums.items()}
 
 
 def _port(porting: ports.Porting, scenario: Scenario) -> Port:
@@ -74,25 +111,19 @@ def _port(porting: ports.Porting, scenario: Scenario) -> Port:
         engineers=ports.porting_engineers(porting, scenario),
         cost=central(total([ports.port_flow(porting, scenario)], scenario)),
         piloted=ports.piloted_successfully(porting, scenario),
+        first_month=ports.hiring_months(porting, scenario),
+        pilot_months=ports.pilot_span(porting, scenario).months,
     )
 
 
-def _misses_any_limit(choice: Choice, scenario: Scenario) -> float:
-    misses = []
-    for supply in (deployment.supply for deployment in choice.deployments):
-        if isinstance(supply, Fleet):
-            misses += [drawn(misses_limit(supply, job, scenario)) for job in supply.jobs]
-        else:
-            misses.append(drawn(service_too_slow(supply, scenario)))
-    return float(np.max(misses, axis=0).mean())
-
-
 def _too_slow_for_one_user(choice: Choice, scenario: Scenario) -> Floats:
-    supplies = [deployment.supply for deployment in choice.deployments]
-    jobs = [job for supply in supplies if isinstance(supply, Fleet) for job in supply.jobs]
-    slow = [service_too_slow(supply, scenario) for supply in supplies if not isinstance(supply, Fleet)]
-    slow += [capacity(job, scenario).too_slow for job in jobs if isinstance(job, Replica)]
-    return np.asarray(np.max([drawn(0.0), *map(drawn, slow)], axis=0))
+    slow = [drawn(0.0)]
+    for part in final_parts(choice.plan):
+        if isinstance(part, Pool):
+            slow += [drawn(capacity(job, scenario).too_slow) for job, _ in part.work.jobs if isinstance(job, Replica)]
+        else:
+            slow.append(drawn(service_too_slow(part.service, scenario)))
+    return np.asarray(np.max(slow, axis=0))
 
 
 def _interval(draws: Floats) -> Interval:
@@ -100,70 +131,75 @@ def _interval(draws: Floats) -> Interval:
     return Interval(low=low, high=high)
 
 
-class PlanWriter:
-    def __init__(self, decision: Decision, labels: dict[str, str], scenario: Scenario) -> None:
-        self._decision, self._labels, self._scenario = decision, labels, scenario
-        net_costs = [drawn(choice.net_cost(scenario)) for choice in decision.shortlist]
-        self._least = np.min(net_costs, axis=0) if net_costs else None
-        # No top-up mends a service that is too slow even for one user, so it is best only if all are.
-        too_slow = [_too_slow_for_one_user(choice, scenario) for choice in decision.shortlist]
-        self._best_in_draw = np.lexsort((net_costs, too_slow), axis=0)[0] if net_costs else np.array([-1])
+def _described(choice: Choice, label: str, is_status_quo: bool, scenario: Scenario) -> _Described:
+    """All that does not depend on the other plans."""
+    centre, budget = scenario.central, scenario.profile.finance.budget
+    typical, drawn_out = evaluate(choice.plan, centre), evaluate(choice.plan, scenario)
+    items, by_workload = _bill(typical)
+    costs, flows, npv = _costs(items), typical.flows, drawn(drawn_out.npv)
+    workloads = sorted(scenario.profile.workloads, key=reading_order)
+    placements = [placement_of(workload, choice.plan, by_workload[workload.name], scenario) for workload in workloads]
+    missed = [drawn(missed_limits(workload, choice.plan, scenario)) for workload in workloads]
+    # What owned chips could have been sold for is a cost, but no cash goes out for it.
+    paid = cash_by_month((flow for flow in flows if flow.line != "value_lost" or flow.first_month), centre)[:, 0]
 
-    def plan(self, choice: Choice) -> Plan:
-        scenario, shortlist, budget = (
-            self._scenario,
-            self._decision.shortlist,
-            self._scenario.profile.finance.budget,
-        )
-        flows, items = choice.flows(scenario), _all_items(choice, scenario)
-        costs, cash, paid_out = _costs(items), monthly_cash(flows, scenario), spend(flows, scenario)
-        npv, net_cost = choice.npv(scenario), drawn(choice.net_cost(scenario))
-        workloads = {workload.name: workload for workload in scenario.profile.workloads}
-        placements = [
-            placement for deployment in choice.deployments for placement in placements_of(deployment, scenario)
-        ]
-        saving, npv_saving, payback = self._against_status_quo(choice, cash)
-        return Plan(
-            id=choice.id,
-            label=self._labels[choice.id],
-            tco=math.fsum(costs.values()),
-            npv=central(npv),
-            expected_cost=choice.expected_cost,
-            costs=costs,
-            placements=tuple(sorted(placements, key=lambda placement: reading_order(workloads[placement.workload]))),
-            platforms=tuple(sorted({placement.platform for placement in placements})),
-            proven=choice.is_proven(scenario),
-            ports=tuple(_port(porting, scenario) for porting in choice.ports),
-            status_quo=choice is self._decision.status_quo,
-            spend=central(paid_out),
-            peak_cash=float(np.cumsum(cash).max()),
-            it_load_kw=self._decision.field.terms.use(choice.candidates, SITE_POWER),
-            value_of_days_saved=mean(choice.value_of_days(scenario)),
-            cost_of_late_start=mean(choice.cost_of_lateness(scenario)),
-            tco_interval=_interval(drawn(total(flows, scenario))),
-            npv_interval=_interval(drawn(npv)),
-            npv_percentiles=tuple(np.percentile(drawn(npv), range(1, 100))),
-            probability_best=float((self._best_in_draw == shortlist.index(choice)).mean())
-            if choice in shortlist
-            else 0.0,
-            probability_over_budget=None if budget is None else float((drawn(paid_out) > budget).mean()),
-            probability_missing_limit=_misses_any_limit(choice, scenario),
-            expected_regret=0.0 if self._least is None else float(np.maximum(net_cost - self._least, 0.0).mean()),
-            saving=saving,
-            npv_saving=npv_saving,
-            payback_month=payback,
-            monthly_cash=tuple(cash),
-            items=tuple(items),
-        )
+    def expected(line: str) -> float:
+        return appraise((term for term in drawn_out.terms if term.line == line), scenario)[0]
 
-    def _against_status_quo(self, choice: Choice, cash: Floats) -> tuple[float | None, float | None, int | None]:
-        today, scenario = self._decision.status_quo, self._scenario
-        if today is None:
-            return None, None, None
-        cash_today = monthly_cash(today.flows(scenario), scenario)
-        npv_saving = central(today.npv(scenario)) - central(choice.npv(scenario))
-        return (
-            float((cash_today - cash).sum()),
-            npv_saving,
-            None if choice is today else payback_month(cash, cash_today),
-        )
+    plan = Plan(
+        id=choice.id,
+        label=label,
+        tco=math.fsum(costs.values()),
+        npv=central(typical.npv),
+        expected_cost=choice.expected_cost,
+        costs=costs,
+        placements=tuple(placements),
+        platforms=tuple(sorted({placement.platform for placement in placements})),
+        proven=typical.is_proven,
+        ports=tuple(_port(porting, scenario) for porting in typical.ports),
+        status_quo=is_status_quo,
+        spend=central(spend(flows, centre)),
+        peak_cash=float(np.cumsum(paid).max()),
+        it_load_kw=typical.uses[SITE_POWER].amount if SITE_POWER in typical.uses else 0.0,
+        value_of_days_saved=0.0 - expected("days_saved"),
+        cost_of_late_start=expected("late_start"),
+        tco_interval=_interval(drawn(drawn_out.totals.tco)),
+        npv_interval=_interval(npv),
+        npv_percentiles=tuple(np.percentile(npv, range(1, 100))),
+        probability_best=0.0,
+        probability_over_budget=None if budget is None else float((drawn(drawn_out.totals.spend) > budget).mean()),
+        probability_missing_limit=float(np.max(missed, axis=0).mean()),
+        expected_regret=0.0,
+        saving=None,
+        npv_saving=None,
+        payback_month=None,
+        monthly_cash=tuple(cash_by_month(flows, centre)[:, 0].tolist()),
+        items=tuple(items),
+        holdings=tuple(holdings_of(choice.plan, flows, centre)),
+        surplus=tuple(surplus_of(choice.plan, scenario)),
+        capacity=tuple(capacity_of(choice.plan, scenario)),
+    )
+    return _Described(plan, drawn(drawn_out.net_cost), _too_slow_for_one_user(choice, scenario))
+
+
+def plans_of(decision: Decision, labels: dict[str, str], scenario: Scenario) -> tuple[list[Plan], list[Plan]]:
+    """The shortlist, and the plans that fail on the budget alone."""
+    choices, count = (*decision.shortlist, *decision.over_budget), len(decision.shortlist)
+    every = [_described(choice, labels[choice.id], choice is decision.status_quo, scenario) for choice in choices]
+    today = next((one.plan for one in every if one.plan.status_quo), None)
+    net_costs = [one.net_cost for one in every[:count]]
+    # No top-up mends a service that is too slow even for one user, so it is best only if all are.
+    best_in_draw = np.lexsort((net_costs, [one.too_slow for one in every[:count]]), axis=0)[0] if count else None
+    plans = []
+    for at, (plan, net_cost, _) in enumerate(every):
+        compared: dict[str, float | None] = {}
+        if count:
+            compared["probability_best"] = float(np.mean(best_in_draw == at))
+            compared["expected_regret"] = float(np.maximum(net_cost - np.min(net_costs, axis=0), 0.0).mean())
+        if today is not None:
+            payback = (
+                None if plan is today else payback_month(np.array(plan.monthly_cash), np.array(today.monthly_cash))
+            )
+            compared |= {"saving": today.tco - plan.tco, "npv_saving": today.npv - plan.npv, "payback_month": payback}
+        plans.append(plan.model_copy(update=compared))
+    return plans[:count], plans[count:]

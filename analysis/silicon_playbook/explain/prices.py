@@ -3,15 +3,14 @@
 from datetime import date
 
 from silicon_playbook import formats
-from silicon_playbook.economics.fleet import Fleet
-from silicon_playbook.economics.offers import Offer, is_old
-from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.economics.services import Service
-from silicon_playbook.economics.variables import Variable
 from silicon_playbook.inputs.prices.price import Price, TokenPrice
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
 from silicon_playbook.inputs.terms import OfferClass
 from silicon_playbook.result.costs import PriceUsed
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.scenario.variables import Variable
+from silicon_playbook.supply.offers import Offer, is_old
+from silicon_playbook.supply.services import Service
 
 
 def _doubt(offer_class: OfferClass, as_of: date | None, scenario: Scenario) -> str | None:
@@ -49,19 +48,12 @@ def _used(
     )
 
 
-def offer_price(offer: Offer, fleet: Fleet, scenario: Scenario) -> PriceUsed:
+def offer_price(offer: Offer, chips: int, scenario: Scenario) -> PriceUsed:
     listing = offer.listing
     doubt = _doubt(listing.offer_class, listing.as_of, scenario)
-    chips = fleet.committed_chips or fleet.chips
-    if (
-        doubt is None
-        and offer is fleet.offer
-        and chips > (offer.on_demand_chips or chips)
-        and listing.offer_class != "quote"
-    ):
+    if doubt is None and chips > (offer.on_demand_chips or chips) and listing.offer_class != "quote":
         doubt = f"a list price does not promise {formats.count(chips, 'chip')} in one cluster"
-    buys_nothing = offer is fleet.offer and fleet.all_in_hand
-    return _used(offer.price, listing, listing.offer_class, None if buys_nothing else doubt, scenario)
+    return _used(offer.price, listing, listing.offer_class, None if offer.in_hand else doubt, scenario)
 
 
 def service_prices(service: Service, scenario: Scenario) -> tuple[PriceUsed, PriceUsed]:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from silicon_playbook import formats
+from silicon_playbook.decision.near_misses import eased_deadlines
 from silicon_playbook.decision.remedies import Cure, cures
 from silicon_playbook.decision.shortlist import Decision
-from silicon_playbook.economics.rejection import Setting
-from silicon_playbook.economics.scenario import Scenario
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.result.plans import Plan, Recommendation, Remedy, Verdict
+from silicon_playbook.planning.evaluate import evaluate
+from silicon_playbook.result.plans import NearMiss, Plan, Recommendation, Remedy, Verdict
+from silicon_playbook.scenario.limits import Setting
+from silicon_playbook.scenario.scenario import Scenario
 
 _BY_DEGREE = ("deadline", "latency", "power", "rack", "supply", "cooling", "memory")
 _CHANGES = {
@@ -66,10 +68,10 @@ def _quotes_to_get(plan: Plan) -> Iterator[str]:
 
 
 def verdict_of(decision: Decision, scenario: Scenario) -> Verdict:
-    """Never a switch on paper alone."""
+    """Returns `pilot` where the best plan has a platform that is not yet proven, since speeds on paper can be wrong."""
     if not decision.shortlist:
         return "none"
-    return "proceed" if decision.shortlist[0].is_proven(scenario) else "pilot"
+    return "proceed" if evaluate(decision.shortlist[0].plan, scenario).is_proven else "pilot"
 
 
 def recommendation_of(decision: Decision, best: Plan | None, scenario: Scenario) -> Recommendation:
@@ -83,3 +85,17 @@ def recommendation_of(decision: Decision, best: Plan | None, scenario: Scenario)
         get_a_quote=tuple(dict.fromkeys(_quotes_to_get(best))) if best else (),
         remedies=() if best else tuple(_remedy(cure, currency) for cure in cures(decision.field, scenario)),
     )
+
+
+def near_misses_of(decision: Decision, scenario: Scenario) -> Iterator[NearMiss]:
+    for eased in eased_deadlines(decision.best, scenario) if decision.best else ():
+        chips = f"the {formats.whole(eased.chips)} {eased.held.accelerator.name} that you have"
+        fits = f"needs no new chips: it fits on {chips}" if eased.needs_no_new_chips else f"can run on {chips}"
+        saving = formats.money(eased.saving, scenario.profile.finance.currency)
+        yield NearMiss(
+            key=f"workloads.{eased.workload}.deadline_days",
+            value=eased.days,
+            saving=eased.saving,
+            reason=f"With a deadline of {formats.days(eased.days)}, {formats.quoted(eased.workload)} {fits}. "
+            f"That saves {saving} in expected cost.",
+        )

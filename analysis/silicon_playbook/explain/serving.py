@@ -6,16 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from silicon_playbook.arrays import Floats, Values
-from silicon_playbook.economics.demand import chips_for, load_of, planned_peaks, with_headroom
-from silicon_playbook.economics.draws import central, quantile
-from silicon_playbook.economics.fleet import Fleet
-from silicon_playbook.economics.replicas import Replica, forward_flops_per_token, limits_of, replicas_of, stretch
-from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.economics.timeline import SECONDS_PER_HOUR
-from silicon_playbook.economics.unit_costs import MILLION
-from silicon_playbook.inputs.workloads import ServingWorkload
+from silicon_playbook.costs.unit_costs import MILLION
+from silicon_playbook.demand.batch import planned_batch_chips
+from silicon_playbook.demand.load import load_by_step
+from silicon_playbook.demand.replicas import (
+    Replica,
+    actual_over_predicted_time,
+    forward_flops_per_token,
+    limits_of,
+    predicted_replicas,
+)
+from silicon_playbook.demand.serving import chips_needed, planned_chips, with_headroom
+from silicon_playbook.inputs.workloads import BatchWorkload, ServingWorkload
 from silicon_playbook.performance.roofline import TERA, peak_tflops
+from silicon_playbook.planning.plan import Pool
 from silicon_playbook.result.performance import Interval, ServingDetail, SpeedPoint
+from silicon_playbook.scenario.calendar import SECONDS_PER_HOUR
+from silicon_playbook.scenario.draws import central, quantile
+from silicon_playbook.scenario.scenario import Scenario
 
 
 class Served(NamedTuple):
@@ -24,44 +32,53 @@ class Served(NamedTuple):
     detail: ServingDetail
 
 
-def _replicas_by_year(fleet: Fleet, replica: Replica, scenario: Scenario) -> tuple[int, ...]:
-    workload, unit = replica.workload, fleet.offer.unit_chips
-    if not isinstance(workload, ServingWorkload):
-        return (fleet.chips,) * len(fleet.committed_by_year)
-    return tuple(chips // replica.curve.chips for chips in planned_peaks(replica, workload, unit, scenario))
+def _replicas_by_year(pool: Pool, replica: Replica, scenario: Scenario) -> tuple[int, ...]:
+    replicas, name = np.zeros(scenario.horizon_months), replica.workload.name
+    for deployment, span in pool.work.serving:
+        if any(other.workload.name == name for other in deployment.replicas):
+            replicas[slice(*span)] = planned_chips(deployment, scenario)[slice(*span)].max(axis=1) / deployment.chips
+    if isinstance(replica.workload, BatchWorkload):
+        replicas = np.ceil(planned_batch_chips(replica, scenario) / replica.curve.chips)
+    return tuple(round(replicas[slice(*year)].max()) for year in scenario.horizon.years())
 
 
-def _busiest_concurrency(fleet: Fleet, replica: Replica, replicas: int, scenario: Scenario) -> int:
+def _busiest_concurrency(pool: Pool, replica: Replica, scenario: Scenario) -> int:
     """What the highest peak puts on each replica, spares aside, but no more than the limits allow."""
-    workload, curve = replica.workload, replica.curve
-    if not isinstance(workload, ServingWorkload):
-        return 1
-    highest = load_of(workload, scenario).by_step[:, -1].max(axis=0)
-    if fleet.peak_offer or not fleet.offer.committed:
-        # On demand, only as many replicas run as the load needs, so each is fuller than in a fleet with a margin.
-        needed = central(chips_for(highest, replica, workload, fleet.offer.unit_chips, scenario))
-        replicas = round(needed) // curve.chips
-    peak = central(highest) * workload.output_tokens.median
-    working = max(replicas - workload.spare_replicas, 1)
-    rates = np.maximum.accumulate(curve.output_tokens_per_second) / central(
-        stretch(replica, curve.throughput_log_sigma, scenario)
+    workload, curve, centre = replica.workload, replica.curve, scenario.central
+    deployment = pool.work.deployment_of(replica)
+    if not isinstance(workload, ServingWorkload) or deployment is None:
+        return int(curve.concurrency[-1]) if isinstance(workload, BatchWorkload) else 1
+    tenants = [replica] if deployment.chip_shares else deployment.replicas
+    loads = [load_by_step(r.workload, centre) for r in tenants if isinstance(r.workload, ServingWorkload)]
+    months = np.any(
+        [span.mask(scenario.horizon_months) for own, span in pool.work.serving if own == deployment], axis=0
     )
-    in_flight = working * np.interp([peak / working], rates, curve.concurrency)
+    peaks = np.sum(loads, axis=0)[:, :, 0].max(axis=1) * months
+    # On demand, only as many replicas run as the load needs, so each is fuller than in a fleet with a margin.
+    chips = chips_needed(deployment, centre) if pool.overflow else planned_chips(deployment, scenario)
+    working = max(chips[peaks.argmax()].max() / curve.chips - deployment.spares, 1)
+    share = deployment.share_of(replica)
+    slower = central(actual_over_predicted_time(replica, curve.throughput_log_sigma, scenario)) / share
+    rates = np.maximum.accumulate(curve.output_tokens_per_second) / slower
+    in_flight = working * np.interp([peaks.max() * workload.output_tokens.median / working], rates, curve.concurrency)
     wanted = math.ceil(with_headroom(in_flight, 1.0, workload.latency_percentile)[0] / working)
     allowed = [
-        np.interp(limit.limit_ms / central(limit.stretch), limit.predicted_ms, curve.concurrency)
+        np.interp(share * limit.limit_ms / central(limit.actual_over_predicted), limit.predicted_ms, curve.concurrency)
         for limit in limits_of(replica, scenario)
     ]
     return max(1, int(min(wanted, curve.concurrency[-1], *allowed)))
 
 
-def served(fleet: Fleet, replica: Replica, cost_per_chip_hour: float | None, scenario: Scenario) -> Served:
+def served(pool: Pool, replica: Replica, cost_per_chip_hour: float | None, scenario: Scenario) -> Served:
+    """On a shared chip, the speeds are those of its share, as when every model is at its peak at once."""
     curve, accelerator = replica.curve, replica.accelerator
-    replicas = _replicas_by_year(fleet, replica, scenario)
-    concurrency = _busiest_concurrency(fleet, replica, max(replicas), scenario)
-    slower = stretch(replica, curve.tpot_log_sigma, scenario)
-    ttft_slower = stretch(replica, curve.ttft_log_sigma, scenario)
-    rates = curve.output_tokens_per_second / central(stretch(replica, curve.throughput_log_sigma, scenario))
+    replicas, concurrency = _replicas_by_year(pool, replica, scenario), _busiest_concurrency(pool, replica, scenario)
+    share = deployment.share_of(replica) if (deployment := pool.work.deployment_of(replica)) else 1.0
+    slower, ttft_slower, fewer = (
+        actual_over_predicted_time(replica, log_sigma, scenario) / share
+        for log_sigma in (curve.tpot_log_sigma, curve.ttft_log_sigma, curve.throughput_log_sigma)
+    )
+    rates = curve.output_tokens_per_second / central(fewer)
 
     def at_load(along_curve: Floats, users: int = concurrency) -> float:
         return float(np.interp(users, curve.concurrency, along_curve))
@@ -70,7 +87,7 @@ def served(fleet: Fleet, replica: Replica, cost_per_chip_hour: float | None, sce
         low, high = (at_load(predicted_ms) * quantile(factor, share) for share in (0.1, 0.9))
         return Interval(low=low, high=high)
 
-    hourly_cost = cost_per_chip_hour and cost_per_chip_hour * curve.chips
+    hourly_cost = cost_per_chip_hour and cost_per_chip_hour * curve.chips * share
     points = [
         SpeedPoint(
             concurrency=users,
@@ -103,6 +120,7 @@ def served(fleet: Fleet, replica: Replica, cost_per_chip_hour: float | None, sce
         curve=tuple(points),
         replicas_by_year=replicas,
         tpot_without_speculation_ms=plain_ms,
+        share_of_chip=share,
     )
     return Served(at_load(curve.ttft_ms) * central(ttft_slower), at_load(curve.tpot_ms) * central(slower), detail)
 
@@ -111,7 +129,7 @@ def _tpot_without_speculation_ms(replica: Replica, concurrency: int, scenario: S
     workload, curve = replica.workload, replica.curve
     if not (isinstance(workload, ServingWorkload) and workload.speculative_decoding):
         return None
-    plain = workload.model_copy(update={"speculative_decoding": False, "name": f"{workload.name}, without speculation"})
-    twins = (twin.curve for twin in replicas_of(plain, replica.accelerator, scenario))
+    plain = workload.model_copy(update={"speculative_decoding": False})
+    twins = predicted_replicas(plain, replica.accelerator, scenario)
     same = next((t for t in twins if (t.precision, t.chips, t.tp) == (curve.precision, curve.chips, curve.tp)), None)
     return None if same is None else float(np.interp(concurrency, same.concurrency, same.tpot_ms))

@@ -1,15 +1,27 @@
 """A training placement's layout, step and scaling."""
 
+import math
+
 import numpy as np
 
 from silicon_playbook.decision.pilot_value import pilot_size
-from silicon_playbook.economics.draws import central, quantile
-from silicon_playbook.economics.runs import Run, predicted, run_days, run_stretch, training_precision
-from silicon_playbook.economics.scenario import Scenario
+from silicon_playbook.demand.rollouts import rollout_tokens_per_second
+from silicon_playbook.demand.runs import (
+    Run,
+    actual_over_predicted_step,
+    predicted,
+    rollout_days,
+    run_days,
+    training_precision,
+)
+from silicon_playbook.demand.schedule import RunDemand, planned_level
 from silicon_playbook.inputs.terms import Precision
+from silicon_playbook.inputs.workloads import RlWorkload
 from silicon_playbook.performance.roofline import peak_tflops
 from silicon_playbook.performance.training import TrainingCurve
-from silicon_playbook.result.performance import Interval, ScalingPoint, TrainingDetail
+from silicon_playbook.result.performance import Generating, Interval, ScalingPoint, TrainingDetail
+from silicon_playbook.scenario.draws import central, quantile
+from silicon_playbook.scenario.scenario import Scenario
 
 _SCALING_FACTORS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8)
 _WEAK_SCALING_FACTORS = (1 / 4, 1, 2, 8)
@@ -21,10 +33,24 @@ def precision_of(run: Run) -> Precision:
 
 def central_speed(run: Run, scenario: Scenario) -> float:
     """Over the model's prediction: 1, unless the profile states a speed or operators fall back."""
-    return 1 / central(run_stretch(run, scenario))
+    return 1 / central(actual_over_predicted_step(run, scenario))
 
 
-def training_detail(run: Run, scenario: Scenario) -> TrainingDetail:
+def _generating(run: Run, scenario: Scenario) -> Generating | None:
+    replica, workload = run.rollout_replica, run.workload
+    if replica is None or not isinstance(workload, RlWorkload):
+        return None
+    return Generating(
+        days=central(rollout_days(run, scenario)),
+        replicas=run.chips // replica.chips,
+        chips_per_replica=replica.chips,
+        precision=replica.precision,
+        output_tokens_per_second=central(rollout_tokens_per_second(workload, run.accelerator, replica, scenario)),
+    )
+
+
+def training_detail(demand: RunDemand, scenario: Scenario) -> TrainingDetail:
+    run = demand.run
     curve, size, speed = run.curve, run.size, central_speed(run, scenario)
     days = run_days(run, scenario)
     lost_to_spot = central(scenario.assumed("spot_work_lost")) if run.on_spot else 0.0
@@ -40,7 +66,7 @@ def training_detail(run: Run, scenario: Scenario) -> TrainingDetail:
         chips_per_trial=int(curve.chips[size]),
         side_by_side=run.side_by_side,
         rounds=run.rounds,
-        concurrent_runs=run.concurrent_runs,
+        concurrent_runs=max(math.ceil(round(planned_level(demand, scenario), 9)), 1),
         tokens_per_second_per_trial=float(curve.tokens_per_second[size]) * speed,
         goodput=float(curve.goodput[size]) / (1 + lost_to_spot),
         peak_tflops=peak_tflops(run.accelerator, precision_of(run)) or 0.0,
@@ -53,6 +79,7 @@ def training_detail(run: Run, scenario: Scenario) -> TrainingDetail:
         strong_scaling=tuple(_point(curve, at, speed) for at in strong),
         pilot=_point(curve, pilot_size(run, scenario), speed),
         weak_scaling=_weak_scaling(run, speed, scenario),
+        generating=_generating(run, scenario),
     )
 
 

@@ -3,20 +3,26 @@
 from collections.abc import Iterator
 
 from silicon_playbook import formats
+from silicon_playbook.costs.flows import total
+from silicon_playbook.costs.renting import credits_name
+from silicon_playbook.decision.options import fleets_for
 from silicon_playbook.decision.shortlist import Decision
-from silicon_playbook.economics.deployment import source_of
-from silicon_playbook.economics.draws import central
-from silicon_playbook.economics.fleet import Fleet
-from silicon_playbook.economics.offers import IN_HAND, TERM_MONTHS
-from silicon_playbook.economics.runs import pilot_ratios, runs_per_year, training_precision
-from silicon_playbook.economics.scenario import Scenario
-from silicon_playbook.economics.services import Service
-from silicon_playbook.economics.timeline import months_after
-from silicon_playbook.economics.variables import ASSUMED
-from silicon_playbook.explain.placements import start_date
+from silicon_playbook.demand.load import active_span
+from silicon_playbook.demand.runs import pilot_ratios, training_precision
 from silicon_playbook.inputs.names import unknown
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.inputs.workloads import TrainingWorkload
+from silicon_playbook.inputs.workloads import RequestWorkload, RunWorkload
+from silicon_playbook.planning.evaluate import evaluate
+from silicon_playbook.planning.plan import Plan, Pool, Subscription
+from silicon_playbook.planning.readiness import order_month
+from silicon_playbook.scenario.calendar import DAYS_PER_MONTH, MONTHS_PER_YEAR, months_after
+from silicon_playbook.scenario.draws import central
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.scenario.variables import ASSUMED
+from silicon_playbook.supply.offers import credits_of
+
+_NOTABLE = 0.1
+"""The share of an amount that is worth a word."""
 
 
 def warnings_of(decision: Decision, scenario: Scenario) -> list[str]:
@@ -25,7 +31,10 @@ def warnings_of(decision: Decision, scenario: Scenario) -> list[str]:
         *inputs.warnings,
         *inputs.prices.warnings,
         *_of_the_best(decision, scenario),
-        *_of_idle_hardware(decision, scenario),
+        *(_of_its_terms(decision.best.plan, scenario) if decision.best else ()),
+        *(_of_idle_fleets(decision.best.plan, scenario) if decision.best else ()),
+        *_of_old_hardware(scenario),
+        *_of_part_months(scenario),
         *_of_short_horizon(scenario),
         *_of_pilots(scenario),
         *_idle_assumptions(scenario),
@@ -34,39 +43,76 @@ def warnings_of(decision: Decision, scenario: Scenario) -> list[str]:
 
 
 def _of_the_best(decision: Decision, scenario: Scenario) -> Iterator[str]:
-    end = months_after(start_date(scenario), scenario.horizon_months)
-    for deployment in decision.best.deployments if decision.best else ():
-        supply = deployment.supply
-        if isinstance(supply, Fleet) and supply.offer.procurement in TERM_MONTHS and deployment.start:
-            yield (
-                f"The commitment to {supply.offer.accelerator.name} starts {formats.months(deployment.start)} in, "
-                "so up to that much of its last term runs past the horizon and is not in the total."
-            )
-        if isinstance(supply, Service) and supply.listing.retired_on and supply.listing.retired_on < end:
-            provider, day = provider_name(supply.listing.provider), formats.day(supply.listing.retired_on)
-            retires = f"{provider} retires the model for {supply.workload.name} on {day}"
-            yield f"{retires}; the cost assumes a successor at the same price."
+    for part in decision.best.plan if decision.best else ():
+        if not isinstance(part, Subscription) or not (retired_on := part.service.listing.retired_on):
+            continue
+        if retired_on < months_after(scenario.start, part.span.end):
+            retires = f"{provider_name(part.service.provider)} retires the model for {part.service.workload.name}"
+            yield f"{retires} on {formats.day(retired_on)}; the cost assumes a successor at the same price."
 
 
-def _of_idle_hardware(decision: Decision, scenario: Scenario) -> Iterator[str]:
-    for name, choice in (("best plan", decision.best), ("status quo", decision.status_quo)):
-        used = (
-            {source_of(d.supply)[0].id for d in choice.deployments if source_of(d.supply)[1] == IN_HAND}
-            if choice
-            else None
+def _of_its_terms(plan: Plan, scenario: Scenario) -> Iterator[str]:
+    pools = [part for part in plan if isinstance(part, Pool)]
+    for offer in dict.fromkeys(offer for pool in pools for offer in pool.offers):
+        what, terms = f"{offer.accelerator.name} from {provider_name(offer.provider)}", offer.listing
+        starts = [h.span.first + pool.late_months for pool in pools for h in pool.acquired if h.offer is offer]
+        if starts and terms.valid_until:
+            signed = months_after(scenario.start, order_month(offer, min(starts), scenario))
+            if terms.valid_until < signed:
+                yield (
+                    f"The offer of {what} lapses on {formats.day(terms.valid_until)}, and the plan takes it up on "
+                    f"{formats.day(signed)}. Sign for that date before it lapses, or have it renewed."
+                )
+        if terms.credits_usd:
+            given, flows = credits_of([offer], scenario), evaluate(plan, scenario).flows
+            lost = given + central(total((flow for flow in flows if flow.what == credits_name(offer)), scenario))
+            if lost > _NOTABLE * given:
+                money = formats.money(lost, scenario.profile.finance.currency)
+                yield f"{money} of the credits on {what} go unused: they pay only its bills, and not a prepayment."
+
+
+def _of_idle_fleets(plan: Plan, scenario: Scenario) -> Iterator[str]:
+    pools = [part for part in plan if isinstance(part, Pool)]
+    idle = {pool.accelerator for pool in pools if not pool.workloads and any(h.span.months for h in pool.holdings)}
+    for pool in (pool for pool in pools if pool.offers and len(pool.acquired) < len(pool.holdings)):
+        for workload in (workload for workload in pool.workloads if isinstance(workload, RequestWorkload)):
+            for held in (held for held in fleets_for((workload,), scenario) if held.accelerator in idle):
+                yield (
+                    f"A workload runs on one accelerator at a time. To let {workload.name} use your idle "
+                    f"{held.accelerator.name} chips too, divide its load between two workloads."
+                )
+
+
+def _of_part_months(scenario: Scenario) -> Iterator[str]:
+    for workload in scenario.profile.workloads:
+        if not isinstance(workload, RequestWorkload):
+            continue
+        first = max(scenario.month_of(workload.starts), 0) if workload.starts else 0
+        end = (
+            min(scenario.month_of(workload.ends), scenario.horizon_months) if workload.ends else scenario.horizon_months
         )
-        for held in scenario.profile.owned:
-            if used is not None and held.accelerator not in used:
-                chips = f"{formats.whole(held.chips)} {scenario.inputs.catalogue.accelerators[held.accelerator].name}"
-                yield f"The {name} does not use your {chips}. Neither their upkeep nor their sale is counted in it."
+        if abs((costed := active_span(workload, scenario).months) - (end - first)) > _NOTABLE * costed:
+            days = formats.count(round((end - first) * DAYS_PER_MONTH), "day")
+            months = formats.months(costed)
+            yield f"Months are whole, so {workload.name}, which lasts about {days}, is costed for {months}."
+
+
+def _of_old_hardware(scenario: Scenario) -> Iterator[str]:
+    life_years = scenario.assumption_median("hardware_life_years")
+    for lot in scenario.profile.owned:
+        if lot.bought and round(scenario.month_of(lot.bought) + life_years * MONTHS_PER_YEAR) < MONTHS_PER_YEAR:
+            name, life = scenario.inputs.catalogue.accelerators[lot.accelerator].name, formats.count(life_years, "year")
+            yield (
+                f"Your {name} chips are near or past their usual life of {life}, and are taken to last one more year. "
+                "Raise assumptions.hardware_life_years to keep them longer."
+            )
 
 
 def _of_short_horizon(scenario: Scenario) -> Iterator[str]:
     for workload in scenario.profile.workloads:
-        if (
-            isinstance(workload, TrainingWorkload)
-            and central(runs_per_year(workload, scenario)) > workload.runs_per_year.median
-        ):
+        if not isinstance(workload, RunWorkload) or workload.run_dates:
+            continue
+        if workload.runs_per_year.median * active_span(workload, scenario).months < MONTHS_PER_YEAR:
             yield f"The horizon holds less than one run of {workload.name}; one whole run is costed."
 
 
@@ -80,7 +126,7 @@ def _of_pilots(scenario: Scenario) -> Iterator[str]:
         name = f"The pilot of {workload.name} on {accelerator.name}"
         if failed := [check for check, outcome in pilot.checks.items() if outcome == "fail"]:
             yield f"{name} failed on {formats.listing(failed)}, so it does not prove the platform."
-        if isinstance(workload, TrainingWorkload) and pilot.tokens_per_second:
+        if isinstance(workload, RunWorkload) and pilot.tokens_per_second:
             placed = pilot_ratios(workload, accelerator, training_precision(workload, accelerator) or "bf16", scenario)
             if all(pilot is not used for used, _ in placed):
                 yield f"{name} is not used: the model finds no layout of that work on so few chips."

@@ -1,23 +1,24 @@
 """What each workload takes, before any hardware is chosen."""
 
-from silicon_playbook.economics.demand import load_of
-from silicon_playbook.economics.draws import central
-from silicon_playbook.economics.replicas import forward_flops_per_token
-from silicon_playbook.economics.runs import training_job
-from silicon_playbook.economics.scenario import Scenario
+import numpy as np
+
+from silicon_playbook.demand.load import load_by_step, load_of
+from silicon_playbook.demand.replicas import forward_flops_per_token
+from silicon_playbook.demand.runs import training_job
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Precision
-from silicon_playbook.inputs.workloads import ServingWorkload, TrainingWorkload, Workload
+from silicon_playbook.inputs.workloads import RequestWorkload, RunWorkload, ServingWorkload, Workload
 from silicon_playbook.performance import roofline
 from silicon_playbook.performance.other_networks import TRAINING_PASSES, other_training_state_gb
 from silicon_playbook.performance.serving_load import usual_kv_precision
 from silicon_playbook.performance.training import training_flops_per_token, training_state_parts_gb
 from silicon_playbook.result.performance import MemoryFit, WorkloadSummary
+from silicon_playbook.scenario.scenario import Scenario
 
 
 def _memory_and_flops(workload: Workload, precision: Precision, scenario: Scenario) -> tuple[dict[str, float], float]:
     model, calibration = workload.model, scenario.inputs.catalogue.calibration
-    if isinstance(workload, TrainingWorkload):
+    if isinstance(workload, RunWorkload):
         if isinstance(model, Model):
             job = training_job(workload, model, precision)
             return training_state_parts_gb(job, calibration), training_flops_per_token(job)
@@ -32,16 +33,22 @@ def _memory_and_flops(workload: Workload, precision: Precision, scenario: Scenar
     }, forward_flops_per_token(workload)
 
 
+def _loads_by_year(workload: RequestWorkload, scenario: Scenario) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Requests a second in the central case: on average over the year's active months, and at its highest peak."""
+    load, years = load_of(workload, scenario.central), [slice(*year) for year in scenario.horizon.years()]
+    peaks = load_by_step(workload, scenario.central) if isinstance(workload, ServingWorkload) else load.highest
+    average = (load.average[year].sum() / max(np.count_nonzero(load.average[year]), 1) for year in years)
+    return tuple(average), tuple(peaks[year].max() for year in years)
+
+
 def summary_of(
     workload: Workload, precision: Precision | None, accelerators: list[str], scenario: Scenario
 ) -> WorkloadSummary:
     """At the precision that the best plan uses, and with the fit on the named accelerators."""
     model, precision = workload.model, precision or workload.precisions[0]
     memory_gb, flops_per_token = _memory_and_flops(workload, precision, scenario)
-    load = load_of(workload, scenario) if isinstance(workload, ServingWorkload) else None
-    tokens = (
-        workload.tokens.median * workload.epochs * workload.trials if isinstance(workload, TrainingWorkload) else None
-    )
+    average, peak = _loads_by_year(workload, scenario) if isinstance(workload, RequestWorkload) else ((), ())
+    tokens = workload.tokens.median * workload.epochs * workload.trials if isinstance(workload, RunWorkload) else None
     known = scenario.inputs.catalogue.accelerators
     return WorkloadSummary(
         name=workload.name,
@@ -54,8 +61,8 @@ def summary_of(
         memory_gb=memory_gb,
         flops_per_token=flops_per_token,
         flops_per_run=tokens and tokens * flops_per_token,
-        average_requests_per_second=tuple(map(central, load.average)) if load else (),
-        peak_requests_per_second=tuple(map(central, load.by_step[:, -1])) if load else (),
+        average_requests_per_second=average,
+        peak_requests_per_second=peak,
         fits=tuple(
             MemoryFit(
                 accelerator=accelerator.id,

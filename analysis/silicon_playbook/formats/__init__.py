@@ -21,6 +21,7 @@ from silicon_playbook.formats.figures import (
     percent,
     scientific,
     source_date,
+    term,
     whole,
     with_unit,
 )
@@ -82,6 +83,7 @@ __all__ = [
     "scientific",
     "sentence",
     "source_date",
+    "term",
     "variable_figure",
     "variable_range",
     "variable_value",

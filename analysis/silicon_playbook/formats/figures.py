@@ -115,6 +115,11 @@ def months(value: float) -> str:
     return count(value // 12, "year") if value and value % 12 == 0 else count(round(value, 1), "month")
 
 
+def term(length_months: int) -> str:
+    """A contract's length, before a noun: 5-year, 18-month."""
+    return f"{length_months}-month" if length_months % 12 else f"{length_months // 12}-year"
+
+
 def milliseconds(value: float) -> str:
     return f"{number(value)} ms"
 

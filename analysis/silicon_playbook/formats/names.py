@@ -31,6 +31,7 @@ PROCUREMENTS = {
     "spot": "spot",
     "reserved-1y": "reserved for 1 year",
     "reserved-3y": "reserved for 3 years",
+    "reserved": "reserved",
     "hosted": "vendor-hosted",
     "per-token": "per token",
 }
@@ -46,8 +47,10 @@ COST_LINES = {
     "staff": "Staff",
     "software": "Software and support",
     "porting": "Porting",
+    "pilot": "Pilot",
     "waiting": "Cover while waiting",
     "shortfall": "Shortfall",
+    "value_lost": "Value lost by owned chips",
     "resale": "Resale",
     "tax": "Tax",
 }
@@ -55,7 +58,9 @@ KINDS = {
     "pretraining": "pre-training",
     "finetuning": "fine-tuning",
     "sweep": "sweep",
+    "rl": "reinforcement learning",
     "serving": "serving",
+    "batch": "batch inference",
     "edge": "on device",
 }
 GRADES = {"measured": "measured by you", "calibrated": "calibrated", "extrapolated": "extrapolated"}

@@ -1,12 +1,10 @@
 """What advice is drawn from: the inputs and the findings, with the look-ups that several rules share."""
 
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 from silicon_playbook import formats
-from silicon_playbook.economics.offers import TERM_MONTHS
-from silicon_playbook.economics.timeline import MONTHS_PER_YEAR
-from silicon_playbook.economics.variables import speed_key
 from silicon_playbook.inputs.checklist_rules import ChecklistRules
 from silicon_playbook.inputs.platforms import SERVICE_PLATFORM, Platform
 from silicon_playbook.inputs.profile import Pilot, Profile
@@ -14,7 +12,9 @@ from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.inputs.workloads import Workload, unit_of_work
 from silicon_playbook.result.confidence import FlipPoint, VariableRow
 from silicon_playbook.result.findings import Findings
-from silicon_playbook.result.plans import Placement, Plan
+from silicon_playbook.result.plans import Footprint, Placement, Plan
+from silicon_playbook.scenario.calendar import MONTHS_PER_YEAR, months_after
+from silicon_playbook.scenario.variables import speed_key
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,11 @@ class Case:
         return formats.money(amount, self.findings.currency)
 
     def assumed(self, name: str) -> float:
-        return self.inputs.catalogue.assumptions[name].value.median
+        return self.profile.assumptions.get(name, self.inputs.catalogue.assumptions[name].value).median
+
+    def day(self, month: int) -> date:
+        """The first day of that month of the cash flows."""
+        return months_after(self.findings.start, month)
 
     def workload(self, placement: Placement) -> Workload:
         return next(workload for workload in self.profile.workloads if workload.name == placement.workload)
@@ -88,12 +92,11 @@ class Case:
         flips = self.findings.confidence.flip_points
         return next((flip for flip in flips if flip.key == key and flip.direction == direction), None)
 
-    def term_months(self, placement: Placement) -> int:
-        """How long the team is bound for once it signs. Bought hardware binds it for the horizon."""
-        if max(placement.committed_chips_by_year, default=0) <= placement.chips_in_hand:
-            return 0
-        return TERM_MONTHS.get(placement.procurement, self.findings.horizon_months)
-
 
 def is_service(placement: Placement) -> bool:
     return placement.procurement == "per-token"
+
+
+def housed(plan: Plan) -> list[tuple[Placement, Footprint]]:
+    """Each fleet in a machine room, once, with the first placement that runs on it."""
+    return [(p, p.footprint) for p in plan.placements if p.footprint and p.footprint.site in ("own", "colocation")]

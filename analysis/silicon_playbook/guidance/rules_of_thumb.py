@@ -37,6 +37,11 @@ def _is_off_gpus(case: Case, choice: Choice) -> bool:
     return chip is not None and choice.procurement != "per-token" and chip.platform not in case.gpu_platforms
 
 
+def _owns(case: Case, choice: Choice) -> bool:
+    """A pool that adds a contract to chips that are owned has the contract's procurement, and their footprint."""
+    return choice.procurement == "purchase" or (isinstance(choice, Placement) and choice.footprint is not None)
+
+
 COURSES = {
     "wafer_scale": Course("uses wafer-scale", "uses no wafer-scale", _is_wafer),
     "leave_gpus": Course(
@@ -45,7 +50,7 @@ COURSES = {
         _is_off_gpus,
         of_services="A per-token service does not count, since its provider runs the chips.",
     ),
-    "own": Course("owns hardware", "only rents", lambda case, choice: choice.procurement == "purchase"),
+    "own": Course("owns hardware", "only rents", _owns),
 }
 
 

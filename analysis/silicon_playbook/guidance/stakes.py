@@ -5,12 +5,13 @@ from math import prod
 from typing import TypeAlias
 
 from silicon_playbook import formats
-from silicon_playbook.economics.timeline import MONTHS_PER_YEAR
-from silicon_playbook.economics.variables import PRICE
 from silicon_playbook.guidance.case import Case
 from silicon_playbook.guidance.facts.reading import Named
+from silicon_playbook.guidance.orders import Order, orders_of, share_not_in_hand
 from silicon_playbook.result.costs import CostItem, CostLine
 from silicon_playbook.result.plans import Plan
+from silicon_playbook.scenario.calendar import HOURS_PER_MONTH, MONTHS_PER_YEAR
+from silicon_playbook.scenario.variables import PRICE
 
 Stake: TypeAlias = tuple[float, str]
 
@@ -43,21 +44,25 @@ def housing(case: Case, plan: Plan) -> Stake:
 
 @STAKES.add
 def committed(case: Case, plan: Plan) -> Stake:
-    terms = {p.price.key: case.term_months(p) for p in plan.placements if p.procurement != "purchase"}
-    ready = {p.price.key: p.ready_month for p in plan.placements}
-    owed = sum(
-        item.total * min(1, (ready[factor.key] + terms[factor.key] - item.first_month) / item.months)
-        for item in plan.items
-        for factor in item.factors
-        if item.line == "rent" and terms.get(factor.key) and item.first_month < ready[factor.key] + terms[factor.key]
-    )
+    contracts = (order for order in orders_of(case, plan) if order.is_first and order.holding.kind == "contract")
+    owed = sum(_owed(plan, order) for order in contracts)
     return _lines(plan, "hardware", "network") + owed, "what is bought, or owed on a first contract"
+
+
+def _owed(plan: Plan, order: Order) -> float:
+    """Its whole value, prepaid or not, less credits. Its first bill has the price of the month of signing."""
+    price = order.holding.price
+    bills = (i for i in plan.items if i.line == "rent" and price and any(f.key == price.key for f in i.factors))
+    if (first := min(bills, key=lambda item: item.first_month, default=None)) is None:
+        return 0.0
+    per_chip_hour = first.total / (first.quantity * first.months)
+    return max(order.chip_months * HOURS_PER_MONTH * per_chip_hour - order.holding.credits, 0.0)
 
 
 @STAKES.add
 def supply_gap(case: Case, plan: Plan) -> Stake:
     gap = min(case.rules.risk_matrix.supply_gap_months, case.findings.horizon_months)
-    monthly = sum(placement.tco for placement in plan.placements) / case.findings.horizon_months
+    monthly = sum(p.tco * share_not_in_hand(plan, p) for p in plan.placements) / case.findings.horizon_months
     extra = monthly * gap * (case.assumed("shortfall_premium") - 1)
     return extra, f"the extra cost of {formats.months(gap)} of capacity found at short notice"
 
@@ -65,7 +70,8 @@ def supply_gap(case: Case, plan: Plan) -> Stake:
 @STAKES.add
 def price_rise(case: Case, plan: Plan) -> Stake:
     least = {price.key: 1 + case.rules.risk_matrix.unconfirmed_price_rise for price in plan.prices if price.needs_quote}
-    rise = sum(item.total * (_dearer_by(case, item, least) - 1) for item in plan.items if item.line != "tax")
+    bills = (item for item in plan.items if item.line not in ("tax", "value_lost"))
+    rise = sum(item.total * (_dearer_by(case, item, least) - 1) for item in bills)
     return rise, "the extra cost if prices turn out high"
 
 

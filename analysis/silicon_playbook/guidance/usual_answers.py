@@ -11,6 +11,8 @@ from silicon_playbook.result.checklists import TreeNode, UsualAnswer
 from silicon_playbook.result.plans import Option, Placement
 
 _MOST_MISSES = 3
+_NEAREST_KIND: dict[object, str] = {"rl": "pretraining", "batch": "serving"}
+"""For a tree with no branch for that kind, such as one that a record keeps."""
 
 
 def walk_tree(case: Case) -> tuple[TreeNode, tuple[UsualAnswer, ...]]:
@@ -24,7 +26,8 @@ def _path(case: Case, workload: Workload) -> list[Branch]:
     while fact := path[-1].fact:
         value = named(WORKLOAD_FACTS, fact)(case, workload).value
         *tested, otherwise = path[-1].branches
-        path.append(next((branch for branch in tested if meets(branch.when, value)), otherwise))
+        values = (value, _NEAREST_KIND.get(value, value))
+        path.append(next((branch for one in values for branch in tested if meets(branch.when, one)), otherwise))
     return path
 
 

@@ -1,5 +1,6 @@
 """One accelerator of the catalogue, in common units, with the source of every figure."""
 
+from operator import attrgetter
 from typing import Literal
 
 from silicon_playbook.frozen import Frozen
@@ -54,3 +55,6 @@ class Accelerator(Frozen):
     rack_units: float | None = None
     cooling: Literal["air", "liquid"] | None = None
     figures: tuple[Figure, ...] = ()
+
+    # By id, and without a Python call: the analysis keys its memory by accelerator millions of times.
+    __hash__ = property(attrgetter("id.__hash__"))

@@ -2,6 +2,7 @@
 
 import csv
 import tomllib
+from functools import cache
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.ranges import Range
@@ -30,6 +31,7 @@ class OfferRule(Frozen):
     least_block_weeks: int = 1
 
 
+@cache
 def load_assumptions() -> dict[str, Assumption]:
     with (PARAMS_DIR / "catalogue" / "assumptions.csv").open(encoding="utf-8", newline="") as file:
         return {row["id"]: _assumption(row) for row in csv.DictReader(file)}

@@ -45,6 +45,7 @@ def _units(sizes: Mapping[str, float]) -> dict[str, float]:
 
 
 DAYS = _units({"d day days": 1, "w week weeks": 7, "h hour hours": 1 / 24})
+HOURS = _units({"h hour hours": 1, "d day days": 24, "w week weeks": 168})
 MONTHS = _units({"mo month months": 1, "y yr yrs year years": 12, "w week weeks": 12 / 52})
 YEARS = _units({"y yr yrs year years": 1, "mo month months": 1 / 12})
 MILLISECONDS = _units({"ms": 1, "s sec second seconds": 1000})
@@ -56,8 +57,12 @@ TOKENS = _units({"tokens": 1})
 MOST_MONEY = 1e15
 CHIPS = Number(1, 10_000_000, usual=(1, 200_000))
 CONCURRENCY = Number(1, 1_000_000)
+DISCOUNT = Number(0, 0.99, usual=(0, 0.7), style="rate")
 DURATION_MONTHS = Number(0, 120, usual=(0, 24), units=MONTHS)
 LATENCY = Number(0.0001, 1e9, usual=(1, 600_000), units=MILLISECONDS)
 FIRST_TOKEN_LATENCY = Number(0.0001, 1e9, usual=(10, 3_600_000), units=MILLISECONDS)
+REQUESTS_PER_MONTH = Number(1, 1e14, usual=(1000, 1e11))
+REQUESTS_PER_SECOND = Number(1e-6, 1e8, usual=(0.0001, 100_000))
 SHARE = Number(0, 1, style="rate")
+TERM_MONTHS = Number(1, 360, usual=(1, 84), units=MONTHS)
 TOKEN_RATE = Number(0.001, 1e13, usual=(1, 1e10))

@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import TypeVar, get_args
 
-from silicon_playbook.inputs.terms import Procurement
+from silicon_playbook.inputs.forms import TERM_MONTHS
+from silicon_playbook.inputs.terms import Procurement, standard_term
 
 Name = TypeVar("Name", bound=str)
 
@@ -20,10 +21,8 @@ _PROCUREMENT_SPELLINGS: dict[Procurement, tuple[str, ...]] = {
     "per-token": ("token", "tokens", "api", "pay per token", "serverless"),
 }
 _TERM = re.compile(r"(?:reserved|reservation|committed|commitment|commit|contract|term|ri|cud)")
-_TERMS: dict[str, Procurement] = {
-    "(1|one)(y|yrs?|years?)|12(m|mo|months?)": "reserved-1y",
-    "(3|three)(y|yrs?|years?)|36(m|mo|months?)": "reserved-3y",
-}
+_NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_LENGTH = re.compile(rf"([0-9]+(?:[.,][0-9]+)?|{'|'.join(_NUMBER_WORDS)})(y|yrs?|years?|m|mos?|months?)")
 
 
 def normalise(text: str) -> str:
@@ -75,11 +74,22 @@ def choose(what: str, text: str, names: Iterable[Name], spellings: Mapping[Name,
 
 
 def parse_procurement(text: str) -> Procurement:
-    """Understands `On Demand`, `3yr`, `1-year reserved` and the like. Raises `ValueError`."""
-    term = _TERM.sub("", normalise(text))
-    for pattern, procurement in _TERMS.items():
-        if re.fullmatch(pattern, term):
-            return procurement
-    if not term and normalise(text):
-        raise ValueError(f"{text!r} does not give its term; write reserved-1y or reserved-3y")
+    """Understands `On Demand`, `3yr`, `18 months` and the like. `months_in` gives the term. Raises `ValueError`."""
+    if months := months_in(text):
+        return standard_term("reserved", months)[0]
+    if normalise(text) and not _TERM.sub("", normalise(text)):
+        return "reserved"
     return choose("procurement", text, get_args(Procurement), _PROCUREMENT_SPELLINGS)
+
+
+def months_in(procurement: str) -> int | None:
+    """The term in a spelling such as `reserved-5y` or `18 months`, if it has one. Raises `ValueError`."""
+    # A separator between digits is kept, so that `1.5 years` and `1-3 years` are not taken as 15 and 13.
+    words = re.findall(r"[0-9]+(?:[\W_]+[0-9]+)*|[^\W_]", unicodedata.normalize("NFKC", procurement).casefold())
+    if not (match := _LENGTH.fullmatch(_TERM.sub("", "".join(words)))):
+        return None
+    number = _NUMBER_WORDS.index(match[1]) + 1 if match[1] in _NUMBER_WORDS else float(match[1].replace(",", "."))
+    months = float(number * (12 if match[2].startswith("y") else 1))
+    if not (months.is_integer() and 1 <= months <= TERM_MONTHS.maximum):
+        raise ValueError(f"expected a term of whole months, from 1 to {TERM_MONTHS.maximum}, not {procurement[:80]!r}")
+    return int(months)

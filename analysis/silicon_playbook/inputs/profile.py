@@ -4,15 +4,18 @@ from datetime import date
 from typing import Annotated, Literal, TypeAlias
 
 from silicon_playbook.frozen import Frozen
+from silicon_playbook.inputs.contracts import RampStep
 from silicon_playbook.inputs.forms import (
     CHIPS,
     CONCURRENCY,
+    DISCOUNT,
     DURATION_MONTHS,
     FIRST_TOKEN_LATENCY,
     KILOWATTS,
     LATENCY,
     MOST_MONEY,
     SHARE,
+    TERM_MONTHS,
     TOKEN_RATE,
     YEARS,
     Derived,
@@ -128,6 +131,31 @@ class Owned(Frozen):
     """An accelerator that you already own."""
     chips: Annotated[int, CHIPS]
     """How many are free for this work."""
+    bought: date | None = None
+    """When they were delivered, which sets their used value and the day on which they wear out."""
+    resale_value: Annotated[Range | None, Number(0, MOST_MONEY, usual=(50, 5e6), style="money")] = None
+    """What one chip would sell for at the start, with its share of the server. Without it, none is sold."""
+    support_per_year: Annotated[Range | None, Number(0, 1, usual=(0, 0.35), style="rate")] = None
+    """The yearly support contract, as a share of their used value."""
+
+
+class Commitment(Frozen):
+    accelerator: AcceleratorId
+    """What you have already signed for."""
+    provider: Annotated[str, Named("provider")]
+    """Whom it is signed with."""
+    chips: Annotated[int, CHIPS]
+    """How many chips it holds for this work."""
+    price: Annotated[Range, Number(0, MOST_MONEY, style="money")]
+    """The price of one `per` that is still to be paid, in the profile's currency."""
+    per: Per
+    """What the price pays for. An instance is one node of the accelerator."""
+    starts: date | None = None
+    """Its first day, if that is after the proposal's start."""
+    ends: date
+    """Its last day. Every plan pays for it until then."""
+    confidential: bool = False
+    """True keeps the proposal off the published site."""
 
 
 class BaseQuote(Frozen):
@@ -170,6 +198,20 @@ class Quote(BaseQuote):
     """The wait for delivery."""
     max_chips: Annotated[int | None, CHIPS] = None
     """The largest fleet on offer."""
+    term_months: Annotated[int | None, TERM_MONTHS] = None
+    """The length of the contract. Required for `reserved`."""
+    discount: Annotated[float | None, DISCOUNT] = None
+    """The share off the price."""
+    prepayment: Annotated[float | None, SHARE] = None
+    """The share of the contract's value that is paid in its first month, and taken evenly off its bills."""
+    credits: Annotated[float | None, Number(0, MOST_MONEY, style="money")] = None
+    """An amount in the quote's currency that is set against the first bills, and never paid out."""
+    min_chips: Annotated[int | None, CHIPS] = None
+    """The smallest fleet that the seller will contract for or sell."""
+    ramp: tuple[RampStep, ...] = ()
+    """Fixes the chips held from each date. The term runs from the first, and all end with it."""
+    available_from: date | None = None
+    """The first day on which the chips can be had."""
     note: str = ""
     """Anything else about the offer."""
 
@@ -261,6 +303,8 @@ class Profile(Frozen):
     """Prices offered to you. They win over every other source."""
     owned: tuple[Owned, ...] = ()
     """Hardware already in hand."""
+    commitments: tuple[Commitment, ...] = ()
+    """Reservations that are already signed."""
     pilots: tuple[Pilot, ...] = ()
     """Your own measurements, which override the model."""
     claims: tuple[Claim, ...] = ()
@@ -269,3 +313,8 @@ class Profile(Frozen):
     """The weights of the scorecard's five dimensions. Only their proportions matter."""
     assumptions: dict[str, Range] = {}
     """Your own value for a catalogue assumption, or for a `price:`, `speed:` or `porting:` input."""
+
+    @property
+    def deals(self) -> tuple[Quote | TokenQuote | Commitment, ...]:
+        """All that is offered or signed. Each names a seller, and may be confidential."""
+        return (*self.quotes, *self.commitments)

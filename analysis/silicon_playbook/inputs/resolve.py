@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.catalogue import Catalogue
+from silicon_playbook.inputs.horizon import Horizon, commitment_doubts, owned_faults, workload_faults
 from silicon_playbook.inputs.names import find, unknown
 from silicon_playbook.inputs.prices.book import newest_date, offers_as_of, overlay
 from silicon_playbook.inputs.prices.plausibility import doubts
@@ -29,7 +30,11 @@ def resolve(
     dates = [day for day in (profile.proposal.start, newest_date(price_book), newest_date(book)) if day]
     if not dates:
         raise InputError(Problem("is needed, since no price has a date", key="proposal.start"))
-    book = offers_as_of(book, max(dates))
+    book = offers_as_of(book, max(dates), profile.proposal.start)
+    if profile.proposal.start is None:
+        horizon = Horizon(max(dates), profile.finance.horizon_years, start_is_given=False)
+        _check_dates(profile, horizon)
+        book = _warned(book, _ended_commitments(profile, horizon))
     return Inputs(
         as_of=max(dates),
         profile=profile,
@@ -48,17 +53,39 @@ def with_quotes(book: PriceBook, profile: Profile, accelerators: Mapping[str, Ac
 
 def _check_accelerators(profile: Profile, accelerators: Mapping[str, Accelerator]) -> None:
     """A stored profile may name one that has since left the workspace's catalogue."""
-    items = (*profile.quotes, *profile.owned, *profile.pilots, *profile.claims)
+    items = (*profile.quotes, *profile.owned, *profile.commitments, *profile.pilots, *profile.claims)
     named = {profile.team.incumbent, *(getattr(item, "accelerator", None) for item in items)}
     named |= set(profile.consider.accelerators or ())
     if gone := sorted(name for name in named if name and name not in accelerators):
         raise InputError(Problem(unknown("accelerator", name, accelerators)) for name in gone)
 
 
+def _check_dates(profile: Profile, horizon: Horizon) -> None:
+    """What the reader could not check without a start."""
+    faults = {f"workloads.{w.name}": workload_faults(dict(w), horizon, horizon.years) for w in profile.workloads}
+    faults |= {f"owned.{index}": list(owned_faults(dict(held), horizon)) for index, held in enumerate(profile.owned)}
+    if problems := [Problem(message, key=f"{item}.{key}") for item in faults for key, message in faults[item]]:
+        raise InputError(problems)
+
+
+def _ended_commitments(profile: Profile, horizon: Horizon) -> Iterator[str]:
+    for index, commitment in enumerate(profile.commitments):
+        for key, message in commitment_doubts(dict(commitment), horizon):
+            yield f"commitments.{index}.{key}: {message}"
+
+
 def _price(quote: Quote, accelerators: Mapping[str, Accelerator]) -> Price:
     each = per_chip(quote.price, quote.per, quote.chips, quote.procurement, accelerators[quote.accelerator])
     shared = {name: value for name, value in quote if name in Price.model_fields and value is not None}
-    return Price(**shared, usd=each.scaled(quote.usd_per_unit), offer_class="quote", origin=QUOTE_ORIGIN)
+    # A term of zero is no term, so that it neither keeps two like offers apart nor counts as a change.
+    shared |= {"discount": quote.discount or None, "prepayment": quote.prepayment or None}
+    return Price(
+        **shared,
+        usd=each.scaled(quote.usd_per_unit),
+        credits_usd=quote.credits * quote.usd_per_unit if quote.credits else None,
+        offer_class="quote",
+        origin=QUOTE_ORIGIN,
+    )
 
 
 def _token_price(quote: TokenQuote) -> TokenPrice:

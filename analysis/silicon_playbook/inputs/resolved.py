@@ -32,4 +32,4 @@ class Inputs(Frozen):
     @property
     def confidential(self) -> bool:
         """Whether they hold a confidential figure. An analysis may read all that they hold."""
-        return any(row.confidential for row in self.prices.rows) or any(q.confidential for q in self.profile.quotes)
+        return any(row.confidential for row in self.prices.rows) or any(d.confidential for d in self.profile.deals)

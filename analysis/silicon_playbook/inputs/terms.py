@@ -2,13 +2,25 @@
 
 from typing import Literal, TypeAlias
 
-Procurement: TypeAlias = Literal["purchase", "on-demand", "spot", "reserved-1y", "reserved-3y", "hosted", "per-token"]
+Procurement: TypeAlias = Literal[
+    "purchase", "on-demand", "spot", "reserved-1y", "reserved-3y", "reserved", "hosted", "per-token"
+]
 OfferClass: TypeAlias = Literal["hyperscaler", "gpu-cloud", "marketplace", "list", "quote", "estimate", "cross-check"]
 Precision: TypeAlias = Literal["bf16", "fp16", "fp8", "int8", "fp4", "int4"]
 TuningMethod: TypeAlias = Literal["full", "lora", "qlora"]
-WorkloadKind: TypeAlias = Literal["pretraining", "finetuning", "sweep", "serving", "edge"]
+WorkloadKind: TypeAlias = Literal["pretraining", "finetuning", "sweep", "rl", "serving", "batch", "edge"]
 Basis: TypeAlias = Literal["profile", "vendor", "third-party", "estimate", "assumption"]
 Grade: TypeAlias = Literal["measured", "calibrated", "extrapolated"]
 """How a speed is known: measured by you, like runs are published, or neither."""
 
-RESERVED: tuple[Procurement, ...] = ("reserved-1y", "reserved-3y")
+RESERVED: tuple[Procurement, ...] = ("reserved-1y", "reserved-3y", "reserved")
+CONTRACTS: tuple[Procurement, ...] = (*RESERVED, "hosted")
+USUAL_TERM_MONTHS: dict[Procurement, int] = {"reserved-1y": 12, "reserved-3y": 36, "hosted": 12}
+"""For a contract that gives no `term_months`."""
+
+
+def standard_term(procurement: Procurement, term_months: int | None) -> tuple[Procurement, int | None]:
+    """One form for the ways to write one term, for comparing them. It has months only where the name lacks them."""
+    names = RESERVED if procurement in RESERVED else (procurement,)
+    usual = next((name for name in names if term_months and USUAL_TERM_MONTHS.get(name) == term_months), None)
+    return (usual, None) if usual else (procurement, term_months)

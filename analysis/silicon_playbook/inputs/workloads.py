@@ -1,6 +1,8 @@
 """The work that a proposal must get done."""
 
-from typing import Annotated, Literal, TypeAlias
+from datetime import date
+from operator import attrgetter
+from typing import Annotated, ClassVar, Literal, TypeAlias
 
 from pydantic import Field
 
@@ -8,7 +10,10 @@ from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.forms import (
     DAYS,
     FIRST_TOKEN_LATENCY,
+    HOURS,
     LATENCY,
+    REQUESTS_PER_MONTH,
+    REQUESTS_PER_SECOND,
     SHARE,
     TOKENS,
     WATTS,
@@ -45,6 +50,15 @@ class BaseWorkload(Frozen):
     """The share of time in operators that a platform may lack. It is then slowed, not ruled out."""
     architecture_changes: Literal["rarely", "sometimes", "often"]
     """How often the model's design changes, which sets the upkeep of a port."""
+    starts: date | None = None
+    """When this work begins, if after the proposal's start."""
+    ends: date | None = None
+    """When this work stops, if before the end of the horizon."""
+    dedicated: bool = False
+    """True keeps other workloads off its chips."""
+
+    # By name, and without a Python call: the analysis keys its memory by workload millions of times.
+    __hash__ = property(attrgetter("name.__hash__"))
 
 
 class TrainingWorkload(BaseWorkload):
@@ -65,9 +79,45 @@ class TrainingWorkload(BaseWorkload):
     deadline_days: Annotated[float, Number(0.0001, 3650, usual=(0.04, 400), units=DAYS)]
     """The longest that one run, or one whole sweep, may take."""
     runs_per_year: Annotated[Range, Number(0.01, 1_000_000, usual=(0.1, 10_000))]
-    """Runs or sweeps a year."""
+    """Runs or sweeps a year, evenly spaced from the start."""
+    run_dates: tuple[date, ...] = ()
+    """In place of `runs_per_year`: the day on which each run begins."""
     interruptible: bool
     """Whether a single-node run may use spot capacity."""
+
+
+class RlWorkload(BaseWorkload):
+    kind: Literal["rl"]
+    """The kind of work."""
+    method: TuningMethod
+    """Which weights are trained."""
+    rollouts: Annotated[Range, Number(1, 1e13, usual=(1000, 1e10))]
+    """Answers that one run generates, and then trains on."""
+    input_tokens: PromptTokens
+    """Tokens in an average prompt."""
+    output_tokens: AnswerTokens
+    """Tokens in an average answer."""
+    global_batch_tokens: Annotated[int, Number(1, 1e11, usual=(256, 3e8), units=TOKENS)]
+    """Tokens in one optimizer step, which caps the useful size of the fleet."""
+    deadline_days: Annotated[float, Number(0.0001, 3650, usual=(0.04, 400), units=DAYS)]
+    """The longest that one run may take, generating and updating together."""
+    runs_per_year: Annotated[Range, Number(0.01, 1_000_000, usual=(0.1, 10_000))]
+    """Runs a year, evenly spaced from the start."""
+    run_dates: tuple[date, ...] = ()
+    """In place of `runs_per_year`: the day on which each run begins."""
+
+    epochs: ClassVar[float] = 1.0
+    trials: ClassVar[int] = 1
+    interruptible: ClassVar[bool] = False
+
+    @property
+    def sequence_length(self) -> int:
+        return round(self.input_tokens.median + self.output_tokens.median)
+
+    @property
+    def tokens(self) -> Range:
+        """Those that one run trains on. The bound on `rollouts` is no bound on them."""
+        return self.rollouts.scaled(self.sequence_length).model_copy(update={"maximum": None})
 
 
 class ServingWorkload(BaseWorkload):
@@ -79,10 +129,12 @@ class ServingWorkload(BaseWorkload):
     """Tokens in an average prompt."""
     output_tokens: AnswerTokens
     """Tokens in an average answer."""
-    average_requests_per_second: Annotated[Range, Number(1e-6, 1e8, usual=(0.0001, 100_000))]
+    average_requests_per_second: Annotated[Range, REQUESTS_PER_SECOND]
     """The average load at the start, over the whole day."""
     peak_to_average: Annotated[Range, Number(1, 1000, usual=(1, 24))]
     """The busiest hour's load over the average."""
+    load_by_hour: Annotated[tuple[float, ...], Number(0, 1e12, style="ratio")] = ()
+    """In place of `peak_to_average`: 24 numbers, from midnight. Only their proportions matter."""
     growth_per_year: Annotated[Range, Number(-0.99, 20, usual=(-0.5, 3), style="rate")]
     """How fast the load grows."""
     max_ttft_ms: Annotated[float | None, FIRST_TOKEN_LATENCY] = None
@@ -101,6 +153,28 @@ class ServingWorkload(BaseWorkload):
     """Whether latency must also vary little."""
     multi_turn: bool
     """Whether requests are turns of a conversation."""
+
+
+class BatchWorkload(BaseWorkload):
+    kind: Literal["batch"]
+    """The kind of work."""
+    own_weights: bool
+    """False if a per-token service that hosts this model will do."""
+    input_tokens: PromptTokens
+    """Tokens in an average prompt."""
+    output_tokens: AnswerTokens
+    """Tokens in an average answer."""
+    requests_per_month: Annotated[Range, REQUESTS_PER_MONTH]
+    """The load at the start. It arrives evenly."""
+    growth_per_year: Annotated[Range, Number(-0.99, 20, usual=(-0.5, 3), style="rate")]
+    """How fast the load grows."""
+    deadline_hours: Annotated[float, Number(1, 8760, usual=(1, 744), units=HOURS)]
+    """How long a request may wait for idle chips."""
+    cache_hit_rate: Annotated[float, SHARE]
+    """The share of prompt tokens found in a prefix cache."""
+
+    max_ttft_ms: ClassVar[None] = None
+    max_tpot_ms: ClassVar[None] = None
 
 
 class EdgeWorkload(BaseWorkload):
@@ -124,7 +198,13 @@ class EdgeWorkload(BaseWorkload):
     """The share of the day in which a device is busy."""
 
 
-Workload: TypeAlias = Annotated[TrainingWorkload | ServingWorkload | EdgeWorkload, Field(discriminator="kind")]
+Workload: TypeAlias = Annotated[
+    TrainingWorkload | RlWorkload | ServingWorkload | BatchWorkload | EdgeWorkload, Field(discriminator="kind")
+]
+RunWorkload: TypeAlias = TrainingWorkload | RlWorkload
+"""Work that comes in runs, each with a deadline."""
+RequestWorkload: TypeAlias = ServingWorkload | BatchWorkload
+"""Work that comes as a load of requests."""
 
 
 def unit_of_work(workload: Workload) -> str:

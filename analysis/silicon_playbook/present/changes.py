@@ -34,6 +34,8 @@ def story(changes: Changes) -> list[str]:
 def headline(changes: Changes) -> str:
     old, new = changes.old, changes.new
     if changes.decision_changed:
+        if (old.verdict, old.plan_label) == (new.verdict, new.plan_label):
+            return f"The decision changed in what {new.plan_label} buys, sells or signs."
         if old.verdict == new.verdict:
             return f"The decision changed, from {old.plan_label} to {new.plan_label}."
         return f"The decision changed, from {_decision(old)} to {_decision(new)}."
@@ -100,8 +102,9 @@ def waterfall_rows(changes: Changes) -> list[tuple[str, str]]:
 
 def as_text(changes: Changes) -> str:
     lines = [f"{changes.proposal}: v{changes.old.version} to v{changes.new.version}", *story(changes)]
+    lines += changes.notes
     if rows := waterfall_rows(changes):
-        lines += ["", "Total cost", *(f"  {label:<20}{amount:>18}" for label, amount in rows), *changes.notes]
+        lines += ["", "Total cost", *(f"  {label:<20}{amount:>18}" for label, amount in rows)]
     shown = [move for move in changes.moves if move.relevant][:_MOST_MOVES_PRINTED]
     lines += ["", "Inputs that moved" if changes.moves else "No input moved."]
     lines += [f"  {move.label if move.cause == 'prices' else move.key}: {movement(move)}" for move in shown]

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias, get_args
 
 from silicon_playbook.csv_text import csv_text
-from silicon_playbook.economics.timeline import months_after
 from silicon_playbook.frozen import Frozen
-from silicon_playbook.present import schedule
+from silicon_playbook.present import holdings, schedule
 from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import costed_plans, standing
 from silicon_playbook.result.confidence import VariableRow
 from silicon_playbook.result.costs import CostLine
 from silicon_playbook.result.plans import Exclusion, Option
+from silicon_playbook.scenario.calendar import months_after
 
 Rows: TypeAlias = Iterator[Sequence[object]]
 """The header, then the rows."""
@@ -80,10 +80,42 @@ def _plans(report: Report) -> Rows:
 
 def _placements(report: Report) -> Rows:
     result = report.result
-    yield ("plan", *_PLACEMENT_FIELDS, "currency")
+    yield ("plan", *_PLACEMENT_FIELDS, "currency", "shared_with")
     for plan in costed_plans(result):
         for placement in plan.placements:
-            yield (plan.id, *_pick(placement, _PLACEMENT_FIELDS), result.currency)
+            yield (plan.id, *_pick(placement, _PLACEMENT_FIELDS), result.currency, "; ".join(placement.shared_with))
+
+
+def _holdings(report: Report) -> Rows:
+    """A row for each stretch of months with the same number of chips, and one for each sale."""
+    result = report.result
+    what = ("plan", "kind", "accelerator", "provider", "site", "workloads")
+    terms = ("currency", "price", "price_unit", "term_months", "block_weeks", "prepaid", "credits", "sold_for")
+    yield (*what, "event", "chips", "from", "to", *terms)
+    for plan in costed_plans(result):
+        for holding in plan.holdings:
+            named = (plan.id, *_pick(holding, what[1:-1]), "; ".join(holding.workloads))
+            price = (holding.price.amount, holding.price.unit) if holding.price else (None, None)
+            events: list[tuple[object, ...]] = [
+                ("held", chips, holdings.first_day(result, first), holdings.day_before(result, end))
+                for first, end, chips in holdings.periods(holding)
+            ]
+            events += (("sold", n, holdings.first_day(result, m), None) for m, n in holding.sold_by_month.items())
+            for number, event in enumerate(events):
+                # On a holding's first row only, so that each column adds up.
+                amounts = (None,) * 3 if number else (holding.prepaid, holding.credits, holding.sold_for)
+                yield (*named, *event, result.currency, *price, holding.term_months, holding.block_weeks, *amounts)
+
+
+def _capacity(report: Report) -> Rows:
+    result = report.result
+    yield ("plan", "accelerator", "month", "date", "measure", "workload", "chips")
+    for plan in costed_plans(result):
+        for one in plan.capacity:
+            series = [(measure, "", getattr(one, measure)) for measure in ("held", "idle", "overflow", "peak")]
+            for measure, workload, by_month in (*series, *(("needed", *pair) for pair in one.needed.items())):
+                for month, chips in enumerate(by_month):
+                    yield (plan.id, one.accelerator, month, months_after(result.start, month), measure, workload, chips)
 
 
 def _items(report: Report) -> Rows:
@@ -129,6 +161,8 @@ class _Table(NamedTuple):
 _BY_STEM = {
     "plans": _Table("Plans", _plans),
     "placements": _Table("Fleets and speeds", _placements),
+    "holdings": _Table("Holdings", _holdings),
+    "capacity": _Table("Capacity by month", _capacity),
     "cost-items": _Table("Cost items", _items),
     "cash-flows": _Table("Monthly cash flows", _cash_flows),
     "options": _Table("Options", lambda report: _every_field(Option, report.result.options)),

@@ -5,13 +5,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from silicon_playbook import formats
-from silicon_playbook.economics.variables import speed_key
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.inputs.workloads import Workload, unit_of_work
 from silicon_playbook.present.edition import Edition
 from silicon_playbook.result import Result
 from silicon_playbook.result.confidence import VariableRow
 from silicon_playbook.result.plans import Placement, Plan
+from silicon_playbook.scenario.variables import speed_key
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,7 +66,8 @@ class Report:
     @property
     def has_incumbent(self) -> bool:
         """Without one, the status quo is a stand-in: the best plan on demand."""
-        return bool(self.inputs.profile.team.incumbent or self.inputs.profile.owned)
+        profile = self.inputs.profile
+        return bool(profile.team.incumbent or profile.owned or profile.commitments)
 
     @property
     def fallback(self) -> Plan | None:

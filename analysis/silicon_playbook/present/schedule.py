@@ -1,6 +1,8 @@
 """When each item of a bill is paid. This lays out what `CostItem` states, month by month."""
 
 import math
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from silicon_playbook.present.shortlist import DISCOUNT_RATE, PRICE_CHANGE, lines_of
 from silicon_playbook.result import Result
@@ -31,8 +33,27 @@ def _indices(item: CostItem, index: list[float]) -> dict[int, float]:
     return {m: index[m if item.price_month == "current" else item.price_month or 0] for m in months}
 
 
-def average_index(item: CostItem, index: list[float]) -> float:
-    return sum(_indices(item, index).values()) / item.months
+def total_quantity(items: Sequence[CostItem]) -> float:
+    return sum(item.quantity * item.months for item in items)
+
+
+def average_index(items: Sequence[CostItem], index: list[float]) -> float:
+    """Over the months paid, each weighted by its quantity."""
+    return sum(item.quantity * sum(_indices(item, index).values()) for item in items) / total_quantity(items)
+
+
+def flows(items: Iterable[CostItem]) -> list[list[CostItem]]:
+    """Consecutive items that differ only in their months and quantities, as those of a growing load do."""
+
+    def alike(item: CostItem) -> tuple[object, ...]:
+        return item.line, item.what, item.workload, item.unit, item.factors, item.price_month, item.quantity > 0
+
+    return [list(same) for _, same in groupby(items, key=alike)]
+
+
+def not_cash(plan: Plan) -> float:
+    """What the owned chips that it keeps could be sold for at the start: in month 0 of its cost, but paid to no one."""
+    return sum(item.total for item in plan.items if (item.line, item.first_month) == ("value_lost", 0))
 
 
 def cash_by_line(result: Result, plan: Plan) -> dict[CostLine, list[float]]:

@@ -41,11 +41,16 @@ def _parts(report: Report) -> Iterator[RenderableType]:
     yield _text(summary.headline(report))
     yield from _key_figures(report)
     yield from _section("The plan", summary.placement_lines(report))
+    steps = summary.steps(report, result.best) if result.best else []
+    yield from _section("What to do, and when", (f"{formats.day(step.on)}: {step.text}" for step in steps))
     yield from _section("Before you sign", summary.cautions(report))
     yield from _section("What stands in the way", summary.remedies(report))
     yield from _shortlist(report)
     yield from _section("Largest risks", summary.risks(report))
     yield from _section("What would change the answer", summary.what_would_change(report))
+    yield from _section(
+        "Near misses", (f"{why} To try it, add {setting}" for why, setting in summary.near_misses(report))
+    )
     yield from _section("Next step", [summary.next_step(report)])
     yield from _section("To try a change, add", summary.settings_to_try(report))
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from silicon_playbook.errors import InputError, Problem
+from silicon_playbook.present import summary
+from silicon_playbook.present.report import Report
 from silicon_playbook.publish.attribution import Attribution, Version
 from silicon_playbook.publish.moves import catalogue_moves, price_moves, profile_moves
 from silicon_playbook.publish.records import named_history
@@ -62,9 +64,20 @@ def compare(old: Version, new: Version, earlier: Sequence[Standing]) -> Changes:
         waterfall=attribution.waterfall() if costed else (),
         plans=_plan_moves(old.result, new.result, rate),
         moves=tuple(sorted(moves, key=lambda move: not move.relevant)),
-        notes=attribution.notes() if costed else (),
+        notes=(*_holdings_moved(old, new), *attribution.notes()) if costed else (),
         history=(*earlier, after),
     )
+
+
+def _holdings_moved(old: Version, new: Version) -> list[str]:
+    """Both versions' instructions, where they differ: a plan's label tells neither its sizes nor its dates."""
+    said = [
+        (version.number, summary.instruction(Report(version.inputs, version.result), best))
+        for version in (old, new)
+        if (best := version.result.best) and best.holdings
+    ]
+    differ = len({instruction for _, instruction in said}) > 1
+    return [f"Version {number}: {instruction}." for number, instruction in said] if differ else []
 
 
 def _plan_moves(old: Result, new: Result, rate: float) -> tuple[PlanMove, ...]:

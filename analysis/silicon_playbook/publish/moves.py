@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from silicon_playbook import formats
 from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.prices.price import Price, PriceBook, Row, TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_name
+from silicon_playbook.inputs.prices.wording import conditions
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.inputs.terms import Procurement, standard_term
 from silicon_playbook.inputs.workloads import Workload
 from silicon_playbook.result.changes import Cause, Move
 from silicon_playbook.result.plans import Plan
@@ -25,16 +27,24 @@ class Offer(NamedTuple):
     item: str
     provider: str
     procurement: str
+    term_months: int = 0
+    """Where the procurement does not say it."""
+
+    @classmethod
+    def of_hardware(cls, accelerator: str, provider: str, procurement: Procurement, term_months: int | None) -> Self:
+        procurement, term_months = standard_term(procurement, term_months)
+        return cls(accelerator, provider, procurement, term_months or 0)
 
     @property
     def key(self) -> str:
-        return f"price:{self.item}:{self.provider}:{self.procurement}"
+        term = f":{self.term_months}m" if self.term_months else ""
+        return f"price:{self.item}:{self.provider}:{self.procurement}{term}"
 
 
 def offer_of(row: Row) -> Offer:
     if isinstance(row, TokenPrice):
         return Offer(row.model, row.provider, "per-token")
-    return Offer(row.accelerator, row.provider, row.procurement)
+    return Offer.of_hardware(row.accelerator, row.provider, row.procurement, row.term_months)
 
 
 @dataclass(frozen=True)
@@ -45,14 +55,18 @@ class PriceMove:
 
     def paid_by(self, plans: Iterable[Plan], inputs: Inputs) -> bool:
         """Whether a plan pays it, be it only for peaks or for a bridge."""
-        item, provider, procurement = self.offer
+        item, provider, procurement, _ = self.offer
         if procurement == "per-token":
             hosted = {workload.name for workload in inputs.profile.workloads if _model_id(workload) == item}
             placements = (p for plan in plans for p in plan.placements if p.workload in hosted)
             return any((p.provider, p.procurement) == (provider, procurement) for p in placements)
         prefix = f"assumptions.{self.offer.key}:"
+        rows = (row for row in (*self.old, *self.new) if isinstance(row, Price))
+        contracts = {("contract", item, provider, row.contract_months) for row in rows if row.contract_months}
         return any(
-            self.offer in (Offer(p.accelerator, p.provider, p.procurement) for p in plan.placements)
+            self.offer
+            in (Offer.of_hardware(p.accelerator, p.provider, p.procurement, p.term_months) for p in plan.placements)
+            or any((h.kind, h.accelerator, h.provider, h.term_months) in contracts for h in plan.holdings)
             or any(f"{factor.key}:".startswith(prefix) for cost in plan.items for factor in cost.factors)
             for plan in plans
         )
@@ -61,7 +75,8 @@ class PriceMove:
         return PriceBook.of([row for row in book.rows if offer_of(row) != self.offer] + self.new)
 
     def described(self, old: Inputs, new: Inputs, relevant: bool) -> Move:
-        item, provider, procurement = self.offer
+        item, provider, procurement, term_months = self.offer
+        way = formats.PROCUREMENTS[procurement] + (f" for {formats.months(term_months)}" if term_months else "")
         accelerator = (old.catalogue.accelerators | new.catalogue.accelerators).get(item)
         name = accelerator.name if accelerator else item
         gone = [row for row in self.old if _terms(row) not in map(_terms, self.new)]
@@ -70,7 +85,7 @@ class PriceMove:
         return Move(
             cause="prices",
             key=self.offer.key,
-            label=f"{name}, {formats.PROCUREMENTS[procurement]} at {provider_name(provider)}",
+            label=f"{name}, {way} at {provider_name(provider)}",
             old=before,
             new=f"{after}, on other terms" if before == after else after,
             relevant=relevant,
@@ -134,7 +149,8 @@ def _by_offer(rows: Iterable[Row]) -> dict[Offer, list[Row]]:
 
 
 def _terms(row: Row) -> str:
-    return row.model_dump_json(exclude=_PROVENANCE)
+    """All but what its `Offer` holds already, which has more than one spelling."""
+    return row.model_dump_json(exclude={*_PROVENANCE, "procurement", "term_months"})
 
 
 def _price_text(rows: list[Row]) -> str | None:
@@ -146,7 +162,10 @@ def _price_text(rows: list[Row]) -> str | None:
         return f"{dollars(paid_in)} in and {dollars(paid_out)} out for a million tokens"
     if chips := [row for row in rows if isinstance(row, Price)]:
         unit = "a chip" if chips[0].procurement == "purchase" else "a chip-hour"
-        return f"{dollars([end for row in chips for end in (row.usd.low, row.usd.high)])} {unit}"
+        ends: dict[str, list[float]] = {}
+        for row in chips:
+            ends.setdefault(conditions(row), []).extend((row.usd.low, row.usd.high))
+        return " or ".join(f"{dollars(usd)} {unit}" + (terms and f" ({terms})") for terms, usd in ends.items())
     return None
 
 
@@ -201,6 +220,8 @@ def _text(value: Any) -> str | None:
             return formats.listing(str(_text(item)) for item in value) or "none"
         case dict() if _is_range(value):
             return formats.between(str(_text(value["low"])), str(_text(value["high"])))
+        case {"accelerator": accelerator, "chips": int(chips)}:
+            return f"{formats.whole(chips)} × {accelerator}"
         case dict():
             return str(value.get("name") or value.get("label") or value.get("accelerator") or "given")
     return str(value)

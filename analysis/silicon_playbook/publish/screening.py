@@ -25,7 +25,9 @@ class Screening:
             inputs = record.inputs()
             rows, quotes = secrets.among(inputs), [quote for quote in inputs.profile.quotes if quote.confidential]
             self._references |= {row.source for row in rows} | {quote.source for quote in quotes}
-            self._sellers |= {row.provider for row in rows} | {quote.provider for quote in quotes}
+            self._sellers |= {row.provider for row in rows} | {
+                d.provider for d in inputs.profile.deals if d.confidential
+            }
             public = (row.provider for row in inputs.prices.rows if not secrets.holds(row))
             self._open_sellers[record.proposal].update(public, _sellers_named(inputs.profile))
 
@@ -75,5 +77,5 @@ def pages_of(workspace: Workspace, record: Record) -> dict[str, Path]:
 
 def _sellers_named(profile: Profile) -> Iterator[str]:
     yield from profile.consider.providers or ()
-    yield from (quote.provider for quote in profile.quotes if not quote.confidential)
+    yield from (deal.provider for deal in profile.deals if not deal.confidential)
     yield from (pilot.provider for pilot in profile.pilots if pilot.provider)

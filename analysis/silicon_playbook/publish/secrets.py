@@ -80,7 +80,7 @@ class Secrets:
         inputs = record.inputs()
         rows = self.among(inputs)
         read = weighed(rows, inputs) if record.manifest.summary.standing.plan else _within_any_scope(rows, inputs)
-        if read or any(quote.confidential for quote in inputs.profile.quotes):
+        if read or any(deal.confidential for deal in inputs.profile.deals):
             return Finding("read", "it read a confidential price")
         files = {row.origin for row in (*self.confidential, *rows)} - {QUOTE_ORIGIN}
         for file, _, text in (warning.partition(": ") for warning in inputs.prices.warnings):
@@ -126,7 +126,8 @@ def _within_any_scope(rows: Iterable[Row], inputs: Inputs) -> list[Row]:
     return [row for row in rows if isinstance(row, Price) or row.model in models]
 
 
-def _figure(row: Row) -> tuple[Hashable, Sequence[float]]:
+def _figure(row: Row) -> tuple[Hashable, Sequence[float | None]]:
     if isinstance(row, Price):
-        return offer_key(row), (row.usd.low, row.usd.high)
+        # A confidential discount may be off a public price.
+        return offer_key(row), (row.usd.low, row.usd.high, row.discount, row.prepayment, row.credits_usd)
     return offer_key(row), (row.input_usd_per_mtok, row.output_usd_per_mtok)

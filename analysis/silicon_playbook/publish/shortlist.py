@@ -7,12 +7,13 @@ from typing import Any
 
 from silicon_playbook import study
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.present.holdings import prices_paid
 from silicon_playbook.result import Result
 from silicon_playbook.result.changes import Choice, Standing
 from silicon_playbook.result.findings import Outline
 from silicon_playbook.result.plans import Plan
 
-Decision = tuple[str, frozenset[tuple[str, str, str]]]
+Decision = tuple[str, frozenset[tuple[object, ...]]]
 
 # Sums differ in their last digits from one processor to another.
 _TOLERANCE = 1e-9
@@ -37,9 +38,25 @@ def standing(result: Result, version: int) -> Standing:
 
 
 def decision(verdict: str, plans: Sequence[Plan]) -> Decision:
-    """What must differ for a decision to have changed. A provider or a fleet's size does not count."""
-    placements = plans[0].placements if plans else ()
-    return verdict, frozenset((p.workload, p.accelerator, p.procurement) for p in placements)
+    """What must differ for a decision to have changed. A provider, a date or a fleet's size does not count."""
+    if not plans:
+        return verdict, frozenset()
+    best = plans[0]
+    # Other ways of reserving have the term in their name.
+    placed = (
+        (p.workload, p.accelerator, p.procurement, p.term_months if p.procurement == "reserved" else None)
+        for p in best.placements
+    )
+    sold = (("sells", holding.accelerator) for holding in best.holdings if holding.sold_by_month)
+    return verdict, frozenset((*placed, *sold, *(("buys", accelerator) for accelerator in _bought(best))))
+
+
+def _bought(plan: Plan) -> set[str]:
+    """A record made before plans had holdings tells it by its placements."""
+    if plan.holdings:
+        return {holding.accelerator for holding in plan.holdings if holding.kind == "bought"}
+    purchases = (p for p in plan.placements if p.procurement == "purchase")
+    return {p.accelerator for p in purchases if p.chips_in_hand < max(p.committed_chips_by_year, default=1)}
 
 
 def decision_of(result: Result) -> Decision:
@@ -47,7 +64,7 @@ def decision_of(result: Result) -> Decision:
 
 
 def oldest_price(result: Result) -> date | None:
-    prices = result.best.prices if result.best else []
+    prices = prices_paid(result.best) if result.best else []
     return min((price.as_of for price in prices if price.as_of), default=None)
 
 

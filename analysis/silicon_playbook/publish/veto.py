@@ -1,4 +1,4 @@
-"""`publish: false` or a confidential quote in a profile's file, which holds before any version records it."""
+"""`publish: false` or a confidential quote or commitment in a profile's file, which holds before it is built."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -65,7 +65,9 @@ def _veto_in(path: Path) -> _Veto | None:
     proposal = document.entries["proposal"].entries if "proposal" in document.entries else {}
     if False in _flags(document, "publish"):
         return _Veto(f"{path} says `publish: false`", proposal)
-    return _Veto(f"{path} holds a confidential quote", proposal) if True in _flags(document, "confidential") else None
+    if True in _flags(document, "confidential"):
+        return _Veto(f"{path} holds a confidential quote or commitment", proposal)
+    return None
 
 
 def _flags(node: Node, key: str) -> Iterator[bool]:

@@ -61,7 +61,7 @@ class Adoption(Frozen):
     phases: tuple[Phase, ...] = ()
     milestones: tuple[Milestone, ...] = ()
     caveat: str | None = None
-    """Where the phases end later than the costs assume."""
+    """Only in records whose costs and phases had different dates."""
     pass_marks: tuple[PassMark, ...] = ()
     porting_checks: tuple[Duty, ...] = ()
     runbooks: tuple[Duty, ...] = ()

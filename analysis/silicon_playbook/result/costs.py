@@ -18,12 +18,17 @@ CostLine: TypeAlias = Literal[
     "staff",
     "software",
     "porting",
+    "pilot",
     "waiting",
     "shortfall",
+    "value_lost",
     "resale",
     "tax",
 ]
-"""`network` includes storage that is bought; `storage` is rented storage and egress. `software` includes support."""
+"""`network` includes storage that is bought; `storage` is rented storage and egress. `software` includes support.
+
+`value_lost` is what hardware in hand could be sold for at the start, less what it is sold for later.
+"""
 
 
 class Factor(Frozen):

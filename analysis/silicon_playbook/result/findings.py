@@ -8,7 +8,7 @@ from silicon_playbook.frozen import Frozen
 from silicon_playbook.result.confidence import Confidence, VariableRow
 from silicon_playbook.result.costs import OwnOrRent
 from silicon_playbook.result.performance import ClaimCheck, WorkloadSummary
-from silicon_playbook.result.plans import Exclusion, Option, Plan, Recommendation, Verdict
+from silicon_playbook.result.plans import Exclusion, NearMiss, Option, Plan, Recommendation, Verdict
 
 SCHEMA = 1
 
@@ -54,6 +54,7 @@ class Findings(Frozen):
     own_or_rent: tuple[OwnOrRent, ...]
     confidence: Confidence
     variables: tuple[VariableRow, ...]
+    near_misses: tuple[NearMiss, ...] = ()
 
     @property
     def best(self) -> Plan | None:

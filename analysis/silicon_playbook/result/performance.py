@@ -19,8 +19,22 @@ class ScalingPoint(Frozen):
     mfu: float
 
 
+class Generating(Frozen):
+    """The stage of an RL run that makes its rollouts, on the same chips that then train on them.
+
+    `days` is rollouts x output tokens / (`replicas` x `output_tokens_per_second` x 86,400).
+    """
+
+    days: float
+    replicas: int
+    chips_per_replica: int
+    precision: Precision
+    output_tokens_per_second: float
+    """Of one replica, allowing for the wait on the longest answers."""
+
+
 class TrainingDetail(Frozen):
-    """`days` is tokens x rounds / (`tokens_per_second_per_trial` x `goodput` x 86,400)."""
+    """`days` is tokens x rounds / (`tokens_per_second_per_trial` x `goodput` x 86,400), plus any `generating`."""
 
     chips_per_trial: int
     side_by_side: int
@@ -43,6 +57,7 @@ class TrainingDetail(Frozen):
     """The batch grows with the fleet."""
     pilot: ScalingPoint
     """The size that a pilot would run at."""
+    generating: Generating | None = None
 
 
 class SpeedPoint(Frozen):
@@ -81,6 +96,8 @@ class ServingDetail(Frozen):
     """At each year's peak, with spares."""
     tpot_without_speculation_ms: float | None
     """Set only where the profile opts in to speculative decoding, which every other figure then counts on."""
+    share_of_chip: float = 1.0
+    """Of its time, where several models share one chip. Every speed but the floor is then at that share."""
 
 
 class MemoryFit(Frozen):

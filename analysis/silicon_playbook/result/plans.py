@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.terms import Grade, Precision, Procurement, WorkloadKind
+from silicon_playbook.result.capacity import Capacity, Holding, Site, Surplus
 from silicon_playbook.result.costs import CostItem, CostLine, PriceUsed, UnitCost
 from silicon_playbook.result.performance import Interval, ServingDetail, TrainingDetail
 
@@ -25,7 +26,6 @@ Gate: TypeAlias = Literal[
     "budget",
 ]
 Verdict: TypeAlias = Literal["proceed", "pilot", "none"]
-Site: TypeAlias = Literal["own", "colocation", "cloud", "edge"]
 
 
 class Footprint(Frozen):
@@ -40,6 +40,8 @@ class Footprint(Frozen):
     retrofit: bool
     energy_mwh_per_year: float
     """With cooling."""
+    site: Site | None = None
+    """Where it stands, which need not be where its placement's new contract is."""
 
 
 class Placement(Frozen):
@@ -58,12 +60,13 @@ class Placement(Frozen):
     chips: int | None
     """The largest fleet over the horizon, with on-demand peaks and spares. None for a per-token service."""
     committed_chips_by_year: tuple[int, ...]
-    """Bought or reserved. Empty if none are."""
+    """The most that are owned, bought or reserved in each year. Empty if none are."""
     chips_in_hand: int
+    """The owned or already reserved chips that its pool uses."""
     block_weeks: int | None
     """Set where a run is too large to get on demand, so that each is booked ahead for this long."""
     shared_with: tuple[str, ...]
-    """Workloads that take turns on the same fleet. Each shows the whole fleet, and its own share of the cost."""
+    """Workloads in the same pool. Each shows the whole fleet, and its own share of the cost."""
     price: PriceUsed
     output_price: PriceUsed | None
     """For a per-token service, whose `price` is for input tokens."""
@@ -73,9 +76,17 @@ class Placement(Frozen):
     lead_months: float
     """The seller's lead time alone."""
     ready_month: int
-    """Months of lead time, hiring and porting."""
+    """The month in which the work comes here, after any pilot, port and delivery, or at a contract's end."""
     bridge: str | None
-    """What does the work until then. With none, the start slips, and the horizon is counted from that day."""
+    """What does the work until then. With none, either the work has not begun or it starts late."""
+    order_month: int = 0
+    """When its first order is placed or its first contract signed."""
+    late_months: int = 0
+    """How late the work starts, since nothing can do it sooner. All of it is still done, and paid for."""
+    term_months: int | None = None
+    """Of the contract that it signs."""
+    shares_chips_with: tuple[str, ...] = ()
+    """Those of `shared_with` whose requests are served by the very same chips or replicas."""
     starts_on: date
     """When the work first runs, on the bridge or here."""
     first_result_on: date
@@ -114,6 +125,9 @@ class Port(Frozen):
     cost: float
     """The port alone, without its upkeep."""
     piloted: bool
+    first_month: int = 0
+    """When it and any pilot begin, after hiring."""
+    pilot_months: int = 0
 
 
 class Plan(Frozen):
@@ -137,7 +151,7 @@ class Plan(Frozen):
     it_load_kw: float
     value_of_days_saved: float
     cost_of_late_start: float
-    """Not cash: the months by which it slips beyond the earliest option, at its own average cost."""
+    """Not cash: the months by which work starts late, at that work's average cost."""
     tco_interval: Interval
     npv_interval: Interval
     npv_percentiles: tuple[float, ...]
@@ -155,6 +169,10 @@ class Plan(Frozen):
     monthly_cash: tuple[float, ...]
     """From month 0 to the end of the horizon, which holds resale and what is left of commitments."""
     items: tuple[CostItem, ...]
+    holdings: tuple[Holding, ...] = ()
+    """What is in hand first, then by first month. Empty in records made before plans had them, as is `capacity`."""
+    surplus: tuple[Surplus, ...] = ()
+    capacity: tuple[Capacity, ...] = ()
 
     @property
     def prices(self) -> list[PriceUsed]:
@@ -198,6 +216,17 @@ class Remedy(Frozen):
     """In words. None if no change to this limit alone is enough."""
     settings: tuple[str, ...] = ()
     """The same change, as `--set` arguments."""
+
+
+class NearMiss(Frozen):
+    """A limit that, eased a little, saves money. `--set key=value` repeats it."""
+
+    key: str
+    value: float
+    saving: float
+    """In expected cost."""
+    reason: str
+    """A whole sentence."""
 
 
 class Recommendation(Frozen):

@@ -16,7 +16,7 @@ team:
   # incumbent: h100-sxm        # what does this work today
 workloads:
   - name: chat
-    kind: serving              # or pretraining, finetuning, sweep, edge
+    kind: serving              # or pretraining, finetuning, sweep, rl, batch, edge
     model: llama-3.1-8b        # a catalogue name, the path of a config.json, or {params: 8B}
     precisions: [bf16, fp8]    # the formats whose quality you accept
     average_requests_per_second: 5 to 10

@@ -174,3 +174,57 @@ def test_bundled_baseboards_are_not_taken_for_servers(in_force):
 def test_the_book_survives_json(in_force, fixtures):
     book = in_force(None, fixtures / "sheet.csv", fixtures / "skypilot-aws.csv")
     assert PriceBook.model_validate_json(book.model_dump_json()) == book
+
+
+MARCH, JUNE = date(2027, 3, 1), date(2027, 6, 1)
+
+
+@pytest.mark.parametrize(("months", "left"), [(12, [3, 9]), (36, [1, 9]), (60, [1, 3, 9])])
+def test_a_contract_replaces_only_those_of_its_length(months, left):
+    listed = [price(1, "reserved-1y"), price(3, "reserved-3y")]
+    assert medians(laid(listed, [price(9, "reserved", term_months=months)])) == left
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        {"term_months": 24},
+        {"discount": 0.1},
+        {"prepayment": 0.2},
+        {"credits_usd": 1000},
+        {"min_chips": 64},
+        {"available_from": MARCH},
+        {"ramp": [{"from": MARCH, "chips": 8}]},
+    ],
+)
+def test_rows_on_different_terms_are_never_merged(terms):
+    assert medians(laid([price(2, "hosted"), price(4, "hosted", **terms)])) == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "day", "left"),
+    [
+        ({}, {"available_from": JUNE}, MARCH, [2, 9]),
+        ({}, {"available_from": JUNE}, JUNE, [9]),
+        ({}, {"available_from": MARCH, "valid_until": MARCH}, JUNE, [2]),
+        ({"available_from": MARCH}, {"available_from": JUNE}, MARCH, [2, 9]),
+        ({"available_from": MARCH}, {"available_from": JUNE}, date(2027, 1, 1), [9]),
+        ({"available_from": JUNE}, {}, MARCH, [9]),
+    ],
+)
+def test_an_offer_that_begins_later_leaves_what_can_be_had_now(old, new, day, left):
+    book = offers_as_of(laid([price(2, **old)], [price(9, **new)]), day)
+    assert medians(book) == left
+    assert not [warning for warning in book.warnings if "does not replace" in warning]
+
+
+def test_a_quote_is_compared_after_its_discount_and_with_its_own_term():
+    def warnings(**terms):
+        listed = price(3, "reserved-3y", "gcp", offer_class="hyperscaler")
+        return laid([listed], [price(4, "reserved", offer_class="quote", origin="q", **terms)]).warnings
+
+    assert warnings(term_months=36, discount=0.3) == ()
+    assert warnings(term_months=6) == ()
+    assert warnings(term_months=36, discount=0.2) == (
+        "q: h200 reserved for 36 months from aws is a quote that a list price undercuts: gcp, at $3.00 a chip-hour",
+    )

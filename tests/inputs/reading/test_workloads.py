@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from silicon_playbook.inputs.workloads import unit_of_work
+
 NETWORK = "{flops_per_sample: 8G, memory_gb: 0.1}"
 
 
@@ -68,3 +70,41 @@ def test_names_must_differ(problem):
 
 def test_the_number_of_workloads_is_limited(problem):
     assert "limit of 100" in problem("", f"workloads=[{'{kind: serving},' * 101}]").message
+
+
+RL = "workloads.2={kind: reinforcement learning, name: rl, model: qwen3-32b, rollouts: 2M}"
+BATCH = "workloads.2={kind: offline, name: batch, model: llama-3.3-70b, requests_per_month: 40M}"
+
+
+def test_an_rl_workload_has_defaults_of_its_own(read):
+    rl = read("", RL).profile.workloads[2]
+    assert (rl.kind, rl.deadline_days, rl.sequence_length, rl.global_batch_tokens) == ("rl", 14, 5000, 5_120_000)
+    assert rl.tokens.median == 1e10
+
+
+def test_an_rl_batch_holds_whole_rollouts(read, problem):
+    assert read("", RL, "workloads.rl.global_batch=64").profile.workloads[2].global_batch_tokens == 320_000
+    assert "one sequence of 5,000 tokens" in problem("", RL, "workloads.rl.global_batch_tokens=4096").message
+
+
+def test_rl_trains_a_language_model_in_a_format_that_can_train(read, problem):
+    assert read("", RL, "workloads.rl.precisions=int4").profile.workloads[2].precisions == ("bf16", "int4")
+    assert "needs a language model" in problem("", RL, f"workloads.rl.model={NETWORK}").message
+
+
+def test_a_batch_workload(read):
+    batch = read("", BATCH).profile.workloads[2]
+    assert (batch.kind, batch.deadline_hours, batch.own_weights, batch.output_tokens.low) == ("batch", 24, True, 250)
+    assert read("", BATCH, "workloads.batch.deadline_hours=2 days").profile.workloads[2].deadline_hours == 48
+    assert unit_of_work(read("", BATCH, f"workloads.batch.model={NETWORK}").profile.workloads[2]) == "sample"
+
+
+def test_a_per_token_quote_applies_to_batch_work(read):
+    quote = "quotes: [{procurement: per-token, model: Llama-3.3-70B-Instruct, input_price: 1, output_price: 2}]"
+    assert read(quote, BATCH, "workloads.batch.own_weights=false").profile.quotes[0].model == "llama-3.3-70b"
+
+
+def test_a_pilot_takes_rl_as_training_and_batch_as_serving(read, problem):
+    pilot = "pilots: [{accelerator: h200, workload: %s, chips: 8, concurrency: 64, tokens_per_second: 2000}]"
+    assert read(pilot % "batch", BATCH).profile.pilots[0].concurrency == 64
+    assert "is a training workload" in problem(pilot % "rl", RL).message

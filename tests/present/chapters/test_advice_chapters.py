@@ -33,7 +33,7 @@ def test_the_tree_lights_this_proposals_path():
 def test_the_timeline_gives_its_dates_in_words():
     figure = timeline(pilot_report().result.adoption)
     assert figure.title == "It takes 21 weeks to reach routine running, on 29 May 2027"
-    assert "Pilot: 15 Jan to 15 Mar 2027." in figure.alt_text
+    assert "Pilot: 1 Jan to 1 Mar 2027." in figure.alt_text
 
 
 def test_without_a_plan_nothing_is_scored_and_only_the_steps_remain():

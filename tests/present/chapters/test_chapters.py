@@ -10,6 +10,8 @@ from functools import cache
 import pytest
 
 from examples import PROFILES, example_report, report_of
+from releases import RELEASES, unpack
+from silicon_playbook import open_report
 from silicon_playbook.errors import InputError
 from silicon_playbook.present.chapters import applies, training
 from silicon_playbook.present.charts.figure import Figure
@@ -89,6 +91,16 @@ def test_a_users_text_stays_text(tmp_path):
     assert all(HOSTILE in words(shown[name]) for name in ("decision", "workloads", "options", "latency"))
 
 
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_a_released_record_is_drawn_by_todays_chapters(release, tmp_path):
+    records = sorted(unpack(release, "workspace", tmp_path).glob("reports/*/v*/inputs.json"))
+    assert records
+    for report in map(open_report, records):
+        shown = pages(report)
+        assert report.money(report.result.best.tco) in words(shown["decision"])
+        assert not [name for name, page in shown.items() if re.search(UNREADABLE, words(page))]
+
+
 def test_a_chapter_that_does_not_apply_is_left_out():
     assert not applies("training", example_report("realtime-assistant"))
     assert not applies("serving", example_report("startup-finetune"))
@@ -125,6 +137,9 @@ def test_the_arithmetic_that_training_and_latency_show_multiplies_out(name):
         if run := placement.training:
             rate = run.tokens_per_second_per_trial
             seconds = workload.tokens.median * workload.epochs * run.rounds / (rate * run.goodput)
+            if stage := run.generating:
+                answers = workload.rollouts.median * workload.output_tokens.median
+                seconds += answers / (stage.replicas * stage.output_tokens_per_second)
             peak = run.chips_per_trial * run.peak_tflops * 1e12
             assert workload.global_batch_tokens / sum(run.step_seconds.values()) == pytest.approx(rate, rel=0.005)
             assert rate * summary.flops_per_token / peak == pytest.approx(placement.mfu, rel=0.005)

@@ -2,11 +2,12 @@
 
 from silicon_playbook.guidance.adoption import running, terms
 from silicon_playbook.guidance.adoption.marks import pass_marks
+from silicon_playbook.guidance.adoption.milestones import milestones
 from silicon_playbook.guidance.adoption.next_step import next_step
 from silicon_playbook.guidance.adoption.route import Journey, plan_journey
 from silicon_playbook.guidance.adoption.targets import targets
 from silicon_playbook.guidance.adoption.template import pilots_yaml
-from silicon_playbook.guidance.adoption.timeline import caveat, milestones, phases
+from silicon_playbook.guidance.adoption.timeline import phases
 from silicon_playbook.guidance.adoption.unblock import unblock
 from silicon_playbook.guidance.case import Case
 from silicon_playbook.inputs.resolved import Inputs
@@ -31,7 +32,6 @@ def _adopt(case: Case, journey: Journey, checklists: Checklists) -> Adoption:
         targets=targets(case, journey.plan),
         phases=phases(case, journey, checklists.largest_risks),
         milestones=milestones(case, journey),
-        caveat=caveat(case, journey),
         pass_marks=pass_marks(case, journey),
         porting_checks=running.porting_checks(case, journey),
         runbooks=running.runbooks(case, journey),

@@ -8,8 +8,9 @@ from silicon_playbook.guidance.adoption.route import Journey
 from silicon_playbook.guidance.adoption.trials import Trial
 from silicon_playbook.guidance.case import Case
 from silicon_playbook.guidance.wording import beyond
-from silicon_playbook.inputs.workloads import EdgeWorkload, TrainingWorkload
+from silicon_playbook.inputs.workloads import BatchWorkload, EdgeWorkload, RunWorkload
 from silicon_playbook.result.adoption import PassMark
+from silicon_playbook.result.performance import Generating
 from silicon_playbook.result.plans import Placement, Port
 
 _SHOWN_DIGITS = 3
@@ -44,7 +45,9 @@ def _speed_marks(case: Case, trial: Trial) -> Iterator[PassMark]:
     unit = case.unit(placement)
     if trial.tokens_per_second is not None:
         yield _throughput(case, trial, trial.tokens_per_second, unit)
-    if isinstance(workload, TrainingWorkload):
+    if placement.training and placement.training.generating:
+        yield _generating(case, placement, placement.training.generating)
+    if isinstance(workload, RunWorkload | BatchWorkload):
         return
     frame_rate = workload.frames_per_second if isinstance(workload, EdgeWorkload) else None
     limit_ms = _MS_PER_SECOND / frame_rate if frame_rate else workload.max_tpot_ms
@@ -60,9 +63,10 @@ def _speed_marks(case: Case, trial: Trial) -> Iterator[PassMark]:
 def _throughput(case: Case, trial: Trial, predicted: float, unit: str) -> PassMark:
     share, flip, why = least_speed(case, trial.placement)
     serving = trial.placement.serving
+    training = "Throughput in updating" if trial.placement.kind == "rl" else "Throughput"
     return PassMark(
         subject=trial.subject,
-        measure=(f"Output with {formats.count(serving.concurrency, 'request')} at once" if serving else "Throughput"),
+        measure=f"Output with {formats.count(serving.concurrency, 'request')} at once" if serving else training,
         unit=f"{unit}s a second",
         bound="at least",
         predicted=predicted,
@@ -70,6 +74,12 @@ def _throughput(case: Case, trial: Trial, predicted: float, unit: str) -> PassMa
         flip=flip and predicted * flip,
         why=why,
     )
+
+
+def _generating(case: Case, placement: Placement, generating: Generating) -> PassMark:
+    replica = Trial(placement, generating.chips_per_replica, None)
+    mark = _throughput(case, replica, generating.output_tokens_per_second, "token")
+    return mark.model_copy(update={"measure": "Output of one replica in generating, over a whole batch"})
 
 
 def _token_time(case: Case, trial: Trial, measure: str, predicted_ms: float, limit_ms: float | None) -> PassMark:
@@ -81,7 +91,14 @@ def _token_time(case: Case, trial: Trial, measure: str, predicted_ms: float, lim
 
 
 def _limit(trial: Trial, measure: str, predicted_ms: float | None, limit_ms: float) -> PassMark:
-    return _time(trial, measure, predicted_ms, limit_ms, "The profile's limit.")
+    share = trial.share_of_chip
+    if share == 1:
+        return _time(trial, measure, predicted_ms, limit_ms, "The profile's limit.")
+    why = (
+        f"Alone on the chip. With the {formats.percent(share)} of it that this model will get, that becomes the"
+        f" profile's limit of {formats.milliseconds(limit_ms)}."
+    )
+    return _time(trial, measure, predicted_ms and predicted_ms * share, rounded(limit_ms * share, up=False), why)
 
 
 def _time(

@@ -1,45 +1,92 @@
-"""The first thing to do, in a sentence or two."""
+"""The first thing to do, in a few sentences."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
 
 from silicon_playbook import formats
-from silicon_playbook.guidance.adoption.route import Journey
+from silicon_playbook.guidance.adoption.route import Journey, pilot_end_month
+from silicon_playbook.guidance.adoption.timeline import advance_trial_span, terms_span
+from silicon_playbook.guidance.adoption.trials import Trial
 from silicon_playbook.guidance.case import Case
+from silicon_playbook.guidance.orders import chips_in_words
 
 _MOST_TRIALS_NAMED = 2
 
 
 def next_step(case: Case, journey: Journey) -> str:
-    signs_on, plan = formats.day(journey.signs_on), journey.plan
-    quote = "get a written quote and " if case.findings.recommendation.get_a_quote else ""
+    sold = [chips_in_words(h, h.sold_by_month[0]) for h in journey.plan.holdings if 0 in h.sold_by_month]
+    sale = f" The costs count on selling {formats.listing(sold)} on {_day(case, 0)}." if sold else ""
+    return _first(case, journey) + sale
+
+
+def _first(case: Case, journey: Journey) -> str:
     if journey.route == "start":
         return _start(case, journey)
-    if journey.route == "pilot":
-        pilot = case.findings.confidence.pilot
-        cost = f", for about {case.money(pilot.cost)}" if pilot and pilot.plan == plan.id else ""
-        return (
-            f"Run a {case.rules.adoption.trial_days}-day trial of {_subjects(journey)}, then a pilot of"
-            f" {formats.months(case.assumed('pilot_months'))}{cost}. {formats.capitalised(f'{quote}decide')}"
-            f" on {signs_on}."
-        )
-    terms = f"{quote}agree terms by {signs_on}"
-    if journey.route == "migrate":
-        names = formats.listing(port.name for port in plan.ports)
-        return f"Begin the port to {names} on {formats.day(journey.begins_on)}, and {terms}."
-    if not journey.trials:
-        return formats.sentence(f"the speeds are measured, so {terms}")
-    return (
-        f"Measure {_subjects(journey)} in a {case.rules.adoption.trial_days}-day trial. If the pass marks are"
-        f" met, {terms}."
+    if journey.pilots:
+        return _pilot(case, journey)
+    sentences = [_before_signing(case, journey)]
+    if ports := journey.plan.ports:
+        first = min(port.first_month for port in ports)
+        sentences.insert(0, f"Begin the port to {formats.listing(port.name for port in ports)} on {_day(case, first)}.")
+    elif journey.sign_month and any(p.chips_in_hand and not p.ready_month for p in journey.plan.placements):
+        sentences.insert(0, "Carry on with the chips in hand for now.")
+    elif not journey.trials:
+        sentences.insert(0, "The speeds are measured, so no trial is needed.")
+    return " ".join(filter(None, sentences))
+
+
+def _day(case: Case, month: int) -> str:
+    return formats.day(case.day(month))
+
+
+def _pilot(case: Case, journey: Journey) -> str:
+    first = min(port.first_month for port in journey.pilots)
+    end = max(map(pilot_end_month, journey.pilots))
+    value = case.findings.confidence.pilot
+    cost = f", for about {case.money(value.cost)}" if value and value.plan == journey.plan.id else ""
+    hiring = "Hire the engineers. " if first else ""
+    quote = "Get a written quote and decide" if case.findings.recommendation.get_a_quote else "Decide"
+    pilot = (
+        f"{hiring}From {_day(case, first)}, pilot {_subjects(journey.pilot_trials)} for {formats.months(end - first)}"
+        f"{cost}; the first {formats.days(case.rules.adoption.trial_days)} are a trial. {quote} on {_day(case, end)}."
     )
+    if journey.sign_month is not None and journey.sign_month < end:
+        return f"{pilot} The rest of the plan does not wait for that. {_before_signing(case, journey)}"
+    return pilot
+
+
+def _before_signing(case: Case, journey: Journey) -> str:
+    """Counted back from the day on which the cash flows have it signed or begun."""
+    tasks: dict[int, list[tuple[date, str]]] = defaultdict(list)
+    if journey.sign_month is not None:
+        ask = "ask for a written quote and terms" if case.findings.recommendation.get_a_quote else "ask for terms"
+        tasks[journey.sign_month].append((terms_span(case, journey.sign_month)[0], ask))
+    if trials := journey.advance_trials:
+        trial = f"start a {case.rules.adoption.trial_days}-day trial of {_subjects(trials)}"
+        tasks[journey.proof_month].append((advance_trial_span(case, journey)[0], trial))
+    sentences = []
+    for month in sorted(tasks):
+        goal = "begin" if not month else "sign" if month == journey.sign_month else "be ready"
+        dated = ", and ".join(f"{task} on {formats.day(day)}" for day, task in sorted(tasks[month]))
+        sentences.append(f"To {goal} on {_day(case, month)}, {dated}.")
+    return " ".join(sentences) or f"There is nothing to sign. Move the work on {_day(case, journey.rollout_month)}."
 
 
 def _start(case: Case, journey: Journey) -> str:
     check = "confirm today's price, then " if case.findings.recommendation.get_a_quote else ""
-    begin = "place the order" if journey.delivered_on > journey.signs_on else "start"
-    first = formats.sentence(f"{check}{begin} on {formats.day(journey.begins_on)}")
+    month = min(placement.ready_month for placement in journey.plan.placements)
+    moves = all(placement.bridge for placement in journey.plan.placements)
+    begin = f"{'move the work' if moves else 'start'} on {_day(case, month)}"
+    if journey.orders and journey.orders[0].order_month < month:
+        begin = f"place the order on {_day(case, journey.orders[0].order_month)}"
+    elif journey.orders and journey.orders[0].order_month == month:
+        begin = f"sign for {journey.orders[0].what} and {begin}"
+    first = formats.sentence(check + begin)
     return f"{first} No trial is needed: compare the first measured speed and bill with the predictions."
 
 
-def _subjects(journey: Journey) -> str:
-    if len(journey.trials) > _MOST_TRIALS_NAMED:
-        return formats.count(len(journey.trials), "workload")
-    return formats.listing(trial.subject for trial in journey.trials)
+def _subjects(trials: Sequence[Trial]) -> str:
+    if len(trials) > _MOST_TRIALS_NAMED:
+        return formats.count(len(trials), "workload")
+    return formats.listing(trial.subject for trial in trials)

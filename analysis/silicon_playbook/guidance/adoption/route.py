@@ -1,15 +1,13 @@
-"""How much proof the best plan needs before it is taken up, and the dates that follow."""
+"""How much proof the best plan needs before it is taken up, and the months in which its cash flows put each step."""
 
-import math
 from dataclasses import dataclass
-from datetime import date, timedelta
 
-from silicon_playbook.economics.timeline import months_after
 from silicon_playbook.guidance.adoption.trials import Trial, design_trial
-from silicon_playbook.guidance.case import Case
+from silicon_playbook.guidance.case import Case, is_service
+from silicon_playbook.guidance.orders import Order, holdings_under, orders_of, runs_on, stays_in_hand
 from silicon_playbook.guidance.stakes import committed
 from silicon_playbook.result.adoption import Route
-from silicon_playbook.result.plans import Placement, Plan
+from silicon_playbook.result.plans import Placement, Plan, Port
 
 
 @dataclass(frozen=True)
@@ -17,43 +15,68 @@ class Journey:
     plan: Plan
     route: Route
     trials: tuple[Trial, ...]
-    begins_on: date
-    """When the engineers are there to begin."""
-    trial_ends_on: date
-    signs_on: date
-    ported_on: date
-    delivered_on: date
+    orders: tuple[Order, ...]
+    sign_month: int | None
+    """Of the first order, contract, booked block or service agreement. None if there is none."""
+    rollout_month: int
+    """When work first comes to what the plan takes on."""
 
     @property
-    def ready_on(self) -> date:
-        return max(self.signs_on, self.ported_on, self.delivered_on)
+    def pilots(self) -> list[Port]:
+        return [port for port in self.plan.ports if port.pilot_months]
+
+    @property
+    def pilot_trials(self) -> list[Trial]:
+        return [trial for trial in self.trials if is_piloted(self.plan, trial.placement)]
+
+    @property
+    def advance_trials(self) -> list[Trial]:
+        """Those outside any pilot. They are not in the cash flows, so they end on the day that depends on them."""
+        return [trial for trial in self.trials if not is_piloted(self.plan, trial.placement)]
+
+    @property
+    def proof_month(self) -> int:
+        """When the advance trials must have ended."""
+        placements = [trial.placement for trial in self.advance_trials]
+        signed = [order.order_month for order in self.orders if any(runs_on(p, order.holding) for p in placements)]
+        moved = [p.ready_month for p in placements if not p.chips_in_hand]
+        booked = [p.order_month for p in placements if is_booked(self.plan, p)]
+        return min([*signed, *moved, *booked], default=self.rollout_month)
 
 
-def _after(day: date, months: float) -> date:
-    """In whole months, as the cash flows count them."""
-    return months_after(day, math.ceil(round(months, 6)))
+def pilot_end_month(port: Port) -> int:
+    return port.first_month + port.pilot_months
 
 
 def plan_journey(case: Case, plan: Plan) -> Journey:
-    rules, start, route = case.rules.adoption, case.findings.start, _route(case, plan)
-    trials = tuple(design_trial(p) for p in plan.placements if _needs_trial(case, route, p))
-    hiring = case.profile.team.hiring_months if any(map(case.is_new, plan.placements)) else 0
-    begins_on = _after(start, hiring)
-    trial_ends_on = begins_on + timedelta(days=rules.trial_days if trials and route != "start" else 0)
-    if route == "pilot":
-        signs_on = _after(trial_ends_on, case.assumed("pilot_months"))
-    else:
-        signs_on = start if route == "start" else max(trial_ends_on, start + timedelta(days=rules.terms_days))
+    orders = tuple(orders_of(case, plan))
+    route = _route(case, plan)
+    booked = [p.order_month for p in plan.placements if is_booked(plan, p)]
     return Journey(
         plan=plan,
         route=route,
-        trials=trials,
-        begins_on=begins_on,
-        trial_ends_on=trial_ends_on,
-        signs_on=signs_on,
-        ported_on=_after(start, hiring + max((port.months for port in plan.ports), default=0)),
-        delivered_on=_after(signs_on, max(placement.lead_months for placement in plan.placements)),
+        trials=tuple(design_trial(p) for p in plan.placements if _needs_trial(plan, route, p)),
+        orders=orders,
+        sign_month=min([*booked, *(order.order_month for order in orders)], default=None),
+        rollout_month=_rollout_month(plan, orders),
     )
+
+
+def is_booked(plan: Plan, placement: Placement) -> bool:
+    """Whether it signs for something that is not held over a term: a service, or blocks for its runs."""
+    return is_service(placement) or bool(placement.block_weeks and holdings_under(plan, placement, "block"))
+
+
+def _rollout_month(plan: Plan, orders: tuple[Order, ...]) -> int:
+    def month(placement: Placement) -> int:
+        """Work that is on chips in hand has nothing to roll out until more arrive."""
+        arrivals = [order.first_month for order in orders if runs_on(placement, order.holding)]
+        return max(placement.ready_month, min(arrivals, default=0) if placement.chips_in_hand else 0)
+
+    ported = [p for p in plan.placements if any(port.platform == p.platform for port in plan.ports)]
+    ordered = [p for p in plan.placements if any(runs_on(p, order.holding) for order in orders[:1])]
+    moved = [p for p in plan.placements if not stays_in_hand(plan, p)]
+    return min(map(month, ported or ordered or moved or plan.placements))
 
 
 def _route(case: Case, plan: Plan) -> Route:
@@ -63,19 +86,25 @@ def _route(case: Case, plan: Plan) -> Route:
         return "migrate"
     rules, engineer = case.rules.adoption, case.profile.team.monthly_cost.median
     signed_for, _ = committed(case, plan)
-    in_hand = all(placement.chips_in_hand >= (placement.chips or 1) for placement in plan.placements)
     is_small = (
         plan.spend <= rules.small_spend_engineer_months * engineer
         and signed_for <= rules.small_commitment_engineer_months * engineer
     )
-    return "start" if is_small or in_hand else "commit"
+    return "start" if is_small or all(stays_in_hand(plan, placement) for placement in plan.placements) else "commit"
 
 
 def is_unproven(plan: Plan, placement: Placement) -> bool:
     return any(port.platform == placement.platform and not port.piloted for port in plan.ports)
 
 
-def _needs_trial(case: Case, route: Route, placement: Placement) -> bool:
-    if route == "pilot":
-        return is_unproven(case.findings.plans[0], placement)
-    return placement.grade != "measured"
+def is_piloted(plan: Plan, placement: Placement) -> bool:
+    """Whether the plan pays for a pilot of its platform."""
+    return any(port.platform == placement.platform and port.pilot_months for port in plan.ports)
+
+
+def _needs_trial(plan: Plan, route: Route, placement: Placement) -> bool:
+    if is_unproven(plan, placement):
+        return True
+    if route == "pilot" and not holdings_under(plan, placement, "bought", "contract"):
+        return False
+    return placement.grade != "measured" and (route == "start" or not stays_in_hand(plan, placement))

@@ -3,9 +3,8 @@
 from silicon_playbook import formats
 from silicon_playbook.guidance.adoption.route import Journey
 from silicon_playbook.guidance.adoption.timeline import FACILITIES
-from silicon_playbook.guidance.case import Case, is_service
+from silicon_playbook.guidance.case import Case, housed, is_service
 from silicon_playbook.result.adoption import Duty
-from silicon_playbook.result.plans import Plan
 
 
 def porting_checks(case: Case, journey: Journey) -> tuple[Duty, ...]:
@@ -21,7 +20,7 @@ def runbooks(case: Case, journey: Journey) -> tuple[Duty, ...]:
     needed = {
         "fabric": any((p.training.chips_per_trial if p.training else p.chips_per_replica or 1) > 1 for p in servers),
         "memory": bool(servers),
-        "cooling": _is_housed(journey.plan),
+        "cooling": bool(housed(journey.plan)),
         "service": any(map(is_service, placements)),
         "devices": any(placement.kind == "edge" for placement in placements),
     }
@@ -34,12 +33,8 @@ def owners(case: Case, journey: Journey) -> tuple[Duty, ...]:
         return ()
     charges = case.rules.adoption.owners
     return tuple(
-        Duty(name=name, text=text) for name, text in charges.items() if name != FACILITIES or _is_housed(journey.plan)
+        Duty(name=name, text=text) for name, text in charges.items() if name != FACILITIES or housed(journey.plan)
     )
-
-
-def _is_housed(plan: Plan) -> bool:
-    return any(placement.site in ("own", "colocation") for placement in plan.placements)
 
 
 def way_back(case: Case, journey: Journey) -> str | None:

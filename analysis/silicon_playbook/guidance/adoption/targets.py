@@ -36,9 +36,9 @@ def _measures(case: Case, placement: Placement) -> Iterator[tuple[str, str]]:
     unit = case.unit(placement)
     if placement.days is not None:
         yield f"Time for a {'sweep' if placement.kind == 'sweep' else 'run'}", formats.days(placement.days)
-    if placement.tpot_ms is not None:
+    if placement.tpot_ms is not None and placement.kind != "batch":
         yield f"Time for a {unit}", formats.milliseconds(placement.tpot_ms)
-    if placement.ttft_ms is not None and unit == "token":
+    if placement.ttft_ms is not None and unit == "token" and placement.kind != "batch":
         yield "Time to the first token", formats.milliseconds(placement.ttft_ms)
     yield "In service" if placement.days is None else "First result", formats.day(placement.first_result_on)
     costs = {cost.id: cost for cost in placement.unit_costs}

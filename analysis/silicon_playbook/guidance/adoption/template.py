@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import get_args
 
-from silicon_playbook.guidance.adoption.route import Journey
+from silicon_playbook.guidance.adoption.route import Journey, is_unproven
 from silicon_playbook.guidance.adoption.trials import Trial
 from silicon_playbook.inputs.profile import PortingCheck
 
 
 def pilots_yaml(journey: Journey) -> str | None:
     """Measurements are left as comments and checks as unknown, so that pasting it as it is proves nothing."""
-    entries = ["  - " + "\n    ".join(_lines(trial, journey.route == "pilot")) for trial in journey.trials]
+    entries = ["  - " + "\n    ".join(_lines(t, is_unproven(journey.plan, t.placement))) for t in journey.trials]
     return "\n".join(["pilots:", *entries]) + "\n" if entries else None
 
 
@@ -29,8 +29,8 @@ def _lines(trial: Trial, with_checks: bool) -> Iterator[str]:
             yield f"concurrency: {placement.serving.concurrency}"
     yield "# Uncomment and fill in:"
     if trial.tokens_per_second is not None:
-        yield "# tokens_per_second:"
-    if placement.training is None:
+        yield "# tokens_per_second:" + ("  # of updating alone" if placement.kind == "rl" else "")
+    if placement.training is None and (placement.kind != "batch" or trial.chips is None):
         yield from ("# tpot_ms:", "# ttft_ms:")
     if with_checks:
         if trial.chips is not None:

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from silicon_playbook import formats
 from silicon_playbook.guidance.adoption.marks import least_speed, rounded
-from silicon_playbook.guidance.adoption.route import Journey
+from silicon_playbook.guidance.adoption.route import Journey, pilot_end_month
 from silicon_playbook.guidance.case import Case, is_service
+from silicon_playbook.guidance.orders import holdings_under, stays_in_hand
 from silicon_playbook.guidance.wording import beyond
 from silicon_playbook.result.adoption import Duty
+from silicon_playbook.result.capacity import Holding
 from silicon_playbook.result.confidence import TargetPrice
 from silicon_playbook.result.plans import Placement, Plan
 
@@ -16,22 +18,28 @@ _MOST_RIVALS = 2
 
 def vendor_terms(case: Case, journey: Journey) -> tuple[Duty, ...]:
     plan = journey.plan
-    bought = [placement for placement in plan.placements if placement.chips_in_hand < (placement.chips or 1)]
-    if journey.route == "start" or not bought:
+    signs = journey.sign_month is not None
+    if journey.route == "start" or not (signs or plan.ports):
         return ()
-    hardware = formats.listing(dict.fromkeys(trial.hardware for trial in journey.trials))
+    # Taking on a platform by the hour signs nothing, but its seller can still be asked for access and help.
+    bought = [placement for placement in plan.placements if signs and not stays_in_hand(plan, placement)]
+    hardware = formats.listing(dict.fromkeys(t.hardware for t in journey.trials if not t.placement.chips_in_hand))
+    proven_on = case.day(max(map(pilot_end_month, journey.pilots), default=journey.proof_month))
     terms = {
         "Target price": [*(sentence for placement in bought for sentence in _price(case, placement))],
-        "Rival bids": rival_bids(case, case.findings.plans[1:]),
+        "Rival bids": rival_bids(case, case.findings.plans[1:]) if signs else [],
         "Trial on real data": (
-            [f"Access to {hardware} until {formats.day(journey.signs_on)}, before any commitment."] if hardware else []
+            [f"Access to {hardware} until {formats.day(proven_on)}, before any commitment."] if hardware else []
         ),
         "Porting help": [
             f"Named engineers for the move to {port.name}, or credit towards its cost of {case.money(port.cost)}."
             for port in plan.ports
         ],
         "Sustained performance": [*(sentence for placement in bought for sentence in _guarantee(case, placement))],
-        "Exit": [_exit(case, placement) for placement in bought],
+        "Exit": [
+            *(_exit(case, order.holding) for order in journey.orders),
+            *(_exit_unbound(p) for p in bought if not holdings_under(plan, p, "bought", "contract")),
+        ],
     }
     return tuple(Duty(name=name, text=" ".join(dict.fromkeys(texts))) for name, texts in terms.items() if texts)
 
@@ -68,28 +76,37 @@ def _guarantee(case: Case, placement: Placement) -> Iterator[str]:
     if placement.training and placement.days:
         chips = formats.count(placement.training.chips_per_trial, "chip")
         rate = formats.number(rounded(placement.training.tokens_per_second_per_trial * share, up=True))
-        yield f"For {work}, {rate} {case.unit(placement)}s a second on {chips} in steady running, {remedy}."
-    elif placement.kind == "serving" and placement.serving and not is_service(placement):
+        stage = "updating" if placement.training.generating else "running"
+        yield f"For {work}, {rate} {case.unit(placement)}s a second on {chips} in steady {stage}, {remedy}."
+        if generating := placement.training.generating:
+            rate = formats.number(rounded(generating.output_tokens_per_second * share, up=True))
+            replica = formats.count(generating.chips_per_replica, "chip")
+            yield f"For {work}, {rate} tokens a second from each replica of {replica} in generating, {remedy}."
+    elif placement.kind != "edge" and placement.serving and not is_service(placement):
         rate = formats.number(rounded(placement.serving.output_tokens_per_second * share, up=True))
-        yield (
-            f"For {work}, {rate} {case.unit(placement)}s a second from each replica within the latency"
-            f" limits, {remedy}."
-        )
+        shared = " on its shared chip" if placement.serving.share_of_chip < 1 else ""
+        limits = " within the latency limits" if placement.kind == "serving" else ""
+        yield f"For {work}, {rate} {case.unit(placement)}s a second from each replica{shared}{limits}, {remedy}."
+    elif placement.kind == "batch":
+        yield f"For {work}, rate limits that let every request end within its deadline, {remedy}."
     elif placement.tpot_ms is not None:
         yield f"For {work}, the speed of the pass marks, sustained, {remedy}."
 
 
-def _exit(case: Case, placement: Placement) -> str:
-    if is_service(placement):
-        return "Notice before the model is retired or repriced, and no minimum spend."
-    if placement.procurement == "purchase":
+def _exit(case: Case, holding: Holding) -> str:
+    if holding.term_months is None:
         return (
-            f"For {placement.accelerator_name}, a delivery date with penalties, a refund if it fails"
+            f"For {holding.accelerator_name}, a delivery date with penalties, a refund if it fails"
             " acceptance, and a buy-back price."
         )
-    if term := case.term_months(placement):
-        return (
-            f"For {placement.accelerator_name}, the right to sublet, swap or end the contract within its"
-            f" {formats.months(term)}, and no fee to take your data out."
-        )
+    prepaid = f" A refund of the {case.money(holding.prepaid)} prepaid, if the chips are not delivered."
+    return (
+        f"For {holding.accelerator_name}, the right to sublet, swap or end the contract within its"
+        f" {formats.months(holding.term_months)}, and no fee to take your data out.{prepaid if holding.prepaid else ''}"
+    )
+
+
+def _exit_unbound(placement: Placement) -> str:
+    if is_service(placement):
+        return "Notice before the model is retired or repriced, and no minimum spend."
     return f"For {placement.accelerator_name}, capacity confirmed in writing, and no fee to take your data out."

@@ -1,15 +1,17 @@
-"""The phases of adoption, dated from the proposal's start."""
+"""The phases of adoption, on the same dates as the plan's cash flows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
 from silicon_playbook import formats
-from silicon_playbook.economics.timeline import months_after
-from silicon_playbook.guidance.adoption.route import Journey
-from silicon_playbook.guidance.case import Case
-from silicon_playbook.result.adoption import Milestone, Phase
+from silicon_playbook.guidance.adoption.route import Journey, is_booked, pilot_end_month
+from silicon_playbook.guidance.adoption.trials import Trial
+from silicon_playbook.guidance.case import Case, housed
+from silicon_playbook.guidance.orders import runs_on
+from silicon_playbook.result.adoption import Phase
 from silicon_playbook.result.checklists import Risk
 from silicon_playbook.result.plans import Plan
+from silicon_playbook.scenario.calendar import whole_months
 
 ML_PLATFORM, SRE, FACILITIES, PROCUREMENT = "ML platform", "SRE", "Facilities", "Procurement"
 _RECORD = "Enter what you measured under pilots in the profile, and build it again."
@@ -25,26 +27,50 @@ def phase(key: str, name: str, span: tuple[date, date], owner: str, *steps: str 
 
 def phases(case: Case, journey: Journey, risks: tuple[Risk, ...]) -> tuple[Phase, ...]:
     if journey.route == "start":
-        found = [*_delivery(journey), _first_use(case, journey)]
+        found = [*_delivery(case, journey), _first_use(case, journey)]
     else:
         found = [
-            *_proof(case, journey),
+            *_advance_trial(case, journey),
+            *_pilot(case, journey),
             *_port(case, journey),
-            _terms(case, journey),
-            *_delivery(journey),
+            *_terms(case, journey),
+            *_delivery(case, journey),
             _rollout(case, journey, risks),
         ]
     return tuple(sorted(found, key=lambda phase: phase.starts_on))
 
 
+def _days_from(case: Case, month: int, days: int) -> tuple[date, date]:
+    return case.day(month), case.day(month) + timedelta(days=days)
+
+
+def terms_span(case: Case, sign_month: int) -> tuple[date, date]:
+    return case.day(sign_month) - timedelta(days=case.rules.adoption.terms_days), case.day(sign_month)
+
+
+def advance_trial_span(case: Case, journey: Journey) -> tuple[date, date]:
+    ends_on = case.day(journey.proof_month)
+    return ends_on - timedelta(days=case.rules.adoption.trial_days), ends_on
+
+
+def _before_the_start(case: Case, span: tuple[date, date]) -> str | None:
+    if span[0] >= case.findings.start:
+        return None
+    return "This comes before the proposal's start. If there is no time for it, give the profile a later start."
+
+
 def _first_use(case: Case, journey: Journey) -> Phase:
+    month = min(placement.ready_month for placement in journey.plan.placements)
+    work: dict[str, list[str]] = {}
+    for placement in journey.plan.placements:
+        work.setdefault(placement.label, []).append(formats.quoted(placement.workload))
     return phase(
         "start",
         "Start",
-        (journey.ready_on, journey.ready_on + timedelta(days=case.rules.adoption.start_days)),
+        _days_from(case, month, case.rules.adoption.start_days),
         ML_PLATFORM,
         *case.findings.recommendation.get_a_quote,
-        *(f"Set up {formats.quoted(p.workload)} on {p.label}." for p in journey.plan.placements),
+        *(f"Set up {formats.listing(names)} on {label}." for label, names in work.items()),
         _spending_alert(case, journey.plan),
         (
             "Time the work. If it misses a pass mark, enter the measurement under pilots in the profile and"
@@ -71,121 +97,140 @@ def _pilot_budget(case: Case, plan: Plan) -> str | None:
     return f"Allow {case.money(pilot.cost)}, for {formats.count(pilot.engineers, 'engineer')}{hardware}."
 
 
-def _proof(case: Case, journey: Journey) -> Iterator[Phase]:
-    if journey.trials:
-        yield phase(
-            "trial",
-            "Trial",
-            (journey.begins_on, journey.trial_ends_on),
-            ML_PLATFORM,
-            *_trial_steps(case, journey),
-        )
-    if journey.route == "pilot":
-        yield phase(
-            "pilot",
-            "Pilot",
-            (journey.trial_ends_on, journey.signs_on),
-            ML_PLATFORM,
-            *(f"Run {trial.subject} with real data and real load." for trial in journey.trials),
-            _pilot_budget(case, journey.plan),
-            "Carry out the six porting checks, and estimate the rest of the port from the work so far.",
-            _SERVICE_CHECKS if any(trial.chips is None for trial in journey.trials) else None,
-            f"{_RECORD} The verdict becomes proceed only if all six checks pass and the plan still ranks first.",
-        )
+def _advance_trial(case: Case, journey: Journey) -> Iterator[Phase]:
+    if not (trials := journey.advance_trials):
+        return
+    span = advance_trial_span(case, journey)
+    chips = "the chips in hand" if all(t.placement.chips_in_hand for t in trials) else "the seller's trial access"
+    yield phase(
+        "advance-trial" if journey.pilots else "trial",
+        "Trial before signing" if journey.pilots else "Trial",
+        span,
+        ML_PLATFORM,
+        f"Run {formats.listing(trial.subject for trial in trials)} with fixed seeds. Keep the outputs as golden ones.",
+        f"Use {chips} and the staff that you have, so that it costs no cash.",
+        *_measurements(case, trials),
+        _RECORD,
+        _before_the_start(case, span),
+    )
 
 
-def _trial_steps(case: Case, journey: Journey) -> Iterator[str]:
-    trials = journey.trials
-    candidates = formats.listing(trial.subject for trial in trials)
-    if journey.route == "pilot":
-        on_gpus = case.gpu_platforms.intersection(case.profile.team.platforms)
-        known = "GPUs" if on_gpus else "the hardware that you know"
-        yield f"Run 1: a small baseline on {known}, with fixed seeds. Keep its outputs as the golden ones."
-        yield f"Run 2: the real model, tuned, on {known}."
-        yield f"Run 3, the candidate: {candidates}."
-    else:
-        yield (f"Run {candidates} with fixed seeds. Keep the outputs as golden ones.")
-    if case.profile.consider.data_must_stay_on_premises:
+def _pilot(case: Case, journey: Journey) -> Iterator[Phase]:
+    if not journey.pilots:
+        return
+    trials, first = journey.pilot_trials, min(port.first_month for port in journey.pilots)
+    known = "GPUs" if case.gpu_platforms.intersection(case.profile.team.platforms) else "the hardware that you know"
+    yield phase(
+        "trial",
+        "Trial",
+        _days_from(case, first, case.rules.adoption.trial_days),
+        ML_PLATFORM,
+        f"Run 1: a small baseline on {known}, with fixed seeds. Keep its outputs as the golden ones.",
+        f"Run 2: the real model, tuned, on {known}.",
+        f"Run 3, the candidate: {formats.listing(trial.subject for trial in trials)}.",
+        *_measurements(case, trials),
+        "Stop here if the outputs differ from the golden ones by more than that variance.",
+    )
+    yield phase(
+        "pilot",
+        "Pilot",
+        (case.day(first), case.day(max(map(pilot_end_month, journey.pilots)))),
+        ML_PLATFORM,
+        *(f"After the trial, run {trial.subject} with real data and real load." for trial in trials),
+        _pilot_budget(case, journey.plan),
+        "Carry out the six porting checks, and estimate the rest of the port from the work so far.",
+        _SERVICE_CHECKS if any(trial.chips is None for trial in trials) else None,
+        f"{_RECORD} The verdict becomes proceed only if all six checks pass and the plan still ranks first.",
+    )
+
+
+def _measurements(case: Case, trials: Sequence[Trial]) -> Iterator[str]:
+    kinds = {trial.placement.kind for trial in trials}
+    if case.profile.consider.data_must_stay_on_premises and not all(t.placement.chips_in_hand for t in trials):
         yield "Ask for a loan of the hardware. Anywhere else, use only data that may leave the premises."
     yield "Repeat each run three times, to learn the run-to-run variance."
     if any(trial.placement.training for trial in trials):
         yield ("Measure weak and strong scaling at three fleet sizes, and raise the batch until memory runs out.")
-    if any(trial.placement.kind == "serving" for trial in trials):
+    if "rl" in kinds:
+        yield "Time generating and updating apart. Under pilots, enter the tokens a second of updating alone."
+    if "batch" in kinds:
+        yield "Feed in a day's batch requests, and record the output with the queue always full."
+    if any(trial.share_of_chip < 1 for trial in trials):
+        yield "Measure each model alone on its chip, as the pass marks do. Then run together those that share one."
+    if "serving" in kinds:
         yield (
             "Replay the busiest hour, and raise the load and the prompt length until a limit breaks or memory runs out."
         )
-    if any(trial.placement.kind == "edge" for trial in trials):
+    if "edge" in kinds:
         yield "Run a device in its enclosure for a day, and record its power, temperature and peak memory."
-    yield (
-        "Stop here if the outputs differ from the golden ones by more than that variance."
-        if journey.route == "pilot"
-        else _RECORD
-    )
 
 
 def _port(case: Case, journey: Journey) -> Iterator[Phase]:
-    if journey.begins_on > case.findings.start:
-        yield phase(
-            "hire",
-            "Hiring",
-            (case.findings.start, journey.begins_on),
-            ML_PLATFORM,
-            "Hire the engineers for the port.",
-        )
-    if journey.plan.ports:
-        only_services = not any(map(case.is_new, journey.plan.placements))
-        yield phase(
-            "port",
-            "Integration" if only_services else "Port",
-            (journey.begins_on, journey.ported_on),
-            ML_PLATFORM,
-            *(
-                f"{port.name}: {formats.count(port.engineers, 'engineer')} for {formats.months(port.months)},"
-                f" at {case.money(port.cost)}."
-                for port in journey.plan.ports
-            ),
-            ("The trial and the pilot begin this work. Stop it if either fails." if journey.route == "pilot" else None),
-            *(
-                f"Until it is ready, {formats.quoted(p.workload)} runs on {p.bridge}."
-                for p in journey.plan.placements
-                if p.bridge
-            ),
-        )
-
-
-def _terms(case: Case, journey: Journey) -> Phase:
-    opens_on = max(case.findings.start, journey.signs_on - timedelta(days=case.rules.adoption.terms_days))
-    return phase(
-        "terms",
-        "Terms",
-        (opens_on, journey.signs_on),
-        PROCUREMENT,
-        *case.findings.recommendation.get_a_quote,
-        "Put the vendor terms to the seller, and enter each answer under quotes in the profile.",
-        "Sign only once the pass marks are met." if journey.trials else None,
+    if not (ports := journey.plan.ports):
+        return
+    if hired := max(port.first_month for port in ports):
+        yield phase("hire", "Hiring", (case.day(0), case.day(hired)), ML_PLATFORM, "Hire the engineers for the port.")
+    first = min(port.first_month for port in ports)
+    end = max(port.first_month + whole_months(port.months) for port in ports)
+    yield phase(
+        "port",
+        "Port" if any(map(case.is_new, journey.plan.placements)) else "Integration",
+        (case.day(first), case.day(end)),
+        ML_PLATFORM,
+        *(
+            f"{port.name}: {formats.count(port.engineers, 'engineer')} for {formats.months(port.months)},"
+            f" at {case.money(port.cost)}."
+            for port in ports
+        ),
+        "This work runs beside the pilot. Stop it if the trial or the pilot fails." if journey.pilots else None,
     )
 
 
-def _delivery(journey: Journey) -> Iterator[Phase]:
-    if journey.delivered_on <= journey.signs_on:
+def _terms(case: Case, journey: Journey) -> Iterator[Phase]:
+    if journey.sign_month is None:
+        return
+    span = terms_span(case, journey.sign_month)
+    signed = [order.what for order in journey.orders if order.order_month == journey.sign_month]
+    signed += [
+        f"the first block for {formats.quoted(p.workload)}" if p.block_weeks else p.label
+        for p in journey.plan.placements
+        if is_booked(journey.plan, p) and p.order_month == journey.sign_month
+    ]
+    proofs = [*map(pilot_end_month, journey.pilots), *([journey.proof_month] if journey.advance_trials else [])]
+    follows_proof = any(month <= journey.sign_month for month in proofs)
+    what = formats.listing(dict.fromkeys(signed))
+    yield phase(
+        "terms",
+        "Terms",
+        span,
+        PROCUREMENT,
+        *case.findings.recommendation.get_a_quote,
+        "Put the vendor terms to the seller, and enter each answer under quotes in the profile.",
+        f"Sign for {what} on {formats.day(span[1])}{', but only if the pass marks are met' if follows_proof else ''}.",
+        _before_the_start(case, span),
+    )
+
+
+def _delivery(case: Case, journey: Journey) -> Iterator[Phase]:
+    """Of the first orders that must be waited for. Later ones are milestones."""
+    awaited = [order for order in journey.orders if order.is_first and order.first_month > order.order_month]
+    if not (orders := [order for order in awaited if order.order_month == awaited[0].order_month]):
         return
     steps = []
-    for placement in journey.plan.placements:
-        if (site := placement.footprint) and placement.site in ("own", "colocation"):
+    for placement, site in housed(journey.plan):
+        if site.site and any(order.holding.kind == "bought" and runs_on(placement, order.holding) for order in orders):
             racks = f" in {formats.count(site.racks, 'rack')}" if site.racks else ""
-            retrofit = ", and fit liquid cooling" if site.retrofit else ""
             steps.append(
-                f"Make ready {formats.kilowatts(site.it_load_kw)}{racks} in {formats.SITES[placement.site]} "
-                f"for {placement.accelerator_name}{retrofit}."
+                f"Make ready {formats.kilowatts(site.it_load_kw)}{racks} in {formats.SITES[site.site]} for the whole"
+                f" {placement.accelerator_name} fleet at its largest{', and fit liquid cooling' * site.retrofit}."
             )
-    span = (journey.signs_on, journey.delivered_on)
-    owner = FACILITIES if steps else PROCUREMENT
     yield phase(
         "delivery",
         "Delivery",
-        span,
-        owner,
+        (case.day(orders[0].order_month), case.day(max(order.first_month for order in orders))),
+        FACILITIES if steps else PROCUREMENT,
         *steps,
+        *(f"Take delivery of {order.what} on {formats.day(case.day(order.first_month))}." for order in orders),
         "Burn in the hardware, and test its speed before you accept it.",
     )
 
@@ -195,39 +240,21 @@ def _rollout(case: Case, journey: Journey, risks: tuple[Risk, ...]) -> Phase:
     return phase(
         "rollout",
         "Rollout",
-        (journey.ready_on, journey.ready_on + timedelta(days=case.rules.adoption.rollout_days)),
+        _days_from(case, journey.rollout_month, case.rules.adoption.rollout_days),
         SRE,
+        *(case.findings.recommendation.get_a_quote if journey.sign_month is None else ()),
+        *(
+            f"Until {formats.day(case.day(p.ready_month))}, {formats.quoted(p.workload)} runs on {p.bridge}."
+            for p in placements
+            if p.bridge
+        ),
         "Bring the work up in stages, and keep the way back open until the last.",
         "Run nightly regressions of throughput and of the golden outputs.",
-        "Collect thermal and power telemetry, with alerts." if any(p.site != "cloud" for p in placements) else None,
+        "Collect thermal and power telemetry, with alerts." if any(p.footprint for p in placements) else None,
         "Rehearse each runbook once.",
         (
             f"Review the largest risks each quarter: {'; '.join(risk.name.lower() for risk in risks)}."
             if risks
             else None
         ),
-    )
-
-
-def milestones(case: Case, journey: Journey) -> tuple[Milestone, ...]:
-    plan, found = journey.plan, []
-    if journey.route != "start":
-        found.append(Milestone(name="Decide" if journey.route == "pilot" else "Sign", on=journey.signs_on))
-    last = max(plan.placements, key=lambda placement: placement.first_result_on)
-    event = "In service" if last.days is None else "First result"
-    name = f"{event}, on the interim hardware" if last.bridge else f"{event}, as costed"
-    return tuple(sorted([*found, Milestone(name=name, on=last.first_result_on)], key=lambda milestone: milestone.on))
-
-
-def caveat(case: Case, journey: Journey) -> str | None:
-    """The costs take every order to be placed on the first day, which proof and terms may not allow."""
-    costed_on = months_after(case.findings.start, max(placement.ready_month for placement in journey.plan.placements))
-    late_days = (journey.ready_on - costed_on).days
-    if late_days < case.rules.adoption.start_days:
-        return None
-    first = "the pilot and terms" if journey.route == "pilot" else "the trial and terms" if journey.trials else "terms"
-    return (
-        f"The costs assume that the plan is in place on {formats.day(costed_on)}. With {first} first, that"
-        f" becomes {formats.day(journey.ready_on)}, unless they begin {formats.days(late_days)} before the"
-        " planned start."
     )

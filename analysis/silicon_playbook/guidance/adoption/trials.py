@@ -13,6 +13,8 @@ class Trial:
     """None for a per-token service."""
     tokens_per_second: float | None
     """None where only the time for one token can be measured."""
+    share_of_chip: float = 1.0
+    """What the plan gives a model that shares its chip. A trial runs it alone, which is how `pilots` are read."""
 
     @property
     def hardware(self) -> str:
@@ -30,5 +32,7 @@ def design_trial(placement: Placement) -> Trial:
         return Trial(placement, placement.training.pilot.chips, placement.training.pilot.tokens_per_second)
     if placement.chips is None:
         return Trial(placement, None, None)
-    rate = placement.serving.output_tokens_per_second if placement.serving and placement.kind == "serving" else None
-    return Trial(placement, placement.chips_per_replica or 1, rate)
+    if placement.serving is None or placement.kind == "edge":
+        return Trial(placement, placement.chips_per_replica or 1, None)
+    share = placement.serving.share_of_chip
+    return Trial(placement, placement.chips_per_replica or 1, placement.serving.output_tokens_per_second / share, share)

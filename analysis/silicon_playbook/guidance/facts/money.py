@@ -3,6 +3,7 @@
 from silicon_playbook import formats
 from silicon_playbook.guidance.case import Case
 from silicon_playbook.guidance.facts.reading import Named, PlanFact, Reading, Readings
+from silicon_playbook.guidance.orders import orders_of, share_not_in_hand
 from silicon_playbook.result.plans import Plan
 
 facts: Named[PlanFact] = Named()
@@ -41,7 +42,7 @@ def cost_overrun(case: Case, plan: Plan) -> Readings:
 @facts.add
 def unconfirmed_price_share(case: Case, plan: Plan) -> Readings:
     total = sum(placement.tco for placement in plan.placements)
-    doubtful = sum(placement.tco for placement in plan.placements if placement.price.needs_quote)
+    doubtful = sum(p.tco * share_not_in_hand(plan, p) for p in plan.placements if p.price.needs_quote)
     if total > 0:
         share = min(doubtful / total, 1.0)
         words = f"{formats.percent(share)} of the work's cost rests on a price that needs a quote."
@@ -59,11 +60,12 @@ def floating_price_share(case: Case, plan: Plan) -> Readings:
 
 @facts.add
 def commitment(case: Case, plan: Plan) -> Readings:
-    for placement in plan.placements:
-        term, name = case.term_months(placement), placement.accelerator_name
-        if not term:
-            yield Reading(0, "Nothing new is bought or reserved for a term.", formats.months)
-        elif placement.procurement == "purchase":
-            yield Reading(term, f"{name} is bought outright, to serve for {formats.months(term)}.", formats.months)
-        else:
+    if not (orders := orders_of(case, plan)):
+        yield Reading(0, "Nothing new is bought or reserved for a term.", formats.months)
+    for order in orders:
+        name, horizon = order.holding.accelerator_name, case.findings.horizon_months
+        if term := order.holding.term_months:
             yield Reading(term, f"{name} is paid for over {formats.months(term)}, used or not.", formats.months)
+        else:
+            words = f"{name} is bought outright, which counts as the whole horizon of {formats.months(horizon)}."
+            yield Reading(horizon, words, formats.months)

@@ -7,7 +7,7 @@ from silicon_playbook.guidance.case import Case, is_service
 from silicon_playbook.guidance.facts.platform import operator_coverage
 from silicon_playbook.guidance.facts.reading import Named, Reading, Readings
 from silicon_playbook.guidance.wording import needs_in_words
-from silicon_playbook.inputs.workloads import ServingWorkload, TrainingWorkload
+from silicon_playbook.inputs.workloads import RunWorkload, ServingWorkload
 from silicon_playbook.result.plans import Placement
 
 facts: Named[Callable[[Case], Readings]] = Named()
@@ -15,8 +15,8 @@ facts: Named[Callable[[Case], Readings]] = Named()
 _IRREGULAR = ("custom-attention", "custom-router", "custom-kernels", "dynamic-shapes")
 
 
-def _training(case: Case) -> list[TrainingWorkload]:
-    return [workload for workload in case.profile.workloads if isinstance(workload, TrainingWorkload)]
+def _training(case: Case) -> list[RunWorkload]:
+    return [workload for workload in case.profile.workloads if isinstance(workload, RunWorkload)]
 
 
 def _serving(case: Case) -> list[ServingWorkload]:
@@ -58,7 +58,8 @@ def value_of_speed(case: Case) -> Readings:
     if runs and not day:
         yield Reading(0.0, "The profile puts no value on a day saved.", formats.percent)
     elif runs and plan and plan.spend > 0:
-        worth = day * sum(run.deadline_days / 2 * run.runs_per_year.median for run in runs)
+        counts = {p.workload: cost.quantity for p in plan.placements for cost in p.unit_costs if cost.id == "run"}
+        worth = day * sum(run.deadline_days / 2 * counts[run.name] for run in runs) / case.years
         share = worth * case.years / plan.spend
         words = (
             f"Ending every run in half its deadline is worth {case.money(worth)} a year,"

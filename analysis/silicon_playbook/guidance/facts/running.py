@@ -1,9 +1,9 @@
 """Facts about how a plan's work runs: its speed, its supply and its site."""
 
 from silicon_playbook import formats
-from silicon_playbook.economics.timeline import DAYS_PER_MONTH
-from silicon_playbook.guidance.case import Case, is_service
+from silicon_playbook.guidance.case import Case, housed, is_service
 from silicon_playbook.guidance.facts.reading import Named, PlanFact, Reading, Readings
+from silicon_playbook.guidance.orders import holdings_under, orders_of, runs_on
 from silicon_playbook.result.plans import Placement, Plan
 
 facts: Named[PlanFact] = Named()
@@ -24,9 +24,9 @@ def _work(placement: Placement) -> str:
 def committed_utilization(case: Case, plan: Plan) -> Readings:
     for placement in plan.placements:
         if placement.committed_chips_by_year and placement.utilization is not None and placement.kind != "edge":
-            words = (
-                f"The fleet for {_work(placement)} is busy for {formats.percent(placement.utilization)} of its hours."
-            )
+            others = formats.count(len(placement.shared_with), "other workload")
+            fleet = f"The fleet for {_work(placement)}" + (f", shared with {others}," if placement.shared_with else "")
+            words = f"{fleet} is busy for {formats.percent(placement.utilization)} of its hours."
             yield Reading(placement.utilization, words, formats.percent)
 
 
@@ -71,31 +71,36 @@ def speed_shortfall(case: Case, plan: Plan) -> Readings:
 
 @facts.add
 def start_slip(case: Case, plan: Plan) -> Readings:
-    start = max(placement.starts_on for placement in plan.placements)
-    slip = round((start - case.findings.start).days / DAYS_PER_MONTH)
-    late = f"The start slips by {formats.months(slip)}, to {formats.day(start)}."
-    yield Reading(slip, late if slip else f"The work starts on {formats.day(start)}.", formats.months)
+    latest = max(plan.placements, key=lambda placement: placement.late_months)
+    if slip := latest.late_months:
+        work = formats.quoted(latest.workload)
+        words = f"The start of {work} slips by {formats.months(slip)}, to {formats.day(latest.starts_on)}."
+    else:
+        words = f"The work starts on time, from {formats.day(min(p.starts_on for p in plan.placements))}."
+    yield Reading(slip, words, formats.months)
 
 
 @facts.add
 def supply(case: Case, plan: Plan) -> Readings:
-    return (Reading(*_supply(case, placement)) for placement in plan.placements)
+    return (Reading(*_supply(case, plan, placement)) for placement in plan.placements)
 
 
-def _supply(case: Case, placement: Placement) -> tuple[str, str]:
+def _supply(case: Case, plan: Plan, placement: Placement) -> tuple[str, str]:
+    """Of what its pool needs beyond the chips in hand."""
     if is_service(placement):
         return "per token", "The provider holds the capacity, within its rate limits."
-    chips = placement.chips or 0
-    fleet = f"{formats.whole(chips)} {placement.accelerator_name}"
-    if placement.chips_in_hand >= chips:
-        return "in hand", f"The fleet of {fleet} is already yours."
-    if placement.price.offer_class == "estimate":
-        return "no listed seller", f"No seller's own offer backs the fleet of {fleet}."
-    if placement.procurement == "purchase":
-        return (
-            "on order",
-            (f"The fleet of {fleet} must be ordered, and is ready after {formats.months(placement.ready_month)}."),
-        )
+    name = placement.accelerator_name
+    order = next((order for order in orders_of(case, plan) if runs_on(placement, order.holding)), None)
+    chips = order.chips if order else placement.chips or 0
+    if placement.chips_in_hand and not order:
+        rented = holdings_under(plan, placement, "on-demand", "spot", "block")
+        if not (chips := max((max(holding.chips_by_month) for holding in rented), default=0)):
+            return "in hand", f"The {formats.whole(placement.chips_in_hand)} {name} that it runs on are in hand."
+    fleet = f"{formats.whole(chips)} {'more ' if placement.chips_in_hand else ''}{name}"
+    if placement.price.offer_class == "estimate" and (order or not placement.chips_in_hand):
+        return "no listed seller", f"No seller's own offer backs the {fleet}."
+    if order and order.holding.kind == "bought":
+        return "on order", f"The first order, of {fleet}, arrives on {formats.day(case.day(order.first_month))}."
     if placement.procurement == "spot":
         return "spot", f"Spot capacity for {fleet} can be taken back at any time."
     if placement.block_weeks:
@@ -103,7 +108,7 @@ def _supply(case: Case, placement: Placement) -> tuple[str, str]:
             "booked blocks",
             (f"Each run needs a block of {fleet} booked ahead for {formats.count(placement.block_weeks, 'week')}."),
         )
-    if placement.committed_chips_by_year:
+    if order:
         return "reserved", f"A contract holds the capacity for {_work(placement)}."
     if chips <= case.inputs.catalogue.accelerators[placement.accelerator].chips_per_node:
         return "small on demand", f"It takes only {fleet}, rented on demand."
@@ -112,23 +117,23 @@ def _supply(case: Case, placement: Placement) -> tuple[str, str]:
 
 @facts.add
 def site(case: Case, plan: Plan) -> Readings:
-    housed = [placement for placement in plan.placements if placement.site in ("own", "colocation")]
-    if not housed:
+    if not housed(plan):
         yield Reading("none needed", "No machine room is needed.")
-    for placement in housed:
-        if footprint := placement.footprint:
-            load = f"{formats.kilowatts(footprint.it_load_kw)} of {placement.accelerator_name}"
-            if footprint.retrofit:
-                yield Reading("retrofit", f"Liquid cooling must first be fitted for {load}.")
-            elif placement.site == "colocation":
-                yield Reading("colocation", f"Colocation space must be found for {load}.")
-            else:
-                yield Reading("own room", f"Your own room houses {load}.")
+    for placement, footprint in housed(plan):
+        load = f"{formats.kilowatts(footprint.it_load_kw)} of {placement.accelerator_name}"
+        if footprint.retrofit:
+            yield Reading("retrofit", f"Liquid cooling must first be fitted for {load}.")
+        elif footprint.site == "own":
+            yield Reading("own room", f"Your own room houses {load}.")
+        elif holdings_under(plan, placement, "bought"):
+            yield Reading("colocation", f"Colocation space must be found for {load}.")
+        else:
+            yield Reading("none needed", f"Colocation already houses {load}.")
 
 
 @facts.add
 def site_power_share(case: Case, plan: Plan) -> Readings:
-    load_kw = sum(p.footprint.it_load_kw for p in plan.placements if p.footprint and p.site == "own")
+    load_kw = sum(footprint.it_load_kw for _, footprint in housed(plan) if footprint.site == "own")
     limit_kw = case.profile.facility.power_limit_kw
     if load_kw and limit_kw:
         words = f"The fleet draws up to {formats.kilowatts(load_kw)} of the room's {formats.kilowatts(limit_kw)}."

@@ -13,7 +13,9 @@ _KINDS = {
     "pretraining": "It is pre-training.",
     "finetuning": "It is fine-tuning.",
     "sweep": "It is a sweep of training runs.",
+    "rl": "It is reinforcement learning.",
     "serving": "It is serving.",
+    "batch": "It is batch inference.",
     "edge": "It runs on devices.",
 }
 

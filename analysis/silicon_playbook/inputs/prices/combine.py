@@ -43,6 +43,13 @@ def _offer(price: Price) -> Hashable:
         price.support_per_year,
         price.lead_time_months,
         price.max_chips,
+        price.contract_months,
+        price.discount,
+        price.prepayment,
+        price.credits_usd,
+        price.min_chips,
+        price.ramp,
+        price.available_from,
     )
     unit = None if price.procurement == "purchase" else (price.instance.lower(), price.chips, price.includes_host)
     seller = normalise(price.provider), price.region.lower(), price.offer_class

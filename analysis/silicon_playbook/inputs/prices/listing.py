@@ -6,7 +6,7 @@ from typing import Any
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.prices.price import Price, TokenPrice
 from silicon_playbook.inputs.prices.providers import find_provider
-from silicon_playbook.inputs.prices.wording import amount
+from silicon_playbook.inputs.prices.wording import amount, conditions
 from silicon_playbook.inputs.ranges import Range
 
 SHEET_COLUMNS = (
@@ -24,6 +24,7 @@ SHEET_COLUMNS = (
         "support_per_year",
         "lead_time_months",
         "max_chips",
+        *("term_months", "discount", "prepayment", "credits", "min_chips", "available_from"),
         "model",
         "input_usd_per_mtok",
         "output_usd_per_mtok",
@@ -78,6 +79,9 @@ def _cells(price: Price | TokenPrice) -> dict[str, Any]:
         "includes_host": "yes" if price.includes_host else "no",
         "support_per_year": price.support_per_year and _written(price.support_per_year),
         "lead_time_months": price.lead_time_months and _written(price.lead_time_months),
+        "discount": price.discount and f"{price.discount * 100:.12g}%",
+        "prepayment": price.prepayment and f"{price.prepayment * 100:.12g}%",
+        "credits": price.credits_usd and _written(Range.exactly(price.credits_usd), bought=True),
         "chips": price.chips if "chips" in price.model_fields_set else None,
     }
 
@@ -96,10 +100,9 @@ def _rounded(usd: float) -> float:
 def text_tables(prices: Sequence[Price | TokenPrice]) -> str:
     machines = sorted((price for price in prices if isinstance(price, Price)), key=_order)
     tokens = sorted((price for price in prices if isinstance(price, TokenPrice)), key=lambda price: price.label)
+    columns = ("Accelerator", "Procurement", "Provider", "Instance", "Region", "Price", "Class", "Dated", "From")
     tables = {
-        ("Accelerator", "Procurement", "Provider", "Instance", "Region", "Price", "Class", "Dated", "From"): [
-            _machine_line(price) for price in machines
-        ],
+        (*columns, "Terms" if any(map(conditions, machines)) else ""): [_machine_line(price) for price in machines],
         ("Model", "Provider", "USD a million tokens, in / out", "Retired", "Dated", "From"): [
             _token_line(price) for price in tokens
         ],
@@ -107,8 +110,8 @@ def text_tables(prices: Sequence[Price | TokenPrice]) -> str:
     return "\n\n".join(_aligned([header, *lines]) for header, lines in tables.items() if lines) or "No prices."
 
 
-def _order(price: Price) -> tuple[str, str, float]:
-    return price.accelerator, price.procurement, price.usd.median
+def _order(price: Price) -> tuple[str, str, int, float]:
+    return price.accelerator, price.procurement, price.contract_months or 0, price.net_usd.median
 
 
 def _machine_line(price: Price) -> tuple[str, ...]:
@@ -118,13 +121,14 @@ def _machine_line(price: Price) -> tuple[str, ...]:
     dated = str(price.as_of or "") + (f" until {price.valid_until}" if price.valid_until else "")
     return (
         price.accelerator,
-        price.procurement,
+        price.procurement_label,
         price.provider,
         *place,
         cost,
         offer_class,
         dated.strip(),
         price.origin,
+        conditions(price),
     )
 
 

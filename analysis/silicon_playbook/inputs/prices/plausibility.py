@@ -1,7 +1,7 @@
 """Warnings of prices that are possible but unlikely, judged against the bundled ones."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
 
 from silicon_playbook.inputs.accelerator import Accelerator
@@ -26,6 +26,12 @@ def doubts(
     return [text for others, found in kinds.items() for text in first_few(list(filter(None, found)), others)]
 
 
+def dearest_to_buy(accelerator: Accelerator) -> float | None:
+    """The highest bundled price of one chip or of its kin, in US dollars."""
+    band = _band(accelerator, bought=True)
+    return band[1] if band else None
+
+
 def _place(price: Price) -> tuple[str, ...]:
     return price.accelerator, price.provider, price.instance, price.region
 
@@ -39,30 +45,34 @@ def _bands() -> dict[tuple[str, bool], tuple[float, float]]:
     return {key: (min(values), max(values)) for key, values in seen.items()}
 
 
+def _band(accelerator: Accelerator, *, bought: bool) -> tuple[float, float] | None:
+    return _bands().get((accelerator.id, bought)) or _bands().get((accelerator.kin or "", bought))
+
+
 def _out_of_band(price: Price, accelerator: Accelerator) -> str | None:
     bought, rules = price.procurement == "purchase", price_rules()
-    band = _bands().get((accelerator.id, bought)) or _bands().get((accelerator.kin or "", bought))
+    band = _band(accelerator, bought=bought)
     if band is None:
         return None
     usual = f"${band[0]:,.0f} to ${band[1]:,.0f}" if bought else f"${band[0]:,.2f} to ${band[1]:,.2f}"
     stated = f"{price.label} at {amount(price)} is unlikely: bundled prices for it or its kin run from {usual}"
-    if price.usd.median > band[1] * rules.dear_factor:
+    if price.net_usd.median > band[1] * rules.dear_factor:
         chips = max(price.chips, accelerator.chips_per_node)
         return stated + (f". Is it the price of {chips} chips, a whole node?" if chips > 1 else "")
-    if price.usd.median < band[0] / rules.cheap_factor:
+    if price.net_usd.median < band[0] / rules.cheap_factor:
         return stated + (". Is it the price of one chip?" if price.chips > 1 else "")
     return None
 
 
 @cache
-def _bundled_instances() -> dict[tuple[str, ...], Price]:
+def _bundled_instances() -> dict[Hashable, Price]:
     steady = (price for price in bundled_reading().prices if price.procurement != "spot")
-    return {(*_place(price), price.procurement): price for price in steady if price.instance and price.region}
+    return {(_place(price), price.term): price for price in steady if price.instance and price.region}
 
 
 def _far_from_bundled(price: Price) -> str | None:
-    bundled = _bundled_instances().get((*_place(price), price.procurement))
-    ratio = price.usd.median / bundled.usd.median if bundled else 1
+    bundled = _bundled_instances().get((_place(price), price.term))
+    ratio = price.net_usd.median / bundled.usd.median if bundled else 1
     if bundled and max(ratio, 1 / ratio) > price_rules().same_instance_factor:
         return f"{price.label} at {amount(price)} may be wrong: the bundled price is {amount(bundled)}"
     return None
@@ -70,7 +80,7 @@ def _far_from_bundled(price: Price) -> str | None:
 
 def _above_on_demand(price: Price, on_demand: Mapping[tuple[str, ...], Price]) -> str | None:
     full = on_demand.get(_place(price))
-    if full and price.procurement not in ("purchase", "hosted") and price.usd.median > full.usd.median * 1.001:
+    if full and price.procurement not in ("purchase", "hosted") and price.net_usd.median > full.net_usd.median * 1.001:
         return f"{price.label} at {amount(price)} is above its on-demand price, {amount(full)}"
     return None
 

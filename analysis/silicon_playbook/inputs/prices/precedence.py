@@ -25,6 +25,7 @@ def overlay(book: PriceBook, prices: Sequence[Price], token_prices: Sequence[Tok
     replaced = _matches(rows, earlier, _covers)
     replaced_tokens = _matches(tokens, earlier_tokens)
     added = [widened(_inheriting(row, old)) for row, old in zip(rows, replaced, strict=True)]
+    earlier, replaced = _deferring(earlier, added, replaced)
     estimates = [old for old in earlier if old.offer_class == "estimate"]
     displaced = [[*old, *_estimates_beaten(row, estimates)] for row, old in zip(added, replaced, strict=True)]
     kept, standby = _without(earlier, added, displaced)
@@ -50,9 +51,9 @@ def newest_date(book: PriceBook) -> date | None:
 
 
 def offer_key(row: Row) -> Hashable:
-    """The same for the rows that may replace one another, however they spell their provider."""
+    """The same for the rows that may replace one another, however they spell their provider and their term."""
     seller = _key(_provider(row))
-    return (row.model, seller) if isinstance(row, TokenPrice) else (row.accelerator, seller, row.procurement)
+    return (row.model, seller) if isinstance(row, TokenPrice) else (row.accelerator, seller, row.term)
 
 
 def has_expired(row: Row, day: date) -> bool:
@@ -63,14 +64,25 @@ def expiry_warning(row: Row, day: date) -> str:
     return f"{_named(row)}expired on {row.valid_until}, before {day}, and was dropped"
 
 
-def offers_as_of(book: PriceBook, as_of: date) -> PriceBook:
-    """Drops the offers that have expired, and restores what they replaced."""
-    prices, expired = _on(as_of, book.prices, book.standby)
+def offers_as_of(book: PriceBook, as_of: date, start: date | None = None) -> PriceBook:
+    """Drops the offers that have expired, and restores what they replaced. Work begins on `start`, or on `as_of`."""
+    live, expired = _on(as_of, book.prices, book.standby)
+    prices = tuple(
+        price.model_copy(update={"successors": ()}) if price.successors else price
+        for price in live
+        if not _is_succeeded(price, as_of, start or as_of)
+    )
     tokens, expired_tokens = _on(as_of, book.token_prices, book.token_standby)
     gone: list[Row] = [*expired, *expired_tokens]
     dropped = {_named(row): expiry_warning(row, as_of) for row in gone}
     standing = [warning for warning in book.warnings if not warning.startswith(tuple(dropped))]
     return PriceBook(prices=prices, token_prices=tokens, warnings=(*standing, *dropped.values()))
+
+
+def _is_succeeded(price: Price, as_of: date, start: date) -> bool:
+    """An offer that cannot be had at the start replaces only those that cannot either."""
+    is_available = (price.available_from or start) <= start
+    return any(as_of <= last and (first <= start or not is_available) for first, last in price.successors)
 
 
 def _named(row: Row) -> str:
@@ -137,6 +149,26 @@ def _inheriting(row: Price, replaced: Sequence[Price]) -> Price:
     return row.model_copy(update=update)
 
 
+def _deferring(
+    earlier: Sequence[Price], rows: Sequence[Price], covered: Sequence[Sequence[Price]]
+) -> tuple[tuple[Price, ...], list[list[Price]]]:
+    """The earlier prices, and those that each row replaces at once.
+
+    Whether a row replaces a price that can be had sooner depends on the proposal's start, so that is only noted.
+    """
+    noted = {id(old): old for old in earlier}
+    at_once: list[list[int]] = []
+    for row, olds in zip(rows, covered, strict=True):
+        at_once.append([])
+        for old in olds:
+            if row.available_from and row.available_from > (old.available_from or date.min):
+                successors = (*noted[id(old)].successors, (row.available_from, row.valid_until or date.max))
+                noted[id(old)] = old.model_copy(update={"successors": successors})
+            else:
+                at_once[-1].append(id(old))
+    return tuple(noted.values()), [[noted[key] for key in keys] for keys in at_once]
+
+
 def _estimates_beaten(row: Price, estimates: Sequence[Price]) -> list[Price]:
     return [old for old in estimates if old.accelerator == row.accelerator and row.offer_class == "quote"]
 
@@ -167,14 +199,14 @@ def _older(rows: Sequence[Offer], replaced: Iterable[Sequence[Offer]]) -> list[s
 
 def _undercut(rows: Sequence[Price], earlier: Sequence[Price]) -> list[str]:
     def kind(price: Price) -> Hashable:
-        return price.accelerator, price.procurement, price.includes_host
+        return price.accelerator, price.term, price.includes_host
 
     listed = (price for price in (*earlier, *rows) if price.offer_class in _LISTED and not price.confidential)
-    cheapest = {kind(price): price for price in sorted(listed, key=lambda price: -price.usd.median)}
+    cheapest = {kind(price): price for price in sorted(listed, key=lambda price: -price.net_usd.median)}
     return [
         f"{row.label} is a quote that a list price undercuts: {best.provider}, at {amount(best)}"
         for row in rows
-        if row.offer_class == "quote" and (best := cheapest.get(kind(row), row)).usd.median < row.usd.median
+        if row.offer_class == "quote" and (best := cheapest.get(kind(row), row)).net_usd.median < row.net_usd.median
     ]
 
 
@@ -185,5 +217,7 @@ def _left_standing(rows: Sequence[Price], kept: Sequence[Price]) -> list[str]:
         f"{row.label} does not replace the cheaper {amount(old)}, which names no instance or region; "
         "leave both empty to replace it"
         for row in rows
-        if (old := general.get(offer_key(row))) and old.usd.median < row.usd.median
+        if (old := general.get(offer_key(row)))
+        and old.net_usd.median < row.net_usd.median
+        and not (row.available_from and _covers(row, old))
     ]

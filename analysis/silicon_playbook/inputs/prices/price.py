@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Self, TypeAlias
 
+from pydantic import Field
+
 from silicon_playbook.frozen import Frozen
+from silicon_playbook.inputs.contracts import RampStep
 from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.inputs.terms import OfferClass, Procurement
+from silicon_playbook.inputs.terms import USUAL_TERM_MONTHS, OfferClass, Procurement, standard_term
 
 
 class Price(Frozen):
@@ -22,7 +25,7 @@ class Price(Frozen):
     chips: int = 1
     """The unit priced, not the largest fleet on offer."""
     usd: Range
-    """For one chip: to buy it, or else for an hour."""
+    """For one chip, before any discount: to buy it, or else for an hour."""
     includes_host: bool = True
     """False for a bare chip or baseboard, and for a rented GPU priced without its machine."""
     offer_class: OfferClass = "gpu-cloud"
@@ -34,17 +37,48 @@ class Price(Frozen):
     support_per_year: Range | None = None
     lead_time_months: Range | None = None
     max_chips: int | None = None
+    term_months: int | None = None
+    discount: float | None = None
+    """The share off `usd`."""
+    prepayment: float | None = None
+    credits_usd: float | None = None
+    min_chips: int | None = None
+    ramp: tuple[RampStep, ...] = ()
+    available_from: date | None = None
     valid_until: date | None = None
     confidential: bool = False
     billed_chip_hours: float | None = None
     """The use that a bill shows at this price."""
     replaced_until: date | None = None
     """For a price on standby, the last day of the offer that replaced it."""
+    successors: tuple[tuple[date, date], ...] = Field((), exclude=True)
+    """`available_from` and `valid_until` of each later offer that may replace it. `offers_as_of` settles them."""
+
+    @property
+    def net_usd(self) -> Range:
+        """`usd` after the discount."""
+        return self.usd.scaled(1 - self.discount) if self.discount else self.usd
+
+    @property
+    def term(self) -> tuple[Procurement, int | None]:
+        """The same for prices of one procurement and length, however they write it."""
+        return standard_term(self.procurement, self.term_months)
+
+    @property
+    def procurement_label(self) -> str:
+        if self.term_months is None or self.procurement not in ("reserved", "hosted"):
+            return self.procurement
+        return f"{self.procurement} for {self.term_months} {'month' if self.term_months == 1 else 'months'}"
+
+    @property
+    def contract_months(self) -> int | None:
+        """The length of one term, or None for a price that binds nobody."""
+        return self.term_months or USUAL_TERM_MONTHS.get(self.procurement)
 
     @property
     def label(self) -> str:
         details = ", ".join(filter(None, (self.instance, self.zone or self.region)))
-        return f"{self.accelerator} {self.procurement} from {self.provider}" + (details and f" ({details})")
+        return f"{self.accelerator} {self.procurement_label} from {self.provider}" + (details and f" ({details})")
 
 
 class TokenPrice(Frozen):

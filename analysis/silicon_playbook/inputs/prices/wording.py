@@ -1,4 +1,4 @@
-"""How warnings about prices are put."""
+"""How prices are put in warnings and lists."""
 
 from collections.abc import Sequence
 
@@ -9,12 +9,28 @@ UNSTATED_AMOUNT = "a confidential price"
 
 
 def amount(price: Price, *, in_full: bool = False) -> str:
-    """A warning may end in a log, so it does not give a confidential price."""
+    """A warning may end in a log, so it does not give a confidential price. `in_full` is before any discount."""
     if price.confidential and not in_full:
         return UNSTATED_AMOUNT
     digits, unit = (0, "chip") if price.procurement == "purchase" else (2, "chip-hour")
-    ends = (price.usd.low, price.usd.high) if in_full and not price.usd.certain else (price.usd.median,)
+    if not in_full:
+        return f"${price.net_usd.median:,.{digits}f} a {unit}" + (" after its discount" if price.discount else "")
+    ends = (price.usd.median,) if price.usd.certain else (price.usd.low, price.usd.high)
     return " to ".join(f"${usd:,.{digits}f}" for usd in ends) + f" a {unit}"
+
+
+def conditions(price: Price) -> str:
+    """The contract terms other than its length: `8% off, 20% prepaid`. Empty if it has none."""
+    steps = " then ".join(f"{step.chips:,} chips from {step.starts}" for step in price.ramp)
+    parts = (
+        f"{price.discount * 100:g}% off" if price.discount else "",
+        f"{price.prepayment * 100:g}% prepaid" if price.prepayment else "",
+        f"${price.credits_usd:,.0f} of credits" if price.credits_usd else "",
+        f"at least {price.min_chips:,} chips" if price.min_chips else "",
+        f"available from {price.available_from}" if price.available_from else "",
+        steps,
+    )
+    return ", ".join(filter(None, parts))
 
 
 def first_few(warnings: Sequence[str], others: str) -> list[str]:

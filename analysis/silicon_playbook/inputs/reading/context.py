@@ -1,11 +1,11 @@
 """What is known, and what has been found, while one profile is read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from silicon_playbook.errors import Problem
+from silicon_playbook.errors import Fault, Problem
 from silicon_playbook.inputs.catalogue import Catalogue
 from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.resolved import Default
@@ -59,6 +59,10 @@ class Section:
 
     def refuse(self, name: str, message: str) -> None:
         self.reading.refuse(self.child(name), self.path(name), message)
+
+    def refuse_all(self, faults: Iterable[Fault]) -> None:
+        for fault in faults:
+            self.refuse(*fault)
 
     def warn(self, name: str, message: str) -> None:
         self.reading.warn(self.child(name), self.path(name), message)

@@ -8,10 +8,9 @@ from silicon_playbook.inputs.names import choose
 from silicon_playbook.inputs.profile import Claim, Pilot
 from silicon_playbook.inputs.reading.context import Reading, Section
 from silicon_playbook.inputs.reading.defaults import complete
-from silicon_playbook.inputs.reading.keys import WORKLOAD_TYPES, keys_of
+from silicon_playbook.inputs.reading.keys import RUN_KINDS, keys_of
 from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.reading.values import read_section
-from silicon_playbook.inputs.workloads import TrainingWorkload
 
 _SERVING_ONLY = ("ttft_ms", "tpot_ms", "concurrency", "provider")
 _LEAST_FLOPS_PER_PARAM = {True: 4, False: 2}
@@ -33,7 +32,7 @@ def _refuse_beyond_peak(pilot: Section, workloads: Sequence[Section]) -> None:
     chip = pilot.reading.catalogue.accelerators.get(found.get("accelerator", ""))
     if not (chip and isinstance(work.get("model"), Model) and found.get("chips") and found.get("tokens_per_second")):
         return
-    trains = WORKLOAD_TYPES.get(work.get("kind", "")) is TrainingWorkload
+    trains = work.get("kind") in RUN_KINDS
     is_narrow = not {found.get("precision"), *work.get("precisions", ())} <= {None, "bf16", "fp16"}
     peaks = (chip.bf16_tflops, *((chip.fp8_tflops, chip.fp4_tflops, chip.int8_tops) if is_narrow else ()))
     flops = _LEAST_FLOPS_PER_PARAM[trains] * work["model"].matmul_params * found["tokens_per_second"]
@@ -57,7 +56,7 @@ def _read(node: Node, key: str, model: type[Pilot | Claim], workloads: Sequence[
     kinds = {workload.values["name"]: workload.values.get("kind", "") for workload in workloads}
     with reading.at(section.child("workload"), section.path("workload")):
         name = section.values["workload"] = choose("workload", section.values["workload"], kinds)
-        if WORKLOAD_TYPES.get(kinds[name]) is TrainingWorkload:
+        if kinds[name] in RUN_KINDS:
             for measure in filter(section.values.__contains__, _SERVING_ONLY):
                 section.refuse(measure, f"applies to serving, but {name!r} is a training workload")
     return section

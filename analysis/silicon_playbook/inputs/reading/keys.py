@@ -11,7 +11,7 @@ from silicon_playbook.frozen import Frozen, field_docstring
 from silicon_playbook.inputs.forms import GIGABYTES, Derived, Named, Number, Spellings
 from silicon_playbook.inputs.profile import Profile
 from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.inputs.workloads import EdgeWorkload, ServingWorkload, TrainingWorkload
+from silicon_playbook.inputs.workloads import EdgeWorkload, RequestWorkload, RlWorkload, RunWorkload, TrainingWorkload
 
 Form = TypeVar("Form")
 
@@ -21,9 +21,10 @@ EXTENDS_MEANING = "A file of shared `finance`, `team` and `facility`, relative t
 TOP_KEYS = ("schema", "extends", *Profile.model_fields)
 WORKLOAD_TYPES: dict[str, type[Frozen]] = {
     kind: model
-    for model in (TrainingWorkload, ServingWorkload, EdgeWorkload)
+    for model in (*get_args(RunWorkload), *get_args(RequestWorkload), EdgeWorkload)
     for kind in get_args(model.model_fields["kind"].annotation)
 }
+RUN_KINDS = tuple(kind for kind, model in WORKLOAD_TYPES.items() if model in get_args(RunWorkload))
 
 
 class _TrainingShorthand(Frozen):
@@ -31,6 +32,11 @@ class _TrainingShorthand(Frozen):
     """In place of `tokens`, for a network that is not a language model."""
     global_batch: Annotated[int | None, Number(1, 1e8, usual=(1, 250_000))] = None
     """In place of `global_batch_tokens`: the sequences or samples in one optimizer step."""
+
+
+class _RlShorthand(Frozen):
+    global_batch: Annotated[int | None, Number(1, 1e8, usual=(1, 250_000))] = None
+    """In place of `global_batch_tokens`: the rollouts in one optimizer step."""
 
 
 class _EdgeShorthand(Frozen):
@@ -42,10 +48,17 @@ class _EdgeShorthand(Frozen):
 
 _SHORTHANDS: dict[type[BaseModel], type[BaseModel]] = {
     TrainingWorkload: _TrainingShorthand,
+    RlWorkload: _RlShorthand,
     EdgeWorkload: _EdgeShorthand,
 }
-STAND_INS = {"tokens": "samples", "global_batch_tokens": "global_batch", "model": "operations_per_frame"}
-"""Keys that a shorthand may replace."""
+STAND_INS = {
+    "tokens": "samples",
+    "global_batch_tokens": "global_batch",
+    "model": "operations_per_frame",
+    "runs_per_year": "run_dates",
+    "peak_to_average": "load_by_hour",
+}
+"""Keys that another may replace."""
 
 
 @dataclass(frozen=True)
@@ -65,8 +78,8 @@ class Key:
 @cache
 def keys_of(model: type[BaseModel]) -> dict[str, Key]:
     keys = {
-        name: Key(
-            name,
+        field.alias or name: Key(
+            field.alias or name,
             _without_none(field.annotation),
             field_docstring(model, name),
             needs_value=field.is_required() and not _form(field.metadata, Derived),

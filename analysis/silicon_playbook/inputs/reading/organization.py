@@ -6,11 +6,10 @@ from silicon_playbook.inputs.profile import Consider, Facility, Finance, Proposa
 from silicon_playbook.inputs.reading.context import Reading, Section
 from silicon_playbook.inputs.reading.defaults import complete, rules_for
 from silicon_playbook.inputs.reading.ids import MAX_ID_LENGTH, id_from, is_safe_id
-from silicon_playbook.inputs.reading.keys import WORKLOAD_TYPES, keys_of
+from silicon_playbook.inputs.reading.keys import RUN_KINDS, keys_of
 from silicon_playbook.inputs.reading.money import settle_rate
 from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.reading.values import read_keys, read_section
-from silicon_playbook.inputs.workloads import TrainingWorkload
 
 _CURRENCY_KEYS = ("currency", "usd_per_unit")
 _ROOM_KEYS = ("power_limit_kw", "rack_limit_kw", "liquid_cooling", "liquid_retrofit")
@@ -45,23 +44,23 @@ def read_finance(node: Node, reading: Reading) -> Section:
     return section
 
 
-def read_team(node: Node, owned: Sequence[Section], reading: Reading) -> Section:
+def read_team(node: Node, in_hand: Sequence[Section], reading: Reading) -> Section:
     section = read_section(node, "team", keys_of(Team), reading)
-    chips = [section.values.get("incumbent"), *(item.values.get("accelerator") for item in owned)]
+    chips = [section.values.get("incumbent"), *(item.values.get("accelerator") for item in in_hand)]
     in_use = [reading.catalogue.accelerators[chip].platform for chip in chips if chip]
     if not section.given("platforms"):
         rule = rules_for("team", "platforms")[0]
         section.values["platforms"] = tuple(dict.fromkeys((rule.value, *in_use)))
         section.note_default("platforms", ", ".join(section.values["platforms"]), rule.basis)
     for platform in sorted(set(in_use) - set(section.values.get("platforms", in_use))):
-        section.warn("platforms", f"leaves out {platform}, the platform of hardware that you run or own")
+        section.warn("platforms", f"leaves out {platform}, the platform of hardware that you run, own or have reserved")
     complete(section, keys_of(Team))
     return section
 
 
-def read_consider(node: Node, has_quotes: bool, reading: Reading) -> Section:
+def read_consider(node: Node, has_prices: bool, reading: Reading) -> Section:
     section = read_section(node, "consider", keys_of(Consider), reading)
-    if section.values.get("quotes_only") and not has_quotes:
+    if section.values.get("quotes_only") and not has_prices:
         section.warn("quotes_only", "the profile has no quotes, so nothing has a price")
     return section
 
@@ -92,7 +91,9 @@ def read_weights(node: Node, reading: Reading) -> Section:
     return section
 
 
-def facts_of(finance: Section, facility: Section, consider: Section, kinds: Collection[str], owns: bool) -> set[str]:
+def facts_of(
+    finance: Section, facility: Section, consider: Section, kinds: Collection[str], *, owns: bool, has_commitments: bool
+) -> set[str]:
     """The facts that choose the defaults of `finance` and `facility`, and that say which of them matter."""
     on_premises = consider.values.get("data_must_stay_on_premises", False)
     ways = consider.values.get("procurement")
@@ -100,9 +101,9 @@ def facts_of(finance: Section, facility: Section, consider: Section, kinds: Coll
     housing = in_data_centre and (owns or ways is None or "purchase" in ways)
     has_room = owns or on_premises or any(map(facility.given, _ROOM_KEYS))
     facts = {
-        "training": any(WORKLOAD_TYPES[kind] is TrainingWorkload for kind in kinds),
+        "training": any(kind in RUN_KINDS for kind in kinds),
         "taxed": finance.values.get("tax_rate", 0) > 0,
-        "renting": in_data_centre and not on_premises and ways != ("purchase",),
+        "renting": has_commitments or (in_data_centre and not on_premises and ways != ("purchase",)),
         "housing": housing,
         "powering": housing or "edge" in kinds,
         "has-room": has_room,

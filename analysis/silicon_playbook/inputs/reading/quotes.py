@@ -4,32 +4,38 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from silicon_playbook.inputs.contract_rules import CONTRACT_KEYS
 from silicon_playbook.inputs.model import Model, match_model
 from silicon_playbook.inputs.names import parse_procurement
 from silicon_playbook.inputs.prices.units import includes_host, per_chip
 from silicon_playbook.inputs.profile import Quote, TokenQuote
 from silicon_playbook.inputs.quantities import parse_ends
 from silicon_playbook.inputs.reading.context import Reading, Section
+from silicon_playbook.inputs.reading.contracts import settle_contract
 from silicon_playbook.inputs.reading.defaults import complete
 from silicon_playbook.inputs.reading.keys import keys_of
-from silicon_playbook.inputs.reading.money import settle_rate
+from silicon_playbook.inputs.reading.money import refuse_ambiguous_price, settle_rate
 from silicon_playbook.inputs.reading.nodes import Node
-from silicon_playbook.inputs.reading.numbers import sign_currency, two_readings
-from silicon_playbook.inputs.reading.values import read_keys, read_section
+from silicon_playbook.inputs.reading.numbers import sign_currency
+from silicon_playbook.inputs.reading.values import open_section, read_keys
 
 _PRICES = ("price", "input_price", "output_price", "cached_input_price")
+_AMOUNTS = (*_PRICES, "credits")
 
 
 def read_quote(node: Node, key: str, workloads: Sequence[Section], reading: Reading) -> Section:
     per_token = _is_per_token(node)
     keys = keys_of(TokenQuote if per_token else Quote)
-    section = read_section(node, key, keys, reading, leave=("procurement", *_PRICES))
+    # A per-token quote is told why it takes no contract terms, not that they are unknown.
+    section = open_section(node, key, dict.fromkeys((*keys, *filter(node.entries.get, CONTRACT_KEYS))), reading)
+    read_keys(section, {name: known for name, known in keys.items() if name not in ("procurement", "ramp", *_AMOUNTS)})
     read_keys(section, {"procurement": keys_of(Quote)["procurement"]})
     _settle_currency(section)
     values = section.values
     in_its_currency = replace(reading, currency=values["currency"], usd_per_unit=values["usd_per_unit"])
-    read_keys(replace(section, reading=in_its_currency), {name: keys[name] for name in _PRICES if name in keys})
+    read_keys(replace(section, reading=in_its_currency), {name: keys[name] for name in _AMOUNTS if name in keys})
     complete(section, keys)
+    settle_contract(section)
     if values.get("as_of") and values.get("valid_until") and values["valid_until"] < values["as_of"]:
         section.refuse("valid_until", "is before as_of, the day on which the quote was given")
     if per_token:
@@ -84,9 +90,4 @@ def _settle_unit(section: Section) -> None:
     values.setdefault("includes_host", includes_host(per, accelerator))
     if not values["includes_host"] and not section.given("includes_host"):
         section.note_default("includes_host", "false", "A chip that is bought by itself needs a server")
-    text = str(section.child("price").value)
-    for end in parse_ends(text):
-        # Few hours cost thousands, and only hours cost a few dollars: the usual reading is then in doubt.
-        is_decimal = end.other_reading is not None and end.other_reading > end.value
-        if end.other_reading and not end.power_of_ten and is_decimal != per.endswith("hour"):
-            section.refuse("price", two_readings(end, text))
+    refuse_ambiguous_price(section)

@@ -1,29 +1,32 @@
 """Reads a whole profile: its file, its settings, the files that it extends, then each section."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.catalogue import Catalogue
+from silicon_playbook.inputs.horizon import Horizon
 from silicon_playbook.inputs.model import Model
-from silicon_playbook.inputs.profile import Facility, Finance, Owned, Profile
+from silicon_playbook.inputs.profile import Facility, Finance, Profile
 from silicon_playbook.inputs.reading import organization
 from silicon_playbook.inputs.reading.assumptions import read_assumptions
 from silicon_playbook.inputs.reading.context import Reading, Section
 from silicon_playbook.inputs.reading.defaults import complete
 from silicon_playbook.inputs.reading.evidence import read_claim, read_pilot
 from silicon_playbook.inputs.reading.extends import extended
+from silicon_playbook.inputs.reading.in_hand import read_commitment, read_owned
 from silicon_playbook.inputs.reading.keys import PROFILE_FORMAT, TOP_KEYS, keys_of
 from silicon_playbook.inputs.reading.nodes import Node, read_document
 from silicon_playbook.inputs.reading.quotes import read_quote
 from silicon_playbook.inputs.reading.settings import with_setting
-from silicon_playbook.inputs.reading.values import open_section, read_section
+from silicon_playbook.inputs.reading.timing import settle_timing
+from silicon_playbook.inputs.reading.values import open_section
 from silicon_playbook.inputs.reading.workloads import read_workloads
 from silicon_playbook.inputs.resolved import Default
 
 MAX_ITEMS = 1000
-"""In each of the other lists: quotes, owned, pilots and claims."""
+"""In each of the other lists: quotes, owned, commitments, pilots and claims."""
 MAX_PROBLEMS = 200
 
 
@@ -32,6 +35,14 @@ class ReadProfile:
     profile: Profile
     defaults: tuple[Default, ...]
     warnings: tuple[Problem, ...]
+    items: Mapping[str, Node]
+    """The workloads and owned hardware as they were written, by the keys that `resolve` gives them."""
+
+    def placed(self, problem: Problem) -> Problem:
+        """A problem that was found after the reading, with its file and line where they are known."""
+        item, _, name = (problem.key or "").rpartition(".")
+        node = self.items[item].entries.get(name) if item in self.items else None
+        return replace(problem, file=node.file, line=node.line) if node else problem
 
 
 def read_profile(
@@ -51,7 +62,10 @@ def read_profile(
     if reading.problems:
         raise InputError(_in_order(reading.problems, str(path)))
     defaults = sorted(reading.defaults, key=lambda default: TOP_KEYS.index(default.key.partition(".")[0]))
-    return ReadProfile(Profile.model_validate(values), tuple(defaults), tuple(dict.fromkeys(reading.warnings)))
+    profile = Profile.model_validate(values)
+    names = (f"workloads.{workload.name}" for workload in profile.workloads)
+    items = dict((*zip(names, _nodes(top, "workloads"), strict=True), *_items(top, "owned")))
+    return ReadProfile(profile, tuple(defaults), tuple(dict.fromkeys(reading.warnings)), items)
 
 
 def _sections(top: Section, models: Mapping[str, Model], folder: Path) -> dict[str, object]:
@@ -64,22 +78,34 @@ def _sections(top: Section, models: Mapping[str, Model], folder: Path) -> dict[s
     finance = organization.read_finance(top.child("finance"), reading)
     workloads = read_workloads(_nodes(top, "workloads"), models, folder, reading)
     quotes = [read_quote(node, key, workloads, reading) for key, node in _items(top, "quotes")]
-    owned = [read_section(node, key, keys_of(Owned), reading) for key, node in _items(top, "owned")]
-    for item in owned:
-        complete(item, keys_of(Owned))
-    consider = organization.read_consider(top.child("consider"), bool(quotes), reading)
+    has_owned, has_commitments = (bool(_items(top, name)) for name in ("owned", "commitments"))
+    consider = organization.read_consider(top.child("consider"), bool(quotes) or has_commitments, reading)
     facility = organization.read_facility(top.child("facility"), consider, reading)
     kinds = {workload.values["kind"] for workload in workloads if "kind" in workload.values}
-    facts = organization.facts_of(finance, facility, consider, kinds, owns=bool(owned))
+    facts = organization.facts_of(finance, facility, consider, kinds, owns=has_owned, has_commitments=has_commitments)
     complete(finance, keys_of(Finance), facts)
     complete(facility, keys_of(Facility), facts)
+    proposal = organization.read_proposal(top.child("proposal"), reading)
+    start, years = proposal.values.get("start"), finance.values.get("horizon_years")
+    horizon = Horizon(start, years) if start and years else None
+    for workload in workloads if years else ():
+        settle_timing(workload, proposal, horizon, finance.values["horizon_years"])
+    owned = [read_owned(node, key, horizon, reading) for key, node in _items(top, "owned")]
+    commitments = [read_commitment(node, key, horizon, reading) for key, node in _items(top, "commitments")]
     pilots = [read_pilot(node, key, workloads, reading) for key, node in _items(top, "pilots")]
     claims = [read_claim(node, key, workloads, reading) for key, node in _items(top, "claims")]
-    lists = {"workloads": workloads, "quotes": quotes, "owned": owned, "pilots": pilots, "claims": claims}
+    lists = {
+        "workloads": workloads,
+        "quotes": quotes,
+        "owned": owned,
+        "commitments": commitments,
+        "pilots": pilots,
+        "claims": claims,
+    }
     return {
-        "proposal": organization.read_proposal(top.child("proposal"), reading).values,
+        "proposal": proposal.values,
         "finance": finance.values,
-        "team": organization.read_team(top.child("team"), owned, reading).values,
+        "team": organization.read_team(top.child("team"), [*owned, *commitments], reading).values,
         "facility": facility.values,
         "consider": consider.values,
         "weights": organization.read_weights(top.child("weights"), reading).values,

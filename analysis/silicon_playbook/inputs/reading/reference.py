@@ -10,11 +10,19 @@ from typing import Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
+from silicon_playbook.inputs.contracts import RampStep
 from silicon_playbook.inputs.profile import MAX_HORIZON_YEARS, Profile, TokenQuote
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.reading import extends, nodes, reader, values, workloads
 from silicon_playbook.inputs.reading.defaults import is_required, rules_for
-from silicon_playbook.inputs.reading.keys import EXTENDS_MEANING, SCHEMA_MEANING, Key, keys_of, section_types
+from silicon_playbook.inputs.reading.keys import (
+    EXTENDS_MEANING,
+    SCHEMA_MEANING,
+    WORKLOAD_TYPES,
+    Key,
+    keys_of,
+    section_types,
+)
 from silicon_playbook.inputs.reading.numbers import shown
 from silicon_playbook.inputs.reading.schema import profile_schema
 from silicon_playbook.inputs.workloads import BaseWorkload
@@ -49,23 +57,28 @@ def _blocks() -> Iterator[str]:
         common = keys_of(BaseWorkload) if section == "workloads" else {}
         if common:
             yield "### `workloads`: every kind"
-            yield _key_table(section, common.values())
+            yield _key_table(section, common.values(), tuple(WORKLOAD_TYPES))
         for model in section_types(section):
             yield f"### `{section}`{_variety(model)}"
-            yield _key_table(section, (key for name, key in keys_of(model).items() if name not in common))
+            own = (key for name, key in keys_of(model).items() if name not in common)
+            yield _key_table(section, own, _kinds(model))
     yield "## Limits"
     yield _table(("What", "At most"), _limits())
 
 
+def _kinds(model: type[BaseModel]) -> tuple[str, ...]:
+    return tuple(kind for kind, its_model in WORKLOAD_TYPES.items() if its_model is model)
+
+
 def _variety(model: type[BaseModel]) -> str:
-    if kind := model.model_fields.get("kind"):
-        return f": {', '.join(get_args(kind.annotation))}"
+    if kinds := _kinds(model):
+        return f": {', '.join(kinds)}"
     return ": per token" if model is TokenQuote else ""
 
 
-def _key_table(section: str, keys: Iterable[Key]) -> str:
+def _key_table(section: str, keys: Iterable[Key], kinds: Sequence[str]) -> str:
     rows = [
-        (_name(key.name, is_required(section, key)), key.description, _takes(key), _default(section, key))
+        (_name(key.name, is_required(section, key)), key.description, _takes(key), _default(section, key, kinds))
         for key in keys
     ]
     return _table(("Key", "Meaning", "Takes", "Default"), rows)
@@ -87,15 +100,19 @@ def _takes(key: Key) -> str:
     if form := key.number:
         bounds = "money" if form.style == "money" else f"{shown(form.minimum, form)} to {shown(form.maximum, form)}"
         return bounds + {Range: ", range", int: ", whole"}.get(key.type, "")
+    if key.type is RampStep:
+        return "`{from: date, chips: number}`"
     if key.named:
         return f"{key.named.listing} name"
     return {bool: "`true`, `false`", date: "date", str: "text"}.get(key.type, "see [Models](#models)")
 
 
-def _default(section: str, key: Key) -> str:
+def _default(section: str, key: Key, kinds: Sequence[str]) -> str:
     if isinstance(key.default, bool | int):
         return str(key.default).lower()
-    rules = rules_for(section, key.name)
+    rules = [rule for rule in rules_for(section, key.name) if rule.when in kinds or rule.when not in WORKLOAD_TYPES]
+    if rules and (rules[0].when,) == tuple(kinds):
+        return rules[0].value
     conditions = {"": "otherwise" if len(rules) > 1 else "", **_CONDITIONS}
     return "; ".join(f"{rule.value} {conditions.get(rule.when, f'for {rule.when}')}".strip() for rule in rules)
 
@@ -109,7 +126,7 @@ def _limits() -> list[tuple[str, str]]:
         "Characters in a text": values.MAX_TEXT_LENGTH,
         "Files in a chain of `extends`": extends.MAX_EXTENDS,
         "Workloads": workloads.MAX_WORKLOADS,
-        "Items in each of `quotes`, `owned`, `pilots` and `claims`": reader.MAX_ITEMS,
+        "Items in each of `quotes`, `owned`, `commitments`, `pilots` and `claims`": reader.MAX_ITEMS,
         "Years in the horizon": MAX_HORIZON_YEARS,
     }
     return [(what, f"{limit:,}") for what, limit in limits.items()]

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from silicon_playbook.inputs.accelerators import load_accelerators
 from silicon_playbook.inputs.assumptions import load_assumptions
+from silicon_playbook.inputs.contracts import RampStep
 from silicon_playbook.inputs.forms import Listing
 from silicon_playbook.inputs.model import load_models
 from silicon_playbook.inputs.platforms import load_platforms
@@ -81,6 +82,8 @@ def _mapping(section: str, model: type[BaseModel]) -> Schema:
 
 
 def _value(kind: Any, key: Key) -> Schema:
+    if kind == tuple[RampStep, ...]:
+        return {"type": "array", "items": _mapping(key.name, RampStep)}
     if get_origin(kind) is tuple:
         item = _value(get_args(kind)[0], key)
         return {"anyOf": [{"type": "array", "items": item}, item]}

@@ -8,7 +8,7 @@ from silicon_playbook.inputs.reading.nodes import MAX_DEPTH, Node, parse_documen
 
 SOURCE = "--set"
 
-_LISTS = ("workloads", "quotes", "owned", "pilots", "claims")
+_LISTS = ("workloads", "quotes", "owned", "commitments", "pilots", "claims")
 _FREE_TEXT = ("title", "name", "note", "source")
 _NO_VALUE = Node(None, SOURCE)
 

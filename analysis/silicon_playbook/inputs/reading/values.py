@@ -7,8 +7,8 @@ from dataclasses import replace
 from datetime import date
 from typing import Any, Literal, get_args, get_origin
 
-from silicon_playbook.inputs.dates import parse_date
-from silicon_playbook.inputs.names import choose, nearest, parse_procurement, unknown
+from silicon_playbook.inputs.dates import YEARS_OF_DATES, parse_date
+from silicon_playbook.inputs.names import choose, months_in, nearest, parse_procurement, unknown
 from silicon_playbook.inputs.prices.units import Per, parse_per
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.reading.context import Reading, Section
@@ -19,9 +19,10 @@ from silicon_playbook.inputs.reading.numbers import read_number
 from silicon_playbook.inputs.terms import Procurement
 
 MAX_TEXT_LENGTH = 1000
-YEARS_OF_DATES = range(2000, 2101)
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_SERIES = (float, date)
+"""A list of these keeps its repeats. A list of names is a set."""
 
 
 def read_section(
@@ -89,13 +90,21 @@ def _list(node: Node, key: str, item: Key, reading: Reading) -> tuple[Any, ...] 
     elif isinstance(node.value, list) and node.value:
         items = node.value
     elif node.value == []:
-        if item.default == ():
+        if item.default == () and item.type not in _SERIES:
             return ()
         raise ValueError("the list is empty; name at least one, or leave the key out")
     else:
         raise ValueError(f"expected a list, not {node.shape}")
     values = [read_value(child, key, item, reading) for child in items]
-    return None if None in values else tuple(dict.fromkeys(values))
+    if None in values:
+        return None
+    if item.type == Procurement and any(map(_hides_a_term, items, values)):
+        raise ValueError("only reserved-1y and reserved-3y name a term here; for any other, write reserved")
+    return tuple(values if item.type in _SERIES else dict.fromkeys(values))
+
+
+def _hides_a_term(node: Node, procurement: Procurement) -> bool:
+    return procurement == "reserved" and months_in(str(node.value)) is not None
 
 
 def _mapping(node: Node, key: str, known: Key, reading: Reading) -> dict[str, Any]:

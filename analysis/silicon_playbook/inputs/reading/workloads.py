@@ -9,10 +9,9 @@ from silicon_playbook.inputs.model import Model, OtherNetwork, resolve_model
 from silicon_playbook.inputs.names import choose, find
 from silicon_playbook.inputs.reading.context import Reading, Section
 from silicon_playbook.inputs.reading.defaults import complete
-from silicon_playbook.inputs.reading.keys import STAND_INS, WORKLOAD_TYPES, Key, keys_of
+from silicon_playbook.inputs.reading.keys import RUN_KINDS, STAND_INS, WORKLOAD_TYPES, Key, keys_of
 from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.reading.values import open_section, plain_text, read_keys
-from silicon_playbook.inputs.workloads import TrainingWorkload
 
 MAX_WORKLOADS = 100
 
@@ -21,7 +20,9 @@ _KIND_SPELLINGS = {
     "pretraining": ("pretrain",),
     "finetuning": ("finetune",),
     "sweep": ("sweeps",),
+    "rl": ("reinforcement learning", "rlhf", "rlvr", "grpo"),
     "serving": ("serve", "inference"),
+    "batch": ("batch inference", "offline", "offline inference"),
     "edge": ("on-device",),
 }
 _EVERY_KEY = {name: key for model in WORKLOAD_TYPES.values() for name, key in keys_of(model).items()}
@@ -115,13 +116,13 @@ def _complete(section: Section, kind: str, keys: Mapping[str, Key]) -> None:
             section.refuse(stand_in, f"stands in for {name}; keep one of the two")
     if kind == "edge":
         _vision_model(section)
-    _check_model_keys(section)
+    _check_model_keys(section, kind)
     if "samples" in values:
         values["tokens"] = values.pop("samples")
     replaced = [name for name, stand_in in STAND_INS.items() if stand_in in keys and section.given(stand_in)]
     complete(section, {name: key for name, key in keys.items() if name not in replaced}, _facts(section, kind))
-    if WORKLOAD_TYPES[kind] is TrainingWorkload:
-        _settle_batch(section)
+    if kind in RUN_KINDS:
+        _settle_batch(section, kind)
         _settle_precisions(section)
     elif kind == "edge" and isinstance(values.get("model"), OtherNetwork) and not section.given("max_tpot_ms"):
         complete(section, {"frames_per_second": replace(keys["frames_per_second"], needs_value=True)})
@@ -137,9 +138,11 @@ def _vision_model(section: Section) -> None:
         section.refuse("memory_gb", "goes with operations_per_frame, in place of model")
 
 
-def _check_model_keys(section: Section) -> None:
+def _check_model_keys(section: Section, kind: str) -> None:
     model = section.values.get("model")
-    if isinstance(model, OtherNetwork):
+    if isinstance(model, OtherNetwork) and kind == "rl":
+        section.refuse("model", "an rl workload needs a language model; name one, or write kind: finetuning")
+    elif isinstance(model, OtherNetwork):
         for name in filter(section.given, _LANGUAGE_ONLY):
             section.refuse(name, "applies only to a language model; remove it")
     elif model:
@@ -159,9 +162,11 @@ def _facts(section: Section, kind: str) -> set[str]:
     return {fact for fact, holds in facts.items() if holds}
 
 
-def _settle_batch(section: Section) -> None:
+def _settle_batch(section: Section, kind: str) -> None:
     values = section.values
     length = values.get("sequence_length", 1)
+    if kind == "rl" and values.keys() >= {"input_tokens", "output_tokens"}:
+        length = round(values["input_tokens"].median + values["output_tokens"].median)
     if "global_batch" in values:
         values["global_batch_tokens"] = values.pop("global_batch") * length
     elif values.get("global_batch_tokens", length) < length:
@@ -169,7 +174,8 @@ def _settle_batch(section: Section) -> None:
             message = f"is less than one sequence of {length:,} tokens; to count sequences, write global_batch"
             section.refuse("global_batch_tokens", message)
         else:
-            section.warn("sequence_length", "is more than the usual batch, so a batch is one sequence")
+            name = "output_tokens" if kind == "rl" else "sequence_length"
+            section.warn(name, "makes a sequence longer than the usual batch, so a batch is one sequence")
             values["global_batch_tokens"] = length
 
 

@@ -39,6 +39,7 @@ def answer(report: Report) -> Html:
     return blocks.join(
         blocks.lead(words.headline(changes), words.cost(changes)),
         cause and blocks.callout("Why", blocks.paragraph(cause), tone="caution"),
+        *map(blocks.paragraph, changes.notes),
         _placements(changes),
     )
 
@@ -47,7 +48,9 @@ def _placements(changes: Changes) -> Html:
     def place(choice: Choice | None) -> Html | None:
         if choice is None:
             return None
-        return blocks.detail(choice.label, formats.count(choice.chips, "chip") if choice.chips else None)
+        return blocks.detail(
+            choice.label, f"in a pool of up to {formats.count(choice.chips, 'chip')}" if choice.chips else None
+        )
 
     old, new = ({choice.workload: choice for choice in side.choices} for side in (changes.old, changes.new))
     rows = [
@@ -65,7 +68,6 @@ def cost(changes: Changes) -> Html:
     converted = changes.old.currency != changes.currency
     return blocks.join(
         figure.html(),
-        blocks.note(*changes.notes),
         blocks.folded(
             "The arithmetic",
             blocks.table("From one version to the next", ("Step", "Amount"), words.waterfall_rows(changes), [1]),

@@ -7,6 +7,7 @@ from silicon_playbook.present.charts.shortlist import shortlist_costs
 from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import FAR_DEARER, charted_plans
 from silicon_playbook.result.plans import Placement, Plan
+from silicon_playbook.scenario.calendar import months_after
 
 _VERDICT_TONES: dict[str, Tone] = {"proceed": "good", "pilot": "caution", "none": "bad"}
 _ROLE_TONES: dict[str, Tone] = {"recommended": "accent", "needs a pilot": "caution", "over budget": "bad"}
@@ -52,6 +53,16 @@ def _outlook(report: Report) -> Html:
             ),
         ),
         _panel("Before you sign", None, blocks.bullets(cautions)),
+        _panel("Near misses", None, _near_misses(report)),
+    )
+
+
+def _near_misses(report: Report) -> Html:
+    return blocks.join(
+        *(
+            blocks.paragraph(why, "To try it, add this to the command:") + blocks.to_copy(setting)
+            for why, setting in summary.near_misses(report)
+        )
     )
 
 
@@ -85,22 +96,44 @@ def plan(report: Report) -> Html:
     best = report.result.best
     if best is None:
         return blocks.NOTHING
-    rows: list[Row | list[str | None]] = [_placement_row(report, placement) for placement in best.placements]
-    if best.ports:
-        ported = formats.listing(port.name for port in best.ports)
-        rows.append(["Porting", f"{ported}, with any upkeep", "", report.money(summary.porting_cost(best))])
+    rows: list[Row | list[str | None]] = [_placement_row(report, best, placement) for placement in best.placements]
+    rows += ([name, what, "", report.money(amount)] for name, what, amount in summary.other_costs(best))
     if len(rows) > 1:
         rows.append(Row(["Total", "", "", blocks.strong(report.money(best.tco))], highlight=True))
     header = ["Workload", "Runs on", "Expected speed", "Cost"]
-    return blocks.join(blocks.table(best.label, header, rows, numeric=[3]), _workings(report, best))
+    pooled = any(placement.shared_with for placement in best.placements)
+    return blocks.join(
+        _steps(report, best),
+        blocks.table(best.label, header, rows, numeric=[3]),
+        blocks.note("Workloads that share chips each show the whole pool, and their own share of its cost.")
+        if pooled
+        else None,
+        _workings(report, best),
+    )
+
+
+def _steps(report: Report, best: Plan) -> Html:
+    rows = ([Html(formats.day(step.on).replace(" ", "&nbsp;")), step.text] for step in summary.steps(report, best))
+    more = blocks.note(
+        "The terms, and the work month by month, are under", blocks.link("Cost", "cost.html#holdings") + "."
+    )
+    return blocks.join(blocks.table("What to do, and when", ["When", "What"], rows), more if best.holdings else None)
 
 
 def _price(report: Report, key: str) -> Html:
     return blocks.input_link(formats.variable_value(report.result.variable(key)), key)
 
 
-def _placement_row(report: Report, placement: Placement) -> list[str | None]:
-    priced = _price(report, placement.price.key)
+def _buys(best: Plan, placement: Placement) -> bool:
+    if not best.holdings:
+        return placement.chips_in_hand < max(placement.committed_chips_by_year, default=1)
+    return any(holding.price and holding.price.key == placement.price.key for holding in best.holdings)
+
+
+def _placement_row(report: Report, best: Plan, placement: Placement) -> list[str | None]:
+    # The price of chips that are already owned is what they are worth, not what the plan pays.
+    is_owned = placement.procurement == "purchase" and not _buys(best, placement)
+    priced = blocks.NOTHING if is_owned else _price(report, placement.price.key)
     if placement.output_price:
         priced = blocks.join(priced, " in, ", _price(report, placement.output_price.key), " out")
     chapter = "training" if placement.training else "latency"
@@ -111,7 +144,7 @@ def _placement_row(report: Report, placement: Placement) -> list[str | None]:
         blocks.detail(
             placement.label,
             blocks.join(
-                blocks.join(formats.capitalised(summary.fleet(placement)), "; ", priced),
+                blocks.join(formats.capitalised(summary.fleet(placement)), priced, separator="; "),
                 blocks.badge("get a quote", "caution") if placement.price.needs_quote else None,
                 separator=" ",
             ),
@@ -140,9 +173,10 @@ def _workings(report: Report, best: Plan) -> Html:
 
 
 def _delivery(report: Report, placement: Placement) -> Html:
-    terms = {"the planned start": formats.day(report.result.start)}
-    if placement.starts_on > report.result.start:
-        terms["lead time, hiring and porting"] = formats.months(placement.ready_month)
+    late = summary.months_late(report, placement)
+    terms = {"the planned start": formats.day(months_after(placement.starts_on, -late))}
+    if late:
+        terms["the wait for any pilot, port and delivery"] = formats.months(late)
     if placement.days is not None:
         where = "one run on the bridge" if placement.bridge else "one run"
         terms[f"{where}, in whole days"] = formats.count((placement.first_result_on - placement.starts_on).days, "day")

@@ -7,7 +7,7 @@ from silicon_playbook.inputs.accelerator import Accelerator, Figure
 from silicon_playbook.inputs.calibration import METRIC_NAMES, Calibration, Score
 from silicon_playbook.inputs.platforms import SERVICE_PLATFORM
 from silicon_playbook.inputs.references import Misquote, load_references
-from silicon_playbook.present import blocks
+from silicon_playbook.present import blocks, summary
 from silicon_playbook.present.blocks import Html, Row
 from silicon_playbook.present.charts.accuracy import predicted_against_measured
 from silicon_playbook.present.explanations import load_explanations
@@ -50,7 +50,7 @@ def answer(report: Report) -> Html:
 
 
 def warnings(report: Report) -> Html:
-    return blocks.bullets(map(formats.sentence, report.result.warnings))
+    return blocks.bullets(map(formats.sentence, summary.warnings(report)))
 
 
 def inputs(report: Report) -> Html:

@@ -106,18 +106,19 @@ def load(report: Report) -> Html:
     )
 
 
-def _fleet(placement: Placement) -> str:
-    chips = max(placement.committed_chips_by_year, default=placement.chips or 0)
+def _fleet(placement: Placement, footprint: Footprint) -> str:
+    """In nodes, since a pool's chips may include some in a cloud, and some that stay switched off."""
+    nodes = formats.count(footprint.nodes, "device" if placement.site == "edge" else "node")
     workloads = formats.listing(map(formats.quoted, (placement.workload, *placement.shared_with)))
-    return f"{formats.whole(chips)} {placement.accelerator_name} for {workloads}"
+    return f"{nodes} of {placement.accelerator_name} for {workloads}"
 
 
 def _fleet_cells(report: Report, plan: Plan, placement: Placement, footprint: Footprint) -> list[str | None]:
     each = f"up to {formats.kilowatts(footprint.rack_kw)}" if footprint.rack_kw else None
     cooling = _cooling(footprint)
     return [
-        blocks.detail(plan.label, blocks.join(_fleet(placement), standing(report, plan), separator=" · ")),
-        formats.capitalised(formats.SITES[placement.site]),
+        blocks.detail(plan.label, blocks.join(_fleet(placement, footprint), standing(report, plan), separator=" · ")),
+        formats.capitalised(formats.SITES[footprint.site or placement.site]),
         formats.kilowatts(footprint.it_load_kw),
         blocks.detail(formats.whole(footprint.racks), each) if footprint.racks else None,
         cooling and formats.capitalised(cooling),
@@ -128,7 +129,7 @@ def _fleet_cells(report: Report, plan: Plan, placement: Placement, footprint: Fo
 def _workings(placement: Placement, footprint: Footprint) -> Html:
     unit = "device" if placement.site == "edge" else "node"
     return blocks.formula(
-        f"IT load of {_fleet(placement)}",
+        f"IT load of {_fleet(placement, footprint)}",
         f"{unit}s × the most that a whole {unit} draws",
         f"{formats.whole(footprint.nodes)} × {formats.kilowatts(footprint.node_kw)}",
         formats.kilowatts(footprint.it_load_kw),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.workloads import TrainingWorkload
+from silicon_playbook.inputs.workloads import RlWorkload, RunWorkload
 from silicon_playbook.present import blocks, summary
 from silicon_playbook.present.blocks import Html, Row
 from silicon_playbook.present.charts import training as charts
@@ -19,7 +19,7 @@ _MOST_IN_THE_ANSWER = 3
 class _Run:
     """A workload in the leading plan, and on each accelerator in view."""
 
-    workload: TrainingWorkload
+    workload: RunWorkload
     placement: Placement
     detail: TrainingDetail
     alternatives: list[tuple[Placement, TrainingDetail]]
@@ -29,7 +29,7 @@ def _runs(report: Report) -> list[_Run]:
     runs = []
     for workload in report.inputs.profile.workloads:
         found = [(each, each.training) for each in report.alternatives(workload.name) if each.training]
-        if found and isinstance(workload, TrainingWorkload):
+        if found and isinstance(workload, RunWorkload):
             runs.append(_Run(workload, *found[0], found))
     return runs
 
@@ -54,11 +54,14 @@ def _finding(run: _Run) -> str:
     chips = formats.whole(detail.chips_per_trial * detail.side_by_side)
     each = formats.count(detail.chips_per_trial, "chip")
     split = f" It runs {detail.side_by_side} trials at a time, on {each} each." if detail.side_by_side > 1 else ""
+    if detail.generating:
+        split += f" Generating the rollouts takes {formats.days(detail.generating.days)} of that."
+    mfu = f"{formats.percent(placement.mfu or 0)} MFU{' while updating' if detail.generating else ''}"
     return (
         f"A {'sweep' if run.workload.kind == 'sweep' else 'run'} of "
         f"{formats.quoted(run.workload.name)} takes "
         f"{formats.days(placement.days or 0)} on {chips} {placement.accelerator_name} at "
-        f"{formats.percent(placement.mfu or 0)} MFU, against a deadline of "
+        f"{mfu}, against a deadline of "
         f"{formats.days(run.workload.deadline_days)}.{split}"
     )
 
@@ -67,6 +70,9 @@ def time_to_train(report: Report) -> Html:
     tables = _for_each(report, _comparison)
     return tables and tables + blocks.note(
         "MFU is the share of the chips’ dense peak that goes into the model’s own arithmetic.",
+        "For reinforcement learning, MFU and the step are those of updating, and the time includes generating."
+        if any(run.detail.generating for run in _runs(report))
+        else None,
         "Times include failures and checkpoints. Costs leave out porting.",
         "Each fleet is sized to meet the deadline with "
         f"{formats.percent(report.inputs.profile.finance.confidence)} confidence,",
@@ -176,12 +182,13 @@ def _arithmetic(report: Report, run: _Run) -> Html:
             formats.percent(placement.mfu or 0, 3),
         ),
         blocks.formula(
-            "Time",
+            "Time updating" if detail.generating else "Time",
             f"{unit}s{' × rounds of trials' if rounds else ''} ÷ (rate × share "
             "of time not lost to failures and checkpoints)",
             f"{tokens}{f' × {detail.rounds}' if rounds else ''} ÷ ({rate} × {formats.percent(detail.goodput, 3)})",
-            formats.days(placement.days or 0),
+            formats.days((placement.days or 0) - (detail.generating.days if detail.generating else 0)),
         ),
+        _generating(run),
         blocks.note(
             f"{formats.count(detail.side_by_side, 'trial')} at a time, each on "
             f"{formats.count(detail.chips_per_trial, 'chip')}."
@@ -191,4 +198,29 @@ def _arithmetic(report: Report, run: _Run) -> Html:
             blocks.link("How far the model misses published runs", "evidence.html#accuracy"),
         ),
         anchor=blocks.anchor("workings", workload.name),
+    )
+
+
+def _generating(run: _Run) -> Html:
+    workload, stage, days = run.workload, run.detail.generating, run.placement.days or 0
+    if stage is None or not isinstance(workload, RlWorkload):
+        return blocks.NOTHING
+    tokens = f"{formats.compact(workload.rollouts.median, 4)} × {formats.compact(workload.output_tokens.median, 4)}"
+    return blocks.join(
+        blocks.formula(
+            "Time generating",
+            "rollouts × tokens in an answer ÷ (replicas × tokens a second for each)",
+            f"{tokens} ÷ ({formats.whole(stage.replicas)} × {formats.number(stage.output_tokens_per_second, 4)})",
+            formats.days(stage.days),
+        ),
+        blocks.formula(
+            "Time",
+            "updating + generating",
+            f"{formats.days(days - stage.days)} + {formats.days(stage.days)}",
+            formats.days(days),
+        ),
+        blocks.note(
+            "The same chips do both. To generate, they form replicas of",
+            f"{formats.count(stage.chips_per_replica, 'chip')} at {formats.precision(stage.precision)}.",
+        ),
     )

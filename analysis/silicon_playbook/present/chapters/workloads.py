@@ -3,7 +3,14 @@
 from silicon_playbook import formats
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.inputs.workloads import EdgeWorkload, ServingWorkload, TrainingWorkload
+from silicon_playbook.inputs.workloads import (
+    BatchWorkload,
+    EdgeWorkload,
+    RequestWorkload,
+    RlWorkload,
+    RunWorkload,
+    ServingWorkload,
+)
 from silicon_playbook.present import blocks
 from silicon_playbook.present.blocks import Html, Tile
 from silicon_playbook.present.charts.memory import memory_fit
@@ -31,7 +38,17 @@ def _memory_gb(workload: WorkloadSummary) -> float:
 def _demand(report: Report, summary: WorkloadSummary) -> str:
     workload, name = report.workload(summary.name), formats.quoted(summary.name)
     memory = formats.gigabytes(_memory_gb(summary))
-    if isinstance(workload, TrainingWorkload):
+    if isinstance(workload, BatchWorkload):
+        return (
+            f"{name} must answer {_stated(workload.requests_per_month)} requests a month, each within "
+            f"{formats.count(workload.deadline_hours, 'hour')}, and one copy of its model takes {memory}."
+        )
+    if isinstance(workload, RlWorkload):
+        return (
+            f"{name} must generate {_stated(workload.rollouts)} rollouts and train on them within "
+            f"{formats.days(workload.deadline_days)}, holding {memory} of training state."
+        )
+    if isinstance(workload, RunWorkload):
         return (
             f"{name} must do {formats.scientific(summary.flops_per_run or 0)} FLOPs within "
             f"{formats.days(workload.deadline_days)}, holding {memory} of training state."
@@ -39,7 +56,7 @@ def _demand(report: Report, summary: WorkloadSummary) -> str:
     if isinstance(workload, EdgeWorkload):
         return f"{name} must hold {memory} on each of {formats.count(workload.devices, 'device')}."
     peak = formats.count(float(f"{max(summary.peak_requests_per_second):.3g}"), "request")
-    first, *later = summary.peak_requests_per_second
+    first, *later = [load for load in summary.peak_requests_per_second if load] or [0.0]
     grown = " once it has grown" if max(later, default=0) > first else ""
     return f"{name} must answer up to {peak} a second{grown}, and one copy of its model takes {memory}."
 
@@ -97,40 +114,68 @@ def _requirements(report: Report, summary: WorkloadSummary) -> list[tuple[str, s
             f"{formats.capitalised(formats.KINDS[summary.kind])}: {summary.model}", shape, separator=" "
         )
     }
-    if isinstance(workload, TrainingWorkload):
+    if isinstance(workload, RunWorkload):
         facts |= _training(workload, unit)
+    elif isinstance(workload, BatchWorkload):
+        facts |= _batch(workload) | _requests(workload, unit)
     elif isinstance(workload, ServingWorkload):
         facts |= _serving(workload) | _requests(workload, unit)
     else:
         facts |= _edge(workload) | _requests(workload, unit)
+    facts["Starts"] = formats.day(workload.starts) if workload.starts else None
+    facts["Ends"] = formats.day(workload.ends) if workload.ends else None
+    facts["Chips"] = "Its own, shared with no other workload" if workload.dedicated else None
     facts["Precisions accepted"] = formats.listing(map(formats.precision, workload.precisions), "or")
     facts["Cannot do without"] = formats.listing(_NEEDS.get(need, need.replace("-", " ")) for need in workload.needs)
     return [(name, fact) for name, fact in facts.items() if fact]
 
 
-def _training(workload: TrainingWorkload, unit: str) -> dict[str, str | None]:
+def _training(workload: RunWorkload, unit: str) -> dict[str, str | None]:
     run = "sweep" if workload.kind == "sweep" else "run"
     size = f"{_stated(workload.tokens)} {unit}s"
     if workload.epochs != 1:
         size += f" for {formats.count(workload.epochs, 'epoch')}"
     if workload.trials > 1:
         size = f"{formats.count(workload.trials, 'trial')}, each of {size}"
+    if isinstance(workload, RlWorkload):
+        size = (
+            f"{_stated(workload.rollouts)} rollouts, each of {_stated(workload.input_tokens)} tokens in "
+            f"and {_stated(workload.output_tokens)} out"
+        )
+    often = "" if workload.run_dates else f", {_stated(workload.runs_per_year)} a year"
     batch = f"{formats.compact(workload.global_batch_tokens)} {unit}s"
     if unit == "token":
         batch += f", in sequences of {formats.whole(workload.sequence_length)}"
     return {
         f"One {run}": size,
-        "Deadline": f"{formats.days(workload.deadline_days)} for a {run}, {_stated(workload.runs_per_year)} a year",
+        "Deadline": f"{formats.days(workload.deadline_days)} for a {run}{often}",
+        f"{formats.capitalised(run)}s begin on": formats.listing(map(formats.day, workload.run_dates)),
         "What is trained": _METHODS[workload.method] if workload.kind != "pretraining" else None,
         "Batch": batch,
     }
 
 
 def _serving(workload: ServingWorkload) -> dict[str, str | None]:
-    growth = workload.growth_per_year
+    hours = workload.load_by_hour
     return {
         "Requests a second": f"{_stated(workload.average_requests_per_second)} on average, "
         f"and {_stated(workload.peak_to_average)} times that in the busiest hour",
+        "Busiest hour": f"From {hours.index(max(hours)):02}:00, in the day’s load as you gave it" if hours else None,
+        **_growth_and_services(workload),
+    }
+
+
+def _batch(workload: BatchWorkload) -> dict[str, str | None]:
+    return {
+        "Requests a month": _stated(workload.requests_per_month),
+        "Deadline": f"{formats.count(workload.deadline_hours, 'hour')} for a request",
+        **_growth_and_services(workload),
+    }
+
+
+def _growth_and_services(workload: RequestWorkload) -> dict[str, str | None]:
+    growth = workload.growth_per_year
+    return {
         "Growth": f"{_stated(growth, share=True)} a year" if growth.low or growth.high else None,
         "Per-token services": None if workload.own_weights else "Accepted",
     }
@@ -145,7 +190,7 @@ def _edge(workload: EdgeWorkload) -> dict[str, str | None]:
     }
 
 
-def _requests(workload: ServingWorkload | EdgeWorkload, unit: str) -> dict[str, str | None]:
+def _requests(workload: RequestWorkload | EdgeWorkload, unit: str) -> dict[str, str | None]:
     limits = {"to the first token": workload.max_ttft_ms, f"a {unit}": workload.max_tpot_ms}
     latency = formats.listing(f"{formats.milliseconds(ms)} {what}" for what, ms in limits.items() if ms)
     if latency and isinstance(workload, ServingWorkload):
@@ -196,7 +241,7 @@ def _flops_note(summary: WorkloadSummary) -> Html:
 
 def _compute(report: Report, summary: WorkloadSummary) -> Html:
     workload, unit = report.workload(summary.name), report.unit_of_work(summary.name)
-    if not isinstance(workload, TrainingWorkload) or summary.flops_per_run is None:
+    if not isinstance(workload, RunWorkload) or summary.flops_per_run is None:
         return blocks.NOTHING
     factors = {
         f"FLOPs a {unit}": summary.flops_per_token,
@@ -206,4 +251,9 @@ def _compute(report: Report, summary: WorkloadSummary) -> Html:
     }
     shown = {name: formats.compact(factor, 4) for name, factor in factors.items() if factor != 1}
     total = f"{formats.scientific(summary.flops_per_run)} FLOPs"
-    return blocks.formula("Compute", " × ".join(shown), " × ".join(shown.values()), total)
+    return blocks.formula(
+        "Compute for updating" if workload.kind == "rl" else "Compute",
+        " × ".join(shown),
+        " × ".join(shown.values()),
+        total,
+    )

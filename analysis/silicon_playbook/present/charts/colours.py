@@ -33,7 +33,7 @@ _PLATFORMS = {
     "api": "#7d8896",
 }
 _SHADES = (0, 0.5, -0.28, 0.72, 0.25)
-_PARTS = ("#5575b5", "#ee9a68", "#8fb8de", "#aa4499", "#ddcc77", "#44aa99", "#cc6677", "#8c6d4f", GREY)
+_PARTS = ("#5575b5", "#ee9a68", "#8fb8de", "#aa4499", "#ddcc77", "#44aa99", "#cc6677", "#8c6d4f", GREY, "#117733")
 
 
 def platform_colour(platform: str) -> str:

@@ -5,10 +5,12 @@ from itertools import accumulate
 import altair as alt
 
 from silicon_playbook import formats
+from silicon_playbook.costs.flows import RECEIPTS
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import main_platform, part_colours, series_colours
 from silicon_playbook.present.charts.figure import Figure
 from silicon_playbook.present.report import Report
+from silicon_playbook.present.schedule import not_cash
 from silicon_playbook.present.shortlist import compared_plans, on_one_scale
 from silicon_playbook.result.costs import CostLine
 from silicon_playbook.result.plans import Plan
@@ -18,12 +20,13 @@ _GROUPS: dict[str, tuple[CostLine, ...]] = {
     "Rent and fees": ("rent", "per_token"),
     "Hardware and network": ("hardware", "network"),
     "Cloud storage": ("storage",),
-    "Porting": ("porting",),
+    "Porting and pilots": ("porting", "pilot"),
     "Power, cooling and space": ("power", "cooling", "space"),
     "Staff and software": ("staff", "software"),
     "Waiting and shortfall": ("waiting", "shortfall"),
     "Resale": ("resale",),
     "Tax": ("tax",),
+    "Value lost by owned chips": ("value_lost",),
 }
 
 
@@ -73,8 +76,9 @@ def cost_by_line(report: Report) -> Figure:
 
 def _largest_part(plan: Plan) -> str:
     if not plan.spend:
-        return f"{plan.label} costs nothing"
-    name, amount = max(_by_group(plan).items(), key=lambda part: part[1])
+        return f"{plan.label} pays out nothing"
+    paid = {name: amount for name, amount in _by_group(plan).items() if RECEIPTS.isdisjoint(_GROUPS[name])}
+    name, amount = max(paid.items(), key=lambda part: part[1])
     return f"{formats.percent(amount / plan.spend)} of what {plan.label} pays out goes on {name.lower()}"
 
 
@@ -103,7 +107,11 @@ def cumulative_cash(report: Report) -> Figure:
     months = alt.Scale(domain=[0, result.horizon_months], nice=False)
     ticks = list(range(0, result.horizon_months + 1, 6 if result.horizon_months > 12 else 1))
     x = alt.X("month:Q", scale=months, axis=alt.Axis(title=f"Months from {formats.day(result.start)}", values=ticks))
-    y = alt.Y("cash:Q", axis=encodings.money_axis("Cash paid so far", result.currency, tickCount=5))
+    forgone = [report.money(not_cash(plan)) for plan in sorted(plans, key=not_cash) if not_cash(plan)]
+    y = alt.Y(
+        "cash:Q",
+        axis=encodings.money_axis("Cost so far" if forgone else "Cash paid so far", result.currency, tickCount=5),
+    )
     dash = alt.StrokeDash("today:N", scale=alt.Scale(domain=[False, True], range=[[1, 0], [6, 4]]), legend=None)
     colour = encodings.colour("plan", colours)
     layers = [encodings.chart(points).mark_line().encode(x=x, y=y, color=colour, strokeDash=dash, order="step:Q")]
@@ -113,6 +121,11 @@ def cumulative_cash(report: Report) -> Figure:
         ring = encodings.rings([{"month": lead.payback_month, "cash": cash}])
         layers.append(ring.encode(x=x, y=y))
         notes.append("The ring marks break-even with the status quo.")
+    if forgone:
+        notes.append(
+            f"The first step includes {formats.between(forgone[0], forgone[-1])} that is not cash: what the owned "
+            "chips that a plan keeps could have been sold for at the start. Peak cash leaves it out."
+        )
     if any(plan.monthly_cash[-1] for plan in plans):
         notes.append("A step at the very end is what is settled then, such as resale or the rest of a commitment.")
     return Figure(
@@ -120,7 +133,7 @@ def cumulative_cash(report: Report) -> Figure:
         chart=alt.layer(*layers),
         alt_text="Line chart of cumulative cash by month. "
         + " ".join(
-            f"{name} peaks at {report.money(plan.peak_cash)} and ends at {report.money(plan.tco)}."
+            f"Cash for {name} peaks at {report.money(plan.peak_cash)}, and its cost is {report.money(plan.tco)}."
             for name, plan in zip(names, plans, strict=True)
         ),
         legend=colours,

@@ -8,13 +8,14 @@ from silicon_playbook.present.charts.colours import part_colours
 from silicon_playbook.present.charts.figure import Figure
 from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import costed_plans
-from silicon_playbook.result.plans import Plan, Site
+from silicon_playbook.result.capacity import Site
+from silicon_playbook.result.plans import Plan
 
 _ROOMS: tuple[Site, ...] = ("own", "colocation")
 
 
 def load_kw(plan: Plan, *sites: Site) -> float:
-    return sum(p.footprint.it_load_kw for p in plan.placements if p.footprint and p.site in sites)
+    return sum(p.footprint.it_load_kw for p in plan.placements if p.footprint and (p.footprint.site or p.site) in sites)
 
 
 def site_load(report: Report) -> Figure | None:

@@ -4,8 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 from silicon_playbook import formats
-from silicon_playbook.present import summary
+from silicon_playbook.present import holdings, summary
 from silicon_playbook.present.chapters.adoption import predicted, required
+from silicon_playbook.present.charts.capacity import capacity_charts
 from silicon_playbook.present.charts.confidence import tornado
 from silicon_playbook.present.charts.costs import cost_by_line, cumulative_cash
 from silicon_playbook.present.charts.risk_matrix import risk_matrix
@@ -26,11 +27,12 @@ def compose(report: Report) -> dict[str, Any]:
     result, best = report.result, report.result.best
     front = _decision(report, best) if best else _obstacles(report)
     evidence = [
+        parts.spare(6, _holdings(report, best)) if best else None,
         _options(report),
-        parts.spare(4, _confidence(report, best) if best else _ruled_out(report)),
+        parts.spare(5, _confidence(report, best) if best else _ruled_out(report)),
         _steps(report) if best else None,
         _pass_marks(report),
-        parts.spare(3, _terms(report)) if best else None,
+        parts.spare(4, _terms(report)) if best else None,
         _small_print(report) if best else None,
     ]
     return {
@@ -58,15 +60,7 @@ def _decision(report: Report, best: Plan) -> list[Part | None]:
         ]
         for p in best.placements
     ]
-    if best.ports:
-        rows.append(
-            [
-                "Porting",
-                formats.listing(port.name for port in best.ports),
-                "",
-                report.money(summary.porting_cost(best)),
-            ]
-        )
+    rows += ([name, what, "", report.money(amount)] for name, what, amount in summary.other_costs(best))
     return [
         parts.section(
             "The plan",
@@ -77,7 +71,18 @@ def _decision(report: Report, best: Plan) -> list[Part | None]:
             parts.section("What would change the answer", parts.bullets(summary.what_would_change(report))),
         ),
         parts.section("Before you sign", parts.bullets(summary.cautions(report), _MOST_CAUTIONS)),
+        parts.section("Near misses", parts.bullets(why for why, _ in summary.near_misses(report))),
     ]
+
+
+def _holdings(report: Report, best: Plan) -> Part | None:
+    rows = (holdings.row(report, best, holding) for holding in best.holdings)
+    charts = [parts.figure(chart, HALF_WIDTH) for chart in capacity_charts(report, best)[:2]]
+    return parts.section(
+        "What the plan holds",
+        parts.table(holdings.HEADER, rows, [3, 1.5, 2, 2.6, 3.4], most=_MOST_ROWS),
+        parts.spare(3, parts.columns(*charts)),
+    )
 
 
 def _obstacles(report: Report) -> list[Part | None]:
@@ -161,7 +166,7 @@ def _small_print(report: Report) -> Part | None:
     defaults = formats.count(len(report.inputs.defaults), "setting")
     return parts.section(
         "What this rests on",
-        parts.bullets(report.result.warnings, _MOST_WARNINGS),
+        parts.bullets(summary.warnings(report), _MOST_WARNINGS),
         parts.note(
             f"Costs and speeds are estimates from a model. The profile left {defaults} to defaults. The"
             " book’s Evidence chapter gives every input with its source and date, and the model’s measured"

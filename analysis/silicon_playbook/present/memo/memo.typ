@@ -104,7 +104,8 @@
 }
 #memo.front.map(draw).join()
 
-#let signatures = block(above: 5em, breakable: false, grid(
+// An inset leaves room to sign even at the top of a page.
+#let signatures = block(above: 1em, inset: (top: 4em), breakable: false, grid(
   columns: (2fr, 2fr, 1fr),
   column-gutter: 14pt,
   ..("Approved by", "Signature", "Date").map(name => grid.cell(

@@ -1,5 +1,6 @@
 """The decision in plain sentences. The Decision page, the terminal and the memo all say it with these."""
 
+from silicon_playbook.present.summary.actions import steps
 from silicon_playbook.present.summary.figures import (
     KeyFigure,
     basis,
@@ -13,6 +14,7 @@ from silicon_playbook.present.summary.figures import (
 )
 from silicon_playbook.present.summary.outlook import (
     cautions,
+    near_misses,
     next_step,
     price_to_win,
     remedies,
@@ -20,16 +22,18 @@ from silicon_playbook.present.summary.outlook import (
     risks,
     settings_to_try,
     too_slow,
+    warnings,
     what_would_change,
 )
 from silicon_playbook.present.summary.plan import (
     fleet,
     headline,
+    instruction,
+    months_late,
+    other_costs,
     outcome,
     placement_lines,
-    porting_cost,
     procurement,
-    timing,
 )
 
 __all__ = [
@@ -40,12 +44,15 @@ __all__ = [
     "edge_over",
     "fleet",
     "headline",
+    "instruction",
     "key_figures",
+    "months_late",
+    "near_misses",
     "net_of",
     "next_step",
+    "other_costs",
     "outcome",
     "placement_lines",
-    "porting_cost",
     "price_to_win",
     "procurement",
     "ranking_note",
@@ -55,7 +62,8 @@ __all__ = [
     "roles",
     "settings_to_try",
     "shortlist_table",
-    "timing",
+    "steps",
     "too_slow",
+    "warnings",
     "what_would_change",
 ]

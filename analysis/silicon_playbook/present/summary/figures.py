@@ -1,13 +1,14 @@
 """The headline figures, and the shortlist as a table."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Literal
 
 from silicon_playbook import formats
+from silicon_playbook.present.holdings import first_day, prices_paid
 from silicon_playbook.present.report import Report
+from silicon_playbook.present.summary.plan import months_late
 from silicon_playbook.result import Result
-from silicon_playbook.result.plans import Placement, Plan
+from silicon_playbook.result.plans import Plan
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,11 @@ def _cost(report: Report, best: Plan) -> KeyFigure:
 
 
 def net_of(plan: Plan) -> str:
-    """What comes back to make the total less than the cash paid out, as in "after resale". Empty if nothing does."""
+    """Why the total is not the cash paid out, as in "after resale". Empty if it is."""
     receipts = {"resale": plan.costs.get("resale", 0), "tax relief": plan.costs.get("tax", 0)}
     names = formats.listing(name for name, amount in receipts.items() if amount < 0)
-    return names and f"after {names}"
+    lost = "counting the value that owned chips lose" if plan.costs.get("value_lost") else ""
+    return ", ".join(filter(None, [names and f"after {names}", lost]))
 
 
 def edge_over(report: Report, plan: Plan, cheaper: Plan) -> str:
@@ -59,28 +61,17 @@ def _delivery(report: Report, best: Plan) -> KeyFigure:
     last = max(best.placements, key=lambda placement: placement.first_result_on)
     label = "Goes live" if last.days is None else f"First {'sweep' if last.kind == 'sweep' else 'run'} ends"
     begins = min(placement.starts_on for placement in best.placements)
-    if late := _days_behind(report, best, last):
-        first = "pilot comes" if report.result.adoption.route == "pilot" else "checks and terms come"
-        note = f"as costed; {formats.day(last.first_result_on + timedelta(days=late))} if the {first} first"
-    elif last.bridge:
-        note = f"on interim hardware, used for {formats.months(last.ready_month)}"
+    if last.bridge:
+        note = f"on interim hardware, used until {formats.month(first_day(report.result, last.ready_month))}"
+    elif begins < last.starts_on:
+        note = f"for {formats.quoted(last.workload)}; other work starts {formats.day(begins)}"
     elif begins < last.first_result_on:
         note = f"work starts {formats.day(begins)}"
-    elif begins > report.result.start:
-        note = f"later than the planned {formats.day(report.result.start)}"
+    elif late := months_late(report, last):
+        note = f"{formats.months(late)} later than planned"
     else:
         note = "on the planned date"
     return KeyFigure("delivery", label, formats.day(last.first_result_on), note)
-
-
-def _days_behind(report: Report, best: Plan, last: Placement) -> int:
-    """How far the adoption timeline runs behind the costs, where that delays the last result."""
-    adoption = report.result.adoption
-    rollout = next((phase for phase in adoption.phases if phase.id == "rollout"), None)
-    waits_longest = last.ready_month == max(placement.ready_month for placement in best.placements)
-    if not (adoption.caveat and rollout and waits_longest) or last.bridge:
-        return 0
-    return max((rollout.starts_on - last.starts_on).days, 0)
 
 
 def _saving(report: Report, best: Plan) -> KeyFigure | None:
@@ -141,9 +132,9 @@ def shortlist_table(report: Report) -> list[list[str]]:
 
 
 def ranking_note(report: Report) -> str:
-    plans, draws = report.plans_in_view, formats.whole(report.result.confidence.draws)
+    plans = report.plans_in_view
     earned = ", less the value of the days saved" if any(plan.value_of_days_saved for plan in plans) else ""
-    late = ", plus a charge for a later start" if any(plan.cost_of_late_start for plan in plans) else ""
+    late = ", plus a charge for starting late" if any(plan.cost_of_late_start for plan in plans) else ""
     stand_in = (
         " The profile names no hardware in use today, so the best on-demand plan stands in as the status quo."
         if report.status_quo and not report.has_incumbent
@@ -152,7 +143,7 @@ def ranking_note(report: Report) -> str:
     return (
         "Total cost is undiscounted, with every input at its central value. "
         "Plans are ranked by expected cost, which allows for risk: "
-        f"the present value averaged over {draws} simulated outcomes{earned}{late}.{stand_in}"
+        f"the present value averaged over the simulated outcomes{earned}{late}.{stand_in}"
     )
 
 
@@ -160,7 +151,7 @@ def basis(report: Report) -> str:
     """The period and the money that every figure is in, and the age of the leading plan's prices."""
     result = report.result
     period = f"{formats.months(result.horizon_months)} from {formats.day(result.start)}, in {result.currency}"
-    prices = report.plans_in_view[0].prices if report.plans_in_view else []
+    prices = prices_paid(report.plans_in_view[0]) if report.plans_in_view else []
     sources = ["your quotes"] if any(price.offer_class == "quote" for price in prices) else []
     if dates := [price.as_of for price in prices if price.as_of and price.offer_class != "quote"]:
         sources.append(f"prices dated {formats.between(formats.month(min(dates)), formats.month(max(dates)))}")

@@ -1,13 +1,15 @@
 """What to know before signing, what would change the answer, and what to do first."""
 
+import re
 import shlex
 from datetime import date
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.profile import Quote
 from silicon_playbook.present.report import Report
+from silicon_playbook.present.summary.actions import unused
 from silicon_playbook.present.summary.figures import edge_over, net_of
-from silicon_playbook.present.summary.plan import timing
+from silicon_playbook.present.summary.plan import timings
 from silicon_playbook.result.checklists import Risk
 from silicon_playbook.result.confidence import FlipPoint, TargetPrice
 from silicon_playbook.result.plans import Plan, Remedy
@@ -32,9 +34,10 @@ def cautions(report: Report) -> list[str]:
         too_slow(best),
         _cash(report, best),
         _pilot_cost(report, best),
-        *(timing(report, placement) for placement in best.placements),
+        *timings(report, best),
         report.result.adoption.caveat,
-        _idle_hardware(report, best),
+        *(unused(best) if best.holdings else [_idle_hardware(report, best)]),
+        _sales(report, best),
         _doubtful_claims(report),
         *report.result.recommendation.get_a_quote,
         None if report.runner_up else "No other strategy passes every limit, so there is nothing to fall back on.",
@@ -45,6 +48,7 @@ def cautions(report: Report) -> list[str]:
 def _passed_over(report: Report, best: Plan) -> list[str]:
     """What a team has piloted or had quoted is what its proposal asks about, so the page says why that lost."""
     profile, chosen = report.inputs.profile, {placement.accelerator for placement in best.placements}
+    chosen |= {holding.accelerator for holding in best.holdings if holding.workloads}
     live = (quote for quote in profile.quotes if (quote.valid_until or date.max) >= report.result.as_of)
     quotes = (quote for quote in live if isinstance(quote, Quote) and not quote.confidential)
     asked = {quote.accelerator: "for which you have a quote" for quote in quotes}
@@ -114,13 +118,22 @@ def too_slow(best: Plan) -> str | None:
 
 
 def _pilot_cost(report: Report, best: Plan) -> str | None:
-    pilot = report.result.confidence.pilot
-    if pilot is None or pilot.plan != best.id:
+    cost = best.costs.get("pilot")
+    return f"The total includes {report.money(cost)} for the pilot, which is spent even if it fails." if cost else None
+
+
+def _sales(report: Report, best: Plan) -> str | None:
+    """Every plan is costed as if owned chips could be sold at the start, so a sale then is no receipt in it."""
+    if not any(0 in holding.sold_by_month for holding in best.holdings):
         return None
-    return f"The pilot’s {report.money(pilot.cost)} is spent even if it fails, and the total has no line for it."
+    return (
+        "What the sale at the start brings in is not taken off the total. "
+        "Instead, every plan is charged for the value that the chips it keeps will lose."
+    )
 
 
 def _idle_hardware(report: Report, best: Plan) -> str | None:
+    """For a record made before plans had holdings."""
     used = {placement.accelerator for placement in best.placements if placement.chips_in_hand}
     names = report.inputs.catalogue.accelerators
     idle = formats.listing(
@@ -210,6 +223,23 @@ def price_to_win(report: Report, target: TargetPrice) -> str:
         value = formats.variable_value(report.result.variable(price.key), price.target)
         return f"{price.label} cut by {cut}, to {value}: {target.wins_as or label} {wins}."
     return f"A cut of {cut} in the prices of {label}: {target.wins_as or 'it'} {wins}."
+
+
+def near_misses(report: Report) -> list[tuple[str, str]]:
+    """Each limit that is worth easing a little: why, and the arguments for `playbook analyze` that ease it."""
+    return [
+        (miss.reason, f"--set {shlex.quote(f'{miss.key}={miss.value:.15g}')}") for miss in report.result.near_misses
+    ]
+
+
+def warnings(report: Report) -> list[str]:
+    """With product names for the ids by which a warning about a price calls its accelerator."""
+    known = report.inputs.catalogue.accelerators
+
+    def named(word: re.Match[str]) -> str:
+        return known[word[0]].name if word[0] in known else word[0]
+
+    return [re.sub(r"(?<=: )\S+(?= )", named, warning, count=1) for warning in report.result.warnings]
 
 
 def next_step(report: Report) -> str:

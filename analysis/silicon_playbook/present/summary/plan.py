@@ -1,17 +1,23 @@
 """What to do, and what each workload then gets."""
 
+from collections import defaultdict
+
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.present.report import Report
+from silicon_playbook.present.summary import actions
 from silicon_playbook.result.plans import Placement, Plan
+from silicon_playbook.scenario.calendar import months_after
 
 _MOST_ACTIONS_IN_A_HEADLINE = 3
+_MOST_NAMED = 3
 _ACTIONS = {
     "purchase": "buy {}",
     "on-demand": "rent {} on demand",
     "spot": "rent {} as spot capacity",
     "reserved-1y": "reserve {} a year at a time",
     "reserved-3y": "reserve {} on a 3-year term",
+    "reserved": "reserve {}",
     "hosted": "have the vendor host {}",
 }
 
@@ -22,9 +28,14 @@ def headline(report: Report) -> str:
     if best is None:
         return _no_plan(report)
     if report.result.recommendation.verdict == "proceed":
-        return formats.sentence(_actions(best))
+        return formats.sentence(instruction(report, best))
     unproven = formats.listing(port.name for port in best.ports if not port.piloted)
-    return f"Pilot {unproven or best.label} before you commit. If it passes, {_actions(best)}."
+    return f"Pilot {unproven or best.label} before you commit. If it passes, {instruction(report, best)}."
+
+
+def instruction(report: Report, plan: Plan) -> str:
+    """What to keep, sell, buy and rent. A record made before plans had holdings is told from its placements."""
+    return actions.in_a_sentence(report, plan) if plan.holdings else _actions(plan)
 
 
 def _no_plan(report: Report) -> str:
@@ -70,21 +81,27 @@ def _action(placement: Placement) -> str:
 
 def procurement(placement: Placement) -> str:
     """How the chips are come by: bought, on demand, already owned."""
-    owned = placement.chips_in_hand and placement.chips_in_hand >= max(placement.committed_chips_by_year, default=0)
-    return "already owned" if owned else formats.PROCUREMENTS[placement.procurement]
+    if placement.term_months and placement.procurement == "reserved":
+        return f"reserved for {formats.months(placement.term_months)}"
+    way = formats.PROCUREMENTS[placement.procurement]
+    if placement.term_months or placement.chips_in_hand < max(placement.committed_chips_by_year, default=1):
+        return way
+    return {"purchase": "already owned", "reserved": "already reserved"}.get(
+        placement.procurement, f"in hand, then {way}"
+    )
 
 
 def fleet(placement: Placement) -> str:
-    """The size of a placement, and how it is made up."""
+    """The size of a placement's whole pool, and how it is made up."""
     if placement.chips is None:
         return "no fleet to run"
-    committed = placement.committed_chips_by_year or (placement.chips,)
+    committed = [chips for chips in placement.committed_chips_by_year if chips] or [placement.chips]
     size = formats.count(max(committed), "device" if placement.kind == "edge" else "chip")
     if committed[0] < max(committed):
         size = f"{formats.count(committed[0], 'chip')} growing to {formats.whole(max(committed))}"
     elif committed[-1] < committed[0]:
         size = f"{size} shrinking to {formats.whole(committed[-1])}"
-    elif placement.kind == "serving" and not placement.committed_chips_by_year:
+    elif placement.kind in ("serving", "batch") and not placement.committed_chips_by_year:
         size = f"up to {size}"
     parts = [size]
     if placement.chips_in_hand:
@@ -93,9 +110,15 @@ def fleet(placement: Placement) -> str:
         parts.append(f"topped up on demand to {formats.whole(placement.chips)} at peaks")
     if placement.block_weeks:
         parts.append(f"for {formats.count(placement.block_weeks, 'week')} at a time")
-    if placement.shared_with:
-        parts.append(f"shared with {formats.listing(map(formats.quoted, placement.shared_with))}")
+    if placement.shares_chips_with:
+        parts.append(f"each also serving {_others(placement.shares_chips_with)}")
+    if pooled := tuple(name for name in placement.shared_with if name not in placement.shares_chips_with):
+        parts.append(f"shared with {_others(pooled)}")
     return ", ".join(parts)
+
+
+def _others(names: tuple[str, ...]) -> str:
+    return f"{len(names)} other workloads" if len(names) > _MOST_NAMED else formats.listing(map(formats.quoted, names))
 
 
 def outcome(report: Report, placement: Placement) -> str:
@@ -103,6 +126,8 @@ def outcome(report: Report, placement: Placement) -> str:
     if placement.days is not None:
         run = "sweep" if placement.kind == "sweep" else "run"
         return f"{formats.days(placement.days)} a {run}"
+    if placement.kind == "batch" and placement.serving and placement.chips:
+        return f"{formats.compact(placement.serving.output_tokens_per_second)} output tokens a second for each replica"
     unit = report.unit_of_work(placement.workload)
     speeds = []
     if placement.tpot_ms is not None:
@@ -112,29 +137,66 @@ def outcome(report: Report, placement: Placement) -> str:
     return ", ".join(speeds) or "speed not published"
 
 
-def timing(report: Report, placement: Placement) -> str | None:
-    """What happens while the placement is not ready. None if it is ready from the start."""
-    if not placement.ready_month:
-        return None
-    wait, name = formats.months(placement.ready_month), formats.quoted(placement.workload)
-    if placement.bridge:
-        return f"For the first {wait.removeprefix('1 ')}, {name} runs on {placement.bridge}."
-    return (
-        f"The start of {name} slips by {wait}, from {formats.day(report.result.start)} "
-        f"to {formats.day(placement.starts_on)}, with nothing to cover the wait."
+def months_late(report: Report, placement: Placement) -> int:
+    """A record made before plans had holdings says it only as a wait with no bridge."""
+    is_old = not any(plan.holdings for plan in report.plans_in_view)
+    waits = is_old and not placement.bridge and all(w.starts is None for w in report.inputs.profile.workloads)
+    return placement.late_months or (placement.ready_month if waits else 0)
+
+
+def timings(report: Report, plan: Plan) -> list[str]:
+    """What happens to the work before it comes to its placement. Workloads that fare alike are named together."""
+    bridged: dict[tuple[int, str], list[str]] = defaultdict(list)
+    found = []
+    for placement in plan.placements:
+        name = formats.quoted(placement.workload)
+        if late := months_late(report, placement):
+            planned = formats.day(months_after(placement.starts_on, -late))
+            found.append(
+                f"The start of {name} slips by {formats.months(late)}, from {planned} "
+                f"to {formats.day(placement.starts_on)}, with nothing to cover the wait."
+            )
+        if placement.bridge and placement.ready_month:
+            bridged[placement.ready_month, placement.bridge].append(name)
+    for (month, bridge), names in bridged.items():
+        until, run = formats.day(months_after(report.result.start, month)), "run" if len(names) > 1 else "runs"
+        found.append(f"Until {until}, {formats.listing(names)} {run} on {bridge}.")
+    return found
+
+
+def other_costs(plan: Plan) -> list[tuple[str, str, float]]:
+    """What no workload carries, as a name, a description and an amount. With the placements, it makes the total."""
+    ported = formats.listing(port.name for port in plan.ports)
+    idle = formats.listing(
+        dict.fromkeys(h.accelerator_name for h in plan.holdings if not h.workloads and any(h.chips_by_month))
     )
-
-
-def porting_cost(plan: Plan) -> float:
-    """With its upkeep and, like the placements' costs that it adds to, after tax."""
-    return plan.tco - sum(placement.tco for placement in plan.placements)
+    amounts: dict[tuple[str, str], float] = defaultdict(float)
+    for item in (item for item in plan.items if item.workload is None):
+        if item.line == "porting":
+            name = ("Porting", f"{ported}, with any upkeep")
+        elif item.line == "pilot":
+            name = ("Pilot", f"The engineers’ time on {ported}")
+        elif item.line == "tax":
+            name = ("Tax", "On the costs that no workload carries")
+        elif item.line == "rent" and item.total < 0:
+            name = ("Credits", "Set against the first bills")
+        else:
+            name = ("Idle chips", f"{idle or 'Those'} in hand, which no workload uses")
+        amounts[name] += item.total
+    return [(*name, amount) for name, amount in sorted(amounts.items(), key=lambda found: found[0][0] == "Tax")]
 
 
 def placement_lines(report: Report) -> list[str]:
-    """One line for each workload of the best plan."""
-    best = report.result.best
-    return [
-        f"{placement.workload}: {placement.label}; {fleet(placement)}; "
-        f"{outcome(report, placement)} ({formats.GRADES[placement.grade]})."
-        for placement in (best.placements if best else ())
-    ]
+    """One line for each workload of the best plan. A shared pool is described once, on its first workload's line."""
+    best, lines = report.result.best, []
+    described: set[str] = set()
+    for placement in best.placements if best else ():
+        if first := next((name for name in placement.shared_with if name in described), None):
+            where = f"in the same pool as {formats.quoted(first)}"
+        else:
+            where = f"{placement.label}; {fleet(placement)}"
+            described.add(placement.workload)
+        lines.append(
+            f"{placement.workload}: {where}; {outcome(report, placement)} ({formats.GRADES[placement.grade]})."
+        )
+    return lines

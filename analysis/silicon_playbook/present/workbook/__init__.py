@@ -9,6 +9,7 @@ import xlsxwriter
 from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import costed_plans
 from silicon_playbook.present.workbook.cash_flows import write_cash_flows
+from silicon_playbook.present.workbook.holdings import write_holdings
 from silicon_playbook.present.workbook.inputs import write_inputs
 from silicon_playbook.present.workbook.items import write_items
 from silicon_playbook.present.workbook.sheet import Sheet, make_styles
@@ -28,6 +29,8 @@ def write_workbook(report: Report, path: Path) -> None:
         else:
             inputs = write_inputs(Sheet(book, "Inputs", styles), report)
             cash_sheet = Sheet(book, "Cash flows", styles)
+            if any(plan.holdings for plan in costed_plans(result)):
+                write_holdings(Sheet(book, "Holdings", styles), report)
             items = [
                 write_items(Sheet(book, f"Plan {number}", styles), result, plan, inputs)
                 for number, plan in enumerate(costed_plans(result), start=1)

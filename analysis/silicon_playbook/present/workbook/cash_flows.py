@@ -8,13 +8,13 @@ from typing import NamedTuple
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from silicon_playbook import formats
-from silicon_playbook.economics.timeline import months_after
 from silicon_playbook.present import schedule
 from silicon_playbook.present.workbook.items import PlanItems
 from silicon_playbook.present.workbook.sheet import Formula, Sheet, Styled, cell
 from silicon_playbook.result import Result
 from silicon_playbook.result.costs import CostLine
 from silicon_playbook.result.plans import Plan
+from silicon_playbook.scenario.calendar import months_after
 
 _TOTAL, _PRESENT_VALUE, _MONTH_ZERO = 1, 2, 3
 _MONTH_ROW, _INDEX_ROW, _DISCOUNT_ROW = 3, 5, 6
@@ -28,7 +28,7 @@ class PlanCells(NamedTuple):
     tco: str
     npv: str
     lines: dict[CostLine, str]
-    cumulative: str
+    peak_cash: str
 
 
 def write_cash_flows(sheet: Sheet, result: Result, plans: Sequence[PlanItems]) -> list[PlanCells]:
@@ -36,7 +36,7 @@ def write_cash_flows(sheet: Sheet, result: Result, plans: Sequence[PlanItems]) -
     sheet.introduce(
         "Cash flows",
         "Costs are positive and receipts negative. Month 0 is the start; the last month holds resale and "
-        "what is left of commitments.",
+        "what is left of commitments. Value lost by owned chips in month 0 is not cash, but a sale forgone.",
     )
     _write_timeline(sheet, result)
     sheet.worksheet.freeze_panes(_MONTH_ROW + 2, 1)
@@ -70,12 +70,14 @@ def _across(sheet: Sheet, row: int, result: Result) -> str:
 
 
 def _write_plan(sheet: Sheet, result: Result, items: PlanItems) -> PlanCells:
-    plan, discount = items.plan, schedule.discount_factors(result)
+    plan, discount, not_cash = items.plan, schedule.discount_factors(result), ""
     sheet.add()
     title_row, lines = sheet.row, {}
     sheet.add(f"{items.sheet_name}: {plan.label}", style="bold")
     for line, cash in schedule.cash_by_line(result, plan).items():
         lines[line] = sheet.address(sheet.row, _TOTAL)
+        if line == "value_lost":
+            not_cash = f"-{sheet.address(sheet.row, _MONTH_ZERO)}"
         rule = items.cash_in_month[line]
         monthly = [
             Formula(rule.format(month=_above(_MONTH_ROW, month), index=_above(_INDEX_ROW, month)), amount)
@@ -97,7 +99,7 @@ def _write_plan(sheet: Sheet, result: Result, items: PlanItems) -> PlanCells:
     )
     sheet.add(Styled("Cumulative", "plain"), None, None, *running, style="money")
     tco, npv = sheet.address(net_row, _TOTAL), sheet.address(net_row, _PRESENT_VALUE)
-    return PlanCells(plan, items.sheet_name, tco, npv, lines, _across(sheet, net_row + 1, result))
+    return PlanCells(plan, items.sheet_name, tco, npv, lines, f"MAX({_across(sheet, net_row + 1, result)}){not_cash}")
 
 
 def _sums(row: int, months: int, total: float, present_value: float) -> tuple[Formula, Formula]:

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from silicon_playbook import formats
-from silicon_playbook.present import schedule
+from silicon_playbook.present import schedule, summary
 from silicon_playbook.present.shortlist import describe_item, lines_of
 from silicon_playbook.present.workbook.inputs import InputCells
 from silicon_playbook.present.workbook.sheet import Formula, Sheet, Styled, cell, width_for
 from silicon_playbook.result import Result
 from silicon_playbook.result.costs import CostItem, CostLine
-from silicon_playbook.result.plans import Plan
+from silicon_playbook.result.plans import Placement, Plan
 
 _HEADER = (
     "Line",
@@ -39,7 +39,7 @@ def write_items(sheet: Sheet, result: Result, plan: Plan, inputs: InputCells) ->
     sheet.widths((24, names, 16, width_for(item.unit for item in plan.items), factors, 8, 8, 12, 15, 16, 16))
     sheet.introduce(
         f"{sheet.name}: {plan.label}",
-        *(_fleet(placement.workload, placement.chips, placement.label) for placement in plan.placements),
+        *map(_fleet, plan.placements),
         "An item that follows prices is also multiplied by the price index of the month in which it is paid.",
     )
     sheet.header(_HEADER, numeric=(_QUANTITY, *range(_FIRST, _TOTAL + 1)))
@@ -60,8 +60,8 @@ def _multiplied_by(item: CostItem) -> str:
     return " × ".join(factor.label for factor in item.factors)
 
 
-def _fleet(workload: str, chips: int | None, label: str) -> str:
-    return f"Held fixed for {workload}: " + (f"{formats.whole(chips)} × {label}" if chips else label)
+def _fleet(placement: Placement) -> str:
+    return f"Held fixed for {placement.workload}: {placement.label}; {summary.fleet(placement)}"
 
 
 def _write_item(sheet: Sheet, item: CostItem, inputs: InputCells, index: list[float]) -> None:

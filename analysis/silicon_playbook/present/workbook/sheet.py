@@ -42,6 +42,7 @@ def make_styles(book: Any, currency: str) -> dict[str, Any]:
         "indented": {"indent": 1},
         "header": header,
         "number header": {**header, "align": "right"},
+        "month header": {**header, "align": "right", "num_format": "mmm yyyy"},
         "money": money,
         "total": {**money, "bold": True, "top": 1},
         "total label": {"bold": True, "top": 1},

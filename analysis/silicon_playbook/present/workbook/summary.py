@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from silicon_playbook import formats
-from silicon_playbook.economics.flows import RECEIPTS
+from silicon_playbook.costs.flows import RECEIPTS
+from silicon_playbook.present import summary
 from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import lines_of, standing
 from silicon_playbook.present.workbook.cash_flows import PlanCells
@@ -52,6 +53,7 @@ def _about(report: Report) -> list[str]:
     edition = f"Proposal {report.edition}. " if report.edition else ""
     return [
         f"Verdict: {verdict}" + (f". {result.best.label}" if result.best else ""),
+        *([summary.headline(report)] if result.best else []),
         f"{edition}Costs in {result.currency} over {formats.months(result.horizon_months)} from "
         f"{formats.day(result.start)}, with prices judged at {formats.day(result.as_of)}.",
         *(["Confidential."] if result.confidential else []),
@@ -71,7 +73,7 @@ def _write_costs(sheet: Sheet, report: Report, plans: Sequence[PlanCells]) -> No
         figures = [
             Formula(cells.tco, plan.tco),
             Formula(cells.npv, plan.npv),
-            Formula(f"MAX({cells.cumulative})", plan.peak_cash),
+            Formula(cells.peak_cash, plan.peak_cash),
             Formula(paid_out, plan.spend),
         ]
         if budget is not None:

@@ -16,7 +16,7 @@ _SHARED_SIGNS = {"$": ("CAD", "AUD", "NZD", "HKD", "SGD", "MXN", "TWD"), "¥": (
 
 def usd_amount(row: Row, column: str, *, hourly: bool, small: bool, shown_in: str | None = None) -> Range:
     """`small` is a price that is usually below 1,000. `shown_in` is the currency of a workbook's formats."""
-    low, high = row.need(column, lambda _: row.ends(column, lambda t: _HOURLY.sub("", t) if hourly else t))
+    low, high = row.need(column, lambda _: row.ends(column, _without_hour if hourly else str))
     rate = _rate(row, _currency(row, column, low, shown_in))
     for end in (low, high):
         _refuse_ambiguous(row, column, end, small=small and rate > 0.01)
@@ -27,6 +27,24 @@ def usd_amount(row: Row, column: str, *, hourly: bool, small: bool, shown_in: st
     return Range(low=low.value * rate, high=high.value * rate)
 
 
+def usd_beside_price(row: Row, column: str, shown_in: str | None) -> float:
+    """A sum that is in the currency of the row's price, unless it says that it is in US dollars."""
+    of_price = _currency(row, "price", row.need("price", lambda _: row.ends("price", _without_hour))[0], shown_in)
+    amount = row.need(column, row.quantity)
+    currency = _currency(row, column, amount, None, otherwise=of_price)
+    if currency not in (of_price, "USD"):
+        raise row.error(f"is in {currency}, but the price is in {of_price}; convert it", column)
+    _refuse_ambiguous(row, column, amount, small=False)
+    usd = amount.value * _rate(row, currency)
+    if amount.percent or not 0 <= usd <= MOST_USD:
+        raise row.error(f"expected an amount of money such as 250k, not {row.text(column)!r}", column)
+    return usd
+
+
+def _without_hour(text: str) -> str:
+    return _HOURLY.sub("", text)
+
+
 def _refuse_ambiguous(row: Row, column: str, end: Quantity, *, small: bool) -> None:
     """`1,234` and `1.234` pass only where the file's notation and the usual size of such a price agree."""
     if end.other_reading is not None and not end.power_of_ten and (end.value > end.other_reading) == small:
@@ -35,7 +53,7 @@ def _refuse_ambiguous(row: Row, column: str, end: Quantity, *, small: bool) -> N
         raise row.error(f"{row.text(column)!r} is ambiguous; write the amount in full", column)
 
 
-def _currency(row: Row, column: str, amount: Quantity, shown_in: str | None) -> str:
+def _currency(row: Row, column: str, amount: Quantity, shown_in: str | None, otherwise: str = "USD") -> str:
     stated = [code for code in (row.parse("currency", _code), _in_header(row, column)) if code]
     shares_sign = any(sign in row.text(column) and set(stated) & set(codes) for sign, codes in _SHARED_SIGNS.items())
     if amount.currency and not shares_sign:
@@ -44,7 +62,7 @@ def _currency(row: Row, column: str, amount: Quantity, shown_in: str | None) -> 
         raise row.error(f"is given both in {stated[0]} and in {stated[-1]}; keep one", column)
     if not stated and shown_in:
         raise row.error(f"the workbook shows amounts in {shown_in}; say which this is in a currency column", column)
-    return stated[0] if stated else "USD"
+    return stated[0] if stated else otherwise
 
 
 def _code(text: str) -> str:

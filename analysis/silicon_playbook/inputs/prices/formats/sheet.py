@@ -5,8 +5,10 @@ import re
 from typing import Any, get_args
 
 from silicon_playbook.inputs.accelerators import find_accelerator
+from silicon_playbook.inputs.contract_rules import CONTRACT_KEYS
 from silicon_playbook.inputs.names import choose, normalise, parse_procurement
 from silicon_playbook.inputs.prices.formats.amounts import CURRENCY_COLUMNS, usd_amount
+from silicon_playbook.inputs.prices.formats.contract_columns import chip_count, contract_terms
 from silicon_playbook.inputs.prices.formats.token_sheet import TOKEN_COLUMNS, token_price
 from silicon_playbook.inputs.prices.price import Price
 from silicon_playbook.inputs.prices.providers import known_providers, provider_id
@@ -18,7 +20,6 @@ from silicon_playbook.inputs.tables import Columns, Row, Table, parse_rows
 from silicon_playbook.inputs.terms import OfferClass, Procurement
 
 NAME = "price sheet"
-MAX_CHIPS = 10_000_000
 MAX_LEAD_TIME_MONTHS = 120
 
 COLUMNS = Columns(
@@ -34,6 +35,7 @@ COLUMNS = Columns(
             "source",
             "note",
         ),
+        *CONTRACT_KEYS,
         *TOKEN_COLUMNS,
         # What `prices show --csv` adds for the reader's eye.
         *("usd_per_chip_hour", "origin"),
@@ -88,7 +90,8 @@ def read(file: PriceFile, context: Context, findings: Findings) -> None:
 
 
 def _check_other_columns(file: PriceFile, table: Table, findings: Findings) -> None:
-    absent = {normalise(name): name for name in COLUMNS.optional if name not in table.columns}
+    # `ramp` is known only to be refused, and a column of RAM is no misspelling of it.
+    absent = {normalise(name): name for name in COLUMNS.optional if name not in (*table.columns, "ramp")}
     for name in table.ignored:
         if meant := _close_to(name, absent):
             raise file.error(f"unknown column {name!r}; did you mean {absent[meant]!r}?")
@@ -106,7 +109,7 @@ def _price(row: Row, procurement: Procurement, shown_in: str | None, context: Co
     chip_id = row.need("accelerator", lambda column: row.parse(column, lambda t: _chip_id(t, context, findings)))
     accelerator = context.accelerators.get(chip_id)
     per = row.need("per", lambda column: row.parse(column, parse_per))
-    hourly, chips = per.endswith("hour"), _chips(row, "chips")
+    hourly, chips = per.endswith("hour"), chip_count(row, "chips")
     amount = usd_amount(row, "price", hourly=hourly, small=hourly, shown_in=shown_in)
     try:
         usd = per_chip(amount, per, chips, procurement, accelerator)
@@ -124,7 +127,7 @@ def _price(row: Row, procurement: Procurement, shown_in: str | None, context: Co
         "confidential": row.flag("confidential"),
         "support_per_year": _span(row, "support_per_year", 1, "a share of the price, such as 10%"),
         "lead_time_months": _span(row, "lead_time_months", MAX_LEAD_TIME_MONTHS, "months, at most 120"),
-        "max_chips": _chips(row, "max_chips"),
+        **contract_terms(row, procurement, shown_in),
         **{name: row.label(name) for name in ("instance", "region", "zone", "source", "note")},
     }
     return Price.model_validate(
@@ -151,13 +154,6 @@ def _chip_id(spelling: str, context: Context, findings: Findings) -> str:
     if match.note:
         findings.warnings.append(match.note)
     return match.id
-
-
-def _chips(row: Row, column: str) -> int | None:
-    chips = row.count(column)
-    if chips and chips > MAX_CHIPS:
-        raise row.error(f"is above the limit of {MAX_CHIPS:,} chips", column)
-    return chips
 
 
 def _span(row: Row, column: str, most: float, expected: str) -> Range | None:

@@ -1,6 +1,8 @@
 """Our own sheet of per-token prices."""
 
+from silicon_playbook.inputs.contract_rules import CONTRACT_KEYS
 from silicon_playbook.inputs.prices.formats.amounts import CURRENCY_COLUMNS, usd_amount
+from silicon_playbook.inputs.prices.formats.contract_columns import refuse_misplaced
 from silicon_playbook.inputs.prices.price import TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_id
 from silicon_playbook.inputs.prices.reading import Context, Findings
@@ -19,7 +21,7 @@ TOKEN_COLUMNS = (
 
 _COLUMNS = Columns(
     ("provider", *TOKEN_COLUMNS[:3]),
-    (*TOKEN_COLUMNS[3:], *CURRENCY_COLUMNS, "as_of", "source", "valid_until", "confidential"),
+    (*TOKEN_COLUMNS[3:], *CURRENCY_COLUMNS, "as_of", "source", "valid_until", "confidential", *CONTRACT_KEYS),
     {"source": ("source_url",), "as_of": ("date",), "deprecation_date": ("retired_on",)},
 )
 
@@ -43,6 +45,7 @@ def token_price(row: Row, shown_in: str | None) -> TokenPrice:
     def direction(column: str) -> float:
         return usd("price" if row.is_blank(column) and not row.is_blank("price") else column)
 
+    refuse_misplaced(row, "per-token")
     cached = "cached_input_usd_per_mtok"
     return TokenPrice(
         provider=provider_id(row.need("provider", row.label)),

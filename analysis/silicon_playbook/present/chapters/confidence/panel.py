@@ -107,7 +107,8 @@ def _held_fixed(plans: list[Plan], sliders: tuple[Slider, ...]) -> Html:
     compound = any(sum(f.key in keys for f in item.factors) > 1 for plan in plans for item in plan.items)
     return blocks.note(
         blocks.strong("Held fixed:"),
-        "fleet sizes, dates, every other input, and which plans are on the list.",
+        "what each plan keeps, sells, buys and reserves, its dates,",
+        "every other input, and which plans are on the list.",
         "A large move can bring in a plan that is not here, which only a new analysis will find.",
         "An uncertain input keeps its range, scaled with it.",
         "Some of these inputs multiply each other. Moved together, their effects are only added." if compound else None,

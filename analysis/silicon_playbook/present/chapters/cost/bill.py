@@ -5,6 +5,7 @@ from silicon_playbook.present import blocks, summary
 from silicon_playbook.present.blocks import Html, Row, Tile
 from silicon_playbook.present.charts.costs import cost_by_line, cumulative_cash
 from silicon_playbook.present.report import Report
+from silicon_playbook.present.schedule import not_cash
 from silicon_playbook.present.shortlist import (
     DISCOUNT_RATE,
     compared_plans,
@@ -39,7 +40,7 @@ def answer(report: Report) -> Html:
                 "#arithmetic",
             ),
             Tile("Present value", report.money(plan.npv), f"NPV at {rate}", "#arithmetic"),
-            Tile("Peak cash", report.money(plan.peak_cash), f"the highest running total{relief}"),
+            Tile("Peak cash", report.money(plan.peak_cash), f"the highest running total of cash{relief}"),
             _payback_tile(report, plan),
             _budget_tile(report, plan),
         ),
@@ -118,9 +119,11 @@ def _by_year(report: Report) -> Html:
         spans[f"Year {year}" + (f", {formats.months(end - first)}" if end - first < 12 else "")] = slice(first, end)
     if any(plan.monthly_cash[horizon] for plan in plans):
         spans["Settled at the end"] = slice(horizon, None)
-    rows = [
-        Row([name, *(_amount(report, sum(plan.monthly_cash[span])) for plan in plans)]) for name, span in spans.items()
-    ]
+    cash = [(plan.monthly_cash[0] - not_cash(plan), *plan.monthly_cash[1:]) for plan in plans]
+    rows = [Row([name, *(_amount(report, sum(paid[span])) for paid in cash)]) for name, span in spans.items()]
+    if any(map(not_cash, plans)):
+        name = blocks.detail("Not cash", "What the owned chips that are kept could be sold for at the start")
+        rows.append(Row([name, *(_amount(report, not_cash(plan)) for plan in plans)]))
     return _side_by_side(report, "Cash, year by year", "When", rows)
 
 

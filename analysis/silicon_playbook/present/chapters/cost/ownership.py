@@ -56,11 +56,16 @@ def _verdict(case: OwnOrRent) -> list[str]:
 
 
 def _smaller_fleet(report: Report, case: OwnOrRent) -> str | None:
-    """Why a plan may buy where owning the largest fleet from the first day would not pay."""
+    """Why a plan may buy where owning the largest fleet from the first day, for this work alone, would not pay."""
     for placement in report.result.best.placements if report.result.best else ():
         same = (placement.workload, placement.accelerator) == (case.workload, case.accelerator)
-        owned = placement.committed_chips_by_year
-        if same and placement.procurement == "purchase" and owned and owned[0] < case.chips:
+        owned = [chips for chips in placement.committed_chips_by_year if chips]
+        if not (same and placement.procurement == "purchase" and owned):
+            continue
+        if placement.shared_with:
+            others = formats.listing(map(formats.quoted, placement.shared_with))
+            return f"The recommended plan also runs {others} on the chips that it owns, which this leaves out."
+        if owned[0] < case.chips:
             rest = "rents the peaks" if placement.peak_price else "buys the rest as the load grows"
             return f"The recommended plan starts with only {formats.whole(owned[0])}, and {rest}."
     return None

@@ -17,7 +17,8 @@ def unit_costs(report: Report) -> Html:
     return blocks.join(
         tables,
         blocks.note(
-            "Each is the workload’s whole cost over the horizon, idle hours included and porting left out.",
+            "Each is the workload’s whole cost over the horizon, with its share of its pool’s idle hours.",
+            "Porting, credits and chips that no workload uses are left out.",
             "They are after tax." if report.inputs.profile.finance.tax_rate else None,
         ),
         blocks.folded("How the first column is worked out", *(_workings(report, placed) for placed in leading)),

@@ -26,6 +26,7 @@ def arithmetic(report: Report) -> Html:
     return blocks.join(
         blocks.paragraph(
             "Each item is a quantity, times its inputs, times the months for which it is paid.",
+            "A quantity that changes from month to month is summed; the workbook gives each month’s.",
             "An underlined input leads to its source. Inputs are rounded here, so last digits can differ.",
             blocks.join("The same sums are live in the ", blocks.link("workbook", "model.xlsx"), "."),
         ),
@@ -56,24 +57,28 @@ def _line(report: Report, plan: Plan, line: CostLine) -> Html:
         )
         if line == "tax"
         else None,
-        *(_item(report, item, index) for item in plan.items if item.line == line),
+        *(_flow(report, items, index) for items in schedule.flows(plan.items) if items[0].line == line),
     )
 
 
-def _item(report: Report, item: CostItem, index: list[float]) -> Html:
-    rule = [item.unit, *(factor.label for factor in item.factors)]
-    numbers = [formats.number(item.quantity, _DIGITS + 2), *(_factor(report, f) for f in item.factors)]
+def _flow(report: Report, items: list[CostItem], index: list[float]) -> Html:
+    """Where the quantity changes from month to month, one formula takes its sum."""
+    item, varies = items[0], len(items) > 1
+    first, last = min(i.first_month for i in items), max(i.first_month + i.months - 1 for i in items)
+    quantity = schedule.total_quantity(items) if varies else item.quantity
+    rule = [f"{item.unit}, summed over the months" if varies else item.unit, *(f.label for f in item.factors)]
+    numbers = [formats.number(quantity, _DIGITS + 2), *(_factor(report, f) for f in item.factors)]
     if item.price_month is not None:
-        rule.append("average price index" if item.price_month == "current" and item.months > 1 else "price index")
-        average = formats.number(schedule.average_index(item, index), _DIGITS)
-        numbers.append(blocks.input_link(average, PRICE_CHANGE))
-    if item.months > 1:
+        average = "weighted average " if varies else "average "
+        rule.append(f"{average if item.price_month == 'current' and last > first else ''}price index")
+        level = formats.number(schedule.average_index(items, index), _DIGITS)
+        numbers.append(blocks.input_link(level, PRICE_CHANGE))
+    if item.months > 1 and not varies:
         rule.append("months")
         numbers.append(formats.whole(item.months))
-    last = item.first_month + item.months - 1
-    when = f"months {item.first_month} to {last}" if item.months > 1 else f"month {last}"
-    name = f"{describe_item(item)}, {when}"
-    return blocks.formula(name, " × ".join(rule), blocks.join(*numbers, separator=" × "), _in_full(report, item.total))
+    name = f"{describe_item(item)}, " + (f"months {first} to {last}" if last > first else f"month {last}")
+    total = _in_full(report, sum(item.total for item in items))
+    return blocks.formula(name, " × ".join(rule), blocks.join(*numbers, separator=" × "), total)
 
 
 def _factor(report: Report, factor: Factor) -> Html:

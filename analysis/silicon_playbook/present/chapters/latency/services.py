@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from silicon_playbook.inputs.workloads import EdgeWorkload, ServingWorkload, TrainingWorkload
+from silicon_playbook.inputs.workloads import EdgeWorkload, RequestWorkload, RunWorkload
 from silicon_playbook.present import blocks
 from silicon_playbook.present.blocks import Html
 from silicon_playbook.present.report import Report
@@ -17,7 +17,7 @@ UNIT_COSTS = ("million_output_tokens", "million_requests", "device_year")
 class Service:
     """A workload on each accelerator or service in view, the leading plan's first."""
 
-    workload: ServingWorkload | EdgeWorkload
+    workload: RequestWorkload | EdgeWorkload
     unit: str
     placements: list[Placement]
 
@@ -33,7 +33,7 @@ def services_in_view(report: Report) -> list[Service]:
     return [
         Service(workload, report.unit_of_work(workload.name), placements)
         for workload in report.inputs.profile.workloads
-        if not isinstance(workload, TrainingWorkload) and (placements := report.alternatives(workload.name))
+        if not isinstance(workload, RunWorkload) and (placements := report.alternatives(workload.name))
     ]
 
 

@@ -35,6 +35,8 @@ def _finding(report: Report, service: Service, with_cost: bool = True) -> str:
     if placement.tpot_ms is None:
         return f"{name} runs on {where}, whose speed is not published."
     finding = f"On {where}, {name} takes {formats.milliseconds(placement.tpot_ms)} a {service.unit}"
+    if service.workload.kind == "batch":
+        finding += ", with no limit but its deadline"
     if service.limit_ms:
         finding += f", against a limit of {formats.milliseconds(service.limit_ms)}"
     if placement.ttft_ms and (first_limit := service.workload.max_ttft_ms):
@@ -93,8 +95,10 @@ def _cells(report: Report, service: Service, placement: Placement) -> list[str |
     if service.unit == "token":
         times.append(placement.ttft_ms)
     load = None
-    if detail and placement.kind == "serving" and placement.chips:
+    if detail and placement.kind != "edge" and placement.chips:
         load = f"{summary.procurement(placement)}; {formats.count(detail.concurrency, 'request')} at once"
+        if detail.share_of_chip < 1:
+            load += f", on {formats.percent(detail.share_of_chip)} of a shared chip’s time"
     return [
         blocks.detail(charts.replica_label(placement), load),
         *(formats.milliseconds(time) if time else None for time in times),
@@ -132,7 +136,7 @@ def _roofline(report: Report, service: Service) -> Html:
             "so their speed comes from measurements."
         )
         return figure.html() + blocks.paragraph(remark)
-    batched = service.workload.kind == "serving"
+    batched = service.workload.kind != "edge"
     return figure.html() + blocks.paragraph(_compute_bound(placement.serving) if batched else None)
 
 

@@ -99,13 +99,15 @@ def _replica(service: Service, detail: ServingDetail) -> list[tuple[str, str]]:
         ("Memory", held),
         ("Throughput", f"{formats.number(detail.output_tokens_per_second)} {service.unit}s a second"),
     ]
-    if service.workload.kind == "serving":
+    if detail.share_of_chip < 1:
+        share = formats.percent(detail.share_of_chip)
+        facts.append(("Share of the chip", f"{share} of its time. Every speed but the floor is at that share"))
+    if service.workload.kind != "edge":
         facts += [
             ("Parallelism", formats.layout(detail.layout)),
             ("One user alone", f"{formats.milliseconds(detail.single_user_tpot_ms)} a {service.unit}"),
-            (
-                "Replicas by year",
-                f"{formats.listing(map(formats.whole, detail.replicas_by_year))}, at the peak and with spares",
-            ),
         ]
+    if service.workload.kind != "edge" and any(detail.replicas_by_year):
+        when = ", at the peak and with spares" if service.workload.kind == "serving" else ""
+        facts.append(("Replicas by year", formats.listing(map(formats.whole, detail.replicas_by_year)) + when))
     return facts

@@ -1,0 +1,1 @@
+"""The cash flows of owning, renting, per-token services and porting."""

@@ -1,0 +1,250 @@
+"""The pools that an option might be made of, and the cheapest of them."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from silicon_playbook import formats
+from silicon_playbook.costs.flows import appraise
+from silicon_playbook.decision.bounds import floor_of, is_no_cheaper, least_cost, most_needed
+from silicon_playbook.decision.market import Among, is_as_handy, offers_among, overflow_offers, shorter_contracts
+from silicon_playbook.decision.options import Option
+from silicon_playbook.demand.load import active_span
+from silicon_playbook.demand.work import with_work
+from silicon_playbook.inputs.workloads import RequestWorkload, RunWorkload, ServingWorkload
+from silicon_playbook.planning.allotment import allotment_of, block_weeks, rented_alone, run_chips_at_once
+from silicon_playbook.planning.bill import holding_terms
+from silicon_playbook.planning.evaluate import Evaluation, evaluate
+from silicon_playbook.planning.plan import Plan, Pool, Subscription
+from silicon_playbook.planning.readiness import readiness
+from silicon_playbook.planning.run_sizes import too_large, value_of_a_day
+from silicon_playbook.planning.sales import with_sales
+from silicon_playbook.planning.sizing import Brief, most_chips_on_offer, pools_for
+from silicon_playbook.scenario.calendar import Span
+from silicon_playbook.scenario.limits import HELD_CHIPS, SITE_POWER, Rejection, Violation
+from silicon_playbook.scenario.scenario import Scenario, remembered
+from silicon_playbook.supply.holdings import Holding, is_for_sale
+from silicon_playbook.supply.offers import Offer, credits_of, supply_rejection
+from silicon_playbook.supply.services import Service, services_for
+
+_HEADROOM = 4
+"""How far above its floor the planned peak of an uncertain load may lie."""
+
+
+class Scope(NamedTuple):
+    """How widely to search."""
+
+    among: Among = None
+    thorough: bool = False
+    """Whether to keep dearer ways too, since a limit on the whole plan may bar the cheapest."""
+    may_sell: bool = True
+
+
+class Costed(NamedTuple):
+    """A plan that breaks no limit but perhaps the budget. Its figures leave out ports."""
+
+    cost: float
+    paid_out: float
+    evaluation: Evaluation
+
+
+class Ranked(NamedTuple):
+    floor: float
+    brief: Brief
+
+
+def costed(plan: Plan, scenario: Scenario) -> Costed | Violation:
+    evaluation = evaluate(plan, scenario)
+    if violations := evaluation.violations_but_budget:
+        return violations[0]
+    return Costed(*appraise(evaluation.terms_without_ports, scenario), evaluation)
+
+
+def _further_sellers(
+    brief: Brief, offer: Offer, month: int, scope: Scope, scenario: Scenario
+) -> Iterator[tuple[Offer, ...]]:
+    """Where requests need more than the offer can supply: for each term, the next cheapest contracts of that term."""
+    most = most_chips_on_offer(brief, offer, scenario)
+    if most == math.inf or offer.ramp or all(isinstance(task[0], RunWorkload) for task, _ in brief.tasks):
+        return
+    floor = floor_of(tuple(task for task, _ in brief.tasks), brief.accelerator, scenario)
+    if isinstance(floor, Rejection) or (needed := _HEADROOM * most_needed(floor)) <= most:
+        return
+    by_term: dict[int, list[Offer]] = defaultdict(list)
+    for other in sorted(
+        offers_among(brief.accelerator, scope.among, scenario), key=lambda o: (scenario.mean(o.price), o.id)
+    ):
+        if (
+            other.term_months
+            and other.cluster != offer.cluster
+            and not other.ramp
+            and readiness(other, scenario).month <= month
+        ):
+            supplied = most + sum(one.committed_chips or math.inf for one in by_term[other.term_months])
+            if supplied < needed and is_no_cheaper(other, offer, scenario):
+                by_term[other.term_months].append(other)
+    yield from (tuple(chain) for chain in by_term.values() if chain)
+
+
+def _variants(brief: Brief, offer: Offer | None, scope: Scope, scenario: Scenario) -> Iterator[Brief]:
+    """With each offer for overflow or none, and each way to finish."""
+    if offer is not None and not offer.committed:
+        yield brief._replace(overflow=offer)
+        return
+    first, end = min(span.first for _, span in brief.tasks), max(span.end for _, span in brief.tasks)
+    series: list[tuple[Offer, ...]] = [(offer,) if offer else ()]
+    start = max(readiness(offer, scenario).month - brief.late_months, first) if offer else 0
+    uneven = False
+    if offer is not None and offer.term_months:
+        spans = {active_span(workload, scenario) for task, _ in brief.tasks for workload in task}
+        uneven = bool((end - first) % offer.term_months or spans != {scenario.horizon} or brief.in_hand or offer.ramp)
+        if uneven and end - start > offer.term_months:
+            series += [(offer, shorter) for shorter in shorter_contracts(offer, scope.among, scenario)]
+    # Runs take all of a cluster or none, so overflow helps them only in months that no holding covers.
+    overflows = brief.in_hand or uneven or any(not isinstance(task[0], RunWorkload) for task, _ in brief.tasks)
+    peaks = overflow_offers(brief.accelerator, first + brief.late_months, scope.among, scenario) if overflows else []
+    if any(isinstance(task[0], ServingWorkload) for task, _ in brief.tasks):
+        peaks = [peak for peak in peaks if peak.serves]
+    in_hand = [brief.in_hand]
+    if scope.may_sell and not brief.late_months and len(set(map(is_for_sale, brief.in_hand))) > 1:
+        in_hand.append(tuple(h._replace(span=Span(0, 0)) if is_for_sale(h) else h for h in brief.in_hand))
+    further = list(_further_sellers(brief, offer, start, scope, scenario)) if offer else []
+    for (offers, more), peak, held in itertools.product(
+        [*((one, ()) for one in series), *((series[0], chain) for chain in further)], [*peaks, None], in_hand
+    ):
+        yield Brief(brief.accelerator, brief.tasks, held, offers, start, peak, brief.interim, brief.late_months, more)
+
+
+def ranked(brief: Brief, offer: Offer | None, scope: Scope, scenario: Scenario) -> list[Ranked]:
+    """Its variants on that offer, from the lowest floor up. Empty if the accelerator cannot do the work."""
+    edges = sorted({month for _, span in brief.tasks for month in span})
+    floors = []
+    for span in map(Span._make, itertools.pairwise(edges)):
+        tasks = tuple(task for task, own in brief.tasks if own.first <= span.first < own.end)
+        if isinstance(floor := floor_of(tasks, brief.accelerator, scenario), Rejection):
+            return []
+        floors.append((floor, span))
+    each = (Ranked(least_cost(floors, one, scenario), one) for one in _variants(brief, offer, scope, scenario))
+    return sorted(each, key=lambda one: one.floor)
+
+
+@remembered
+def ranked_for(
+    option: Option, span: Span, interim: bool, late_months: int, scope: Scope, scenario: Scenario
+) -> list[Ranked]:
+    assert not isinstance(option.source, Service)
+    held = option.in_hand.holdings if option.in_hand else ()
+    brief = Brief(
+        option.accelerator, tuple((task, span) for task in option.tasks), held, (), 0, None, interim, late_months
+    )
+    return ranked(brief, option.source, scope, scenario)
+
+
+def subscriptions(option: Option, span: Span, interim: bool, late_months: int, scenario: Scenario) -> Plan:
+    assert isinstance(option.source, Service)
+    workloads = with_work(option.tasks[0], span, scenario)
+    each = (services_for(workload, scenario) for workload in workloads if isinstance(workload, RequestWorkload))
+    services = (next(service for service in own if service.id == option.source.id) for own in each)
+    return tuple(Subscription(service, span, interim, late_months) for service in services)
+
+
+def idle_pools(holdings: tuple[Holding, ...], may_sell: bool, scenario: Scenario) -> list[Pool]:
+    idle = Pool(holdings[0].offer.accelerator, holdings)
+    return [idle, *with_sales(idle, scenario)] if may_sell else [idle]
+
+
+@remembered
+def idle_cost(holdings: tuple[Holding, ...], scenario: Scenario) -> float:
+    """The least that what is in hand can cost, which is when it is given no work."""
+    pools = idle_pools(holdings, True, scenario)
+    return min(evaluate((pool,), scenario).expected_cost for pool in pools)
+
+
+def _uses_what_is_in_hand(pool: Pool, scenario: Scenario) -> bool:
+    held = [holding for holding in pool.holdings if holding.offer.in_hand]
+    return not held or any(allotment_of(pool, scenario).used[h.offer.cluster][slice(*h.span)].any() for h in held)
+
+
+def _uses_its_holdings(pool: Pool, scenario: Scenario) -> bool:
+    """Otherwise it is the same as renting for that work, under another name."""
+    if pool.holdings and not (pool.interim or pool.late_months or _uses_what_is_in_hand(pool, scenario)):
+        return False
+    if not pool.holdings or pool.overflow is None or (pool.interim and not pool.acquired):
+        return True
+    allotment = allotment_of(pool, scenario)
+    in_use = all(allotment.used[holding.offer.cluster].any() for holding in pool.acquired)
+    return (
+        in_use
+        and any(used.any() for used in allotment.used.values())
+        and all(room.any() for room in allotment.run_room)
+    )
+
+
+def _cost_unused(pool: Pool, scenario: Scenario) -> float:
+    """A floor under its cost, once it is sized: what its holdings cost."""
+    if value_of_a_day(scenario):
+        return -math.inf
+    return appraise(holding_terms(pool, scenario), scenario)[0] - credits_of(pool.offers, scenario)
+
+
+def _as_good(pool: Pool, rival: Offer | None, scenario: Scenario) -> bool:
+    """Whether the pool's own offer for overflow beats that one. A larger supply is no use if its own is enough."""
+    own = pool.overflow
+    if not (own and rival and scenario.mean(own.price) <= scenario.mean(rival.price) and is_as_handy(own, rival)):
+        return False
+    for demand in pool.work.runs:
+        weeks, rival_weeks = (block_weeks(demand, offer, scenario) or 0 for offer in (own, rival))
+        if weeks > rival_weeks or run_chips_at_once(demand, own, scenario) > (own.committed_chips or math.inf):
+            return False
+    return bool(rented_alone(pool.work, own, scenario) <= (own.on_demand_chips or math.inf))
+
+
+def cheapest(
+    briefs: Iterable[Ranked], beside: list[tuple[float, Plan]], scope: Scope, scenario: Scenario
+) -> tuple[list[Costed], Rejection | None]:
+    """The cheapest plan, or all if the scope is thorough, of a pool with one of the plans `beside` it; or why none."""
+    found: list[Costed] = []
+    why: Rejection | None = None
+    least = math.inf
+    feasible: dict[Brief, list[Pool]] = defaultdict(list)
+    for floor, brief in briefs:
+        if floor + beside[0][0] >= least and not scope.thorough:
+            break
+        if any(_as_good(pool, brief.overflow, scenario) for pool in feasible[brief._replace(overflow=None)]):
+            continue
+        if isinstance(pools := pools_for(brief, scenario), Rejection):
+            why = why or pools
+            continue
+        pools = [pool for pool in pools if _uses_its_holdings(pool, scenario)]
+        pools += (
+            [sold for pool in pools for sold in with_sales(pool, scenario)] if scope.may_sell and brief.in_hand else []
+        )
+        for pool, (before, others) in itertools.product(pools[::-1] if brief.in_hand else pools, beside):
+            if least < math.inf and not scope.thorough and before + _cost_unused(pool, scenario) >= least:
+                continue
+            if isinstance(one := costed((*others, pool), scenario), Violation):
+                why = why if why and why.lifted_by else rejection_of(one, pool, scenario)
+            else:
+                found.append(one)
+                least = min(least, one.cost)
+                feasible[brief._replace(overflow=None)] += [] if scope.thorough else [pool]
+    found.sort(key=lambda one: one.cost)
+    return found if scope.thorough else found[:1], None if found else why
+
+
+def rejection_of(violation: Violation, pool: Pool, scenario: Scenario) -> Rejection:
+    gate, limit, needed, allowed, _ = violation
+    if limit == SITE_POWER:
+        load, most = formats.kilowatts(needed), formats.kilowatts(allowed)
+        return Rejection("power", f"its fleet would draw {load}, over the room's limit of {most}", (limit, needed))
+    if gate != "supply":
+        return Rejection(gate, f"it would not be ready for {formats.months(needed)}")
+    offer = next((o for o in pool.offers if limit in (o.supply(True)[0], o.supply(False)[0])), pool.main_offer)
+    if limit == HELD_CHIPS and not offer.in_hand:
+        needs, holds = formats.count(needed, "chip"), formats.whole(allowed)
+        return Rejection("supply", f"in one month the work needs {needs}, and only {holds} can be held by then")
+    if len(pool.workloads) == 1 and pool.work.runs:
+        return too_large(pool.work.runs[0].run.workload, offer, round(needed), round(allowed), scenario)
+    return supply_rejection(offer, needed, allowed)

@@ -1,0 +1,94 @@
+"""Each workload by itself: its best option on each accelerator by each procurement, and what was ruled out."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from silicon_playbook import formats
+from silicon_playbook.decision import gates
+from silicon_playbook.decision.bounds import floor_of
+from silicon_playbook.decision.briefs import idle_cost
+from silicon_playbook.decision.candidates import Candidate, candidates_for
+from silicon_playbook.decision.market import market_for
+from silicon_playbook.decision.options import accelerators_among, change_months
+from silicon_playbook.decision.search import Field, listed_options
+from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.inputs.terms import Procurement
+from silicon_playbook.inputs.workloads import RequestWorkload, Workload
+from silicon_playbook.planning.readiness import readiness
+from silicon_playbook.scenario.limits import Rejection
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.supply.holdings import in_hand
+from silicon_playbook.supply.offers import Offer
+from silicon_playbook.supply.services import Service, services_for
+
+
+class RuledOut(NamedTuple):
+    workload: str
+    accelerator: Accelerator
+    rejection: Rejection
+    procurement: Procurement | None = None
+    provider: str | None = None
+
+
+class Survey(NamedTuple):
+    alone: list[tuple[Workload, Candidate, float]]
+    """With its expected cost, which holds its port, and not what is in hand would cost anyway."""
+    ruled_out: list[RuledOut]
+
+
+def survey(field: Field) -> Survey:
+    found, scenario = Survey([], []), field.scenario
+    for workload in sorted(scenario.profile.workloads, key=lambda workload: workload.name):
+        found.ruled_out.extend(_before_sizing(workload, scenario))
+        best: dict[tuple[str, Procurement | None, bool], Candidate] = {}
+        for listed in (
+            one for options in listed_options(((workload,),), None, frozenset(), scenario).values() for one in options
+        ):
+            option = listed.option
+            if option.leaves or not option.tasks:
+                continue
+            key = (option.accelerator.id, option.procurement, option.in_hand is not None)
+            if not field.may_beat(listed, best[key].cost if key in best else math.inf, field.scope):
+                continue
+            if candidates := field.candidates(option):
+                best[key] = min([*candidates, *filter(None, [best.get(key)])], key=lambda one: field.terms.cost([one]))
+            elif why := candidates_for(option, field.scope, scenario)[1]:
+                provider = option.source.provider if option.source else None
+                found.ruled_out.append(RuledOut(workload.name, option.accelerator, why, option.procurement, provider))
+        for candidate in best.values():
+            sunk = idle_cost(held.holdings, scenario) if (held := candidate.option.in_hand) else 0.0
+            found.alone.append((workload, candidate, field.terms.cost([candidate]) - sunk))
+    return found
+
+
+def _too_late(source: Offer | Service, scenario: Scenario) -> Rejection | None:
+    if change_months(source, None, scenario):
+        return None
+    wait = formats.months(readiness(source, scenario).month)
+    return Rejection("deadline", f"it would not be ready for {wait}, which is the whole horizon")
+
+
+def _before_sizing(workload: Workload, scenario: Scenario) -> Iterator[RuledOut]:
+    name = workload.name
+    for service in services_for(workload, scenario) if isinstance(workload, RequestWorkload) else ():
+        if why := gates.service_rejection(service, scenario) or _too_late(service, scenario):
+            yield RuledOut(name, service.accelerator, why, "per-token", service.provider)
+    for accelerator in accelerators_among(None, scenario):
+        if why := gates.field_rejection(accelerator, scenario) or gates.accelerator_rejection(
+            accelerator, workload, scenario
+        ):
+            yield RuledOut(name, accelerator, why)
+            continue
+        offers, refused = market_for(accelerator, scenario)
+        held = [
+            holding.offer for one in in_hand(scenario) if one.accelerator is accelerator for holding in one.holdings
+        ]
+        yield from (RuledOut(name, accelerator, why, price.procurement, price.provider) for price, why in refused)
+        for offer in (*offers, *held):
+            if why := (offer.bought and gates.site_rejection(offer, scenario)) or _too_late(offer, scenario):
+                yield RuledOut(name, accelerator, why, offer.procurement, offer.provider)
+        if not (offers or refused or held):
+            yield RuledOut(name, accelerator, Rejection("price", "no price is known for it"))
+        elif (offers or held) and isinstance(floor := floor_of(((workload,),), accelerator, scenario), Rejection):
+            yield RuledOut(name, accelerator, floor)

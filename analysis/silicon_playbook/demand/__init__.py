@@ -1,0 +1,1 @@
+"""What each kind of work needs of an accelerator, and when."""

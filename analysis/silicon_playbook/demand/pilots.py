@@ -1,0 +1,111 @@
+"""A pilot's measurement overrides the model at the scale it was run. Beyond that scale, doubt returns."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from silicon_playbook.arrays import Floats, Ints
+from silicon_playbook.inputs.profile import Pilot
+from silicon_playbook.performance.serving import ReplicaCurve
+from silicon_playbook.performance.training import TrainingCurve
+from silicon_playbook.scenario.scenario import Scenario
+
+_DOUBLINGS_STILL_MEASURED = 1
+
+
+def _doublings(chips: Ints | int, pilot: Pilot) -> Floats:
+    return np.asarray(np.abs(np.log2(chips / (pilot.chips or 1))))
+
+
+def _error(doublings: Floats, scenario: Scenario) -> Floats:
+    return (
+        scenario.assumption_median("pilot_error") + scenario.assumption_median("pilot_error_per_doubling") * doublings
+    )
+
+
+def measured_training(curve: TrainingCurve, ratios: list[tuple[Pilot, float]], scenario: Scenario) -> TrainingCurve:
+    """Each fleet size takes the measured-to-predicted ratio of the pilot nearest it in scale."""
+    distances = np.array([_doublings(curve.chips, pilot) for pilot, _ in ratios])
+    doublings = distances.min(axis=0)
+    ratio = np.array([ratio for _, ratio in ratios])[distances.argmin(axis=0)]
+    ratio = np.minimum(ratio, 1 / np.maximum(curve.mfu, np.finfo(float).tiny))
+    near = doublings <= _DOUBLINGS_STILL_MEASURED
+    return replace(
+        curve,
+        tokens_per_second=curve.tokens_per_second * ratio,
+        mfu=curve.mfu * ratio,
+        step_seconds={part: seconds / ratio for part, seconds in curve.step_seconds.items()},
+        log_sigma=np.minimum(_error(doublings, scenario), curve.log_sigma),
+        grades=tuple("measured" if is_near else grade for is_near, grade in zip(near, curve.grades, strict=True)),
+    )
+
+
+def measured_replicas(
+    curves: list[ReplicaCurve], pilots: list[Pilot], tpot_limit_ms: float | None, scenario: Scenario
+) -> list[ReplicaCurve]:
+    """Each replica size takes the ratios of the pilot nearest it in scale."""
+
+    def corrected(curve: ReplicaCurve) -> ReplicaCurve:
+        pilot = min(
+            pilots,
+            key=lambda pilot: (float(_doublings(curve.chips, pilot)), pilot.precision != curve.precision),
+        )
+        twin = min(
+            curves,
+            key=lambda twin: (
+                float(_doublings(twin.chips, pilot)),
+                pilot.precision not in (None, twin.precision),
+            ),
+        )
+        # Another precision runs other kernels, which counts as much as another scale.
+        doublings = _doublings(curve.chips, pilot) + (curve.precision != twin.precision)
+        return _corrected(curve, twin, pilot, _concurrency(pilot, twin, tpot_limit_ms), doublings, scenario)
+
+    return [corrected(curve) for curve in curves]
+
+
+def _concurrency(pilot: Pilot, twin: ReplicaCurve, tpot_limit_ms: float | None) -> float:
+    """If not given: what the two measurements imply, else one user for a latency, or a full load for a rate."""
+    if pilot.concurrency:
+        return pilot.concurrency
+    if pilot.tokens_per_second and pilot.tpot_ms:
+        return pilot.tokens_per_second * pilot.tpot_ms / 1000
+    if pilot.tokens_per_second:
+        return float(np.interp(tpot_limit_ms or np.inf, twin.tpot_ms, twin.concurrency))
+    return 1.0
+
+
+def _corrected(
+    curve: ReplicaCurve,
+    twin: ReplicaCurve,
+    pilot: Pilot,
+    concurrency: float,
+    doublings: Floats,
+    scenario: Scenario,
+) -> ReplicaCurve:
+    def ratio(measured: float | None, predicted: Floats) -> float | None:
+        return measured and measured / float(np.interp(concurrency, twin.concurrency, predicted))
+
+    rate, tpot = (
+        ratio(pilot.tokens_per_second, twin.output_tokens_per_second),
+        ratio(pilot.tpot_ms, twin.tpot_ms),
+    )
+    ttft = ratio(pilot.ttft_ms, twin.ttft_ms)
+    error = float(_error(doublings, scenario))
+    # One user's speed says nothing of how many users a replica holds, so that part of the doubt stays.
+    unmeasured = max(curve.throughput_log_sigma**2 - curve.tpot_log_sigma**2, 0.0) ** 0.5
+    step = tpot or 1 / (rate or 1)
+    step = max(step, min(1.0, curve.bandwidth_floor_ms / float(curve.tpot_ms[0])))
+    return replace(
+        curve,
+        ttft_ms=curve.ttft_ms * (ttft or 1),
+        tpot_ms=curve.tpot_ms * step,
+        tpot_parts_ms={part: time_ms * step for part, time_ms in curve.tpot_parts_ms.items()},
+        output_tokens_per_second=curve.output_tokens_per_second * (rate or 1 / step),
+        ttft_log_sigma=min(curve.ttft_log_sigma, error if ttft else np.inf),
+        tpot_log_sigma=min(curve.tpot_log_sigma, error if rate or tpot else np.inf),
+        throughput_log_sigma=min(
+            curve.throughput_log_sigma, error if rate else max(error, unmeasured) if tpot else np.inf
+        ),
+        grade="measured" if doublings <= _DOUBLINGS_STILL_MEASURED and (rate or tpot) else curve.grade,
+    )

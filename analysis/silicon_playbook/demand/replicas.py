@@ -1,0 +1,212 @@
+"""One copy of a served model, and how many requests it can take within the latency limits."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from silicon_playbook import formats
+from silicon_playbook.arrays import Bools, Floats, Values
+from silicon_playbook.demand.pilots import measured_replicas
+from silicon_playbook.demand.speed import pilots_of, time_over_predicted
+from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.inputs.model import Model
+from silicon_playbook.inputs.workloads import BatchWorkload, EdgeWorkload, RequestWorkload, ServingWorkload, Workload
+from silicon_playbook.performance.other_networks import other_replica_curves
+from silicon_playbook.performance.roofline import TERA, peak_tflops
+from silicon_playbook.performance.serving import ReplicaCurve, ServingJob, replica_curves
+from silicon_playbook.scenario.draws import at_least, central, quantile
+from silicon_playbook.scenario.limits import Rejection, Violation
+from silicon_playbook.scenario.scenario import Scenario, remembered
+
+InferenceWorkload: TypeAlias = ServingWorkload | BatchWorkload | EdgeWorkload
+
+
+@dataclass(frozen=True, eq=False)
+class Replica:
+    workload: InferenceWorkload
+    accelerator: Accelerator
+    curve: ReplicaCurve
+    held_to: InferenceWorkload | None = None
+    """Where it also serves a workload with tighter limits, that one."""
+
+    @cached_property
+    def least_time_over_predicted(self) -> float:
+        """The share of its predicted times at which it meets the bandwidth floor or the dense peak."""
+        curve, peak = self.curve, peak_tflops(self.accelerator, self.curve.precision)
+        # Speculation gets several tokens from one read of the weights, so the floor does not bind it.
+        speculates = isinstance(self.workload, ServingWorkload) and self.workload.speculative_decoding
+        of_bandwidth = 0.0 if speculates else curve.bandwidth_floor_ms / float(curve.tpot_ms[0])
+        tflops = float(curve.output_tokens_per_second[-1]) * flops_per_output_token(self) / TERA
+        return min(max(of_bandwidth, tflops / (peak * curve.chips) if peak else 0.0), 1.0)
+
+
+class Limit(NamedTuple):
+    field: str
+    what: str
+    stated: float
+    limit_ms: float
+    predicted_ms: Floats
+    """At each concurrency of the curve."""
+    actual_over_predicted: Values
+
+
+class Capacity(NamedTuple):
+    concurrency: Floats
+    requests_per_second: Floats
+    too_slow: Bools
+    """Whether even one user alone misses a limit."""
+    misses_limit: Bools
+    """Whether a limit is missed at this concurrency."""
+
+
+def forward_flops_per_token(workload: Workload) -> float:
+    model = workload.model
+    return 2.0 * model.matmul_params if isinstance(model, Model) else model.flops_per_sample
+
+
+def flops_per_output_token(replica: Replica) -> float:
+    """With its share of the prompt."""
+    workload = replica.workload
+    prompt = workload.input_tokens.median if isinstance(workload.model, Model) else 0.0
+    prompt *= 1 - workload.cache_hit_rate if isinstance(workload, RequestWorkload) else 1
+    return forward_flops_per_token(workload) * (1 + prompt / workload.output_tokens.median)
+
+
+def serving_job(workload: InferenceWorkload, model: Model) -> ServingJob:
+    lengths = (max(1, round(workload.input_tokens.median)), max(1, round(workload.output_tokens.median)))
+    if isinstance(workload, EdgeWorkload):
+        return ServingJob(model, *lengths)
+    speculates = isinstance(workload, ServingWorkload) and workload.speculative_decoding
+    return ServingJob(model, *lengths, workload.cache_hit_rate, speculates)
+
+
+def predicted_replicas(workload: InferenceWorkload, accelerator: Accelerator, scenario: Scenario) -> list[ReplicaCurve]:
+    model = workload.model
+    if isinstance(model, Model):
+        return scenario.predicted(replica_curves, accelerator, serving_job(workload, model), workload.precisions)
+    return scenario.predicted(other_replica_curves, accelerator, model, workload.precisions)
+
+
+@remembered
+def replicas_of(workload: InferenceWorkload, accelerator: Accelerator, scenario: Scenario) -> list[Replica]:
+    """Every precision and size that holds the model, corrected by any pilots."""
+    curves = predicted_replicas(workload, accelerator, scenario)
+    pilots = [p for p in pilots_of(workload, accelerator, scenario) if p.tokens_per_second or p.tpot_ms or p.ttft_ms]
+    curves = measured_replicas(curves, pilots, workload.max_tpot_ms, scenario) if pilots else curves
+    return [Replica(workload, accelerator, curve) for curve in curves]
+
+
+def actual_over_predicted_time(replica: Replica, log_sigma: float, scenario: Scenario) -> Values:
+    slower = time_over_predicted(replica.workload, replica.accelerator, log_sigma, scenario)
+    return at_least(slower, replica.least_time_over_predicted)
+
+
+def _length_ratio(replica: Replica, field: str, scenario: Scenario) -> Values:
+    """Speeds are predicted at the median lengths; other lengths scale the work in proportion."""
+    variable = scenario.variables.of(replica.workload, field)
+    return 1.0 if variable.range.certain else scenario[variable] / variable.range.median
+
+
+def limits_of(replica: Replica, scenario: Scenario) -> list[Limit]:
+    workload, curve = replica.held_to or replica.workload, replica.curve
+    limits = []
+    step = actual_over_predicted_time(replica, curve.tpot_log_sigma, scenario)
+    if workload.max_tpot_ms is not None:
+        unit = "a token" if isinstance(workload.model, Model) else "a sample"
+        limits.append(Limit("max_tpot_ms", unit, workload.max_tpot_ms, workload.max_tpot_ms, curve.tpot_ms, step))
+    if workload.max_ttft_ms is not None:
+        wait = actual_over_predicted_time(replica, curve.ttft_log_sigma, scenario) * _length_ratio(
+            replica, "input_tokens", scenario
+        )
+        limits.append(
+            Limit(
+                "max_ttft_ms",
+                "to the first token",
+                workload.max_ttft_ms,
+                workload.max_ttft_ms,
+                curve.ttft_ms,
+                wait,
+            )
+        )
+    if isinstance(workload, EdgeWorkload) and workload.frames_per_second:
+        rate = workload.frames_per_second
+        limits.append(Limit("frames_per_second", "a frame", rate, 1000 / rate, curve.tpot_ms, step))
+    return limits
+
+
+@remembered
+def worst_latency(replica: Replica, scenario: Scenario) -> tuple[float, Limit | None]:
+    """One user's time over its limit, at the speed that can be counted on, for the limit that it comes nearest."""
+    shares = (
+        (float(limit.predicted_ms[0]) * scenario.at_confidence(limit.actual_over_predicted) / limit.limit_ms, limit)
+        for limit in limits_of(replica, scenario)
+    )
+    share, limit = max(shares, key=lambda found: found[0], default=(0.0, None))
+    return share, limit and limit._replace(actual_over_predicted=central(limit.actual_over_predicted))
+
+
+def latency_violation(replica: Replica, scenario: Scenario) -> Violation | None:
+    share, limit = worst_latency(replica, scenario.full)
+    if limit is None or share <= 1:
+        return None
+    key = f"workloads.{replica.workload.name}.{limit.field}"
+    return Violation("latency", key, share * limit.limit_ms, limit.limit_ms, "ms")
+
+
+@remembered
+def fast_enough(
+    workload: InferenceWorkload, accelerator: Accelerator, most_chips: int | None, scenario: Scenario
+) -> list[Replica] | Rejection:
+    """The replicas that meet the limits for one user, with the profile's confidence."""
+    replicas = [r for r in replicas_of(workload, accelerator, scenario) if r.curve.chips <= (most_chips or np.inf)]
+    if not replicas:
+        precisions = formats.listing(map(formats.precision, workload.precisions), "or")
+        return Rejection("memory", f"it cannot hold and run this model at {precisions}")
+    share, limit = min((worst_latency(replica, scenario) for replica in replicas), key=lambda found: found[0])
+    if limit is None or share <= 1:
+        return [replica for replica in replicas if worst_latency(replica, scenario)[0] <= 1]
+    expected_ms, safe_ms = float(limit.predicted_ms[0]) * central(limit.actual_over_predicted), share * limit.limit_ms
+    reason = f"at best it takes {formats.milliseconds(expected_ms)} {limit.what}"
+    if expected_ms <= limit.limit_ms:
+        reason += f", but only {formats.milliseconds(safe_ms)} can be counted on"
+    needed = limit.stated / share if limit.field == "frames_per_second" else safe_ms
+    lifted_by = (f"workloads.{workload.name}.{limit.field}", needed)
+    return Rejection("latency", f"{reason}; the limit is {formats.milliseconds(limit.limit_ms)}", lifted_by)
+
+
+@remembered
+def _within_limits(replica: Replica, scenario: Scenario) -> tuple[Floats, Bools]:
+    """In each draw: the most users at once that the limits allow, and whether they allow none."""
+    curve = replica.curve
+    concurrency, too_slow = np.array([float(curve.concurrency[-1])]), np.array([False])
+    for limit in limits_of(replica, scenario):
+        allowed_ms = limit.limit_ms / limit.actual_over_predicted
+        concurrency = np.minimum(concurrency, np.interp(allowed_ms, limit.predicted_ms, curve.concurrency))
+        too_slow = too_slow | (allowed_ms < limit.predicted_ms[0])
+    return concurrency, too_slow
+
+
+@remembered
+def _least_concurrency(replica: Replica, scenario: Scenario) -> float:
+    allowed = _within_limits(replica, scenario)[0]
+    counted_on = quantile(allowed, 1 - scenario.profile.finance.confidence)
+    return min(counted_on, central(allowed) * scenario.assumption_median("least_batch_share"))
+
+
+@remembered
+def capacity(replica: Replica, scenario: Scenario) -> Capacity:
+    """A replica that proves slower than predicted takes fewer users at once, but only down to a floor.
+
+    Below the floor a team would run at the speed that it can and miss the limit, so no draw costs without bound.
+    """
+    curve, (allowed, too_slow) = replica.curve, _within_limits(replica, scenario)
+    concurrency = np.maximum(allowed, _least_concurrency(replica, scenario.full))
+    work = actual_over_predicted_time(replica, curve.throughput_log_sigma, scenario)
+    tokens_per_second = np.interp(concurrency, curve.concurrency, np.maximum.accumulate(curve.output_tokens_per_second))
+    prompt, answer = (_length_ratio(replica, field, scenario) for field in ("input_tokens", "output_tokens"))
+    if isinstance(prompt, np.ndarray) or isinstance(answer, np.ndarray):
+        work = work * (answer + (prompt - answer) * np.interp(concurrency, curve.concurrency, curve.prefill_share))
+    requests_per_second = tokens_per_second / (work * replica.workload.output_tokens.median)
+    return Capacity(concurrency, requests_per_second, too_slow, too_slow | (allowed < concurrency))

@@ -1,0 +1,233 @@
+"""A training run, sweep or RL run on a number of chips, and how many days it takes."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from silicon_playbook import formats
+from silicon_playbook.arrays import Floats, Ints, Values
+from silicon_playbook.demand.pilots import measured_training
+from silicon_playbook.demand.rollouts import generating_days, rollout_replica
+from silicon_playbook.demand.speed import pilots_of, time_over_predicted
+from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.inputs.calibration import Calibration
+from silicon_playbook.inputs.model import Model
+from silicon_playbook.inputs.profile import Pilot
+from silicon_playbook.inputs.terms import Precision
+from silicon_playbook.inputs.workloads import RlWorkload, RunWorkload
+from silicon_playbook.performance.other_networks import predict_other_training
+from silicon_playbook.performance.serving import ReplicaCurve
+from silicon_playbook.performance.training import TrainingCurve, TrainingJob, predict_training
+from silicon_playbook.scenario.calendar import HOURS_PER_DAY, SECONDS_PER_HOUR
+from silicon_playbook.scenario.draws import FEW_DRAWS, at_least
+from silicon_playbook.scenario.limits import Rejection
+from silicon_playbook.scenario.scenario import Scenario, remembered
+
+MOST_CHIPS = 32_768
+_SIZES_PER_DOUBLING = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    workload: RunWorkload
+    accelerator: Accelerator
+    curve: TrainingCurve
+    size: int
+    """The place in `curve` of the fleet that one trial runs on."""
+    side_by_side: int
+    planned_days: float
+    """What it can be counted on to end within."""
+    on_spot: bool = False
+    rollout_replica: ReplicaCurve | None = None
+    """For RL: what the same chips are arranged as while they generate."""
+
+    @cached_property
+    def chips(self) -> int:
+        """For one run or sweep."""
+        return int(self.curve.chips[self.size]) * self.side_by_side
+
+    @property
+    def rounds(self) -> int:
+        return math.ceil(self.workload.trials / self.side_by_side)
+
+
+def fleet_sizes(accelerator: Accelerator) -> Ints:
+    """Powers of two within a node, then whole nodes, in round steps of at most an eighth."""
+    node = accelerator.chips_per_node
+    doublings = range(int(math.log2(MOST_CHIPS)))
+    nodes = {step << doubling for step in range(1, 2 * _SIZES_PER_DOUBLING) for doubling in doublings}
+    sizes = {1 << doubling for doubling in doublings if 1 << doubling < node} | {count * node for count in nodes}
+    return np.array(sorted(size for size in sizes if size <= MOST_CHIPS))
+
+
+def training_precision(workload: RunWorkload, accelerator: Accelerator) -> Precision | None:
+    """FP8 where the profile allows it and the chip is faster at it."""
+    has_fp8 = "fp8" in workload.precisions and accelerator.fp8_tflops is not None
+    has_16_bits = any(precision in ("bf16", "fp16") for precision in workload.precisions)
+    if has_fp8 and (not has_16_bits or (accelerator.fp8_tflops or 0) > (accelerator.bf16_tflops or 0)):
+        return "fp8"
+    return "bf16" if has_16_bits or "fp8" not in workload.precisions else None
+
+
+def training_job(workload: RunWorkload, model: Model, precision: Precision) -> TrainingJob:
+    return TrainingJob(model, workload.sequence_length, workload.global_batch_tokens, precision, workload.method)
+
+
+def predicted(
+    workload: RunWorkload,
+    accelerator: Accelerator,
+    chips: Ints,
+    precision: Precision,
+    scenario: Scenario,
+) -> TrainingCurve:
+    calibration = scenario.inputs.catalogue.calibration
+    if isinstance(workload.model, Model):
+        return predict_training(accelerator, training_job(workload, workload.model, precision), chips, calibration)
+    return predict_other_training(
+        accelerator, workload.model, chips, precision, calibration, workload.global_batch_tokens
+    )
+
+
+def pilot_ratios(
+    workload: RunWorkload, accelerator: Accelerator, precision: Precision, scenario: Scenario
+) -> list[tuple[Pilot, float]]:
+    """Measured over predicted speed, for each pilot that the model can place."""
+    ratios = []
+    for pilot in pilots_of(workload, accelerator, scenario):
+        if pilot.tokens_per_second and pilot.chips:
+            twin = predicted(workload, accelerator, np.array([pilot.chips]), pilot.precision or precision, scenario)
+            if twin.fits[0]:
+                ratios.append((pilot, pilot.tokens_per_second / float(twin.tokens_per_second[0])))
+    return ratios
+
+
+def _on_every_size(accelerator: Accelerator, job: TrainingJob, calibration: Calibration) -> TrainingCurve:
+    return predict_training(accelerator, job, fleet_sizes(accelerator), calibration)
+
+
+@remembered
+def training_curve(
+    workload: RunWorkload, accelerator: Accelerator, precision: Precision, scenario: Scenario
+) -> TrainingCurve:
+    if isinstance(workload.model, Model):
+        curve = scenario.predicted(_on_every_size, accelerator, training_job(workload, workload.model, precision))
+    else:
+        curve = predicted(workload, accelerator, fleet_sizes(accelerator), precision, scenario)
+    ratios = pilot_ratios(workload, accelerator, precision, scenario)
+    return measured_training(curve, ratios, scenario) if ratios else curve
+
+
+def days_to_train(tokens: Values, tokens_per_second: Values, goodput: Values) -> Values:
+    return tokens / (tokens_per_second * goodput * SECONDS_PER_HOUR * HOURS_PER_DAY)
+
+
+def trial_tokens(workload: RunWorkload, on_spot: bool, scenario: Scenario) -> Values:
+    """With those that are lost on spot capacity, and trained again."""
+    variables = scenario.variables
+    if isinstance(workload, RlWorkload):
+        prompt, answer = (scenario[variables.of(workload, field)] for field in ("input_tokens", "output_tokens"))
+        return scenario[variables.of(workload, "rollouts")] * (prompt + answer)
+    tokens = scenario[variables.of(workload, "tokens")] * workload.epochs
+    return tokens * (1 + scenario.assumed("spot_work_lost")) if on_spot else tokens
+
+
+def actual_over_predicted_step(run: Run, scenario: Scenario) -> Values:
+    """No draw, and no stated speed, takes a run past the dense peak."""
+    log_sigma, mfu = float(run.curve.log_sigma[run.size]), float(run.curve.mfu[run.size])
+    return at_least(time_over_predicted(run.workload, run.accelerator, log_sigma, scenario), mfu)
+
+
+def rollout_days(run: Run, scenario: Scenario) -> Values:
+    if run.rollout_replica is None or not isinstance(run.workload, RlWorkload):
+        return 0.0
+    replicas = run.chips // run.rollout_replica.chips
+    return generating_days(run.workload, run.accelerator, run.rollout_replica, scenario) / replicas
+
+
+@remembered
+def run_days(run: Run, scenario: Scenario) -> Values:
+    curve, size = run.curve, run.size
+    tokens = trial_tokens(run.workload, run.on_spot, scenario) * actual_over_predicted_step(run, scenario)
+    training = run.rounds * days_to_train(tokens, float(curve.tokens_per_second[size]), float(curve.goodput[size]))
+    return training + rollout_days(run, scenario)
+
+
+def _planned_trial_days(
+    workload: RunWorkload,
+    accelerator: Accelerator,
+    curve: TrainingCurve,
+    sizes: Ints,
+    on_spot: bool,
+    scenario: Scenario,
+) -> Floats:
+    sigmas, of_size = np.unique(np.round(curve.log_sigma[sizes], 2), return_inverse=True)
+    tokens = trial_tokens(workload, on_spot, scenario)
+    slowed = [
+        scenario.at_confidence(tokens * time_over_predicted(workload, accelerator, float(s), scenario)) for s in sigmas
+    ]
+    within_peak = np.maximum(np.array(slowed)[of_size], scenario.at_confidence(tokens) * curve.mfu[sizes])
+    return np.asarray(days_to_train(within_peak, curve.tokens_per_second[sizes], curve.goodput[sizes]))
+
+
+@remembered
+def arrangements(
+    workload: RunWorkload, accelerator: Accelerator, on_spot: bool, most_joined_chips: int | None, scenario: Scenario
+) -> list[Run] | Rejection:
+    """From the fewest chips up, each way to arrange the run that is faster than all before it."""
+    precision = training_precision(workload, accelerator)
+    if precision is None:
+        return Rejection("capability", "it has no FP8, and the profile allows no other precision")
+    curve = training_curve(workload, accelerator, precision, scenario)
+    sizes = np.flatnonzero(curve.fits & (curve.chips <= (most_joined_chips or MOST_CHIPS)))
+    replicas: dict[int, ReplicaCurve | None] = {}
+    if isinstance(workload, RlWorkload):
+        replicas = {int(at): rollout_replica(workload, accelerator, int(curve.chips[at]), scenario) for at in sizes}
+        sizes = np.array([at for at, replica in replicas.items() if replica], dtype=int)
+    if len(sizes) == 0:
+        return Rejection("memory", "no layout of this run fits in the chips that can be joined together")
+    trial_days = _planned_trial_days(workload, accelerator, curve, sizes, on_spot, scenario)
+    for place, at in enumerate(sizes) if replicas else ():
+        whole = Run(workload, accelerator, curve, int(at), 1, 0.0, False, replicas[int(at)])
+        trial_days[place] += scenario.at_confidence(rollout_days(whole, scenario))
+    side_by_side = np.unique(-(-workload.trials // np.arange(1, workload.trials + 1)))[:, None]
+    chips = (side_by_side * curve.chips[sizes]).ravel()
+    days = (-(-workload.trials // side_by_side) * trial_days).ravel()
+    order = np.lexsort((days, chips))
+    faster = days[order] < np.minimum.accumulate(np.concatenate([[np.inf], days[order][:-1]]))
+    found = []
+    for at in order[faster & (chips[order] <= MOST_CHIPS)]:
+        size, together = int(sizes[at % len(sizes)]), int(side_by_side[at // len(sizes), 0])
+        found.append(Run(workload, accelerator, curve, size, together, float(days[at]), on_spot, replicas.get(size)))
+    return found
+
+
+class Timely(NamedTuple):
+    """The arrangements of a run that meet its deadline, from the fewest chips up."""
+
+    runs: list[Run]
+    chips: Ints
+    planned_days: Floats
+    days: Floats
+    """By arrangement, in each of the few draws. Near enough to choose among them."""
+
+
+@remembered
+def timely_runs(
+    workload: RunWorkload, accelerator: Accelerator, on_spot: bool, most_joined_chips: int | None, scenario: Scenario
+) -> Timely | Rejection:
+    if isinstance(every := arrangements(workload, accelerator, on_spot, most_joined_chips, scenario), Rejection):
+        return every
+    if not (runs := [run for run in every if run.planned_days <= workload.deadline_days]):
+        fastest, deadline = formats.days(every[-1].planned_days), formats.days(workload.deadline_days)
+        reason = f"its fastest fleet needs {fastest} to be safe, and the deadline is {deadline}"
+        return Rejection("deadline", reason, (f"workloads.{workload.name}.deadline_days", every[-1].planned_days))
+    spreads: dict[float, Floats] = {}
+    days = np.empty((len(runs), 1 + FEW_DRAWS))
+    for at, run in enumerate(runs):
+        if (log_sigma := round(float(run.curve.log_sigma[run.size]), 2)) not in spreads:
+            spreads[log_sigma] = np.asarray(run_days(run, scenario.few)) / run.planned_days
+        days[at] = spreads[log_sigma] * run.planned_days
+    return Timely(runs, np.array([run.chips for run in runs]), np.array([run.planned_days for run in runs]), days)

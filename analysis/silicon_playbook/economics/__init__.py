@@ -1,1 +1,0 @@
-"""Fleets sized for equal work, and what they cost."""

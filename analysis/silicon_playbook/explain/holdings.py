@@ -1,0 +1,157 @@
+"""A plan's chips month by month: what it holds, what it leaves idle, and what its work takes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from silicon_playbook.arrays import Floats
+from silicon_playbook.costs import renting
+from silicon_playbook.costs.flows import Flow, total
+from silicon_playbook.costs.owning import value_left
+from silicon_playbook.explain.prices import offer_price
+from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.planning.allotment import ROUNDING, allotment_of
+from silicon_playbook.planning.dispatch import dispatch
+from silicon_playbook.planning.peaks import central_peaks
+from silicon_playbook.planning.plan import Plan, Pool
+from silicon_playbook.planning.shares import chips_by_workload
+from silicon_playbook.result.capacity import Capacity, Holding, HoldingKind, Surplus
+from silicon_playbook.scenario.calendar import MONTHS_PER_YEAR
+from silicon_playbook.scenario.draws import central
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.supply.holdings import chips_by_month, in_hand, is_for_sale
+from silicon_playbook.supply.offers import Offer
+
+
+def _pools(plan: Plan) -> list[Pool]:
+    return [part for part in plan if isinstance(part, Pool)]
+
+
+def on_the_calendar(by_month: Floats, pool: Pool) -> Floats:
+    """A late pool's figures, in the months in which they really fall."""
+    return np.concatenate([np.zeros(pool.late_months), by_month])[: len(by_month)]
+
+
+def _held(offer: Offer, pool: Pool, scenario: Scenario) -> Floats:
+    chips = chips_by_month((holding for holding in pool.holdings if holding.offer is offer), scenario.horizon_months)
+    return chips if offer.in_hand else on_the_calendar(chips, pool)
+
+
+def _rows(pool: Pool, scenario: Scenario) -> Iterator[tuple[Offer, HoldingKind, int | None, Floats]]:
+    for offer in dict.fromkeys(holding.offer for holding in pool.holdings):
+        kinds: tuple[HoldingKind, HoldingKind] = ("commitment", "owned") if offer.in_hand else ("contract", "bought")
+        yield offer, kinds[offer.bought], None, _held(offer, pool, scenario)
+    if pool.overflow is not None:
+        for weeks, chips in central_peaks(pool, scenario).rented.items():
+            if chips.any():
+                kind: HoldingKind = "block" if weeks else "spot" if pool.overflow.procurement == "spot" else "on-demand"
+                yield pool.overflow, kind, weeks, on_the_calendar(chips, pool)
+
+
+def holdings_of(plan: Plan, flows: Sequence[Flow], scenario: Scenario) -> list[Holding]:
+    chips: dict[tuple[Offer, HoldingKind, int | None], Floats] = defaultdict(lambda: np.zeros(scenario.horizon_months))
+    names: dict[tuple[Offer, HoldingKind, int | None], set[str]] = defaultdict(set)
+    for pool in _pools(plan):
+        for offer, kind, weeks, by_month in _rows(pool, scenario):
+            chips[offer, kind, weeks] += by_month
+            names[offer, kind, weeks] |= {workload.name for workload in pool.workloads if by_month.any()}
+    found, credited = [], set()
+    for (offer, kind, weeks), by_month in chips.items():
+        sold = _sales(offer, plan, scenario)
+        prepaid = [flow for flow in flows if renting.is_prepayment(flow) and offer.price in flow.factors]
+        credits = [
+            f
+            for f in flows
+            if f.what == renting.credits_name(offer) and offer.listing.credits_usd and offer not in credited
+        ]
+        credited.add(offer)
+        holding = Holding(
+            kind=kind,
+            accelerator=offer.accelerator.id,
+            accelerator_name=offer.accelerator.name,
+            provider=offer.provider,
+            site=offer.site,
+            chips_by_month=tuple(map(round, by_month)),
+            workloads=tuple(sorted(names[offer, kind, weeks])),
+            price=None if kind == "owned" else offer_price(offer, int(by_month.max()), scenario),
+            term_months=offer.term_months if kind == "contract" else None,
+            block_weeks=weeks,
+            prepaid=central(
+                total([flow for flow in prepaid if flow.first_month == min(f.first_month for f in prepaid)], scenario)
+            ),
+            credits=abs(central(total(credits, scenario))),
+            sold_by_month=sold,
+            sold_for=sum(
+                count * central(scenario[offer.price] * value_left(month / MONTHS_PER_YEAR, scenario))
+                for month, count in sold.items()
+            ),
+        )
+        found.append(holding)
+    return sorted(
+        found, key=lambda h: (h.kind not in ("owned", "commitment"), int(np.argmax(np.array(h.chips_by_month) > 0)))
+    )
+
+
+def _sales(offer: Offer, plan: Plan, scenario: Scenario) -> dict[int, int]:
+    sold: dict[int, int] = defaultdict(int)
+    for holding in (holding for pool in _pools(plan) for holding in pool.holdings):
+        if holding.offer is offer and is_for_sale(holding) and holding.span.end < scenario.horizon_months:
+            sold[holding.span.end] += holding.chips
+    return dict(sorted(sold.items()))
+
+
+def in_hand_used(pool: Pool, scenario: Scenario) -> Floats:
+    """By month, the most chips in hand that its work is planned to use. They are used before any that are added."""
+    used = np.zeros(scenario.horizon_months)
+    for cluster, chips in allotment_of(pool, scenario).used.items():
+        held = (holding for holding in pool.holdings if holding.offer.in_hand and holding.offer.cluster == cluster)
+        used += np.minimum(
+            on_the_calendar(np.ceil(chips - ROUNDING), pool), chips_by_month(held, scenario.horizon_months)
+        )
+    return used
+
+
+def surplus_of(plan: Plan, scenario: Scenario) -> Iterator[Surplus]:
+    for accelerator, holdings in in_hand(scenario):
+        pool = next(pool for pool in _pools(plan) if any(h.offer is holdings[0].offer for h in pool.holdings))
+        used, idle = allotment_of(pool, scenario).used, 0
+        for cluster in dict.fromkeys(holding.offer.cluster for holding in holdings):
+            held = chips_by_month((h for h in holdings if h.offer.cluster == cluster), scenario.horizon_months)
+            idle += round(held.max() - np.minimum(on_the_calendar(np.ceil(used[cluster] - ROUNDING), pool), held).max())
+        if idle:
+            sold = sum(holding.chips for holding in pool.holdings if is_for_sale(holding) and not holding.span.months)
+            yield Surplus(accelerator=accelerator.id, accelerator_name=accelerator.name, chips=idle, sold=sold > 0)
+
+
+def capacity_of(plan: Plan, scenario: Scenario) -> Iterator[Capacity]:
+    pools: dict[Accelerator, list[Pool]] = defaultdict(list)
+    for pool in _pools(plan):
+        pools[pool.accelerator].append(pool)
+    for accelerator, own in pools.items():
+        held, peak, on_held = np.zeros((3, scenario.horizon_months))
+        needed: dict[str, Floats] = defaultdict(lambda: np.zeros(scenario.horizon_months))
+        for pool in own:
+            here = sum(
+                (_held(offer, pool, scenario) for offer in {h.offer for h in pool.holdings}), np.zeros_like(held)
+            )
+            held += here
+            on_held += np.minimum(on_the_calendar(dispatch(pool, scenario.central).needed_held[:, 0], pool), here)
+            peak += on_the_calendar(central_peaks(pool, scenario).at_work, pool)
+            for name, chips in chips_by_workload(pool, scenario)[0].items():
+                needed[name] += on_the_calendar(chips, pool)
+        if held.any() or needed:
+            yield Capacity(
+                accelerator=accelerator.id,
+                accelerator_name=accelerator.name,
+                platform=accelerator.platform,
+                held=_figures(held),
+                needed={name: _figures(chips) for name, chips in sorted(needed.items())},
+                idle=_figures(held - on_held),
+                overflow=_figures(np.maximum(sum(needed.values()) - on_held, 0.0)),
+                peak=_figures(peak),
+            )
+
+
+def _figures(chips: Floats) -> tuple[float, ...]:
+    return tuple(chips.round(4).tolist())

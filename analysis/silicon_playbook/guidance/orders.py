@@ -1,0 +1,106 @@
+"""What a plan buys and signs for, and when, read from its holdings."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from silicon_playbook import formats
+from silicon_playbook.guidance.case import Case
+from silicon_playbook.inputs.prices.providers import provider_name
+from silicon_playbook.inputs.profile import Quote
+from silicon_playbook.result.capacity import Holding, HoldingKind
+from silicon_playbook.result.plans import Placement, Plan
+from silicon_playbook.scenario.calendar import whole_months
+
+_IN_HAND: tuple[HoldingKind, ...] = ("owned", "commitment")
+_NEW: tuple[HoldingKind, ...] = ("bought", "contract")
+
+
+class Order(NamedTuple):
+    """One purchase, or one contract with all the steps of its ramp."""
+
+    holding: Holding
+    chips: int
+    """The most that it comes to."""
+    order_month: int
+    first_month: int
+    """When the chips arrive or the contract begins."""
+    chip_months: int
+    """What a contract binds you to, within the horizon or beyond it."""
+    is_first: bool
+    """Of its holding."""
+    renews: bool
+    """Whether it begins as an earlier contract for the same offer ends."""
+
+    @property
+    def what(self) -> str:
+        return chips_in_words(self.holding, self.chips)
+
+
+def chips_in_words(holding: Holding, chips: int) -> str:
+    where = "" if holding.kind in ("owned", "bought") else f" at {provider_name(holding.provider)}"
+    return f"{formats.whole(chips)} {holding.accelerator_name}{where}"
+
+
+def runs_on(placement: Placement, holding: Holding) -> bool:
+    return holding.accelerator == placement.accelerator and placement.workload in holding.workloads
+
+
+def holdings_under(plan: Plan, placement: Placement, *kinds: HoldingKind) -> list[Holding]:
+    return [holding for holding in plan.holdings if holding.kind in kinds and runs_on(placement, holding)]
+
+
+def stays_in_hand(plan: Plan, placement: Placement) -> bool:
+    """Whether it runs on chips in hand and adds none, beyond those that it rents by the hour."""
+    return bool(placement.chips_in_hand) and not holdings_under(plan, placement, *_NEW)
+
+
+def share_not_in_hand(plan: Plan, placement: Placement) -> float:
+    """Of the chip-months that its pool holds, those that are yet to be bought or signed for. 1 if it holds none."""
+    in_hand, new = (
+        sum(sum(holding.chips_by_month) for holding in holdings_under(plan, placement, *kinds))
+        for kinds in (_IN_HAND, _NEW)
+    )
+    return new / (new + in_hand) if placement.chips_in_hand and in_hand else 1.0
+
+
+def orders_of(case: Case, plan: Plan) -> list[Order]:
+    """The earliest first. What was signed before the start is not among them."""
+    new = (holding for holding in plan.holdings if holding.kind in _NEW)
+    orders = (order for holding in new for order in _orders(case, plan, holding))
+    return sorted(orders, key=lambda order: (order.order_month, order.first_month))
+
+
+def _orders(case: Case, plan: Plan, holding: Holding) -> Iterator[Order]:
+    held, term = holding.chips_by_month, holding.term_months or len(holding.chips_by_month)
+    takers = (p for p in plan.placements if runs_on(p, holding) and holding.price and p.price.key == holding.price.key)
+    lead_months = whole_months(max((placement.lead_months for placement in takers), default=0))
+    ramps = _ramps(case, holding)
+    # A renewal leaves the count of chips as it was, so each term is followed to its end.
+    ending: dict[int, int] = {}
+    for month, chips in enumerate(held):
+        added = chips - sum(count for end, count in ending.items() if end > month)
+        if added <= 0:
+            continue
+        steps = held[month : month + term] if ramps else (added,)
+        yield Order(
+            holding=holding,
+            chips=max(steps),
+            order_month=max(month - lead_months, 0),
+            first_month=month,
+            chip_months=sum(steps) + steps[-1] * (term - len(steps)),
+            is_first=not ending,
+            renews=month in ending,
+        )
+        ending[month + term] = max(steps)
+
+
+def _ramps(case: Case, holding: Holding) -> bool:
+    return any(
+        isinstance(quote, Quote)
+        and quote.ramp
+        and (quote.accelerator, quote.provider) == (holding.accelerator, holding.provider)
+        and quote.term_months in (None, holding.term_months)
+        and quote.ramp[0].chips == next(filter(None, holding.chips_by_month), 0)
+        for quote in case.profile.quotes
+        if holding.kind == "contract"
+    )

@@ -1,0 +1,64 @@
+"""When a source of chips or tokens can take work: after any hiring, pilot, port and delivery."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from silicon_playbook.arrays import Floats, Values
+from silicon_playbook.costs.porting import (
+    Porting,
+    hiring_months,
+    months_until_ported,
+    pilot_span,
+    porting_for,
+    porting_months,
+)
+from silicon_playbook.planning.plan import Part, Subscription
+from silicon_playbook.scenario.calendar import whole_months
+from silicon_playbook.scenario.scenario import Scenario, remembered
+from silicon_playbook.supply.offers import Offer, lead_time
+from silicon_playbook.supply.services import Service
+
+
+class Readiness(NamedTuple):
+    porting: Porting | None
+    lead_months: float
+    month: int
+    """The first in which it can take work. A port runs beside the pilot and the delivery."""
+
+
+@remembered
+def readiness(source: Offer | Service, scenario: Scenario) -> Readiness:
+    is_service = isinstance(source, Service)
+    porting = porting_for(source.accelerator.platform, scenario, source.provider if is_service else None)
+    lead = None if isinstance(source, Service) else lead_time(source, scenario.full)
+    lead_months = scenario.range_of(lead).median if lead else 0.0
+    delivered = pilot_span(porting, scenario).end + whole_months(lead_months)
+    available = 0 if isinstance(source, Service) else source.available_month
+    return Readiness(
+        porting, lead_months, max(delivered, whole_months(months_until_ported(porting, scenario)), available)
+    )
+
+
+def source_of(part: Part) -> Offer | Service:
+    return part.service if isinstance(part, Subscription) else part.main_offer
+
+
+def porting_of(part: Part, scenario: Scenario) -> Porting | None:
+    return readiness(source_of(part), scenario.full).porting if part.workloads else None
+
+
+def order_month(source: Offer | Service, month: int, scenario: Scenario) -> int:
+    """When to order or sign, for it to take work in `month`."""
+    return max(month - whole_months(readiness(source, scenario.full).lead_months), 0)
+
+
+@remembered
+def overrun_months(source: Offer | Service, month: int, scenario: Scenario) -> Floats:
+    """In each draw, how long after `month` the delivery or the port ends. In the central case neither overruns."""
+    porting = readiness(source, scenario.full).porting
+    lead = None if isinstance(source, Service) else lead_time(source, scenario.full)
+    ready: Values = order_month(source, month, scenario) + scenario[lead] if lead else 0.0
+    if porting is not None:
+        ready = np.maximum(ready, hiring_months(porting, scenario) + scenario[porting_months(porting, scenario.full)])
+    return np.atleast_1d(np.clip(ready - month, 0.0, scenario.horizon_months - month))

@@ -1,0 +1,308 @@
+"""Turns some work, what is in hand and an offer into the pools that are worth evaluating."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from silicon_playbook.arrays import Floats
+from silicon_playbook.demand.batch import batch_demand
+from silicon_playbook.demand.load import active_span
+from silicon_playbook.demand.schedule import RunDemand, recurs_all_along, window
+from silicon_playbook.demand.sharing import serving_demands
+from silicon_playbook.demand.work import Task, Work, has_work, served_in, with_work
+from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.inputs.workloads import BatchWorkload, EdgeWorkload, RunWorkload, ServingWorkload
+from silicon_playbook.planning.allotment import (
+    Packing,
+    allot,
+    allotment_of,
+    clusters_of,
+    pack_runs,
+    replica_step,
+    request_chips,
+    run_chips_at_once,
+    wanted_runs,
+)
+from silicon_playbook.planning.commitments import (
+    MOST_LEVELS,
+    cheapest_holdings,
+    chip_cost,
+    chips_on_overflow,
+    cost_of_renting,
+    layers_of,
+)
+from silicon_playbook.planning.plan import Pool
+from silicon_playbook.planning.run_sizes import Room, Wanted, held_runs, rented_runs, rooms_for
+from silicon_playbook.scenario.calendar import HOURS_PER_MONTH, HOURS_PER_YEAR, MONTHS_PER_YEAR, Span
+from silicon_playbook.scenario.limits import Rejection
+from silicon_playbook.scenario.scenario import Scenario, remembered
+from silicon_playbook.supply.holdings import Holding, chips_by_month
+from silicon_playbook.supply.offers import Offer
+from silicon_playbook.supply.site import it_load_kw
+
+_LEVELS_WITH_CREDITS = 16
+"""Credits on the overflow make its first hours free, so that many lower levels are tried too."""
+_RENT_WEIGHTS_WITH_CREDITS = (1.5, 3.0, 100.0)
+"""Credits on a contract may pay for more of it, as if the overflow were that much dearer."""
+
+
+class Brief(NamedTuple):
+    """What a pool is to do, and what it may be made of."""
+
+    accelerator: Accelerator
+    tasks: tuple[tuple[Task, Span], ...]
+    in_hand: tuple[Holding, ...] = ()
+    offers: tuple[Offer, ...] = ()
+    """One to buy or sign, and any shorter contracts with which to finish."""
+    first_month: int = 0
+    """The earliest in which those can be had."""
+    overflow: Offer | None = None
+    interim: bool = False
+    late_months: int = 0
+    further: tuple[Offer, ...] = ()
+    """Contracts with other sellers, taken in turn for what the first cannot supply."""
+
+    @property
+    def most_joined_chips(self) -> int | None:
+        offers = (*self.offers, *self.further, self.overflow)
+        return min((offer.unit_chips for offer in offers if offer and offer.standalone), default=None)
+
+
+@remembered
+def pools_for(brief: Brief, scenario: Scenario) -> list[Pool] | Rejection:
+    if isinstance(requests := _requests(brief, scenario), Rejection):
+        return requests
+    base = (*brief.in_hand, *_ramp(brief))
+    if isinstance(rooms := _rooms(brief, base, scenario), Rejection):
+        return rooms
+    pools: list[Pool] = []
+    for room in rooms:
+        work = requests._replace(runs=room.runs)
+        pool = Pool(brief.accelerator, base, brief.overflow, work, brief.interim, brief.late_months)
+        pools += _topped_up(brief, pool, room.chips, scenario) if brief.offers else [pool]
+    return pools
+
+
+def _topped_up(brief: Brief, bare: Pool, room_chips: int, scenario: Scenario) -> Iterator[Pool]:
+    for added in _acquisitions(brief, bare, room_chips, scenario):
+        pool = replace(bare, holdings=(*bare.holdings, *added)) if added else bare
+        if not any(holding.offer is brief.offers[0] for holding in pool.holdings):
+            continue
+        for offer in brief.further:
+            more = _acquisitions(brief._replace(offers=(offer,)), pool, room_chips, scenario)[0]
+            pool = replace(pool, holdings=(*pool.holdings, *more))
+        yield pool
+
+
+def _requests(brief: Brief, scenario: Scenario) -> Work | Rejection:
+    """How the serving and batch work runs."""
+    spans = {
+        with_work(task, span, scenario): span for task, span in brief.tasks if not isinstance(task[0], RunWorkload)
+    }
+    offers = [offer for offer in (*brief.offers, *brief.further, brief.overflow) if offer is not None]
+    if spans and any(offer.procurement == "spot" for offer in offers):
+        return Rejection("supply", "spot capacity can be taken away, so it cannot serve")
+    if any(isinstance(task[0], ServingWorkload) for task in spans) and not all(offer.serves for offer in offers):
+        return Rejection("supply", "a marketplace promises no uptime, so it serves only if the profile names it")
+    if any(isinstance(task[0], EdgeWorkload) for task in spans) and not all(offer.bought for offer in offers):
+        return Rejection("capability", "a device cannot be rented by the hour")
+    accelerator, most, batch = brief.accelerator, brief.most_joined_chips, []
+    for workload, span in ((workload, span) for task, span in spans.items() for workload in task):
+        if isinstance(workload, BatchWorkload):
+            if isinstance(
+                demand := batch_demand(workload, accelerator, most, not brief.overflow, span, scenario), Rejection
+            ):
+                return demand
+            batch.append(demand)
+    served = {served_in(task): span for task, span in spans.items() if served_in(task)}
+    unit = offers[0].unit_chips if offers and not brief.in_hand else 1
+    most = 1 if accelerator.market == "edge" else most
+    serving = serving_demands(served, accelerator, most, unit, brief.overflow is None, scenario)
+    return serving if isinstance(serving, Rejection) else Work(tuple(serving), (), tuple(batch))
+
+
+def _ramp(brief: Brief) -> Iterator[Holding]:
+    offer, held = brief.offers[0] if brief.offers else None, 0
+    for month, chips in offer.ramp if offer else ():
+        assert offer and offer.term_months
+        span = Span(max(month - brief.late_months, 0), offer.ramp[0][0] + offer.term_months - brief.late_months)
+        if chips > held and span.months:
+            yield Holding(offer, chips - held, span)
+        held = chips
+
+
+def most_chips_on_offer(brief: Brief, offer: Offer, scenario: Scenario) -> float:
+    """What the seller can supply and the room can power."""
+    limit_kw = scenario.profile.facility.power_limit_kw if offer.site == "own" else None
+    owned = sum(holding.chips for holding in brief.in_hand if holding.offer.site == "own")
+    powered = math.inf if limit_kw is None else limit_kw / it_load_kw(offer.accelerator, 1) - owned
+    most = min(offer.committed_chips or math.inf, powered + 1e-9)
+    return most if most == math.inf else max(most // offer.unit_chips * offer.unit_chips, 0)
+
+
+def _rented_rooms(wanted: Wanted, overflow: Offer, scenario: Scenario) -> list[Room] | Rejection:
+    each = []
+    for workload, span in wanted:
+        if isinstance(demands := rented_runs(workload, span, overflow, scenario), Rejection):
+            return demands
+        each.append(demands)
+    smallest = tuple(min(demands, key=lambda demand: demand.run.chips) for demands in each)
+    choices = [(demand,) for demand in each[0]] if len(each) == 1 else [tuple(demands[0] for demands in each), smallest]
+    return [Room(0, runs, 0.0, 0.0) for runs in dict.fromkeys(choices)]
+
+
+def _rooms(brief: Brief, base: tuple[Holding, ...], scenario: Scenario) -> list[Room] | Rejection:
+    """The ways to arrange the runs that are worth evaluating."""
+    wanted = tuple(
+        (w, span) for (w, *_), span in brief.tasks if isinstance(w, RunWorkload) and has_work((w,), span, scenario)
+    )
+    if not wanted:
+        return [Room(0, (), 0.0, 0.0)]
+    offer = brief.offers[0] if brief.offers else None
+    rented = _rented_rooms(wanted, brief.overflow, scenario) if brief.overflow and not offer else []
+    if not base and not offer:
+        return rented
+    clusters = clusters_of(base, brief.late_months, scenario)
+    in_hand = int(max((chips.max() for chips in clusters.values()), default=0))
+    if isinstance(rooms := rooms_for(wanted, brief.accelerator, brief.most_joined_chips, in_hand, scenario), Rejection):
+        return rooms
+    joined = int(clusters[offer.cluster].max()) if offer and offer.cluster in clusters else 0
+    most = max(in_hand, joined + (most_chips_on_offer(brief, offer, scenario) if offer and not offer.ramp else 0))
+    rooms = [room for room in rooms if room.chips <= most] or rooms[:1]
+    if offer is None:
+        main = Pool(brief.accelerator, base).main_offer
+        hourly = scenario.mean(main.price) / (
+            scenario.assumption_median("shortfall_payback_years") * HOURS_PER_YEAR if main.bought else 1
+        )
+        return [
+            *held_runs(rooms, in_hand, None, 0.0, hourly, scenario),
+            *([] if isinstance(rented, Rejection) else rented[:1]),
+        ]
+    span = Span(brief.first_month, max(span.end for _, span in wanted))
+    if not span.months:
+        return []
+    term = (
+        Span(span.first, span.first + -(-span.months // offer.term_months) * offer.term_months)
+        if offer.term_months
+        else span
+    )
+    cost = chip_cost(offer, term, span.first, rooms[0].chips, True, scenario)
+    undiscounted = cost / float(scenario.mean_rates.discount_factor[slice(*span), 1].mean())
+    chosen = held_runs(rooms, joined, offer, undiscounted, undiscounted / (term.months * HOURS_PER_MONTH), scenario)
+    return [*chosen, rooms[0]] if in_hand > joined and rooms[0] not in chosen else chosen
+
+
+class _Shortage(NamedTuple):
+    """By month, the chips to add in one cluster so that nothing overflows."""
+
+    total: Floats
+    for_runs: Floats
+    runs: Packing
+    """The runs, in a room of their own."""
+
+
+def _shortage(pool: Pool, offer: Offer, room_chips: int, scenario: Scenario) -> _Shortage:
+    work, nothing = pool.work, np.zeros(scenario.horizon_months)
+    clusters = clusters_of(pool.holdings, pool.late_months, scenario)
+    same, step = clusters.pop(offer.cluster, nothing), replica_step(work.serving, scenario)
+    packing = _packed(work.runs, room_chips, scenario)
+    requests, width = request_chips(work, packing, scenario), packing.width
+    if clusters:
+        elsewhere = allot(clusters, work, scenario)
+        width = np.where(np.any(elsewhere.runs_left, axis=0), width, 0.0) if work.runs else nothing
+        free = np.where(width > 0, elsewhere.serving_chips_between, elsewhere.serving_chips)
+        requests = np.maximum(requests - free // step * step, 0.0)
+    return _Shortage(np.maximum(width + requests - same, 0.0), np.maximum(width - same, 0.0), packing)
+
+
+@remembered
+def _packed(runs: tuple[RunDemand, ...], room_chips: int, scenario: Scenario) -> Packing:
+    packing = pack_runs(np.full(scenario.horizon_months, float(room_chips)), runs, wanted_runs(runs, True, scenario))
+    return packing._replace(width=np.where(packing.width > 0, room_chips, 0.0)) if len(runs) > 1 else packing
+
+
+def months_runs_are_held(offer: Offer, span: Span) -> Span:
+    """Where runs recur, a pool keeps their cluster but for a last part-term. Renting it is another option."""
+    if offer.term_months is None:
+        return span
+    whole_terms = max(span.months // offer.term_months, 1) * (offer.term_months >= MONTHS_PER_YEAR)
+    return span.within(Span(span.first, span.first + whole_terms * offer.term_months))
+
+
+def _must_hold(short: _Shortage, work: Work, offer: Offer, overflow: Offer, span: Span, scenario: Scenario) -> Floats:
+    """The chips that the offer for overflow does not stand in for."""
+    beyond = np.maximum(short.total - short.for_runs - (overflow.on_demand_chips or math.inf), 0.0)
+    held = beyond > 0
+    if any(run_chips_at_once(d, overflow, scenario) > (overflow.committed_chips or math.inf) for d in work.runs):
+        held[:] = True
+    elif any(recurs_all_along(demand.run.workload, scenario) for demand in work.runs):
+        held[slice(*months_runs_are_held(offer, span))] = True
+    return np.asarray(beyond + short.for_runs * held)
+
+
+def _acquisitions(brief: Brief, pool: Pool, room_chips: int, scenario: Scenario) -> list[tuple[Holding, ...]]:
+    """What to buy or sign: the cheapest at the offers' prices, and then others that credits may make cheaper."""
+    offer, overflow, work, unit = brief.offers[0], brief.overflow, pool.work, brief.offers[0].unit_chips
+    spans = [span.within(active_span(job.workload, scenario)) for job, span in work.jobs]
+    end = max(span.end for span in (*spans, *(window(demand, scenario) for demand in work.runs)))
+    span = Span(max([brief.first_month, *(h.span.end for h in pool.acquired if h.offer is offer)]), end)
+    short = _shortage(pool, offer, room_chips, scenario)
+    must, levels = short.total, short.total[slice(*span)]
+    if not levels.any():
+        return [()]
+    if overflow is not None:
+        must, highest = _must_hold(short, work, offer, overflow, span, scenario), float(levels.max())
+        size = math.lcm(unit, *{demand.deployment.chips for demand in work.serving[:1]})
+        size *= math.ceil(highest / size / MOST_LEVELS)
+        lowest = float(short.for_runs[slice(*span)].min())
+        levels = np.concatenate([np.arange(lowest + size, highest, size), [highest], must, short.for_runs])
+    if overflow is not None or brief.further:
+        levels = np.minimum(levels, most_chips_on_offer(brief, offer, scenario))
+    tops = np.unique(np.ceil(np.maximum(levels[levels > 0], offer.listing.min_chips or 0) / unit) * unit)
+    if not tops.size:
+        return [()]
+    without = None
+    if overflow is not None:
+        without = _chips_not_rented(pool, tops, short, scenario) * cost_of_renting(offer, overflow, scenario)[:, None]
+    opens = [holding.span.end - pool.late_months for holding in pool.holdings] + [span.first for span in spans]
+    marks = [*opens, *(np.flatnonzero((short.total[1:] > 0) & (short.total[:-1] == 0)) + 1).tolist()]
+
+    def cheapest(count: int, rent_weight: float) -> tuple[Holding, ...]:
+        layers = layers_of(tops[:count], must, None if without is None else without[:, :count] * rent_weight)
+        return tuple(cheapest_holdings(layers, span, brief.offers, marks, bool(work.runs), scenario))
+
+    found = [cheapest(len(tops), 1.0)]
+    if overflow is not None and overflow.listing.credits_usd:
+        held = int(np.searchsorted(tops, chips_by_month(found[0], scenario.horizon_months).max()))
+        found += (cheapest(count, 1.0) for count in range(1, held + 1, held // _LEVELS_WITH_CREDITS + 1))
+    if overflow is not None and offer.listing.credits_usd:
+        found += (cheapest(len(tops), weight) for weight in _RENT_WEIGHTS_WITH_CREDITS)
+    return list(dict.fromkeys(found))
+
+
+def _chips_not_rented(pool: Pool, tops: Floats, short: _Shortage, scenario: Scenario) -> Floats:
+    """By month and layer, the mean chips on overflow that holding the layer does without."""
+    work, edges, for_runs = pool.work, np.concatenate([[0.0], tops]), short.for_runs[:, None]
+    base = allotment_of(pool, scenario) if pool.holdings or work.runs else None
+    saved: Floats = np.zeros((scenario.horizon_months, len(tops)))
+    if work.serving or work.batch:
+        held = base.serving_chips_between[:, None] if base else np.zeros((scenario.horizon_months, 1))
+        most_chips = 1 << int((held[:, 0] + short.total).max()).bit_length()
+        left = chips_on_overflow(work, held + edges, most_chips, scenario)
+        if work.runs:
+            width = short.runs.width[:, None]
+            beside_runs = np.maximum(held + for_runs - width, 0.0) + np.maximum(edges - for_runs, 0.0)
+            running = short.runs.mean_chips[:, None] / np.maximum(width, 1.0)
+            left = left + running * (chips_on_overflow(work, beside_runs, most_chips, scenario) - left)
+        saved = left[:, :-1] - left[:, 1:]
+    if base and for_runs.any():
+        # A run needs all of its chips or none, so its layers share alike in the rent that they save.
+        rented = np.sum(
+            [left * demand.run.chips for left, demand in zip(base.runs_left, work.runs, strict=True)], axis=0
+        )
+        rented = np.minimum(rented, short.runs.mean_chips) if len(work.runs) > 1 and pool.holdings else rented
+        saved = saved + np.diff(np.minimum(edges, for_runs), axis=1) * rented[:, None] / np.maximum(for_runs, 1.0)
+    return saved

@@ -1,0 +1,190 @@
+"""A plan's holdings on the calendar: how many chips, from when to when, and on what terms."""
+
+import math
+from datetime import date, timedelta
+from itertools import groupby
+from typing import NamedTuple
+
+from silicon_playbook import formats
+from silicon_playbook.inputs.prices.providers import provider_name
+from silicon_playbook.present.report import Report
+from silicon_playbook.result import Result
+from silicon_playbook.result.capacity import Holding, HoldingKind
+from silicon_playbook.result.costs import PriceUsed
+from silicon_playbook.result.plans import Plan
+from silicon_playbook.scenario.calendar import months_after
+
+KINDS: dict[HoldingKind, str] = {
+    "owned": "Already owned",
+    "commitment": "Already reserved",
+    "bought": "Bought",
+    "contract": "Reserved",
+    "block": "Booked in blocks",
+    "on-demand": "On demand",
+    "spot": "Spot",
+}
+IN_HAND: tuple[HoldingKind, ...] = ("owned", "commitment")
+HOURLY: tuple[HoldingKind, ...] = ("block", "on-demand", "spot")
+HEADER = ("What", "From whom", "Chips", "When", "Terms")
+_MOST_STEPS_LISTED = 4
+_A_MONTH = timedelta(days=31)
+
+
+class Period(NamedTuple):
+    """So many chips, from month `first` up to, but not including, month `end`."""
+
+    first: int
+    end: int
+    chips: int
+
+
+def periods(holding: Holding) -> list[Period]:
+    """Empty for owned chips that are all sold at the start."""
+    found, first = [], 0
+    for chips, same in groupby(holding.chips_by_month):
+        end = first + len(list(same))
+        if chips:
+            found.append(Period(first, end, chips))
+        first = end
+    return found
+
+
+def first_day(result: Result, month: int) -> date:
+    return months_after(result.start, month)
+
+
+def day_before(result: Result, month: int) -> date:
+    return first_day(result, month) - timedelta(days=1)
+
+
+def last_day(report: Report, holding: Holding) -> date:
+    """The analysis counts whole months within the horizon, but a signed commitment has its own last day."""
+    end = periods(holding)[-1].end
+    counted = day_before(report.result, end)
+    signed = (
+        deal.ends
+        for deal in report.inputs.profile.commitments
+        if holding.kind == "commitment"
+        and (deal.accelerator, provider_name(deal.provider)) == (holding.accelerator, provider_name(holding.provider))
+        and (abs(deal.ends - counted) <= _A_MONTH or (deal.ends > counted and end == report.result.horizon_months))
+    )
+    return min(signed, key=lambda day: abs(day - counted), default=counted)
+
+
+def chips_at_start(holding: Holding) -> int:
+    """Before any are sold."""
+    return holding.chips_by_month[0] + holding.sold_by_month.get(0, 0)
+
+
+def order_month(plan: Plan, holding: Holding, delivered: int) -> int:
+    """When to order chips that are bought, for them to be there in the month `delivered`."""
+    leads = (
+        placement.lead_months
+        for placement in plan.placements
+        if (placement.accelerator, placement.procurement) == (holding.accelerator, "purchase")
+    )
+    return max(delivered - math.ceil(round(max(leads, default=0), 6)), 0)
+
+
+def is_renewed(holding: Holding) -> bool:
+    held = periods(holding)
+    return bool(held and holding.term_months and held[-1].end - held[0].first > holding.term_months)
+
+
+def owed_after_the_horizon(result: Result, plan: Plan, holding: Holding) -> float:
+    return sum(
+        item.total
+        for item in plan.items
+        if holding.price
+        and (item.line, item.first_month) == ("rent", result.horizon_months)
+        and any(factor.key == holding.price.key for factor in item.factors)
+    )
+
+
+def prices_paid(plan: Plan) -> list[PriceUsed]:
+    """With those of what does the work only for a time."""
+    return [*plan.prices, *(holding.price for holding in plan.holdings if holding.price)]
+
+
+def seller(holding: Holding) -> str | None:
+    return None if holding.kind == "owned" else formats.capitalised(provider_name(holding.provider))
+
+
+def how_many(result: Result, holding: Holding) -> str:
+    held = periods(holding)
+    sizes = [period.chips for period in held]
+    if not held:
+        return "0"
+    if holding.kind in HOURLY:
+        return f"{'up to ' if len(set(sizes)) > 1 else ''}{formats.whole(max(sizes))} at once"
+    if len(held) > _MOST_STEPS_LISTED:
+        return f"{formats.whole(sizes[0])} at first, {formats.whole(max(sizes))} at most"
+    later = (f"{formats.whole(p.chips)} from {formats.month(first_day(result, p.first))}" for p in held[1:])
+    first = formats.whole(sizes[0]) + (
+        f" of your {formats.whole(chips_at_start(holding))}" if 0 in holding.sold_by_month else ""
+    )
+    return ", then ".join(filter(None, [first, formats.listing(later)]))
+
+
+def when(report: Report, holding: Holding) -> str:
+    held = periods(holding)
+    if not held:
+        return "Sold at the start" if holding.kind == "owned" else "In no whole month of the horizon"
+    dates = f"{formats.day(first_day(report.result, held[0].first))} to {formats.day(last_day(report, holding))}"
+    months = sum(period.end - period.first for period in held)
+    span = held[-1].end - held[0].first
+    return dates if months == span else f"{dates}, in {months} of those {span} months"
+
+
+def price(report: Report, holding: Holding) -> str | None:
+    return formats.variable_value(report.result.variable(holding.price.key)) if holding.price else None
+
+
+def terms(report: Report, plan: Plan, holding: Holding) -> list[str]:
+    """All but the price, as clauses."""
+    owed = owed_after_the_horizon(report.result, plan, holding)
+    renewed = ", renewed at the prices of the day" if is_renewed(holding) else ""
+    found = [
+        holding.term_months and f"{formats.term(holding.term_months)} term{renewed}",
+        holding.block_weeks and f"{holding.block_weeks}-week blocks, at a premium on that price",
+        holding.kind == "commitment" and "paid to its end in every plan",
+        holding.prepaid and f"{report.money(holding.prepaid)} prepaid",
+        holding.credits and f"{report.money(holding.credits)} of credits used",
+        owed and f"{report.money(owed)} still owed when the horizon ends",
+        _sales(report, holding),
+        holding.kind in ("bought", "owned") and periods(holding) and _place(holding),
+    ]
+    return [clause for clause in found if isinstance(clause, str) and clause]
+
+
+def _sales(report: Report, holding: Holding) -> str:
+    sales = formats.listing(
+        f"{formats.whole(chips)} sold in {formats.month(first_day(report.result, month))}"
+        for month, chips in holding.sold_by_month.items()
+    )
+    return sales and f"{sales}, for {report.money(holding.sold_for)}"
+
+
+def _place(holding: Holding) -> str:
+    return f"in {formats.SITES[holding.site]}" if holding.site in ("own", "colocation") else ""
+
+
+def use(report: Report, holding: Holding) -> str:
+    """How it is come by, and for which work."""
+    kind = KINDS[holding.kind]
+    if not holding.workloads:
+        return f"{kind}; {'left idle' if periods(holding) else 'not needed'}"
+    if len(holding.workloads) == len(report.result.workloads):
+        return kind
+    return f"{kind}, for {formats.listing(map(formats.quoted, holding.workloads))}"
+
+
+def row(report: Report, plan: Plan, holding: Holding) -> list[str]:
+    """Under `HEADER`, as plain text."""
+    return [
+        f"{holding.accelerator_name}. {use(report, holding)}",
+        seller(holding) or formats.NO_FIGURE,
+        how_many(report.result, holding),
+        when(report, holding),
+        formats.capitalised("; ".join(filter(None, [price(report, holding), *terms(report, plan, holding)]))),
+    ]

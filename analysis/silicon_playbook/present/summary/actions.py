@@ -1,0 +1,222 @@
+"""What a plan asks its signer to do with each of its holdings: in one sentence, and as dated steps."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from silicon_playbook import formats
+from silicon_playbook.inputs.prices.providers import provider_name
+from silicon_playbook.present import holdings
+from silicon_playbook.present.holdings import HOURLY, IN_HAND, Period, first_day, periods
+from silicon_playbook.present.report import Report
+from silicon_playbook.result.capacity import Holding
+from silicon_playbook.result.plans import Plan
+
+_MOST_CLAUSES = 4
+_MOST_NAMED = 3
+_MOST_CHANGES_DATED = 3
+_HAD = {"owned": "own", "commitment": "have reserved"}
+
+
+class Step(NamedTuple):
+    on: date
+    text: str
+    """A whole sentence."""
+
+
+def chips(count: int, name: str) -> str:
+    """40 B200s, 256 H100 SXM chips. A name that ends in no model number takes no plural of its own."""
+    short = name.removeprefix("NVIDIA ")
+    if count == 1:
+        return f"1 {short}"
+    return f"{formats.whole(count)} {short}{'s' if re.search(r'[A-Z][0-9]+X?$', short) else ' chips'}"
+
+
+def _of(holding: Holding, count: int) -> str:
+    if holding.site == "edge":
+        return f"{formats.whole(count)} {holding.accelerator_name} {'device' if count == 1 else 'devices'}"
+    return chips(count, holding.accelerator_name)
+
+
+def _more(plan: Plan, holding: Holding, count: int, again: bool = False) -> str:
+    """As in "8 more B200s", where they join others that are owned or were added before."""
+    joins = any(
+        (h.kind, h.accelerator) == ("owned", holding.accelerator) and any(h.chips_by_month) for h in plan.holdings
+    )
+    return _of(holding, count).replace(" ", " more " if again or joins else " ", 1)
+
+
+def _month(report: Report, month: int) -> str:
+    return formats.month(first_day(report.result, month))
+
+
+def _for(report: Report, names: tuple[str, ...]) -> str:
+    if not names or len(names) == len(report.result.workloads):
+        return ""
+    if len(names) > _MOST_NAMED:
+        return f" for {len(names)} workloads"
+    return f" for {formats.listing(map(formats.quoted, names))}"
+
+
+def in_a_sentence(report: Report, plan: Plan) -> str:
+    """A clause for each holding and service. Chips that only fill in are left out, and so are idle ones if need be."""
+    main = [holding for holding in plan.holdings if not _fills_in(plan, holding)]
+    for shown in (main, [holding for holding in main if holding.workloads or holding.sold_by_month]):
+        clauses = [*(_clause(report, plan, holding) for holding in shown), *_services(report, plan)]
+        if len(clauses) <= _MOST_CLAUSES:
+            *first, last = clauses
+            comma = ";" if any(", " in clause for clause in clauses) else ","
+            return f"{comma} ".join([*first, f"and {last}"]) if first else last
+    return f"run the {'work' if len(plan.placements) == 1 else f'{len(plan.placements)} workloads'} on {plan.label}"
+
+
+def _fills_in(plan: Plan, holding: Holding) -> bool:
+    """Whether it is rented by the hour only for peaks or a wait, so that no workload ends up mainly on it."""
+    return holding.kind in HOURLY and not any(
+        placement.workload in holding.workloads and holding.price and placement.price.key == holding.price.key
+        for placement in plan.placements
+    )
+
+
+def _services(report: Report, plan: Plan) -> list[str]:
+    served: dict[str, tuple[str, ...]] = {}
+    for placement in plan.placements:
+        if placement.chips is None:
+            served[placement.provider] = (*served.get(placement.provider, ()), placement.workload)
+    return [f"pay {provider_name(seller)} by the token{_for(report, names)}" for seller, names in served.items()]
+
+
+def _clause(report: Report, plan: Plan, holding: Holding) -> str:
+    if holding.kind == "owned":
+        return _owned(report, holding)
+    held, seller = periods(holding), provider_name(holding.provider)
+    if not held:
+        return f"pay for the reservation at {seller}"
+    first, most = held[0], max(period.chips for period in held)
+    if holding.kind == "commitment":
+        ends = formats.month(holdings.last_day(report, holding))
+        if first.first and holding.workloads:
+            return f"use the {_of(holding, most)} reserved at {seller} from {_month(report, first.first)}"
+        if held[-1].end < report.result.horizon_months:
+            return f"let the {seller} reservation end in {ends}"
+        return f"{'use' if holding.workloads else 'go on paying for'} the {_of(holding, most)} reserved at {seller}"
+    work, start = _for(report, holding.workloads), _month(report, first.first)
+    if holding.kind in HOURLY:
+        return _rent(holding) + (f" from {start}" if first.first else "") + work
+    size = _more(plan, holding, first.chips) + (f" (growing to {formats.whole(most)})" if most > first.chips else "")
+    if holding.kind == "bought":
+        return f"buy {size}{work}" + (f"{',' if work else ''} for delivery in {start}" if first.first else "")
+    return f"reserve {size} at {seller}{_term(holding)}" + (f" from {start}" if first.first else "") + work
+
+
+def _term(holding: Holding) -> str:
+    if not holding.term_months:
+        return ""
+    if holdings.is_renewed(holding):
+        return f" {'a year' if holding.term_months == 12 else formats.months(holding.term_months)} at a time"
+    return f" on a {formats.term(holding.term_months)} term"
+
+
+def _rent(holding: Holding) -> str:
+    sizes = {period.chips for period in periods(holding)}
+    size, seller = ("up to " if len(sizes) > 1 else "") + _of(holding, max(sizes)), provider_name(holding.provider)
+    if holding.kind == "block":
+        return f"book {size} at {seller} in {holding.block_weeks}-week blocks"
+    return f"rent {size} from {seller} {'as spot capacity' if holding.kind == 'spot' else 'on demand'}"
+
+
+def _owned(report: Report, holding: Holding) -> str:
+    owned, sales = holdings.chips_at_start(holding), holding.sold_by_month
+    yours = f"your {_of(holding, owned)}"
+    if not sales:
+        end = periods(holding)[-1].end
+        worn = f" until they wear out in {_month(report, end)}" if end < report.result.horizon_months else ""
+        return f"keep {yours}{worn}" if holding.workloads else f"leave {yours} idle"
+    (month, sold), *later = ((f"in {_month(report, m)}" if m else "now", count) for m, count in sales.items())
+    if sold == owned:
+        return f"sell {yours} {month}"
+    rest = [f"{formats.whole(count)} more {then}" for then, count in later]
+    return f"sell {formats.listing([f'{formats.whole(sold)} of {yours} {month}', *rest])}"
+
+
+def steps(report: Report, plan: Plan) -> list[Step]:
+    """In order of date. Empty for a plan with no holdings, and for one that only keeps what it has."""
+    found = [step for holding in plan.holdings for step in _steps(report, plan, holding)]
+    return sorted(found, key=lambda step: step.on)
+
+
+def _steps(report: Report, plan: Plan, holding: Holding) -> Iterator[Step]:
+    result, held = report.result, periods(holding)
+    if holding.kind in IN_HAND:
+        yield from _in_hand_steps(report, holding)
+    elif holding.kind in HOURLY:
+        ends = held[-1].end < result.horizon_months and _fills_in(plan, holding)
+        until = f", until {formats.month(holdings.last_day(report, holding))}" if ends else ""
+        aside = ", for what the other chips cannot take" if _fills_in(plan, holding) and not ends else ""
+        text = _rent(holding) + _for(report, holding.workloads) + until + aside + _quota(plan, holding)
+        yield Step(first_day(result, held[0].first), formats.sentence(text))
+    else:
+        yield from _acquiring_steps(report, plan, holding, held)
+
+
+def _quota(plan: Plan, holding: Holding) -> str:
+    """A holding counts the chips of the central case, and a placement those that are planned for."""
+    rented = (p for p in plan.placements if holding.price and p.price.key == holding.price.key)
+    planned = max((placement.chips or 0 for placement in rented), default=0)
+    return f", and ask for a quota of {formats.whole(planned)}" if planned > max(holding.chips_by_month) else ""
+
+
+def _in_hand_steps(report: Report, holding: Holding) -> Iterator[Step]:
+    result, held, sales = report.result, periods(holding), holding.sold_by_month
+    for month, sold in sales.items():
+        brings = f", for about {report.money(holding.sold_for)}" if len(sales) == 1 else ""
+        kept = f", and keep {formats.whole(left)}" if (left := holding.chips_by_month[month]) else ""
+        yield Step(first_day(result, month), f"Sell {_of(holding, sold)}{brings}{kept}.")
+    if held and held[-1].end < result.horizon_months and held[-1].end not in sales:
+        what = _of(holding, held[-1].chips)
+        text = (
+            f"Retire your {what}, at the end of their life."
+            if holding.kind == "owned"
+            else f"The reservation of {what} at {provider_name(holding.provider)} ends."
+        )
+        yield Step(holdings.last_day(report, holding), text)
+
+
+def _acquiring_steps(report: Report, plan: Plan, holding: Holding, held: list[Period]) -> Iterator[Step]:
+    result, by_month, seller = report.result, (0, *holding.chips_by_month), provider_name(holding.provider)
+    rises = [(p.first, p.chips - by_month[p.first]) for p in held if p.chips > by_month[p.first]]
+    for number, (month, added) in enumerate(rises[:_MOST_CHANGES_DATED]):
+        what = _more(plan, holding, added, again=number > 0)
+        work = "" if number else _for(report, holding.workloads)
+        if holding.kind == "bought":
+            ordered = holdings.order_month(plan, holding, month)
+            text = f"Order {what}{work}, for delivery in {_month(report, month)}"
+        else:
+            ordered = month
+            prepaid = f", and prepay {report.money(holding.prepaid)}" if holding.prepaid and not number else ""
+            text = f"Reserve {what} at {seller}{'' if number else _term(holding)}{work}{prepaid}"
+        if number == _MOST_CHANGES_DATED - 1 and len(rises) > _MOST_CHANGES_DATED:
+            text += f"; later steps bring it to {formats.whole(max(by_month))}"
+        yield Step(first_day(result, ordered), f"{text}.")
+    if holding.kind == "contract" and held[-1].end < result.horizon_months:
+        yield Step(holdings.last_day(report, holding), f"Let the {holding.accelerator_name} contract at {seller} end.")
+
+
+def unused(plan: Plan) -> list[str]:
+    """A sentence for each accelerator of which some chips in hand are kept but never used."""
+    found = []
+    for surplus in plan.surplus:
+        own = [h for h in plan.holdings if h.kind in IN_HAND and h.accelerator == surplus.accelerator]
+        kept = surplus.chips - sum(holding.sold_by_month.get(0, 0) for holding in own)
+        if kept <= 0:
+            continue
+        in_hand = max(map(sum, zip(*(holding.chips_by_month for holding in own), strict=True)))
+        some = "any" if kept >= in_hand else formats.whole(kept)
+        kinds = {holding.kind for holding in own if any(holding.chips_by_month)}
+        which = formats.listing((way for kind, way in _HAD.items() if kind in kinds), "or")
+        found.append(
+            f"It never uses {some} of the {chips(in_hand, surplus.accelerator_name)} that you {which}. "
+            "What they cost is in the total."
+        )
+    return found

@@ -1,0 +1,1 @@
+"""What can be had: offers, what is in hand, services and the site."""

@@ -1,0 +1,221 @@
+"""Prices as offers: what can be had at each, from when, in what units, and how much of it."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from silicon_playbook import formats
+from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.inputs.prices.price import Price
+from silicon_playbook.inputs.prices.providers import provider_name
+from silicon_playbook.inputs.ranges import Range
+from silicon_playbook.inputs.terms import Basis, OfferClass, Procurement
+from silicon_playbook.result.capacity import Site
+from silicon_playbook.scenario.calendar import DAYS_PER_MONTH, DAYS_PER_YEAR, whole_months
+from silicon_playbook.scenario.limits import Rejection
+from silicon_playbook.scenario.scenario import Scenario, remembered
+from silicon_playbook.scenario.variables import PRICE, Variable
+from silicon_playbook.supply.site import sites_for
+
+_PRICE_NAMES = {"reserved-1y": "1-year", "reserved-3y": "3-year"}
+_BASES: dict[OfferClass, Basis] = {"quote": "profile", "estimate": "estimate"}
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    id: str
+    accelerator: Accelerator
+    listing: Price
+    price: Variable
+    """After any discount."""
+    site: Site
+    unit_chips: int = 1
+    standalone: bool = False
+    """Whether each unit is a small machine that cannot be joined to others."""
+    on_demand_chips: int | None = None
+    """The largest fleet to count on without booking ahead; `committed_chips`, with a commitment. None is no limit."""
+    committed_chips: int | None = None
+    least_block_weeks: int = 1
+    serves: bool = True
+    available_month: int = 0
+    ramp: tuple[tuple[int, int], ...] = ()
+    """The months at which its contract's fixed quantities change, with the chips held from each."""
+    in_hand: bool = False
+    """Whether it stands for chips that are already owned or signed for."""
+
+    @property
+    def provider(self) -> str:
+        return self.listing.provider
+
+    @property
+    def procurement(self) -> Procurement:
+        return self.listing.procurement
+
+    @cached_property
+    def bought(self) -> bool:
+        return self.procurement == "purchase"
+
+    @cached_property
+    def term_months(self) -> int | None:
+        return self.listing.contract_months
+
+    @cached_property
+    def committed(self) -> bool:
+        return self.bought or self.term_months is not None
+
+    @cached_property
+    def cluster(self) -> str:
+        """Chips in one cluster can share a run or a replica."""
+        return self.site if self.bought else f"cloud:{self.provider}"
+
+    @property
+    def most_joined_chips(self) -> int | None:
+        return self.unit_chips if self.standalone else None
+
+    def whole_units(self, chips: int) -> int:
+        return chips + -chips % self.unit_chips
+
+    def supply(self, booked: bool) -> tuple[str, int | None]:
+        """The name and size of the supply that it draws on, which all of a plan's workloads share."""
+        if self.listing.max_chips:
+            return self.id, self.listing.max_chips
+        name = f"{self.accelerator.id}:{self.provider}:{self.listing.offer_class}:{'booked' if booked else 'hourly'}"
+        return name, self.committed_chips if booked else self.on_demand_chips
+
+
+def own_terms(price: Price) -> Hashable:
+    """What sets a price apart from another of its seller, besides its amount."""
+    terms = (price.lead_time_months, price.max_chips, price.prepayment, price.credits_usd, price.min_chips)
+    return (*terms, price.ramp, price.available_from, price.support_per_year)
+
+
+def offers_of(prices: Iterable[Price], accelerator: Accelerator, scenario: Scenario) -> list[Offer]:
+    """One for each provider, procurement, instance and set of terms, at the cheapest region's price, on each site."""
+    cheapest: dict[tuple[str, Hashable], Price] = {}
+    for price in sorted(prices, key=lambda price: (price.net_usd.median, price.region)):
+        size = price.instance or (f"{price.chips}x" if price.chips > 1 else "")
+        way = f"reserved-{price.term_months}m" if price.procurement == "reserved" else price.procurement
+        name = ":".join(filter(None, (accelerator.id, price.provider, way, size))).replace(" ", "-").replace("=", "-")
+        cheapest.setdefault((name, (own_terms(price), price.contract_months)), price)
+    offers: list[Offer] = []
+    seen: Counter[str] = Counter()
+    # Numbered by their terms, so that a change of price changes no name.
+    for (name, _), price in sorted(
+        cheapest.items(), key=lambda item: (item[0][0], item[1].available_from or date.min, repr(item[0][1]))
+    ):
+        seen[name] += 1
+        offers += _offers(name if seen[name] == 1 else f"{name}:{seen[name]}", price, accelerator, scenario)
+    return offers
+
+
+def _offers(offer_id: str, price: Price, accelerator: Accelerator, scenario: Scenario) -> list[Offer]:
+    rule, node = scenario.inputs.catalogue.offer_rules[price.offer_class], accelerator.chips_per_node
+    stated_limit = price.max_chips or scenario.profile.consider.max_chips.get(price.offer_class)
+    bought = price.procurement == "purchase"
+    is_pod = accelerator.scale_up_domain > node
+    is_small_machine = bool(price.instance) and price.chips < node and not is_pod
+    ramp = tuple((round(scenario.month_of(step.starts)), step.chips) for step in price.ramp)
+    available = whole_months(scenario.month_of(price.available_from)) if price.available_from else 0
+    variable = price_variable(offer_id, price, accelerator, scenario)
+
+    def limit(nodes: int | None) -> int | None:
+        return stated_limit or (None if bought or nodes is None else nodes * node)
+
+    return [
+        Offer(
+            id=offer_id,
+            accelerator=accelerator,
+            listing=price,
+            price=variable,
+            site=site,
+            unit_chips=max(price.chips, smallest_purchase(accelerator)) if bought else price.chips,
+            standalone=is_small_machine and not bought and price.offer_class != "quote",
+            on_demand_chips=limit(rule.on_demand_nodes),
+            committed_chips=limit(rule.committed_nodes),
+            serves=rule.serves or bool(stated_limit) or price.provider in (scenario.profile.consider.providers or ()),
+            least_block_weeks=rule.least_block_weeks,
+            available_month=max(ramp[0][0] if ramp else available, 0),
+            ramp=ramp,
+        )
+        for site in (sites_for(accelerator, scenario) if bought else ("cloud",))
+    ]
+
+
+def credits_of(offers: Iterable[Offer], scenario: Scenario) -> float:
+    return sum(offer.listing.credits_usd or 0.0 for offer in offers) / scenario.profile.finance.usd_per_unit
+
+
+def smallest_purchase(accelerator: Accelerator) -> int:
+    return accelerator.scale_up_domain if accelerator.rack_power_kw else accelerator.chips_per_node
+
+
+def is_old(as_of: date, scenario: Scenario) -> bool:
+    return (scenario.inputs.as_of - as_of).days > scenario.assumption_median("old_price_months") * DAYS_PER_MONTH
+
+
+def _usd_today(price: Price, scenario: Scenario) -> Range:
+    """One old listing is not what a server costs now. Rents need no such range: they have their path."""
+    is_listed_once = price.procurement == "purchase" and price.offer_class != "quote" and price.usd.certain
+    if not (is_listed_once and price.as_of and is_old(price.as_of, scenario)):
+        return price.usd
+    age_years = (scenario.inputs.as_of - price.as_of).days / DAYS_PER_YEAR
+    spread = (1 + scenario.assumption_median("old_price_doubt")) ** age_years**0.5
+    return Range(low=price.usd.low / spread, high=price.usd.low * spread, minimum=0)
+
+
+def price_variable(offer_id: str, price: Price, accelerator: Accelerator, scenario: Scenario) -> Variable:
+    bought = price.procurement == "purchase"
+    seller = "" if bought else f" at {provider_name(price.provider)}"
+    way = formats.term(price.term_months) if price.procurement == "reserved" and price.term_months else None
+    discounted = f"After a discount of {formats.percent(price.discount, 4)}" if price.discount else ""
+    return Variable(
+        key=PRICE + offer_id,
+        label=f"{accelerator.name} {way or _PRICE_NAMES.get(price.procurement, price.procurement)} price{seller}",
+        range=_usd_today(price, scenario).scaled((1 - (price.discount or 0.0)) / scenario.profile.finance.usd_per_unit),
+        unit=("a device" if accelerator.market == "edge" else "a chip") if bought else "a chip-hour",
+        style="money",
+        basis=_BASES.get(price.offer_class, "third-party"),
+        source=price.source,
+        as_of=price.as_of.isoformat() if price.as_of else "",
+        note=". ".join(filter(None, (discounted, price.note))),
+    )
+
+
+@remembered
+def quoted_term(offer: Offer, field: str, usual: str, scenario: Scenario) -> Variable:
+    """The offer's own term where it states one, else the catalogue's assumption."""
+    assumed, quoted = scenario.variables.assumed(usual), getattr(offer.listing, field)
+    if quoted is None:
+        return assumed
+    label = f"{assumed.label}, {offer.accelerator.name}"
+    basis = "profile" if offer.in_hand else offer.price.basis
+    return Variable(f"{PRICE}{offer.id}:{field}", label, quoted, assumed.unit, assumed.style, basis)
+
+
+def lead_time(offer: Offer, scenario: Scenario) -> Variable | None:
+    """The wait for delivery. A seller who names a date, and no lead time, delivers on that date."""
+    listing = offer.listing
+    if offer.in_hand or not (listing.lead_time_months or (offer.bought and not listing.available_from)):
+        return None
+    return quoted_term(
+        offer, "lead_time_months", "edge_lead_months" if offer.site == "edge" else "purchase_lead_months", scenario
+    )
+
+
+def standard_chips(accelerator: Accelerator, scenario: Scenario) -> float:
+    """How many H100s one chip counts as, so that staff and storage do not punish small chips for being many."""
+    reference_tflops = scenario.assumption_median("reference_chip_tflops")
+    return (accelerator.bf16_tflops or accelerator.int8_tops or reference_tflops) / reference_tflops
+
+
+def supply_rejection(offer: Offer, chips_needed: float, most_chips: float) -> Rejection:
+    needed, most = formats.count(chips_needed, "chip"), formats.whole(most_chips)
+    if offer.in_hand:
+        return Rejection("supply", f"the work needs {needed}, and you have {most}")
+    source = formats.OFFER_CLASSES[offer.listing.offer_class]
+    return Rejection(
+        "supply",
+        f"the work needs {needed}, and {provider_name(offer.provider)} ({source}) can be counted on for {most}",
+    )
