@@ -22,6 +22,7 @@ BENCHMARKS = {
     "reprice": builds.reprice,
     "predictions": predictions.serving,
     "inputs": scaling.inputs,
+    "portfolios": scaling.portfolios,
     "proposals": scaling.proposals,
     "versions": scaling.versions,
     "memory": builds.memory,

@@ -1,6 +1,7 @@
 """Profiles and price sheets of any size, made from the bundled example."""
 
 import json
+import random
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,26 @@ def more_workloads(path: Path, times: int) -> Path:
     ]
     profile["finance"]["budget"] = f"{50 * times}M"
     profile["facility"]["power_limit_kw"] *= times
+    return write_profile(path, profile)
+
+
+def portfolio(path: Path, workloads: int, horizon_years: int) -> Path:
+    """Fine-tuning and serving in turn, of three models, on any hardware."""
+    draw, models = random.Random(workloads), ("llama-3.1-8b", "qwen3-32b", "llama-3.1-70b")
+
+    def workload(number: int) -> dict[str, Any]:
+        sizes = (
+            {"kind": "serving", "average_requests_per_second": draw.randint(5, 40), "max_tpot_ms": 60}
+            if number % 2
+            else {"kind": "finetuning", "tokens": f"{draw.randint(1, 20)}B", "runs_per_year": draw.randint(2, 24)}
+        )
+        return {"name": f"workload-{number}", "model": draw.choice(models), **sizes}
+
+    profile = {
+        "proposal": {"id": "portfolio", "title": "Portfolio"},
+        "finance": {"horizon_years": horizon_years},
+        "workloads": [workload(number) for number in range(workloads)],
+    }
     return write_profile(path, profile)
 
 

@@ -1,4 +1,4 @@
-"""Ten times the work may take twelve times as long."""
+"""Ten times the work may take twelve times as long, and must fit in a laptop's memory."""
 
 import shutil
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import samples
 from samples import EXAMPLE
-from timing import Row, medians, run, seconds
+from timing import Row, medians, peak_megabytes, run, seconds
 
 SLACK = 1.2
 
@@ -24,6 +24,13 @@ def inputs(folder: Path, quick: bool) -> Iterator[Row]:
     )
     yield Row(f"`analyze` of {2 * times} workloads", "2 workloads", workloads, usual, SLACK * times)
     yield Row(f"`analyze` with {times} times the price rows", "The bundled prices", prices, usual, SLACK * times)
+
+
+def portfolios(folder: Path, quick: bool) -> Iterator[Row]:
+    for workloads, years, limit_mb in [(2, 3, 1000)] if quick else [(30, 3, 1000), (100, 3, 2000), (2, 30, 1000)]:
+        peak = peak_megabytes(folder, "analyze", samples.portfolio(folder / "portfolio.json", workloads, years))
+        work = f"Peak memory of `analyze`: {workloads} workloads, {years} years"
+        yield Row(work, "The limit", peak, limit_mb, 1, "MB")
 
 
 def proposals(folder: Path, quick: bool) -> Iterator[Row]:
