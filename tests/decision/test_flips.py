@@ -4,6 +4,7 @@ import pytest
 
 from cases import FLAT_PRICES, NO_OVERHEADS, best_id, quote, quoted, serving, training
 from examples import PROFILES, example_report
+from silicon_playbook.decision import rerun
 from silicon_playbook.load import load_inputs
 from silicon_playbook.study import analyze_inputs, recommend
 
@@ -35,7 +36,10 @@ def test_a_target_price_is_real(example):
         assert best_with(example, *dearer) != target.plan
 
 
-def test_the_flip_and_the_target_are_where_the_two_bills_meet():
+@pytest.mark.parametrize("quick_runs_agree", [True, False])
+def test_the_flip_and_the_target_are_where_the_two_bills_meet(quick_runs_agree, monkeypatch):
+    if not quick_runs_agree:
+        monkeypatch.setattr(rerun, "_MOST_CORRECTIONS", 0)
     one_chip = serving(average_requests_per_second=0.1, spare_replicas=0)
     quotes = [
         quote("h100-sxm", "on-demand", 2),

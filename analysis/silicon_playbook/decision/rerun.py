@@ -84,7 +84,7 @@ class Dial:
         inside, outside = (self._gap(value, held_by, failed_by) for value in (holds_at, fails_at))
         return holds_at + (fails_at - holds_at) * inside / (inside - outside) if inside < 0 < outside else None
 
-    def _narrowed(self, holds: Holds, inside: float, outside: float, among: frozenset[str]) -> Boundary:
+    def _narrowed(self, holds: Holds, inside: float, outside: float, among: frozenset[str] | None) -> Boundary:
         """To 1%: by trying both sides of where the two plans' costs meet or, if that gains little, by halving."""
         found = Boundary(inside, outside, self.winner_at(inside, among), self.winner_at(outside, among))
         least_step, halve = _TOLERANCE * abs(outside - inside) / 10, False
@@ -109,8 +109,9 @@ class Dial:
         """Where `holds` turns false. It closes in between two plans, which is quick, then runs that point among all.
 
         The other side, 1% away, is run among all that came near. A third plan that wins on either side joins the two
-        for another try. None if the runs never agree.
+        for another try. If the runs never agree, every step is run among all. None if `holds` does not turn even so.
         """
+        start = inside
         among = frozenset().union(*(ways_in([self.winner_at(v, likely)], self._at(v)) for v in (inside, outside)))
         for _ in range(_MOST_CORRECTIONS):
             holds_at, fails_at, _, _ = self._narrowed(holds, inside, outside, among)
@@ -120,9 +121,12 @@ class Dial:
                 failed_by = self.winner_at(fails_at, among | ways_of(_near_the_best(field), field.scenario))
                 if not holds(failed_by):
                     return Boundary(holds_at, fails_at, held_by, failed_by)
-                inside, among = fails_at, among | ways_in([failed_by], self._at(fails_at))
+                inside, joining = fails_at, ways_in([failed_by], self._at(fails_at))
             else:
-                outside, among = holds_at, among | ways_in([held_by], self._at(holds_at))
-            if inside == outside:
+                outside, joining = holds_at, ways_in([held_by], self._at(holds_at))
+            if inside == outside or joining <= among:
                 break
+            among |= joining
+        if holds(self.winner_at(start)) and not holds(self.winner_at(outside)):
+            return self._narrowed(holds, start, outside, None)
         return None

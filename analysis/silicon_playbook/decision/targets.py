@@ -1,5 +1,6 @@
 """The price at which a losing plan would win."""
 
+import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -63,9 +64,8 @@ def _least_cut(own: dict[str, Variable], dial: Dial, loser: Choice, decision: De
         lambda choice: choice is not None and at_own_prices <= _placed(choice.candidates),
         lambda choice: choice is not None and not own.keys().isdisjoint(_prices(choice.plan)),
     ]
-    for wins in goals if own else ():
-        share = next((share for share in _SHARES_TRIED if wins(dial.winner_at(share, among))), None)
-        if share is None:
+    for wins, share in itertools.product(goals if own else (), _SHARES_TRIED):
+        if not wins(dial.winner_at(share, among)):
             continue
         if wins(dial.winner_at(1.0, among)) and wins(found := dial.winner_at(1.0)):
             return Target(prices, 1.0, found)  # Only the doubt about its price holds it back.
