@@ -40,7 +40,9 @@ def remembered(function: Function) -> Function:
     @wraps(function)
     def recall(*arguments: Any) -> Any:
         scenario, key = arguments[-1], (function, arguments[:-1])
-        known = scenario._memory.get(key) or scenario._work_out(key, arguments)
+        known = scenario._shared.get(key)
+        if known is None or known[1] & scenario._pinned:
+            known = scenario._work_out(key, arguments)
         scenario._reading[-1] |= known[1]
         return known[0]
 
@@ -87,9 +89,10 @@ class Scenario:
         self._stated = {ASSUMED + name: stated for name, stated in inputs.profile.assumptions.items()}
         self._bits: dict[str, int] = {}
         self._reading = [0]
-        self._parent: Scenario | None = None
         self._pinned = 0
         self._memory: Memory = {}
+        self._shared = self._memory
+        """For answers that read nothing pinned: the memory of the scenario that this one was pinned from."""
         self._arrays = _Arrays()
         self.sample: Sampler = monte_carlo(self.assumption_median("platform_error_share"))
         self.full = self
@@ -100,17 +103,17 @@ class Scenario:
         """With none: the central case alone."""
         self.means = self
         """With one, in which every variable is at its mean. Right only for sums of products of different variables."""
-        self._add_views()
+        self._add_views(None)
 
-    def _add_views(self) -> None:
+    def _add_views(self, parent: "Scenario | None") -> None:
         sample, (few, central, means) = self.sample, (copy.copy(self) for _ in range(3))
         few.sample = lambda variable: sample(variable)[: 1 + FEW_DRAWS]
         central.sample = lambda variable: np.zeros(1)
-        parent = self._parent
         for view, inherited in zip(
             (few, central, means), (parent.few, parent.central, parent.means) if parent else [None] * 3, strict=True
         ):
-            view._memory, view._parent = {}, inherited
+            view._memory = {}
+            view._shared = (inherited or view)._memory
         for view in (self, few, central, means):
             view.few, view.central, view.means = few, central, means
 
@@ -165,30 +168,30 @@ class Scenario:
         return answer
 
     def _work_out(self, key: tuple[Callable[..., Any], Hashable], arguments: tuple[Any, ...]) -> tuple[Any, int]:
-        parent = self._parent
-        if parent is not None and (known := parent._memory.get(key)) and not known[1] & self._pinned:
+        if self._pinned and (known := self._memory.get(key)):
             return known
         self._reading.append(0)
         try:
             answer = key[0](*arguments)
         finally:
             reads = self._reading.pop()
-        memory = parent._memory if parent is not None and not reads & self._pinned else self._memory
+        memory = self._memory if reads & self._pinned else self._shared
         known = memory[key] = (answer, reads)
         self._arrays.note(memory, key, answer)
         return known
 
     def _blank(self) -> "Scenario":
         other = copy.copy(self)
-        other._memory, other._reading, other._parent, other.met = {}, [0], None, {}
+        other._memory = other._shared = {}
+        other._reading, other.met = [0], {}
         return other
 
     def pinned(self, values: Mapping[str, float]) -> "Scenario":
         """As if the profile had stated exactly these values."""
         other = self._blank()
         other._stated = {**self._stated, **{key: Range.exactly(value) for key, value in values.items()}}
-        other._parent, other._pinned, other.full = self, sum(map(self._bit, values)), other
-        other._add_views()
+        other._shared, other._pinned, other.full = self._memory, sum(map(self._bit, values)), other
+        other._add_views(self)
         return other
 
     def resampled(self, sample: Sampler) -> "Scenario":
