@@ -5,6 +5,8 @@ proposal:
   id: lab-refresh
   title: Refresh, extend or wait
   start: 2027-01-01
+  plan:
+    - {accelerator: b200, procurement: purchase, workloads: [rl]}
 finance:
   horizon_years: 3
 team:

@@ -5,6 +5,8 @@ proposal:
   id: owned-cluster
   title: Keep or replace our A100 cluster
   start: 2027-01-01
+  plan:
+    - {accelerator: a100-80gb}
 finance:
   price_change_per_year: -25% to -5%
 team:

@@ -5,6 +5,8 @@ proposal:
   id: vendor-claims
   title: Check the pitches for a 70B coding assistant
   start: 2027-01-01
+  plan:
+    - {accelerator: mi300x, provider: reseller}
 team:
   incumbent: h100-sxm
 consider:

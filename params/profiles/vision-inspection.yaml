@@ -4,6 +4,8 @@ proposal:
   id: vision-inspection
   title: Visual inspection at 250 stations
   start: 2027-01-01
+  plan:
+    - {accelerator: hailo-8l}
 finance:
   horizon_years: 5
 team:

@@ -19,6 +19,8 @@ class Porting(NamedTuple):
     platform: str
     service: str | None = None
     """The provider, where the work goes to a per-token service and needs only an integration."""
+    unmeasured: bool = False
+    """Whether the team knows the service, and must still measure its speed for this work."""
 
     @property
     def id(self) -> str:
@@ -125,6 +127,8 @@ def passed(pilot: Pilot) -> bool:
 @remembered
 def piloted_successfully(porting: Porting, scenario: Scenario) -> bool:
     """Trying a vendor's service proves that service, not its hardware in your hands."""
+    if porting.unmeasured:
+        return False
     accelerators = scenario.inputs.catalogue.accelerators
     pilots = [
         pilot
@@ -132,7 +136,7 @@ def piloted_successfully(porting: Porting, scenario: Scenario) -> bool:
         if (
             pilot.provider == porting.service
             if pilot.provider
-            else accelerators[pilot.accelerator].platform == porting.platform
+            else accelerators[pilot.accelerator or ""].platform == porting.platform
         )
     ]
     return any(passed(pilot) for pilot in pilots)

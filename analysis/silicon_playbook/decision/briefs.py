@@ -28,6 +28,7 @@ from silicon_playbook.scenario.scenario import Scenario, remembered
 from silicon_playbook.supply.holdings import Holding, is_for_sale
 from silicon_playbook.supply.offers import Offer, credits_of, supply_rejection
 from silicon_playbook.supply.services import Service, services_for
+from silicon_playbook.supply.site import has_assumed_power
 
 _HEADROOM = 4
 """How far above its floor the planned peak of an uncertain load may lie."""
@@ -110,11 +111,22 @@ def _variants(brief: Brief, offer: Offer | None, scope: Scope, scenario: Scenari
     in_hand = [brief.in_hand]
     if scope.may_sell and not brief.late_months and len(set(map(is_for_sale, brief.in_hand))) > 1:
         in_hand.append(tuple(h._replace(span=Span(0, 0)) if is_for_sale(h) else h for h in brief.in_hand))
-    further = list(_further_sellers(brief, offer, start, scope, scenario)) if offer else []
+    further = list(_further_sellers(brief, offer, start, scope, scenario)) if offer and not brief.chips else []
     for (offers, more), peak, held in itertools.product(
         [*((one, ()) for one in series), *((series[0], chain) for chain in further)], [*peaks, None], in_hand
     ):
-        yield Brief(brief.accelerator, brief.tasks, held, offers, start, peak, brief.interim, brief.late_months, more)
+        yield Brief(
+            brief.accelerator,
+            brief.tasks,
+            held,
+            offers,
+            start,
+            peak,
+            brief.interim,
+            brief.late_months,
+            more,
+            brief.chips,
+        )
 
 
 def ranked(brief: Brief, offer: Offer | None, scope: Scope, scenario: Scenario) -> list[Ranked]:
@@ -137,7 +149,16 @@ def ranked_for(
     assert not isinstance(option.source, Service)
     held = option.in_hand.holdings if option.in_hand else ()
     brief = Brief(
-        option.accelerator, tuple((task, span) for task in option.tasks), held, (), 0, None, interim, late_months
+        option.accelerator,
+        tuple((task, span) for task in option.tasks),
+        held,
+        (),
+        0,
+        None,
+        interim,
+        late_months,
+        (),
+        option.chips,
     )
     return ranked(brief, option.source, scope, scenario)
 
@@ -238,7 +259,8 @@ def rejection_of(violation: Violation, pool: Pool, scenario: Scenario) -> Reject
     gate, limit, needed, allowed, _ = violation
     if limit == SITE_POWER:
         load, most = formats.kilowatts(needed), formats.kilowatts(allowed)
-        return Rejection("power", f"its fleet would draw {load}, over the room's limit of {most}", (limit, needed))
+        draws = "is assumed to draw" if has_assumed_power(pool.accelerator) else "would draw"
+        return Rejection("power", f"its fleet {draws} {load}, over the room's limit of {most}", (limit, needed))
     if gate != "supply":
         return Rejection(gate, f"it would not be ready for {formats.months(needed)}")
     offer = next((o for o in pool.offers if limit in (o.supply(True)[0], o.supply(False)[0])), pool.main_offer)

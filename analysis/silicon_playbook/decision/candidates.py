@@ -42,6 +42,9 @@ from silicon_playbook.supply.holdings import Holding, in_hand, is_for_sale
 from silicon_playbook.supply.offers import Offer
 from silicon_playbook.supply.services import Service
 
+_SALE = "sell="
+_SIZE = "chips="
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Candidate(Column):
@@ -52,6 +55,11 @@ class Candidate(Column):
     limits: Mapping[str, float]
     sells: bool
     """Whether it sells owned chips that still have life in them."""
+
+    @property
+    def placements(self) -> list[str]:
+        """The parts of its id that say where work runs."""
+        return [part for part in self.id.splitlines() if not part.startswith((_SALE, _SIZE))]
 
 
 def _first_work_month(task: Task, scenario: Scenario) -> int:
@@ -150,7 +158,7 @@ def _in_hand_id(accelerator: Accelerator, holdings: Sequence[Holding], source: O
 def _way(source: Offer | Service) -> str:
     """Its procurement, with what tells it from the same seller's other offers of that kind."""
     if isinstance(source, Service):
-        return "per-token"
+        return "per-token" + (f"-{source.listing.model}" if source.stands_in else "")
     term = f"-{source.term_months}m" if source.procurement == "reserved" else ""
     return (
         source.procurement + term + (f"-from-{source.listing.available_from}" if source.listing.available_from else "")
@@ -158,7 +166,7 @@ def _way(source: Offer | Service) -> str:
 
 
 def _id(option: Option, sold: list[Holding]) -> str:
-    """Holds no size, month or price, so that the same plan has the same id in every version."""
+    """Holds no month, no price and no size but a given one, so that the same plan has the same id in every version."""
     source, held, left = option.source, option.in_hand, option.leaves
     if held:
         way = _in_hand_id(option.accelerator, held.holdings, source)
@@ -170,7 +178,8 @@ def _id(option: Option, sold: list[Holding]) -> str:
         *([(option.staying, _in_hand_id(left.accelerator, left.holdings, None))] if left else []),
     ]
     parts = [f"{w.name}={way.replace(' ', '-')}" for tasks, way in ways for task in tasks for w in task]
-    return "\n".join([*parts, *sorted({f"sell={holding.offer.accelerator.id}" for holding in sold})])
+    parts += [f"{_SIZE}{option.accelerator.id}.{option.chips}"] if option.chips else []
+    return "\n".join([*parts, *sorted({f"{_SALE}{holding.offer.accelerator.id}" for holding in sold})])
 
 
 def _candidate(option: Option, found: Costed, scenario: Scenario) -> Candidate:

@@ -6,7 +6,7 @@ from functools import cached_property
 from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.options import Placed
 from silicon_playbook.inputs.workloads import Workload
-from silicon_playbook.planning.plan import Part, Plan, Pool, span_of
+from silicon_playbook.planning.plan import Part, Plan, Pool, source_ids, span_of
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.scenario.variables import Variable
 
@@ -31,7 +31,12 @@ class Choice:
 
     def strategy(self, scenario: Scenario) -> frozenset[tuple[str, str, str | None]]:
         """Plans that differ only in their providers are one strategy."""
-        return frozenset((one.task, one.accelerator.id, one.procurement) for one in self.placed(scenario))
+        placed = self.placed(scenario)
+        return frozenset((one.task, one.stand_in or one.accelerator.id, one.procurement) for one in placed)
+
+    def takes_up(self, source_id: str) -> bool:
+        """Whether it has any use for that offer or service, if only for peaks or for a wait."""
+        return any(source_id in source_ids(part) for part in self.plan)
 
 
 def final_part(workload: Workload, plan: Plan) -> Part:
@@ -46,5 +51,7 @@ def final_parts(plan: Plan) -> list[Part]:
 def prices_of(part: Part) -> list[Variable]:
     """What it mainly pays. What is in hand has no price to negotiate."""
     if not isinstance(part, Pool):
-        return [part.service.input_price, part.service.output_price]
+        service = part.service
+        cached = [service.cached_price] if service.workload.cache_hit_rate else []
+        return list(dict.fromkeys([service.input_price, service.output_price, *cached]))
     return [offer.price for offer in part.offers[:1]]

@@ -9,7 +9,8 @@ from silicon_playbook.costs.porting import porting_months
 from silicon_playbook.decision.choice import Choice, final_parts, prices_of
 from silicon_playbook.decision.rerun import Boundary, Dial, rounded, ways_in, ways_of
 from silicon_playbook.decision.sensitivity import Sensitivity
-from silicon_playbook.decision.shortlist import Decision, main_placements
+from silicon_playbook.decision.shortlist import Decision
+from silicon_playbook.decision.strategies import main_placements
 from silicon_playbook.planning.readiness import porting_of
 from silicon_playbook.planning.shares import main_workload
 from silicon_playbook.scenario.limits import BUDGET
@@ -58,7 +59,9 @@ def worth_searching(best: Choice, sensitivity: Sensitivity, scenario: Scenario) 
     return [sensitivity.variables[key] for key in wanted if key in sensitivity.variables]
 
 
-def _stops(variable: Variable, own: list[str], scenario: Scenario) -> list[float]:
+def stops_of(variable: Variable, best: Choice, scenario: Scenario) -> list[float]:
+    """Its median, and the farthest values on each side at which it could change the best plan."""
+    own = _own_keys(best, scenario)
     stated = scenario.range_of(variable)
     low, middle, high = stated.at(np.array([-_FARTHEST_Z, 0.0, _FARTHEST_Z]))
     if stated.certain:
@@ -71,7 +74,7 @@ def _stops(variable: Variable, own: list[str], scenario: Scenario) -> list[float
     return sorted({rounded(value) for value in (low, middle, high)})
 
 
-def _likely_ways(decision: Decision, scenario: Scenario) -> frozenset[str]:
+def likely_ways(decision: Decision, scenario: Scenario) -> frozenset[str]:
     """Those of the leading plans, and the next cheapest ways to get each of the best plan's placements."""
     likely = ways_in((*decision.shortlist[:_LEADING_PLANS], decision.status_quo, decision.best_proven), scenario)
     for placed in decision.shortlist[0].candidates:
@@ -81,19 +84,14 @@ def _likely_ways(decision: Decision, scenario: Scenario) -> frozenset[str]:
     return likely
 
 
-def flip_of(variable: Variable, decision: Decision, scenario: Scenario) -> Flip | None:
+def flip_of(variable: Variable, dial: Dial, decision: Decision, scenario: Scenario) -> Flip | None:
     """Where it flips on both sides, the nearer."""
-    with Dial(lambda value: {variable.key: value}, scenario) as dial:
-        return _nearest_flip(variable, dial, decision, scenario)
-
-
-def _nearest_flip(variable: Variable, dial: Dial, decision: Decision, scenario: Scenario) -> Flip | None:
-    best, likely = decision.shortlist[0], _likely_ways(decision, scenario)
+    best, likely = decision.shortlist[0], likely_ways(decision, scenario)
 
     def holds(choice: Choice | None) -> bool:
         return choice is not None and choice.id == best.id
 
-    stops = [(value, dial.winner_at(value, likely)) for value in _stops(variable, _own_keys(best, scenario), scenario)]
+    stops = [(value, dial.winner_at(value, likely)) for value in stops_of(variable, best, scenario)]
     sides = [sorted(pair, key=lambda stop: holds(stop[1])) for pair in itertools.pairwise(stops)]
     brackets = [
         (inside, outside, rival) for (outside, rival), (inside, held_by) in sides if holds(held_by) and not holds(rival)

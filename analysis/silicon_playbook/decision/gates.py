@@ -5,7 +5,7 @@ from silicon_playbook.demand.speed import unmet_needs
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.prices.price import Price, TokenPrice
-from silicon_playbook.inputs.prices.providers import provider_name
+from silicon_playbook.inputs.prices.providers import find_provider, provider_name
 from silicon_playbook.inputs.profile import Consider
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
 from silicon_playbook.inputs.terms import RESERVED, USUAL_TERM_MONTHS, Procurement
@@ -14,8 +14,15 @@ from silicon_playbook.scenario.limits import Rejection
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.holdings import in_hand
 from silicon_playbook.supply.offers import Offer
-from silicon_playbook.supply.services import Service, hardware_of, hosts, latency_rejection
-from silicon_playbook.supply.site import least_rack_kw
+from silicon_playbook.supply.services import (
+    UNDISCLOSED,
+    Service,
+    hardware_of,
+    hosts,
+    latency_rejection,
+    offers_to_serve,
+)
+from silicon_playbook.supply.site import has_assumed_power, least_rack_kw
 
 _NO_REGION = ("", "global")
 
@@ -25,9 +32,15 @@ def incumbents(scenario: Scenario) -> set[str]:
     return {held.accelerator.id for held in in_hand(scenario)} | ({incumbent} if incumbent else set())
 
 
+def _proposed(scenario: Scenario) -> set[str | None]:
+    """What is proposed is always considered."""
+    entries = scenario.profile.proposal.plan
+    return {entry.accelerator or find_provider(entry.provider or "").serves_on for entry in entries}
+
+
 def field_rejection(accelerator: Accelerator, scenario: Scenario) -> Rejection | None:
     named = scenario.profile.consider.accelerators
-    if named is None or accelerator.id in named:
+    if named is None or accelerator.id in named or accelerator.id in _proposed(scenario):
         return None
     return Rejection("scope", "it is not among the accelerators to consider", ("consider.accelerators", None))
 
@@ -43,7 +56,7 @@ def accelerator_rejection(accelerator: Accelerator, workload: Workload, scenario
 
 
 def _market_rejection(accelerator: Accelerator, workload: Workload, scenario: Scenario) -> Rejection | None:
-    named = incumbents(scenario).union(scenario.profile.consider.accelerators or ())
+    named = _proposed(scenario).union(incumbents(scenario), scenario.profile.consider.accelerators or ())
     if accelerator.market == "captive":
         return Rejection("capability", "its maker neither sells nor rents it")
     if isinstance(workload, EdgeWorkload):
@@ -59,9 +72,10 @@ def _market_rejection(accelerator: Accelerator, workload: Workload, scenario: Sc
 def _device_rejection(accelerator: Accelerator, workload: EdgeWorkload) -> Rejection | None:
     if accelerator.market != "edge":
         return Rejection("capability", "it is not a self-contained edge device")
-    watts = 1000 * (accelerator.node_power_kw or 0.0)
+    watts = round(1000 * (accelerator.node_power_kw or 0.0), 6)
     if workload.max_watts is not None and watts > workload.max_watts:
-        reason = f"it draws up to {formats.number(watts)} W, over the limit of {formats.number(workload.max_watts)} W"
+        draws = "is assumed to draw" if has_assumed_power(accelerator) else "draws"
+        reason = f"it {draws} up to {formats.number(watts)} W, over the limit of {formats.number(workload.max_watts)} W"
         return Rejection("power", reason, (f"workloads.{workload.name}.max_watts", watts))
     return None
 
@@ -136,7 +150,8 @@ def site_rejection(offer: Offer, scenario: Scenario) -> Rejection | None:
     rack_kw = least_rack_kw(accelerator)
     if facility.rack_limit_kw is not None and rack_kw > facility.rack_limit_kw:
         needed, limit = formats.kilowatts(rack_kw), formats.kilowatts(facility.rack_limit_kw)
-        reason = f"it needs {needed} in one rack, over the limit of {limit}"
+        needs = "is assumed to need" if has_assumed_power(accelerator) else "needs"
+        reason = f"it {needs} {needed} in one rack, over the limit of {limit}"
         return Rejection("rack", reason, ("facility.rack_limit_kw", rack_kw))
     return None
 
@@ -145,11 +160,19 @@ def is_open_to(listing: TokenPrice, workload: Workload, scenario: Scenario) -> b
     """Whether the profile lets this service bid for the work, however well it would then do it."""
     return (
         isinstance(workload, RequestWorkload)
-        and hosts(listing, workload)
-        and not workload.own_weights
-        and not field_rejection(hardware_of(listing, scenario), scenario)
+        and offers_to_serve(listing, workload)
+        and not (workload.own_weights and hosts(listing, workload))
+        and not _service_field_rejection(listing, workload, scenario)
         and not _service_scope_rejection(listing, scenario)
     )
+
+
+def _service_field_rejection(listing: TokenPrice, workload: RequestWorkload, scenario: Scenario) -> Rejection | None:
+    """A list of accelerators does not shut out a service that the profile asks about, whatever it runs on."""
+    proposed = (entry.provider for entry in scenario.profile.proposal.plan if entry.procurement == "per-token")
+    hardware = hardware_of(listing, scenario)
+    is_asked_about = listing.origin == QUOTE_ORIGIN or listing.provider in proposed or not hosts(listing, workload)
+    return None if is_asked_about and hardware is UNDISCLOSED else field_rejection(hardware, scenario)
 
 
 def _service_scope_rejection(listing: TokenPrice, scenario: Scenario) -> Rejection | None:
@@ -158,7 +181,7 @@ def _service_scope_rejection(listing: TokenPrice, scenario: Scenario) -> Rejecti
 
 def service_rejection(service: Service, scenario: Scenario) -> Rejection | None:
     listing, workload, name = service.listing, service.workload, provider_name(service.listing.provider)
-    if out_of_field := field_rejection(service.accelerator, scenario):
+    if out_of_field := _service_field_rejection(listing, workload, scenario):
         return out_of_field
     if listing.retired_on is not None and listing.retired_on <= scenario.inputs.as_of:
         return Rejection("capability", f"{name} retired this model on {formats.day(listing.retired_on)}")
@@ -169,7 +192,7 @@ def service_rejection(service: Service, scenario: Scenario) -> Rejection | None:
     return (
         _service_scope_rejection(listing, scenario)
         or latency_rejection(service, scenario)
-        or _weights_rejection(workload, name)
+        or (None if service.stands_in else _weights_rejection(workload, name))
     )
 
 

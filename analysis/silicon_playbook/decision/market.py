@@ -16,6 +16,15 @@ Among: TypeAlias = frozenset[str] | None
 """The ids of the only offers to weigh, and the keys of the only options, for a quick re-run. None is all."""
 
 
+def every_offer_of(accelerator_id: str) -> str:
+    """Stands, in `Among`, for all the offers and options on that accelerator."""
+    return f"{accelerator_id}:*"
+
+
+def is_open(accelerator: Accelerator, among: Among) -> bool:
+    return among is None or every_offer_of(accelerator.id) in among
+
+
 class Market(NamedTuple):
     offers: list[Offer]
     refused: list[tuple[Price, Rejection]]
@@ -38,7 +47,7 @@ def market_for(accelerator: Accelerator, scenario: Scenario) -> Market:
 
 def offers_among(accelerator: Accelerator, among: Among, scenario: Scenario) -> list[Offer]:
     offers = market_for(accelerator, scenario).offers
-    return offers if among is None else [offer for offer in offers if offer.id in among]
+    return offers if is_open(accelerator, among) else [offer for offer in offers if offer.id in (among or ())]
 
 
 def _terms(offer: Offer) -> Hashable:

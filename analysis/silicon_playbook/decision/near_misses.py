@@ -1,57 +1,144 @@
-"""Limits that, eased a little, save money."""
+"""Limits that, eased by up to a quarter, save real money."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from silicon_playbook.decision.choice import Choice
+from silicon_playbook.decision.flips import likely_ways
+from silicon_playbook.decision.market import every_offer_of
 from silicon_playbook.decision.options import can_run
-from silicon_playbook.decision.remedies import changed, with_margin
-from silicon_playbook.decision.search import winner
+from silicon_playbook.decision.remedies import changed
+from silicon_playbook.decision.rerun import round_figure, ways_in
+from silicon_playbook.decision.search import best_of, winner
+from silicon_playbook.decision.shortlist import Decision
+from silicon_playbook.decision.strategies import spend_by_task
+from silicon_playbook.decision.survey import Survey
+from silicon_playbook.decision.ties import mean_npv
 from silicon_playbook.demand.runs import arrangements
 from silicon_playbook.inputs.workloads import RunWorkload
 from silicon_playbook.planning.allotment import clusters_of
-from silicon_playbook.planning.plan import Pool
-from silicon_playbook.scenario.limits import Rejection
+from silicon_playbook.planning.run_sizes import value_of_a_day
+from silicon_playbook.scenario.limits import BUDGET, SITE_POWER, Rejection
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.holdings import InHand, in_hand
 
-_MOST_EASED = 1.25
-_LEAST_SAVING = 0.01
-_MOST_TRIED = 3
+_MOST_EASED = 0.25
+_LEAST_SAVING = 0.03
+_LEAST_SAVING_IN_HAND = 0.01
+"""To need no new chips at all is worth knowing, even where it saves little."""
+_NEARLY_AS_MUCH = 0.8
+_MOST_WORKLOADS = 4
+_MOST_VALUES = 3
+_MOST_CONFIRMED = 4
+_NEAR_THE_LIMIT = 0.7
+_WORKLOAD_LIMITS = ("deadline_days", "deadline_hours", "max_tpot_ms", "max_ttft_ms", "max_watts", "frames_per_second")
+_RACK = "facility.rack_limit_kw"
 
 
-class EasedDeadline(NamedTuple):
-    workload: str
-    days: float
-    held: InHand
-    chips: int
+class Easing(NamedTuple):
+    key: str
+    now: float
+    value: float
+    admits: frozenset[str] = frozenset()
+    """What a quick re-run must weigh besides the leading plans."""
+    fits_on: tuple[InHand, int] | None = None
+    """The chips in hand on which a run then fits."""
+
+
+class Eased(NamedTuple):
+    easing: Easing
     saving: float
-    needs_no_new_chips: bool
-    """Whether the best plan then runs that workload on what is in hand alone."""
+    choice: Choice
+    scenario: Scenario
 
 
-def _deadlines_that_fit_in_hand(scenario: Scenario) -> Iterator[tuple[RunWorkload, InHand, int, float]]:
-    for held in in_hand(scenario):
-        chips = int(max(cluster.max() for cluster in clusters_of(held.holdings, 0, scenario).values()))
-        for workload in scenario.profile.workloads:
-            if isinstance(workload, RunWorkload) and can_run((workload,), held.accelerator, scenario):
-                every = arrangements(workload, held.accelerator, False, None, scenario)
-                days = (
-                    min((run.planned_days for run in every if run.chips <= chips), default=0)
-                    if not isinstance(every, Rejection)
-                    else 0
-                )
-                if workload.deadline_days < days <= _MOST_EASED * workload.deadline_days:
-                    yield workload, held, chips, days
+def near_misses(decision: Decision, found: Survey, scenario: Scenario) -> list[Eased]:
+    """The largest saving first. Each limit is tried among the likely plans, and one that saves is re-run in full."""
+    best, likely = decision.shortlist[0], likely_ways(decision, scenario)
+    screened: list[Eased] = []
+    for easings in _easings(decision, found, scenario):
+        among = likely.union(*(easing.admits for easing in easings))
+        *smaller, largest = easings
+        most = _eased(largest, best, among, scenario)
+        if most is None and not any(easing.fits_on for easing in smaller):
+            continue
+        tried = filter(None, (_eased(easing, best, among, scenario) for easing in smaller))
+        enough = (e for e in tried if e.easing.fits_on or not most or e.saving >= _NEARLY_AS_MUCH * most.saving)
+        screened += filter(None, [next(enough, most)])
+    screened.sort(key=lambda one: -one.saving)
+    confirmed = (_eased(one.easing, best, None, scenario, one.scenario) for one in screened[:_MOST_CONFIRMED])
+    return sorted(filter(None, confirmed), key=lambda one: -one.saving)
 
 
-def eased_deadlines(best: Choice, scenario: Scenario) -> Iterator[EasedDeadline]:
-    """Deadlines at which a run would fit on the chips in hand. Each was re-run in full."""
-    for workload, held, chips, needed in list(_deadlines_that_fit_in_hand(scenario))[:_MOST_TRIED]:
-        key = f"workloads.{workload.name}.deadline_days"
-        days = min(with_margin(key, needed) or needed, _MOST_EASED * workload.deadline_days)
-        eased = winner(scenario.with_profile(changed(scenario.profile, {key: days})))
-        if eased and (saving := best.expected_cost - eased.expected_cost) > _LEAST_SAVING * abs(best.expected_cost):
-            parts = [part for part in eased.plan if any(w.name == workload.name for w in part.workloads)]
-            as_it_is = all(isinstance(part, Pool) and part.holdings and not part.acquired for part in parts)
-            yield EasedDeadline(workload.name, days, held, chips, saving, as_it_is)
+def _eased(
+    easing: Easing, best: Choice, among: frozenset[str] | None, scenario: Scenario, looser: Scenario | None = None
+) -> Eased | None:
+    looser = looser or scenario.with_profile(changed(scenario.profile, {easing.key: easing.value}))
+    if (choice := winner(looser, among)) is None:
+        return None
+    saving, size = best.expected_cost - choice.expected_cost, mean_npv(best, scenario)
+    # Days are counted as saved against the deadline, so a later one seems to save them while nothing changes.
+    is_inflated = easing.key.endswith("deadline_days") and value_of_a_day(scenario)
+    real = min(saving, size - mean_npv(choice, looser)) if is_inflated else saving
+    least = _LEAST_SAVING_IN_HAND if easing.fits_on else _LEAST_SAVING
+    return Eased(easing, saving, choice, looser) if real > least * size else None
+
+
+def _easings(decision: Decision, found: Survey, scenario: Scenario) -> Iterator[list[Easing]]:
+    """For each limit that may bind: the values at which something is let through, and last, a quarter more."""
+    for key, now in _limits(decision, found, scenario).items():
+        is_floor = key.endswith("frames_per_second")
+        farthest = round_figure(now * (1 - _MOST_EASED if is_floor else 1 + _MOST_EASED), 3, up=is_floor)
+        each = [*_admitting(key, now, found), *_fitting_in_hand(key, now, scenario), *_affording(key, now, decision)]
+        within = [e for e in each if min(now, farthest) <= e.value <= max(now, farthest) and e.value != now]
+        if key in (BUDGET, _RACK) and not within:
+            continue
+        within.sort(key=lambda easing: (not easing.fits_on, abs(easing.value - now)))
+        nearest = list({easing.value: easing for easing in reversed(within)}.values())[::-1][:_MOST_VALUES]
+        yield [*nearest, Easing(key, now, farthest, frozenset().union(*(easing.admits for easing in within)))]
+
+
+def _limits(decision: Decision, found: Survey, scenario: Scenario) -> dict[str, float]:
+    best, facility = decision.shortlist[0], scenario.profile.facility
+    spend = spend_by_task(best, scenario)
+    limits: dict[str, float | None] = {}
+    costly = [name for name in spend if spend[name] >= _LEAST_SAVING * sum(spend.values())][:_MOST_WORKLOADS]
+    for workload in (workload for task in decision.field.tasks if task[0].name in costly for workload in task[:2]):
+        limits |= {f"workloads.{workload.name}.{name}": getattr(workload, name, None) for name in _WORKLOAD_LIMITS}
+    most_kw = max((one.uses.get(SITE_POWER, 0.0) for one in decision.field.sized), default=0.0)
+    most_kw = max(most_kw, decision.field.terms.use(best.candidates, SITE_POWER))
+    is_barred = any(out.rejection.gate == "power" for out in found.ruled_out)
+    if facility.power_limit_kw and (is_barred or most_kw >= _NEAR_THE_LIMIT * facility.power_limit_kw):
+        limits[SITE_POWER] = facility.power_limit_kw
+    limits |= {_RACK: facility.rack_limit_kw, BUDGET: scenario.profile.finance.budget}
+    return {key: value for key, value in limits.items() if value}
+
+
+def _admitting(key: str, now: float, found: Survey) -> Iterator[Easing]:
+    for out in found.ruled_out:
+        lifted_key, value = out.rejection.lifted_by or ("", None)
+        if lifted_key == key and value:
+            figure = round_figure(value, 3, up=value > now)
+            yield Easing(key, now, figure, frozenset([every_offer_of(out.accelerator.id)]))
+
+
+def _fitting_in_hand(key: str, now: float, scenario: Scenario) -> Iterator[Easing]:
+    runs = (w for w in scenario.profile.workloads if isinstance(w, RunWorkload))
+    for workload in (w for w in runs if key == f"workloads.{w.name}.deadline_days"):
+        for held in (held for held in in_hand(scenario) if can_run((workload,), held.accelerator, scenario)):
+            chips = int(max(cluster.max() for cluster in clusters_of(held.holdings, 0, scenario).values()))
+            every = arrangements(workload, held.accelerator, False, None, scenario)
+            fitting = [] if isinstance(every, Rejection) else [run.planned_days for run in every if run.chips <= chips]
+            if fitting and min(fitting) > now:
+                ways = frozenset([every_offer_of(held.accelerator.id)])
+                yield Easing(key, now, round_figure(min(fitting), 3, up=True), ways, (held, chips))
+
+
+def _affording(key: str, now: float, decision: Decision) -> Iterator[Easing]:
+    """The best plan of all, and each listed one, where only the budget bars it."""
+    field, best = decision.field, decision.shortlist[0]
+    if key == BUDGET and field.unconstrained is None:
+        for choice in filter(None, (best_of(field, within_budget=False), *decision.over_budget)):
+            if choice.expected_cost < best.expected_cost:
+                needed = round_figure(field.terms.use(choice.candidates, BUDGET), 3, up=True)
+                yield Easing(key, now, needed, ways_in([choice], field.scenario))

@@ -34,6 +34,12 @@ class Placed(NamedTuple):
     """None where nothing is bought or signed beyond what is in hand."""
     porting: Porting | None
     month: int
+    source: Offer | Service | None = None
+
+    @property
+    def stand_in(self) -> str | None:
+        """The model that a service runs in place of the workload's own."""
+        return self.source.listing.model if isinstance(self.source, Service) and self.source.stands_in else None
 
 
 class Option(NamedTuple):
@@ -50,6 +56,8 @@ class Option(NamedTuple):
     """Chips of another, which do the work until `month`."""
     staying: Group = ()
     """Tasks that stay on those."""
+    chips: int | None = None
+    """A size that a sponsor gave. The search chooses its own."""
 
     @property
     def covers(self) -> frozenset[str]:
@@ -76,7 +84,10 @@ class Option(NamedTuple):
         if self.in_hand and not self.tasks:
             return [Placed(self.in_hand.name, self.accelerator, None, None, 0)]
         porting = self.porting(scenario)
-        moved = [Placed(name_of(task), self.accelerator, self.procurement, porting, self.month) for task in self.tasks]
+        moved = [
+            Placed(name_of(task), self.accelerator, self.procurement, porting, self.month, self.source)
+            for task in self.tasks
+        ]
         return moved + [Placed(name_of(t), self.leaves.accelerator, None, None, 0) for t in self.staying if self.leaves]
 
 

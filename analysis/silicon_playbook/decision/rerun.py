@@ -50,11 +50,22 @@ def rounded(value: float) -> float:
     return float(f"{value:.{_SIGNIFICANT_DIGITS}g}")
 
 
+def round_figure(value: float, digits: int, up: bool) -> float:
+    """To that many significant digits, on the side that is asked for."""
+    if not value:
+        return 0.0
+    step = 10.0 ** (math.floor(math.log10(abs(value))) - digits + 1)
+    steps = round(value / step, 6)
+    return rounded((math.ceil(steps) if up else math.floor(steps)) * step)
+
+
 class Dial:
     """One number that pins some inputs, and the best plan at each of its values."""
 
-    def __init__(self, pins: Callable[[float], Mapping[str, float]], scenario: Scenario) -> None:
-        self._pins, self._scenario = pins, scenario
+    def __init__(
+        self, pins: Callable[[float], Mapping[str, float]], scenario: Scenario, tolerance: float = _TOLERANCE
+    ) -> None:
+        self._pins, self._scenario, self._tolerance = pins, scenario, tolerance
         self._pinned: dict[float, Scenario] = {}
 
     def __enter__(self) -> Self:
@@ -64,16 +75,16 @@ class Dial:
         for pinned in self._pinned.values():
             pinned.forget()
 
-    def _at(self, value: float) -> Scenario:
+    def at(self, value: float) -> Scenario:
         if value not in self._pinned:
             self._pinned[value] = self._scenario.pinned(self._pins(value))
         return self._pinned[value]
 
     def winner_at(self, value: float, among: frozenset[str] | None = None) -> Choice | None:
-        return winner(self._at(value), among)
+        return winner(self.at(value), among)
 
     def _gap(self, value: float, held_by: Choice, failed_by: Choice) -> float:
-        pinned = self._at(value)
+        pinned = self.at(value)
         return evaluate(held_by.plan, pinned).expected_cost - evaluate(failed_by.plan, pinned).expected_cost
 
     def _where_costs_meet(self, found: Boundary) -> float | None:
@@ -85,14 +96,15 @@ class Dial:
         return holds_at + (fails_at - holds_at) * inside / (inside - outside) if inside < 0 < outside else None
 
     def _narrowed(self, holds: Holds, inside: float, outside: float, among: frozenset[str] | None) -> Boundary:
-        """To 1%: by trying both sides of where the two plans' costs meet or, if that gains little, by halving."""
+        """Tries both sides of where the two plans' costs meet or, if that gains little, halves the gap."""
         found = Boundary(inside, outside, self.winner_at(inside, among), self.winner_at(outside, among))
-        least_step, halve = _TOLERANCE * abs(outside - inside) / 10, False
+        tolerance = self._tolerance
+        least_step, halve = tolerance * abs(outside - inside) / 10, False
         while (width := abs(found.fails_at - found.holds_at)) > max(
-            _TOLERANCE * abs(found.holds_at), _TOLERANCE * abs(found.fails_at), least_step
+            tolerance * abs(found.holds_at), tolerance * abs(found.fails_at), least_step
         ):
             guess = None if halve else self._where_costs_meet(found)
-            step = math.copysign(max(_TOLERANCE * abs(guess or 0), least_step) * 0.4, outside - inside)
+            step = math.copysign(max(tolerance * abs(guess or 0), least_step) * 0.4, outside - inside)
             tries = [(found.holds_at + found.fails_at) / 2] if guess is None else [guess - step, guess + step]
             for value in map(rounded, tries):
                 if min(found.holds_at, found.fails_at) < value < max(found.holds_at, found.fails_at):
@@ -108,22 +120,22 @@ class Dial:
     def boundary(self, holds: Holds, inside: float, outside: float, likely: frozenset[str]) -> Boundary | None:
         """Where `holds` turns false. It closes in between two plans, which is quick, then runs that point among all.
 
-        The other side, 1% away, is run among all that came near. A third plan that wins on either side joins the two
+        The other side is run among all that came near. A third plan that wins on either side joins the two
         for another try. If the runs never agree, every step is run among all. None if `holds` does not turn even so.
         """
         start = inside
-        among = frozenset().union(*(ways_in([self.winner_at(v, likely)], self._at(v)) for v in (inside, outside)))
+        among = frozenset().union(*(ways_in([self.winner_at(v, likely)], self.at(v)) for v in (inside, outside)))
         for _ in range(_MOST_CORRECTIONS):
             holds_at, fails_at, _, _ = self._narrowed(holds, inside, outside, among)
             if holds(held_by := self.winner_at(holds_at, likely | among)):
-                held_by = best_of(field := Field(self._at(holds_at)))
+                held_by = best_of(field := Field(self.at(holds_at)))
             if holds(held_by):
                 failed_by = self.winner_at(fails_at, among | ways_of(_near_the_best(field), field.scenario))
                 if not holds(failed_by):
                     return Boundary(holds_at, fails_at, held_by, failed_by)
-                inside, joining = fails_at, ways_in([failed_by], self._at(fails_at))
+                inside, joining = fails_at, ways_in([failed_by], self.at(fails_at))
             else:
-                outside, joining = holds_at, ways_in([held_by], self._at(holds_at))
+                outside, joining = holds_at, ways_in([held_by], self.at(holds_at))
             if inside == outside or joining <= among:
                 break
             among |= joining

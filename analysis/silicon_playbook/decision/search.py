@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
@@ -17,7 +17,7 @@ from silicon_playbook.decision.briefs import Scope, idle_cost, ranked_for
 from silicon_playbook.decision.candidates import Candidate, candidates_for, options_alone
 from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.cover import Charge, Terms, cheapest_cover
-from silicon_playbook.decision.market import Among, undercut
+from silicon_playbook.decision.market import Among, is_open, undercut
 from silicon_playbook.decision.options import (
     Group,
     Option,
@@ -45,6 +45,8 @@ from silicon_playbook.supply.services import Service
 Test: TypeAlias = Callable[[Placed], bool]
 
 _FEW_TASKS = 4
+_FAR_OVER_BUDGET = 1.2
+"""Where a strategy's cheapest plan is expected to cost this many budgets, its dearer ones are not searched."""
 
 
 class Listed(NamedTuple):
@@ -84,7 +86,8 @@ def _listed(
     every = in_hand_options(group, held, among, scenario) if held else new_options(group, accelerator, among, scenario)
     options = [option for option in every if option.source not in dearer]
     options += dict.fromkeys([leaving for option in options for leaving in leaving_options(option, tasks, scenario)])
-    options = options if among is None else [option for option in options if option.key(scenario) in among]
+    if among is not None and not is_open(accelerator, among):
+        options = [option for option in options if option.key(scenario) in among]
     found: dict[frozenset[str], list[Listed]] = defaultdict(list)
     for option in options:
         if held or not isinstance(option.source, Offer):
@@ -199,8 +202,8 @@ class Field:
         before = bridges_for(option, scope._replace(thorough=False), scenario) if option.month else []
         return not before or floor + before[0].cost < cost
 
-    def can_place(self, task: str, allowed: Test) -> bool:
-        alone = (listed for covers, listed in self.options().items() if task in covers and len(covers) <= 2)
+    def can_place(self, task: str, allowed: Test, dearer: frozenset[str] = frozenset()) -> bool:
+        alone = (listed for covers, listed in self.options(dearer).items() if task in covers and len(covers) <= 2)
         options = (
             one.option for listed in alone for one in listed if len(one.option.tasks) == 1 and not one.option.leaves
         )
@@ -263,8 +266,17 @@ def _port_charge(porting: Porting, change_rate: int, scenario: Scenario) -> Char
 
 
 def best_of(
-    field: Field, allowed: Test | None = None, within_budget: bool = True, may_sell: bool = True
+    field: Field,
+    allowed: Test | None = None,
+    within_budget: bool = True,
+    may_sell: bool = True,
+    dearer: frozenset[str] = frozenset(),
+    given: Sequence[Candidate] = (),
 ) -> Choice | None:
+    """The cheapest plan whose placements are all allowed, or are among the `given` candidates.
+
+    For the `dearer` accelerators it also weighs the offers that another seller undercuts.
+    """
     leader, scenario = field.unconstrained, field.scenario
     if (
         leader
@@ -274,12 +286,36 @@ def best_of(
     ):
         return leader
     ignored, binding = () if within_budget else (BUDGET,), list(field.scarce)
-    chosen = cheapest_cover(lambda bound: field.columns(allowed, may_sell, bound), field.terms, ignored, binding)
+    short = [f"{accelerator}:" for accelerator in dearer]
+    chosen = cheapest_cover(
+        lambda bound: [*field.columns(allowed, may_sell, [*bound, *short]), *given], field.terms, ignored, binding
+    )
     best = None if chosen is None else Choice(tuple(chosen), field.terms.cost(chosen))
     if allowed is None and may_sell and BUDGET not in binding:
         field.scarce[:] = binding
         field.unconstrained = best if within_budget else leader
     return best
+
+
+def best_if_over_budget(
+    field: Field,
+    test: Test,
+    may_sell: bool = True,
+    dearer: frozenset[str] = frozenset(),
+    given: Sequence[Candidate] = (),
+) -> Choice | None:
+    """Within the budget where it can be, so that a strategy that fails on budget alone stays in view."""
+    regardless = best_of(field, test, False, may_sell, dearer, given)
+    if regardless is None or not field.terms.exceeded(regardless.candidates):
+        return regardless
+    if regardless.expected_cost > _FAR_OVER_BUDGET * field.terms.limits[BUDGET]:
+        return regardless
+    return best_of(field, test, True, may_sell, dearer, given) or regardless
+
+
+def holding(tasks: Collection[str], wanted: Test) -> Test:
+    """Holds those tasks to such placements, and leaves the others free."""
+    return lambda placed: placed.task not in tasks or wanted(placed)
 
 
 def leanest(field: Field, resource: str) -> Choice | None:

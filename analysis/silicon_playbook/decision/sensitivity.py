@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from silicon_playbook.arrays import Floats, Values
-from silicon_playbook.decision.choice import Choice
+from silicon_playbook.decision.choice import Choice, prices_of
 from silicon_playbook.inputs.ranges import Z_90
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.plan import Pool
 from silicon_playbook.planning.readiness import overrun_months, source_of
 from silicon_playbook.scenario.draws import one_at_a_time
 from silicon_playbook.scenario.scenario import Scenario
+
+_TRACE = 0.01
 
 
 def _read_inputs(choice: Choice, scenario: Scenario) -> None:
@@ -22,7 +24,7 @@ def _read_inputs(choice: Choice, scenario: Scenario) -> None:
         if isinstance(part, Pool):
             prices = [offer.price for offer in (*(holding.offer for holding in part.holdings), *part.offers)]
         else:
-            prices = [part.service.input_price, part.service.output_price]
+            prices = prices_of(part)
         for variable in (*prices, scenario.variables.assumed("shortfall_premium")):
             scenario.range_of(variable)
 
@@ -70,3 +72,8 @@ class Sensitivity:
             loss = np.maximum(central_lead - leads.min(axis=1), np.finfo(float).eps)
             distance = np.minimum(distance, Z_90 * max(rival.expected_cost - self._rivals[0].expected_cost, 0.0) / loss)
         return [self.uncertain[at] for at in np.argsort(distance, kind="stable") if distance[at] <= within_z]
+
+    def deciding(self, rival: Choice) -> list[str]:
+        """The inputs that, within their 80% ranges, move the lead over that rival by more than it is. Widest first."""
+        widths, lead = np.ptp(self.lead(rival)[1], axis=1), rival.expected_cost - self._rivals[0].expected_cost
+        return [self.uncertain[at] for at in np.argsort(-widths, kind="stable") if widths[at] > max(lead, _TRACE)]

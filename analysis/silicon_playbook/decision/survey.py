@@ -4,22 +4,20 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from silicon_playbook import formats
 from silicon_playbook.decision import gates
 from silicon_playbook.decision.bounds import floor_of
 from silicon_playbook.decision.briefs import idle_cost
 from silicon_playbook.decision.candidates import Candidate, candidates_for
 from silicon_playbook.decision.market import market_for
-from silicon_playbook.decision.options import accelerators_among, change_months
+from silicon_playbook.decision.obstacles import too_late
+from silicon_playbook.decision.options import accelerators_among
 from silicon_playbook.decision.search import Field, listed_options
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.terms import Procurement
 from silicon_playbook.inputs.workloads import RequestWorkload, Workload
-from silicon_playbook.planning.readiness import readiness
 from silicon_playbook.scenario.limits import Rejection
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.holdings import in_hand
-from silicon_playbook.supply.offers import Offer
 from silicon_playbook.supply.services import Service, services_for
 
 
@@ -29,6 +27,7 @@ class RuledOut(NamedTuple):
     rejection: Rejection
     procurement: Procurement | None = None
     provider: str | None = None
+    service: Service | None = None
 
 
 class Survey(NamedTuple):
@@ -48,7 +47,8 @@ def survey(field: Field) -> Survey:
             option = listed.option
             if option.leaves or not option.tasks:
                 continue
-            key = (option.accelerator.id, option.procurement, option.in_hand is not None)
+            seller = option.source.id if isinstance(option.source, Service) else option.accelerator.id
+            key = (seller, option.procurement, option.in_hand is not None)
             if not field.may_beat(listed, best[key].cost if key in best else math.inf, field.scope):
                 continue
             if candidates := field.candidates(option):
@@ -62,18 +62,11 @@ def survey(field: Field) -> Survey:
     return found
 
 
-def _too_late(source: Offer | Service, scenario: Scenario) -> Rejection | None:
-    if change_months(source, None, scenario):
-        return None
-    wait = formats.months(readiness(source, scenario).month)
-    return Rejection("deadline", f"it would not be ready for {wait}, which is the whole horizon")
-
-
 def _before_sizing(workload: Workload, scenario: Scenario) -> Iterator[RuledOut]:
     name = workload.name
     for service in services_for(workload, scenario) if isinstance(workload, RequestWorkload) else ():
-        if why := gates.service_rejection(service, scenario) or _too_late(service, scenario):
-            yield RuledOut(name, service.accelerator, why, "per-token", service.provider)
+        if why := gates.service_rejection(service, scenario) or too_late(service, scenario):
+            yield RuledOut(name, service.accelerator, why, "per-token", service.provider, service)
     for accelerator in accelerators_among(None, scenario):
         if why := gates.field_rejection(accelerator, scenario) or gates.accelerator_rejection(
             accelerator, workload, scenario
@@ -86,7 +79,7 @@ def _before_sizing(workload: Workload, scenario: Scenario) -> Iterator[RuledOut]
         ]
         yield from (RuledOut(name, accelerator, why, price.procurement, price.provider) for price, why in refused)
         for offer in (*offers, *held):
-            if why := (offer.bought and gates.site_rejection(offer, scenario)) or _too_late(offer, scenario):
+            if why := (offer.bought and gates.site_rejection(offer, scenario)) or too_late(offer, scenario):
                 yield RuledOut(name, accelerator, why, offer.procurement, offer.provider)
         if not (offers or refused or held):
             yield RuledOut(name, accelerator, Rejection("price", "no price is known for it"))

@@ -4,15 +4,23 @@ import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from silicon_playbook.decision.bids import Bid
 from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.choice import Choice, final_parts, prices_of
 from silicon_playbook.decision.rerun import Dial, Holds, rounded, ways_in
 from silicon_playbook.decision.shortlist import Decision
+from silicon_playbook.decision.strategies import main_tasks
 from silicon_playbook.planning.plan import Plan
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.scenario.variables import Variable
+from silicon_playbook.supply.services import Service
 
+FASTEST = 3.0
+MOST_BID_TARGETS = 20
+_SPEED_TOLERANCE = 0.04
 _SHARES_TRIED = (0.5, 0.001)
+_BID_TOLERANCE = 0.003
+"""Bids differ by a percent or two, so their prices to win are found more finely than other thresholds."""
 
 
 class Target(NamedTuple):
@@ -27,17 +35,24 @@ def _prices(plan: Plan) -> dict[str, Variable]:
 
 
 def _placed(candidates: Iterable[Candidate]) -> set[str]:
-    return {part for candidate in candidates for part in candidate.id.splitlines() if not part.startswith("sell=")}
+    return {part for candidate in candidates for part in candidate.placements}
 
 
 def price_at(share: float, price: Variable, scenario: Scenario) -> float:
     return rounded(share * scenario.range_of(price).median)
 
 
-def target_for(loser: Choice, decision: Decision, scenario: Scenario) -> Target:
-    """A cut that the leader shares would favour it too, so the prices that only the loser pays come first."""
-    every, leaders = _prices(loser.plan), _prices((decision.best or decision.over_budget[0]).plan)
+def target_for(loser: Choice, decision: Decision, scenario: Scenario, known: Iterable[Target] = ()) -> Target:
+    """A cut that the leader shares would favour it too, so the prices that only the loser pays come first.
+
+    One of the `known` targets serves, if it cuts the same prices and this plan then wins, or nothing does.
+    """
+    assert decision.leader
+    every, leaders = _prices(loser.plan), _prices(decision.leader.plan)
     own = {key: price for key, price in every.items() if key not in leaders}
+    for target in known:
+        if own.keys() == {price.key for price in target.prices} and (target.winner or loser).id == loser.id:
+            return target
     if decision.best:
         return _cutting(own, loser, decision, scenario)
     target = _cutting(own or every, loser, decision, scenario)
@@ -64,7 +79,11 @@ def _least_cut(own: dict[str, Variable], dial: Dial, loser: Choice, decision: De
         lambda choice: choice is not None and at_own_prices <= _placed(choice.candidates),
         lambda choice: choice is not None and not own.keys().isdisjoint(_prices(choice.plan)),
     ]
-    for wins, share in itertools.product(goals if own else (), _SHARES_TRIED):
+    return _first_win(prices, goals if own else [], dial, among)
+
+
+def _first_win(prices: list[Variable], goals: list[Holds], dial: Dial, among: frozenset[str]) -> Target:
+    for wins, share in itertools.product(goals, _SHARES_TRIED):
         if not wins(dial.winner_at(share, among)):
             continue
         if wins(dial.winner_at(1.0, among)) and wins(found := dial.winner_at(1.0)):
@@ -72,3 +91,48 @@ def _least_cut(own: dict[str, Variable], dial: Dial, loser: Choice, decision: De
         if boundary := dial.boundary(wins, share, 1.0, among):
             return Target(prices, boundary.holds_at, boundary.held_by)
     return Target(prices, None, None)
+
+
+def bid_targets(decision: Decision, scenario: Scenario) -> dict[int, Target]:
+    """For the nearest losing bids, by their places among the quotes."""
+    losing = {
+        at: bid.choice.expected_cost
+        for at, bid in enumerate(decision.bids)
+        if bid.choice and bid.choice is not decision.best and not bid.merged
+    }
+    nearest = sorted(losing, key=losing.__getitem__)[:MOST_BID_TARGETS]
+    return {at: _target_for_bid(decision.bids[at], decision, scenario) for at in nearest}
+
+
+def _target_for_bid(bid: Bid, decision: Decision, scenario: Scenario) -> Target:
+    """The least cut in that quote alone at which the best plan puts some work on it for good."""
+    assert bid.source and bid.choice
+    source = bid.source
+    if isinstance(source, Service):
+        prices = list(dict.fromkeys((source.input_price, source.output_price, source.cached_price)))
+    else:
+        prices = [source.price]
+
+    def wins(choice: Choice | None) -> bool:
+        return choice is not None and prices[0].key in _prices(choice.plan)
+
+    with Dial(lambda share: {p.key: price_at(share, p, scenario) for p in prices}, scenario, _BID_TOLERANCE) as dial:
+        return _first_win(prices, [wins], dial, ways_in([bid.choice, decision.best], scenario))
+
+
+def speed_to_win(loser: Choice, key: str, decision: Decision, scenario: Scenario) -> float | None:
+    """The least speed, as a multiple of the prediction, at which the best plan has the loser's main work as it has."""
+    main = set(main_tasks(loser, scenario))
+    wanted = {(task, where) for task, where, _ in loser.strategy(scenario) if task in main}
+
+    def wins(choice: Choice | None) -> bool:
+        return choice is not None and wanted <= {(task, where) for task, where, _ in choice.strategy(scenario)}
+
+    among = ways_in([loser, decision.best], scenario)
+    with Dial(lambda speed: {key: speed}, scenario, _SPEED_TOLERANCE) as dial:
+        if not wins(dial.winner_at(FASTEST, among)):
+            return None
+        if wins(dial.winner_at(1.0, among)):
+            return 1.0 if wins(dial.winner_at(1.0)) else None
+        boundary = dial.boundary(wins, FASTEST, 1.0, among)
+        return boundary and boundary.holds_at

@@ -22,6 +22,7 @@ def unmet_needs(workload: BaseWorkload, accelerator: Accelerator, scenario: Scen
     catalogue = scenario.inputs.catalogue
     shown = any(
         pilot.workload == workload.name
+        and pilot.accelerator
         and catalogue.accelerators[pilot.accelerator].platform == accelerator.platform
         and (pilot.checks.get("operators") == "pass" or pilot.fallback_share is not None)
         for pilot in scenario.profile.pilots

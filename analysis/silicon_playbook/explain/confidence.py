@@ -1,16 +1,19 @@
 """The tornado, the flip points, the target prices, the pilot's worth and the what-if coefficients."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from silicon_playbook.costs.flows import Term, appraise, central_total
 from silicon_playbook.costs.porting import pilot_engineers, pilot_span
 from silicon_playbook.decision import pilot_value
 from silicon_playbook.decision.choice import Choice, final_parts, prices_of
 from silicon_playbook.decision.flips import Flip, flip_of, worth_searching
-from silicon_playbook.decision.rerun import rounded
+from silicon_playbook.decision.rerun import Dial, rounded
 from silicon_playbook.decision.sensitivity import Sensitivity
-from silicon_playbook.decision.shortlist import Decision, is_near_twin
-from silicon_playbook.decision.targets import price_at, target_for
+from silicon_playbook.decision.shortlist import Decision
+from silicon_playbook.decision.strategies import is_near_twin
+from silicon_playbook.decision.targets import Target, price_at, target_for
+from silicon_playbook.decision.thresholds import Change, MainDecision
 from silicon_playbook.explain.labels import label_beside
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.readiness import porting_of
@@ -22,6 +25,7 @@ from silicon_playbook.result.confidence import (
     Slider,
     Swing,
     TargetPrice,
+    Threshold,
 )
 from silicon_playbook.scenario.draws import DRAWS, drawn
 from silicon_playbook.scenario.scenario import Scenario
@@ -31,11 +35,17 @@ _MOST_PRICE_SLIDERS = 8
 
 
 def confidence_of(
-    decision: Decision, sensitivity: Sensitivity, labels: dict[str, str], scenario: Scenario
+    decision: Decision,
+    tied: list[Choice],
+    known: list[Target],
+    sensitivity: Sensitivity,
+    labels: dict[str, str],
+    scenario: Scenario,
 ) -> Confidence:
     best = decision.best
     searched = worth_searching(best, sensitivity, scenario) if best else []
-    found = filter(None, (flip_of(variable, decision, scenario) for variable in searched))
+    found, changes = _flips_and_changes(searched, decision, tied, scenario)
+    thresholds = [_threshold(change, labels, scenario) for change in changes]
     flips = {_flip_point(flip, labels, scenario): _changes_little(flip, decision, scenario) for flip in found}
     losers = (*decision.shortlist[1:], *decision.over_budget)
     terms = {
@@ -46,9 +56,48 @@ def confidence_of(
         tornado=tuple(sorted(_swings(decision, sensitivity), key=_width, reverse=True)),
         flip_points=tuple(sorted(flips, key=lambda flip: (flips[flip], _unlikeliness(flip, sensitivity, scenario)))),
         searched=tuple(variable.key for variable in searched),
-        target_prices=tuple(_target_price(loser, decision, labels, scenario) for loser in losers),
+        target_prices=tuple(
+            _target_price(loser, target_for(loser, decision, scenario, known), labels, scenario) for loser in losers
+        ),
         pilot=_pilot(decision, scenario),
         sliders=tuple(_slider(variable, terms, scenario) for variable in _adjustable(decision, sensitivity, scenario)),
+        thresholds=tuple(sorted(thresholds, key=lambda one: _unlikeliness(one, sensitivity, scenario))),
+    )
+
+
+def _flips_and_changes(
+    searched: list[Variable], decision: Decision, tied: list[Choice], scenario: Scenario
+) -> tuple[list[Flip], list[Change]]:
+    flips: list[Flip] = []
+    changes: list[Change] = []
+    main = MainDecision(decision, tied, scenario) if searched else None
+    for variable in searched:
+        with Dial(partial(_pin, variable.key), scenario) as dial:
+            if main and (flip := flip_of(variable, dial, decision, scenario)):
+                flips.append(flip)
+                changes += filter(None, [main.change_beyond(flip, dial)])
+    return flips, changes
+
+
+def _pin(key: str, value: float) -> dict[str, float]:
+    return {key: value}
+
+
+def _chance_beyond(variable: Variable, value: float, is_above: bool, scenario: Scenario) -> float | None:
+    stated = scenario.range_of(variable)
+    draws = drawn(stated.at(scenario.sample(variable)))
+    return None if stated.certain else float((draws > value if is_above else draws < value).mean())
+
+
+def _threshold(change: Change, labels: dict[str, str], scenario: Scenario) -> Threshold:
+    variable, value, is_above, winner, settles_a_tie = change
+    return Threshold(
+        key=variable.key,
+        value=value,
+        direction="above" if is_above else "below",
+        probability=_chance_beyond(variable, value, is_above, scenario),
+        plan_label=winner and label_beside(winner, labels, scenario),
+        settles_a_tie=settles_a_tie,
     )
 
 
@@ -76,12 +125,7 @@ def _swings(decision: Decision, sensitivity: Sensitivity) -> Iterator[Swing]:
 
 def _flip_point(flip: Flip, labels: dict[str, str], scenario: Scenario) -> FlipPoint:
     variable, (holds_at, flips_at, _, winner) = flip
-    stated, value, is_above = (
-        scenario.range_of(variable),
-        rounded((holds_at + flips_at) / 2),
-        flips_at > holds_at,
-    )
-    draws = drawn(stated.at(scenario.sample(variable)))
+    value, is_above = rounded((holds_at + flips_at) / 2), flips_at > holds_at
     return FlipPoint(
         key=variable.key,
         label=variable.label,
@@ -89,7 +133,7 @@ def _flip_point(flip: Flip, labels: dict[str, str], scenario: Scenario) -> FlipP
         value=value,
         holds_at=holds_at,
         flips_at=flips_at,
-        probability=None if stated.certain else float((draws > value if is_above else draws < value).mean()),
+        probability=_chance_beyond(variable, value, is_above, scenario),
         plan=winner and winner.id,
         plan_label=winner and label_beside(winner, labels, scenario),
     )
@@ -100,7 +144,7 @@ def _changes_little(flip: Flip, decision: Decision, scenario: Scenario) -> bool:
     return winner is not None and is_near_twin(winner, decision.shortlist[0], scenario)
 
 
-def _unlikeliness(flip: FlipPoint, sensitivity: Sensitivity, scenario: Scenario) -> float:
+def _unlikeliness(flip: FlipPoint | Threshold, sensitivity: Sensitivity, scenario: Scenario) -> float:
     """An input that was given as certain has no chance to go by, so the smaller move counts as the likelier."""
     now = scenario.range_of(sensitivity.variables[flip.key]).median
     if (now > flip.value) == (flip.direction == "above"):
@@ -110,8 +154,8 @@ def _unlikeliness(flip: FlipPoint, sensitivity: Sensitivity, scenario: Scenario)
     return 0.5 + min(abs(flip.value / now - 1), 0.499)
 
 
-def _target_price(loser: Choice, decision: Decision, labels: dict[str, str], scenario: Scenario) -> TargetPrice:
-    prices, share, winner = target_for(loser, decision, scenario)
+def _target_price(loser: Choice, target: Target, labels: dict[str, str], scenario: Scenario) -> TargetPrice:
+    prices, share, winner = target
     return TargetPrice(
         plan=loser.id,
         cut=None if share is None else 1 - share,

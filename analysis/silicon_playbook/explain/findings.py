@@ -4,13 +4,19 @@ from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision, decide
 from silicon_playbook.decision.survey import survey
+from silicon_playbook.decision.targets import bid_targets
+from silicon_playbook.decision.ties import is_tied
+from silicon_playbook.explain.bids import bids_of
 from silicon_playbook.explain.claims import claim_checks
 from silicon_playbook.explain.confidence import confidence_of
 from silicon_playbook.explain.labels import distinct_labels, reading_order
+from silicon_playbook.explain.near_misses import near_misses_of
 from silicon_playbook.explain.options import exclusions_of, options_of
 from silicon_playbook.explain.own_or_rent import own_or_rent
 from silicon_playbook.explain.plans import plans_of
-from silicon_playbook.explain.recommendation import near_misses_of, recommendation_of, verdict_of
+from silicon_playbook.explain.proposal import proposed_of
+from silicon_playbook.explain.recommendation import recommendation_of, verdict_of
+from silicon_playbook.explain.rivals import break_evens_of, platform_standings
 from silicon_playbook.explain.warnings import warnings_of
 from silicon_playbook.explain.workloads import summary_of
 from silicon_playbook.inputs.resolved import Inputs
@@ -44,6 +50,10 @@ def findings_of(inputs: Inputs) -> Findings:
     alone = survey(decision.field)
     options = options_of(alone, scenario)
     excluded, excluded_offers = exclusions_of(alone, decision.field, profile.finance.currency)
+    described = {plan.id: plan for plan in (*plans, *over_budget)}
+    tied = [rival for rival in decision.shortlist[1:] if is_tied(rival, decision.shortlist[0], scenario)]
+    to_win = bid_targets(decision, scenario)
+    confidence = confidence_of(decision, tied, list(to_win.values()), sensitivity, labels, scenario)
     return Findings(
         as_of=inputs.as_of,
         currency=profile.finance.currency,
@@ -51,7 +61,7 @@ def findings_of(inputs: Inputs) -> Findings:
         start=scenario.start,
         horizon_months=scenario.horizon_months,
         confidential=not profile.proposal.publish or inputs.confidential,
-        recommendation=recommendation_of(decision, plans[0] if plans else None, scenario),
+        recommendation=recommendation_of(decision, tied, described, sensitivity, scenario),
         plans=tuple(plans),
         over_budget=tuple(over_budget),
         excluded=tuple(excluded),
@@ -62,9 +72,15 @@ def findings_of(inputs: Inputs) -> Findings:
         offers_considered=len(weighed(inputs.prices.rows, inputs)),
         claims=tuple(claim_checks(inputs)),
         own_or_rent=tuple(own_or_rent(alone, decision.best, scenario)),
-        confidence=confidence_of(decision, sensitivity, labels, scenario),
+        confidence=confidence,
         variables=tuple(_row(variable, scenario) for _, variable in sorted(sensitivity.variables.items())),
-        near_misses=tuple(near_misses_of(decision, scenario)),
+        near_misses=tuple(near_misses_of(decision, alone, scenario)),
+        proposed=proposed_of(
+            decision, described, {target.plan: target for target in confidence.target_prices}, scenario
+        ),
+        bids=tuple(bids_of(decision, to_win, scenario)),
+        platforms=tuple(platform_standings(decision, alone, scenario)),
+        break_evens=tuple(break_evens_of(decision, alone, scenario)),
     )
 
 

@@ -7,21 +7,22 @@ import numpy as np
 
 from silicon_playbook.arrays import Floats
 from silicon_playbook.costs import renting
-from silicon_playbook.costs.flows import Flow, total
+from silicon_playbook.costs.flows import Flow, cash_by_month, total
 from silicon_playbook.costs.owning import value_left
 from silicon_playbook.explain.prices import offer_price
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.planning.allotment import ROUNDING, allotment_of
+from silicon_playbook.planning.bill import held_flows
 from silicon_playbook.planning.dispatch import dispatch
 from silicon_playbook.planning.peaks import central_peaks
 from silicon_playbook.planning.plan import Plan, Pool
 from silicon_playbook.planning.shares import chips_by_workload
 from silicon_playbook.result.capacity import Capacity, Holding, HoldingKind, Surplus
-from silicon_playbook.scenario.calendar import MONTHS_PER_YEAR
+from silicon_playbook.scenario.calendar import DAYS_PER_WEEK, HOURS_PER_DAY, MONTHS_PER_YEAR
 from silicon_playbook.scenario.draws import central
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.holdings import chips_by_month, in_hand, is_for_sale
-from silicon_playbook.supply.offers import Offer
+from silicon_playbook.supply.offers import Offer, credits_of
 
 
 def _pools(plan: Plan) -> list[Pool]:
@@ -66,6 +67,7 @@ def holdings_of(plan: Plan, flows: Sequence[Flow], scenario: Scenario) -> list[H
             if f.what == renting.credits_name(offer) and offer.listing.credits_usd and offer not in credited
         ]
         credited.add(offer)
+        committed, up_front = _first_order(offer, weeks, by_month, plan, scenario)
         holding = Holding(
             kind=kind,
             accelerator=offer.accelerator.id,
@@ -81,6 +83,8 @@ def holdings_of(plan: Plan, flows: Sequence[Flow], scenario: Scenario) -> list[H
                 total([flow for flow in prepaid if flow.first_month == min(f.first_month for f in prepaid)], scenario)
             ),
             credits=abs(central(total(credits, scenario))),
+            committed=committed,
+            up_front=up_front,
             sold_by_month=sold,
             sold_for=sum(
                 count * central(scenario[offer.price] * value_left(month / MONTHS_PER_YEAR, scenario))
@@ -91,6 +95,24 @@ def holdings_of(plan: Plan, flows: Sequence[Flow], scenario: Scenario) -> list[H
     return sorted(
         found, key=lambda h: (h.kind not in ("owned", "commitment"), int(np.argmax(np.array(h.chips_by_month) > 0)))
     )
+
+
+def _first_order(offer: Offer, weeks: int | None, chips: Floats, plan: Plan, scenario: Scenario) -> tuple[float, float]:
+    """What each pool's first purchase, term or block under that offer commits, and the part paid at once."""
+    if weeks:
+        hours = chips[chips > 0][:1].sum() * weeks * DAYS_PER_WEEK * HOURS_PER_DAY
+        return central(hours * scenario[offer.price] * scenario.assumed("block_premium")), 0.0
+    pools = [pool for pool in _pools(plan) if any(holding.offer is offer for holding in pool.acquired)]
+    if offer.bought:
+        each = ((f for f in held_flows(pool, scenario) if f.line in ("hardware", "network")) for pool in pools)
+        by_month = (cash_by_month(flows, scenario)[:, 0] for flows in each)
+        return (sum(float(paid[paid > 0][:1].sum()) for paid in by_month),) * 2
+    bills: list[Flow] = []
+    for own in ([holding for holding in pool.acquired if holding.offer is offer] for pool in pools):
+        first_end = min(holding.span.end for holding in own)
+        bills += renting.contract_flows([holding for holding in own if holding.span.end == first_end], scenario)
+    prepaid = central(total(filter(renting.is_prepayment, bills), scenario))
+    return max(central(total(bills, scenario)) - credits_of([offer], scenario), prepaid), prepaid
 
 
 def _sales(offer: Offer, plan: Plan, scenario: Scenario) -> dict[int, int]:

@@ -49,16 +49,27 @@ def _in_hand(pool: Pool) -> list[Offer]:
     return [holding.offer for holding in pool.holdings if holding.offer.in_hand and holding.span.months]
 
 
+def _running(part: Subscription) -> str:
+    return f" ({part.service.listing.model})" if part.service.stands_in else ""
+
+
+def _from_seller(offer: Offer) -> str:
+    """A listed purchase price is the market's, and not that of a seller who has made an offer."""
+    if offer.in_hand or (offer.bought and offer.listing.offer_class != "quote"):
+        return ""
+    return f" {'from' if offer.bought else 'at'} {provider_name(offer.provider)}"
+
+
 def part_label(part: Part, scenario: Scenario) -> str:
     if isinstance(part, Subscription):
-        return f"{provider_name(part.service.provider)}'s per-token service"
+        return f"{provider_name(part.service.provider)}'s per-token service{_running(part)}"
     offer, held = part.main_offer, _in_hand(part)
     ways = list(dict.fromkeys("owned" if o.bought else f"reserved at {provider_name(o.provider)}" for o in held))
     if offer.in_hand:
         how = f"already {formats.listing(ways)}"
     elif offer.bought:
         where = {"colocation": " and colocated", "own": " for your own room"}.get(offer.site, "")
-        how = "added to those owned" if ways == ["owned"] else f"bought{where}"
+        how = "added to those owned" if ways == ["owned"] else f"bought{_from_seller(offer)}{where}"
     else:
         way = "booked in blocks" if _in_blocks(part, offer, scenario) else _way(offer)
         how = f"{way} at {provider_name(offer.provider)}"
@@ -74,9 +85,9 @@ def _short_name(accelerator: Accelerator) -> str:
     return accelerator.name.removeprefix("NVIDIA ")
 
 
-def _short_label(part: Part, with_provider: bool, scenario: Scenario) -> str:
+def _short_label(part: Part, scenario: Scenario) -> str:
     if isinstance(part, Subscription):
-        return f"{provider_name(part.service.provider)} per token"
+        return f"{provider_name(part.service.provider)} per token{_running(part)}"
     offer, held = part.main_offer, _in_hand(part)
     how = (
         "in blocks" if _in_blocks(part, offer, scenario) else _way(offer).replace(" for ", " ").removeprefix("vendor-")
@@ -86,15 +97,15 @@ def _short_label(part: Part, with_provider: bool, scenario: Scenario) -> str:
         in_hand = "owned" if kinds == {True} else "in hand" if True in kinds else "already reserved"
         rest = " plus on demand" if _rents_the_rest(part, scenario) else ""
         how = in_hand + (rest if offer.in_hand else f" plus {'new' if offer.bought else how}")
+    how += _from_seller(offer)
     if offer.listing.available_from and offer.available_month:
-        how += f" from {formats.month(offer.listing.available_from)}"
-    seller = f" at {provider_name(offer.provider)}" if with_provider and not offer.in_hand else ""
-    return f"{_short_name(part.accelerator)} {how}{seller}"
+        how += f"{',' if offer.bought else ''} from {formats.month(offer.listing.available_from)}"
+    return f"{_short_name(part.accelerator)} {how}"
 
 
-def plan_label(choice: Choice, scenario: Scenario, with_providers: bool = False) -> str:
+def plan_label(choice: Choice, scenario: Scenario) -> str:
     final = sorted(final_parts(choice.plan), key=lambda part: min(map(reading_order, part.workloads)))
-    parts = list(dict.fromkeys(_short_label(part, with_providers, scenario) for part in final))
+    parts = list(dict.fromkeys(_short_label(part, scenario) for part in final))
     (chip, *others) = {_short_name(part.accelerator) for part in final}
     sold = [held.accelerator for c in choice.candidates if c.sells and (held := c.option.in_hand or c.option.leaves)]
     kept = {
@@ -106,6 +117,8 @@ def plan_label(choice: Choice, scenario: Scenario, with_providers: bool = False)
     }
     names = (("spare " if one in kept else "") + _short_name(one) for one in sold)
     selling = f", selling {formats.listing(names)}" if sold else ""
+    sizes = [formats.whole(c.option.chips) for c in choice.candidates if c.option.chips]
+    selling += f", sized at {formats.listing(sizes)}" if sizes else ""
     if not others and len(parts) <= _MOST_PARTS:
         return " and ".join([parts[0], *(part.removeprefix(f"{chip} ") for part in parts[1:])]) + selling
     if len(parts) > _MOST_PARTS:
@@ -125,5 +138,6 @@ def distinct_labels(choices: Sequence[Choice], scenario: Scenario) -> dict[str, 
 
 
 def label_beside(choice: Choice, labels: dict[str, str], scenario: Scenario) -> str:
-    """For a plan that need not be on the shortlist. One that would read like one on it names its providers."""
-    return labels.get(choice.id) or plan_label(choice, scenario, plan_label(choice, scenario) in labels.values())
+    """For a plan that need not be on the shortlist."""
+    label = plan_label(choice, scenario)
+    return labels.get(choice.id) or (f"{label}, on other terms" if label in labels.values() else label)

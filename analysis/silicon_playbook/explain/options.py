@@ -8,34 +8,21 @@ from silicon_playbook import formats
 from silicon_playbook.costs.flows import central_total
 from silicon_playbook.decision.briefs import idle_pools
 from silicon_playbook.decision.candidates import Candidate
+from silicon_playbook.decision.obstacles import MOST_TELLING_FIRST
 from silicon_playbook.decision.search import Field
 from silicon_playbook.decision.survey import RuledOut, Survey
 from silicon_playbook.explain.placements import grade_of, most_chips, provider_of
 from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.terms import Procurement
 from silicon_playbook.inputs.workloads import Workload
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.plan import Pool
-from silicon_playbook.result.plans import Exclusion, Gate, Option
+from silicon_playbook.result.plans import Exclusion, Option
 from silicon_playbook.scenario.limits import BUDGET, Rejection
 from silicon_playbook.scenario.scenario import Scenario
-
-_MOST_TELLING_FIRST: tuple[Gate, ...] = (
-    "budget",
-    "latency",
-    "deadline",
-    "power",
-    "rack",
-    "cooling",
-    "memory",
-    "supply",
-    "operators",
-    "framework",
-    "residency",
-    "capability",
-    "scope",
-    "price",
-)
+from silicon_playbook.supply.offers import Offer
+from silicon_playbook.supply.services import UNDISCLOSED, Service
 
 
 def _procurement(candidate: Candidate) -> Procurement:
@@ -43,10 +30,18 @@ def _procurement(candidate: Candidate) -> Procurement:
     return part.main_offer.procurement if isinstance(part, Pool) else "per-token"
 
 
+def _name(accelerator: Accelerator, source: Offer | Service | None) -> str:
+    """A service that does not say what it runs on goes by its own name."""
+    if isinstance(source, Service) and (accelerator is UNDISCLOSED or source.stands_in):
+        return f"{source.listing.model} at {provider_name(source.provider)}"
+    return accelerator.name
+
+
 def options_of(found: Survey, scenario: Scenario) -> list[Option]:
     best: dict[tuple[str, str, str], Option] = {}
     for workload, candidate, cost in sorted(found.alone, key=lambda one: (one[2], one[1].id)):
-        if (key := (workload.name, candidate.option.accelerator.id, _procurement(candidate))) not in best:
+        name = _name(candidate.option.accelerator, candidate.option.source)
+        if (key := (workload.name, name, _procurement(candidate))) not in best:
             best[key] = _option(workload, candidate, cost, scenario)
     return list(best.values())
 
@@ -58,7 +53,7 @@ def _option(workload: Workload, candidate: Candidate, expected_cost: float, scen
     return Option(
         workload=workload.name,
         accelerator=part.accelerator.id,
-        accelerator_name=part.accelerator.name,
+        accelerator_name=_name(part.accelerator, candidate.option.source),
         platform=part.accelerator.platform,
         provider=provider_of(part),
         procurement=_procurement(candidate),
@@ -93,11 +88,11 @@ def _over_budget(found: Survey, field: Field, currency: str) -> Iterator[RuledOu
 
 
 def _exclusion(ruled_out: list[RuledOut]) -> Exclusion:
-    out = min(ruled_out, key=lambda out: _MOST_TELLING_FIRST.index(out.rejection.gate))
+    out = min(ruled_out, key=lambda out: MOST_TELLING_FIRST.index(out.rejection.gate))
     return Exclusion(
         workload=out.workload,
         accelerator=out.accelerator.id,
-        accelerator_name=out.accelerator.name,
+        accelerator_name=_name(out.accelerator, out.service),
         gate=out.rejection.gate,
         reason=out.rejection.reason,
         procurement=out.procurement,
@@ -122,7 +117,9 @@ def exclusions_of(found: Survey, field: Field, currency: str) -> tuple[list[Excl
     partial: dict[tuple[str, ...], list[RuledOut]] = defaultdict(list)
     for out in (*over_budget, *found.ruled_out):
         pair = (out.workload, out.accelerator.id)
-        if pair not in still_in:
+        if out.accelerator is UNDISCLOSED and out.service:
+            (partial if pair in still_in else whole)[(*pair, out.service.id)].append(out)
+        elif pair not in still_in:
             whole[pair].append(out)
         elif (*pair, out.procurement) not in left and out.rejection.gate != "scope":
             partial[(*pair, out.procurement or "")].append(out)

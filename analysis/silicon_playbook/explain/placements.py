@@ -148,6 +148,8 @@ def _service(service: Service, tco: float, scenario: Scenario) -> Fields:
     speed, faster = service.speed, scenario.range_of(service_speed_variable(service)).median
     return {
         "site": "cloud",
+        "stand_in": service.listing.model if service.stands_in else None,
+        "unmeasured": service.is_unmeasured,
         "chips": None,
         "committed_chips_by_year": (),
         "chips_in_hand": 0,

@@ -18,6 +18,7 @@ from silicon_playbook.demand.replicas import Replica, capacity
 from silicon_playbook.explain.holdings import capacity_of, holdings_of, surplus_of
 from silicon_playbook.explain.labels import reading_order
 from silicon_playbook.explain.placements import missed_limits, placement_of
+from silicon_playbook.explain.prices import quotes_to_get
 from silicon_playbook.planning.evaluate import Evaluation, evaluate, is_cash
 from silicon_playbook.planning.plan import Part, Pool
 from silicon_playbook.planning.shares import cost_shares
@@ -178,6 +179,8 @@ def _described(choice: Choice, label: str, is_status_quo: bool, scenario: Scenar
         holdings=tuple(holdings_of(choice.plan, flows, centre)),
         surplus=tuple(surplus_of(choice.plan, scenario)),
         capacity=tuple(capacity_of(choice.plan, scenario)),
+        expected_cost_interval=_interval(drawn(drawn_out.net_cost)),
+        quotes_to_get=tuple(dict.fromkeys(quotes_to_get(placements))),
     )
     return _Described(plan, drawn(drawn_out.net_cost), _too_slow_for_one_user(choice, scenario))
 

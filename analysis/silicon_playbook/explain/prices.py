@@ -1,12 +1,15 @@
 """The prices that a placement pays, and which of them should be confirmed before signing."""
 
+from collections.abc import Iterable, Iterator
 from datetime import date
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.price import Price, TokenPrice
+from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
 from silicon_playbook.inputs.terms import OfferClass
 from silicon_playbook.result.costs import PriceUsed
+from silicon_playbook.result.plans import Placement
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.scenario.variables import Variable
 from silicon_playbook.supply.offers import Offer, is_old
@@ -64,3 +67,13 @@ def service_prices(service: Service, scenario: Scenario) -> tuple[PriceUsed, Pri
         _used(service.input_price, listing, offer_class, doubt, scenario),
         _used(service.output_price, listing, offer_class, doubt, scenario),
     )
+
+
+def quotes_to_get(placements: Iterable[Placement]) -> Iterator[str]:
+    for placement in placements:
+        if doubt := placement.price.needs_quote:
+            seller = "" if placement.procurement == "purchase" else f" from {provider_name(placement.provider)}"
+            subject = "the per-token service" if placement.chips is None else placement.accelerator_name
+            is_self_service = placement.procurement in ("on-demand", "spot", "per-token") and not placement.block_weeks
+            asked = "a quote, or today's list price," if is_self_service else "a quote"
+            yield f"Get {asked}{seller} for {subject}: {doubt}."

@@ -1,17 +1,16 @@
 """The verdict, and what to do when there is no plan."""
 
-from collections.abc import Iterator
-
 from silicon_playbook import formats
-from silicon_playbook.decision.near_misses import eased_deadlines
+from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.remedies import Cure, cures
+from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision
-from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.planning.evaluate import evaluate
-from silicon_playbook.result.plans import NearMiss, Plan, Recommendation, Remedy, Verdict
+from silicon_playbook.result.plans import Plan, Recommendation, Remedy, Verdict
 from silicon_playbook.scenario.limits import Setting
 from silicon_playbook.scenario.scenario import Scenario
 
+_MOST_TO_SETTLE = 2
 _BY_DEGREE = ("deadline", "latency", "power", "rack", "supply", "cooling", "memory")
 _CHANGES = {
     "budget": "raise the budget to {money}",
@@ -33,7 +32,7 @@ _CHANGES = {
 }
 
 
-def _in_words(key: str, value: Setting, currency: str) -> str:
+def change_in_words(key: str, value: Setting, currency: str) -> str:
     path, _, field = key.rpartition(".")
     figure = float(value or 0)
     workload = path.removeprefix("workloads.")
@@ -52,19 +51,9 @@ def _remedy(cure: Cure, currency: str) -> Remedy:
         gate=gate,
         workload=workload,
         reason=f"{accelerator} comes nearest, but {reason}" if accelerator and gate in _BY_DEGREE else reason,
-        change=formats.listing(_in_words(key, value, currency) for key, value in cure.changes.items()) or None,
+        change=formats.listing(change_in_words(key, value, currency) for key, value in cure.changes.items()) or None,
         settings=tuple(_as_setting(key, value) for key, value in cure.changes.items()),
     )
-
-
-def _quotes_to_get(plan: Plan) -> Iterator[str]:
-    for placement in plan.placements:
-        if doubt := placement.price.needs_quote:
-            seller = "" if placement.procurement == "purchase" else f" from {provider_name(placement.provider)}"
-            subject = "the per-token service" if placement.chips is None else placement.accelerator_name
-            is_self_service = placement.procurement in ("on-demand", "spot", "per-token") and not placement.block_weeks
-            asked = "a quote, or today's list price," if is_self_service else "a quote"
-            yield f"Get {asked}{seller} for {subject}: {doubt}."
 
 
 def verdict_of(decision: Decision, scenario: Scenario) -> Verdict:
@@ -74,28 +63,21 @@ def verdict_of(decision: Decision, scenario: Scenario) -> Verdict:
     return "proceed" if evaluate(decision.shortlist[0].plan, scenario).is_proven else "pilot"
 
 
-def recommendation_of(decision: Decision, best: Plan | None, scenario: Scenario) -> Recommendation:
+def recommendation_of(
+    decision: Decision, tied: list[Choice], plans: dict[str, Plan], sensitivity: Sensitivity, scenario: Scenario
+) -> Recommendation:
     verdict, currency = verdict_of(decision, scenario), scenario.profile.finance.currency
+    best = decision.best and plans[decision.best.id]
+    equals = [plans[choice.id] for choice in (*decision.shortlist[:1], *tied)]
     return Recommendation(
         verdict=verdict,
         plan=best and best.id,
         fallback=decision.best_proven.id if verdict == "pilot" and decision.best_proven else None,
         probability_best=best and best.probability_best,
         status_quo=decision.status_quo and decision.status_quo.id,
-        get_a_quote=tuple(dict.fromkeys(_quotes_to_get(best))) if best else (),
+        get_a_quote=best.quotes_to_get if best else (),
         remedies=() if best else tuple(_remedy(cure, currency) for cure in cures(decision.field, scenario)),
+        tied_with=tuple(choice.id for choice in tied),
+        commits_least=min(equals, key=lambda plan: plan.committed).id if tied else None,
+        settled_by=tuple(sensitivity.deciding(tied[0])[:_MOST_TO_SETTLE]) if tied else (),
     )
-
-
-def near_misses_of(decision: Decision, scenario: Scenario) -> Iterator[NearMiss]:
-    for eased in eased_deadlines(decision.best, scenario) if decision.best else ():
-        chips = f"the {formats.whole(eased.chips)} {eased.held.accelerator.name} that you have"
-        fits = f"needs no new chips: it fits on {chips}" if eased.needs_no_new_chips else f"can run on {chips}"
-        saving = formats.money(eased.saving, scenario.profile.finance.currency)
-        yield NearMiss(
-            key=f"workloads.{eased.workload}.deadline_days",
-            value=eased.days,
-            saving=eased.saving,
-            reason=f"With a deadline of {formats.days(eased.days)}, {formats.quoted(eased.workload)} {fits}. "
-            f"That saves {saving} in expected cost.",
-        )

@@ -118,15 +118,14 @@ def _of_short_horizon(scenario: Scenario) -> Iterator[str]:
 
 def _of_pilots(scenario: Scenario) -> Iterator[str]:
     workloads = {workload.name: workload for workload in scenario.profile.workloads}
+    known = scenario.inputs.catalogue.accelerators
     for pilot in scenario.profile.pilots:
-        workload, accelerator = (
-            workloads[pilot.workload],
-            scenario.inputs.catalogue.accelerators[pilot.accelerator],
-        )
-        name = f"The pilot of {workload.name} on {accelerator.name}"
+        workload, accelerator = workloads[pilot.workload], known.get(pilot.accelerator or "")
+        where = f"at {provider_name(pilot.provider)}" if pilot.provider else f"on {accelerator and accelerator.name}"
+        name = f"The pilot of {workload.name} {where}"
         if failed := [check for check, outcome in pilot.checks.items() if outcome == "fail"]:
             yield f"{name} failed on {formats.listing(failed)}, so it does not prove the platform."
-        if isinstance(workload, RunWorkload) and pilot.tokens_per_second:
+        if accelerator and isinstance(workload, RunWorkload) and pilot.tokens_per_second:
             placed = pilot_ratios(workload, accelerator, training_precision(workload, accelerator) or "bf16", scenario)
             if all(pilot is not used for used, _ in placed):
                 yield f"{name} is not used: the model finds no layout of that work on so few chips."

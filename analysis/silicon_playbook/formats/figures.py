@@ -156,3 +156,12 @@ def source_date(written: str) -> str:
         if rest.isdecimal() and 1 <= int(rest) <= len(_MONTHS):
             return f"{_MONTHS[int(rest) - 1]} {year}"
         return written or "undated"
+
+
+def chips(how_many: int | None, name: str, noun: str = "chip") -> str:
+    """40 B200s, 256 H100 SXM chips, B200s. A name that ends in no model number takes no plural of its own."""
+    short = name.removeprefix("NVIDIA ")
+    if how_many == 1:
+        return f"1 {short}"
+    plural = f"{short}s" if noun == "chip" and re.search(r"[A-Z][0-9]+X?$", short) else f"{short} {noun}s"
+    return plural if how_many is None else f"{whole(how_many)} {plural}"

@@ -54,6 +54,19 @@ COST_LINES = {
     "resale": "Resale",
     "tax": "Tax",
 }
+GAP_CAUSES = {
+    "chips": "Number of chips",
+    "chip_price": "Price of each chip",
+    "overhang": "Contract months past the horizon",
+    "capacity": "Hardware, rent and per-token fees",
+    "running": "Power, space, staff and support",
+    "porting": "Porting and pilots",
+    "waiting": "Cover while waiting",
+    "shortfall": "Risk of falling short",
+    "tax": "Tax",
+    "days_saved": "Days that runs take",
+    "late_start": "Starting late",
+}
 KINDS = {
     "pretraining": "pre-training",
     "finetuning": "fine-tuning",
@@ -97,7 +110,9 @@ OFFER_CLASSES = {
     "estimate": "estimate",
     "cross-check": "market survey",
 }
-VERDICTS = {"proceed": "Proceed", "pilot": "Pilot first", "none": "No plan fits"}
+VERDICTS = {"proceed": "Recommendation", "pilot": "Recommendation: pilot first", "none": "No plan fits"}
+"""With no proposed plan to judge, so none of them may read as an approval."""
+OUTCOMES = {"approve": "Approve", "pilot": "Pilot first", "amend": "Amend", "reject": "Reject"}
 FRAMEWORKS = {"pytorch": "PyTorch", "jax": "JAX", "tensorflow": "TensorFlow"}
 
 

@@ -36,8 +36,8 @@ class Case:
 
     @property
     def leading_plan(self) -> Plan | None:
-        """The best plan, or failing that the best of those that only break the budget."""
-        return next(iter((*self.findings.plans, *self.findings.over_budget)), None)
+        """The advised plan, or failing that the best of those that only break the budget."""
+        return next(iter((*self.findings.ordered_plans, *self.findings.over_budget)), None)
 
     @property
     def status_quo(self) -> Plan | None:
@@ -77,7 +77,8 @@ class Case:
         return [
             pilot
             for pilot in self.profile.pilots
-            if pilot.workload == workload and accelerators[pilot.accelerator].platform == platform
+            if pilot.workload == workload
+            and platform == (accelerators[pilot.accelerator].platform if pilot.accelerator else SERVICE_PLATFORM)
         ]
 
     @cached_property

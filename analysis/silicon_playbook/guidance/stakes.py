@@ -7,10 +7,10 @@ from typing import TypeAlias
 from silicon_playbook import formats
 from silicon_playbook.guidance.case import Case
 from silicon_playbook.guidance.facts.reading import Named
-from silicon_playbook.guidance.orders import Order, orders_of, share_not_in_hand
+from silicon_playbook.guidance.orders import share_not_in_hand
 from silicon_playbook.result.costs import CostItem, CostLine
 from silicon_playbook.result.plans import Plan
-from silicon_playbook.scenario.calendar import HOURS_PER_MONTH, MONTHS_PER_YEAR
+from silicon_playbook.scenario.calendar import MONTHS_PER_YEAR
 from silicon_playbook.scenario.variables import PRICE
 
 Stake: TypeAlias = tuple[float, str]
@@ -44,19 +44,9 @@ def housing(case: Case, plan: Plan) -> Stake:
 
 @STAKES.add
 def committed(case: Case, plan: Plan) -> Stake:
-    contracts = (order for order in orders_of(case, plan) if order.is_first and order.holding.kind == "contract")
-    owed = sum(_owed(plan, order) for order in contracts)
-    return _lines(plan, "hardware", "network") + owed, "what is bought, or owed on a first contract"
-
-
-def _owed(plan: Plan, order: Order) -> float:
-    """Its whole value, prepaid or not, less credits. Its first bill has the price of the month of signing."""
-    price = order.holding.price
-    bills = (i for i in plan.items if i.line == "rent" and price and any(f.key == price.key for f in i.factors))
-    if (first := min(bills, key=lambda item: item.first_month, default=None)) is None:
-        return 0.0
-    per_chip_hour = first.total / (first.quantity * first.months)
-    return max(order.chip_months * HOURS_PER_MONTH * per_chip_hour - order.holding.credits, 0.0)
+    bought = _lines(plan, "hardware", "network")
+    owed = sum(holding.committed for holding in plan.holdings if holding.kind == "contract")
+    return bought + owed, "what is bought, or owed on a first contract"
 
 
 @STAKES.add

@@ -38,6 +38,23 @@ _WEIGHT = Number(0, 1000, style="ratio")
 _TOKEN_PRICE = Number(0, 1e9, usual=(0.005, 500), style="money")
 
 
+class PlanEntry(Frozen):
+    accelerator: Annotated[str | None, Named("accelerator")] = None
+    """The hardware that is proposed. Leave out for a per-token service."""
+    provider: Annotated[str | None, Named("provider")] = None
+    """The seller, or the per-token service."""
+    procurement: Procurement | None = None
+    """How it is to be paid for."""
+    term_months: Annotated[int | None, TERM_MONTHS] = None
+    """The length of the contract."""
+    chips: Annotated[int | None, CHIPS] = None
+    """How many to buy or sign for, beyond any in hand. Of chips rented by the hour, the most at once."""
+    model: str | None = None
+    """For a per-token service with several acceptable models, the one that is proposed."""
+    workloads: tuple[str, ...] = ()
+    """The names of the workloads that it takes. If left out, all that it can run and no other entry names."""
+
+
 class Proposal(Frozen):
     id: Annotated[str, Derived()]
     """Names the proposal's history and its folder. Made from the title if left out."""
@@ -47,6 +64,8 @@ class Proposal(Frozen):
     """When the work should begin. If left out, the date of the newest price."""
     publish: bool = True
     """False keeps the proposal off the published site."""
+    plan: tuple[PlanEntry, ...] = ()
+    """What is proposed, to be approved or rejected. Without it, the report only recommends."""
 
 
 class Finance(Frozen):
@@ -230,14 +249,16 @@ class TokenQuote(BaseQuote):
 
 
 class Pilot(Frozen):
-    accelerator: AcceleratorId
-    """What the pilot ran on."""
+    accelerator: Annotated[str | None, Named("accelerator")] = None
+    """What the pilot ran on. Required unless it tried a per-token service."""
     workload: str
     """The name of the workload that it ran."""
     chips: Annotated[int | None, CHIPS] = None
     """Chips in the training fleet or in the serving replica. Leave out for a per-token service."""
     provider: Annotated[str | None, Named("provider")] = None
     """The per-token service that was measured."""
+    model: str | None = None
+    """The model that was measured at that service. If left out, the pilot counts for any that the workload accepts."""
     precision: Precision | None = None
     """The precision that it ran at."""
     concurrency: Annotated[int | None, CONCURRENCY] = None

@@ -6,6 +6,7 @@ from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.catalogue import Catalogue
 from silicon_playbook.inputs.horizon import Horizon, commitment_doubts, owned_faults, workload_faults
+from silicon_playbook.inputs.models.spellings import service_model_key
 from silicon_playbook.inputs.names import find, unknown
 from silicon_playbook.inputs.prices.book import newest_date, offers_as_of, overlay
 from silicon_playbook.inputs.prices.plausibility import doubts
@@ -39,21 +40,28 @@ def resolve(
         as_of=max(dates),
         profile=profile,
         catalogue=catalogue,
-        prices=_warned(book, _idle_filters(profile.consider, book)),
+        prices=_warned(book, (*_idle_filters(profile.consider, book), *_unpriced_stand_ins(profile, book))),
         defaults=tuple(defaults),
         warnings=tuple(warnings),
     )
 
 
 def with_quotes(book: PriceBook, profile: Profile, accelerators: Mapping[str, Accelerator]) -> PriceBook:
-    prices = [_price(quote, accelerators) for quote in profile.quotes if isinstance(quote, Quote)]
-    token_prices = [_token_price(quote) for quote in profile.quotes if isinstance(quote, TokenQuote)]
+    prices = [price_of(quote, accelerators) for quote in profile.quotes if isinstance(quote, Quote)]
+    token_prices = [token_price_of(quote) for quote in profile.quotes if isinstance(quote, TokenQuote)]
     return _warned(overlay(_without_quotes(book), prices, token_prices), doubts(prices, accelerators, token_prices))
 
 
 def _check_accelerators(profile: Profile, accelerators: Mapping[str, Accelerator]) -> None:
     """A stored profile may name one that has since left the workspace's catalogue."""
-    items = (*profile.quotes, *profile.owned, *profile.commitments, *profile.pilots, *profile.claims)
+    items: tuple[object, ...] = (
+        *profile.quotes,
+        *profile.owned,
+        *profile.commitments,
+        *profile.pilots,
+        *profile.claims,
+    )
+    items += profile.proposal.plan
     named = {profile.team.incumbent, *(getattr(item, "accelerator", None) for item in items)}
     named |= set(profile.consider.accelerators or ())
     if gone := sorted(name for name in named if name and name not in accelerators):
@@ -74,7 +82,7 @@ def _ended_commitments(profile: Profile, horizon: Horizon) -> Iterator[str]:
             yield f"commitments.{index}.{key}: {message}"
 
 
-def _price(quote: Quote, accelerators: Mapping[str, Accelerator]) -> Price:
+def price_of(quote: Quote, accelerators: Mapping[str, Accelerator]) -> Price:
     each = per_chip(quote.price, quote.per, quote.chips, quote.procurement, accelerators[quote.accelerator])
     shared = {name: value for name, value in quote if name in Price.model_fields and value is not None}
     # A term of zero is no term, so that it neither keeps two like offers apart nor counts as a change.
@@ -88,7 +96,7 @@ def _price(quote: Quote, accelerators: Mapping[str, Accelerator]) -> Price:
     )
 
 
-def _token_price(quote: TokenQuote) -> TokenPrice:
+def token_price_of(quote: TokenQuote) -> TokenPrice:
     cached, rate = quote.cached_input_price, quote.usd_per_unit
     return TokenPrice(
         **quote.model_dump(include=BaseQuote.model_fields.keys() & TokenPrice.model_fields.keys()),
@@ -127,3 +135,12 @@ def _idle_filters(consider: Consider, book: PriceBook) -> Iterator[str]:
         for name in wanted or ():
             if not find(name, listed):
                 yield f"consider.{what}s: no price is listed for the {unknown(what, name, sorted(listed))}"
+
+
+def _unpriced_stand_ins(profile: Profile, book: PriceBook) -> Iterator[str]:
+    listed = {service_model_key(price.model): price.model for price in book.token_prices}
+    for workload in profile.workloads:
+        for name in getattr(workload, "acceptable_models", ()):
+            if service_model_key(name) not in listed:
+                missing = unknown("model", name, sorted(listed.values()))
+                yield f"workloads.{workload.name}.acceptable_models: add a per-token quote for the {missing}"

@@ -125,6 +125,8 @@ class ServingWorkload(BaseWorkload):
     """The kind of work."""
     own_weights: bool
     """False if a per-token service that hosts this model will do."""
+    acceptable_models: tuple[str, ...] = ()
+    """Other models, closed ones too, whose per-token services may stand in. Their quality is your judgement."""
     input_tokens: PromptTokens
     """Tokens in an average prompt."""
     output_tokens: AnswerTokens
@@ -160,6 +162,8 @@ class BatchWorkload(BaseWorkload):
     """The kind of work."""
     own_weights: bool
     """False if a per-token service that hosts this model will do."""
+    acceptable_models: tuple[str, ...] = ()
+    """Other models, closed ones too, whose per-token services may stand in. Their quality is your judgement."""
     input_tokens: PromptTokens
     """Tokens in an average prompt."""
     output_tokens: AnswerTokens

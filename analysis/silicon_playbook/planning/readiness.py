@@ -10,6 +10,7 @@ from silicon_playbook.costs.porting import (
     hiring_months,
     months_until_ported,
     pilot_span,
+    piloted_successfully,
     porting_for,
     porting_months,
 )
@@ -27,10 +28,20 @@ class Readiness(NamedTuple):
     """The first in which it can take work. A port runs beside the pilot and the delivery."""
 
 
+def _service_porting(service: Service, scenario: Scenario) -> Porting | None:
+    """However well the team knows a service, a latency limit that it was never held to needs a pilot."""
+    porting = porting_for(service.accelerator.platform, scenario, service.provider)
+    if service.is_unmeasured and (porting is None or piloted_successfully(porting, scenario)):
+        return Porting(service.accelerator.platform, service.provider, unmeasured=True)
+    return porting
+
+
 @remembered
 def readiness(source: Offer | Service, scenario: Scenario) -> Readiness:
-    is_service = isinstance(source, Service)
-    porting = porting_for(source.accelerator.platform, scenario, source.provider if is_service else None)
+    if isinstance(source, Service):
+        porting = _service_porting(source, scenario)
+    else:
+        porting = porting_for(source.accelerator.platform, scenario)
     lead = None if isinstance(source, Service) else lead_time(source, scenario.full)
     lead_months = scenario.range_of(lead).median if lead else 0.0
     delivered = pilot_span(porting, scenario).end + whole_months(lead_months)

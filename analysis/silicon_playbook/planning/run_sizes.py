@@ -116,10 +116,19 @@ def renting(workload: RunWorkload, span: Span, offer: Offer, scenario: Scenario)
 
 
 @remembered
-def rented_runs(workload: RunWorkload, span: Span, offer: Offer, scenario: Scenario) -> list[RunDemand] | Rejection:
-    """The arrangements worth evaluating when every run is rented by the hour or in blocks, the likeliest first."""
+def rented_runs(
+    workload: RunWorkload, span: Span, offer: Offer, chips: int | None, scenario: Scenario
+) -> list[RunDemand] | Rejection:
+    """The arrangements worth evaluating when every run is rented by the hour or in blocks, the likeliest first.
+
+    With a given number of `chips`, it is the largest arrangement that fits in them, or else the smallest of all.
+    """
     if isinstance(found := renting(workload, span, offer, scenario), Rejection):
         return found
+    if chips:
+        smallest = min(found.runs, key=lambda run: run.chips)
+        fitting = (run for run in found.runs if run.chips <= offer.whole_units(chips))
+        return [RunDemand(max(fitting, key=lambda run: run.chips, default=smallest), span)]
     running = scenario.mean(scenario.variables.assumed("cloud_storage_usd_per_chip_hour")) * standard_chips(
         offer.accelerator, scenario
     )

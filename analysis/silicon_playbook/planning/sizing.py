@@ -64,6 +64,8 @@ class Brief(NamedTuple):
     late_months: int = 0
     further: tuple[Offer, ...] = ()
     """Contracts with other sellers, taken in turn for what the first cannot supply."""
+    chips: int | None = None
+    """A size that is given, and not chosen: what to buy or sign for or else, of hourly rent, the most at once."""
 
     @property
     def most_joined_chips(self) -> int | None:
@@ -134,8 +136,15 @@ def _ramp(brief: Brief) -> Iterator[Holding]:
         held = chips
 
 
+def _given_chips(brief: Brief) -> int:
+    """Those to buy or sign for, in whole units. Zero where the size is to be chosen, or a ramp has fixed it."""
+    return brief.offers[0].whole_units(brief.chips) if brief.chips and brief.offers and not brief.offers[0].ramp else 0
+
+
 def most_chips_on_offer(brief: Brief, offer: Offer, scenario: Scenario) -> float:
-    """What the seller can supply and the room can power."""
+    """What the seller can supply and the room can power, unless the size is given."""
+    if given := _given_chips(brief):
+        return given
     limit_kw = scenario.profile.facility.power_limit_kw if offer.site == "own" else None
     owned = sum(holding.chips for holding in brief.in_hand if holding.offer.site == "own")
     powered = math.inf if limit_kw is None else limit_kw / it_load_kw(offer.accelerator, 1) - owned
@@ -143,10 +152,10 @@ def most_chips_on_offer(brief: Brief, offer: Offer, scenario: Scenario) -> float
     return most if most == math.inf else max(most // offer.unit_chips * offer.unit_chips, 0)
 
 
-def _rented_rooms(wanted: Wanted, overflow: Offer, scenario: Scenario) -> list[Room] | Rejection:
+def _rented_rooms(wanted: Wanted, overflow: Offer, chips: int | None, scenario: Scenario) -> list[Room] | Rejection:
     each = []
     for workload, span in wanted:
-        if isinstance(demands := rented_runs(workload, span, overflow, scenario), Rejection):
+        if isinstance(demands := rented_runs(workload, span, overflow, chips, scenario), Rejection):
             return demands
         each.append(demands)
     smallest = tuple(min(demands, key=lambda demand: demand.run.chips) for demands in each)
@@ -162,18 +171,20 @@ def _rooms(brief: Brief, base: tuple[Holding, ...], scenario: Scenario) -> list[
     if not wanted:
         return [Room(0, (), 0.0, 0.0)]
     offer = brief.offers[0] if brief.offers else None
-    rented = _rented_rooms(wanted, brief.overflow, scenario) if brief.overflow and not offer else []
+    rented = _rented_rooms(wanted, brief.overflow, brief.chips, scenario) if brief.overflow and not offer else []
     if not base and not offer:
         return rented
     clusters = clusters_of(base, brief.late_months, scenario)
     in_hand = int(max((chips.max() for chips in clusters.values()), default=0))
+    joined = int(clusters[offer.cluster].max()) if offer and offer.cluster in clusters else 0
+    given = _given_chips(brief)
+    in_hand = max(in_hand, joined + given)
     if isinstance(rooms := rooms_for(wanted, brief.accelerator, brief.most_joined_chips, in_hand, scenario), Rejection):
         return rooms
-    joined = int(clusters[offer.cluster].max()) if offer and offer.cluster in clusters else 0
     most = max(in_hand, joined + (most_chips_on_offer(brief, offer, scenario) if offer and not offer.ramp else 0))
     rooms = [room for room in rooms if room.chips <= most] or rooms[:1]
-    if offer is None:
-        main = Pool(brief.accelerator, base).main_offer
+    if offer is None or given:
+        main = offer or Pool(brief.accelerator, base).main_offer
         hourly = scenario.mean(main.price) / (
             scenario.assumption_median("shortfall_payback_years") * HOURS_PER_YEAR if main.bought else 1
         )
@@ -251,7 +262,8 @@ def _acquisitions(brief: Brief, pool: Pool, room_chips: int, scenario: Scenario)
     span = Span(max([brief.first_month, *(h.span.end for h in pool.acquired if h.offer is offer)]), end)
     short = _shortage(pool, offer, room_chips, scenario)
     must, levels = short.total, short.total[slice(*span)]
-    if not levels.any():
+    given = _given_chips(brief)
+    if not (levels.any() or (given and span.months)):
         return [()]
     if overflow is not None:
         must, highest = _must_hold(short, work, offer, overflow, span, scenario), float(levels.max())
@@ -259,7 +271,9 @@ def _acquisitions(brief: Brief, pool: Pool, room_chips: int, scenario: Scenario)
         size *= math.ceil(highest / size / MOST_LEVELS)
         lowest = float(short.for_runs[slice(*span)].min())
         levels = np.concatenate([np.arange(lowest + size, highest, size), [highest], must, short.for_runs])
-    if overflow is not None or brief.further:
+    if given:
+        levels = np.append(levels, given)
+    if overflow is not None or brief.further or given:
         levels = np.minimum(levels, most_chips_on_offer(brief, offer, scenario))
     tops = np.unique(np.ceil(np.maximum(levels[levels > 0], offer.listing.min_chips or 0) / unit) * unit)
     if not tops.size:
@@ -270,11 +284,16 @@ def _acquisitions(brief: Brief, pool: Pool, room_chips: int, scenario: Scenario)
     opens = [holding.span.end - pool.late_months for holding in pool.holdings] + [span.first for span in spans]
     marks = [*opens, *(np.flatnonzero((short.total[1:] > 0) & (short.total[:-1] == 0)) + 1).tolist()]
 
-    def cheapest(count: int, rent_weight: float) -> tuple[Holding, ...]:
-        layers = layers_of(tops[:count], must, None if without is None else without[:, :count] * rent_weight)
+    def cheapest(count: int, rent_weight: float, at_once: int = 0) -> tuple[Holding, ...]:
+        needed = np.maximum(must, at_once * (np.arange(len(must)) == span.first)) if at_once else must
+        layers = layers_of(tops[:count], needed, None if without is None else without[:, :count] * rent_weight)
         return tuple(cheapest_holdings(layers, span, brief.offers, marks, bool(work.runs), scenario))
 
     found = [cheapest(len(tops), 1.0)]
+    if given:
+        # All at once or, where a growing load comes to just so many, in steps.
+        grows_to_it = chips_by_month(found[0], scenario.horizon_months).max() == tops[-1]
+        return list(dict.fromkeys([cheapest(len(tops), 1.0, given), *(found if grows_to_it else [])]))
     if overflow is not None and overflow.listing.credits_usd:
         held = int(np.searchsorted(tops, chips_by_month(found[0], scenario.horizon_months).max()))
         found += (cheapest(count, 1.0) for count in range(1, held + 1, held // _LEVELS_WITH_CREDITS + 1))

@@ -20,10 +20,8 @@ _MOST_MOVES_PRINTED = 25
 
 
 def standing_line(standing: Standing) -> str:
-    verdict = formats.VERDICTS[standing.verdict]
-    if standing.tco is None:
-        return f"{verdict}."
-    return f"{verdict}: {standing.plan_label}, {formats.money(standing.tco, standing.currency)}."
+    cost = "" if standing.tco is None else f", at {formats.money(standing.tco, standing.currency)}"
+    return f"{_decision(standing)}{cost}."
 
 
 def story(changes: Changes) -> list[str]:
@@ -31,8 +29,21 @@ def story(changes: Changes) -> list[str]:
     return [sentence for sentence in (headline(changes), cause(changes), cost(changes)) if sentence]
 
 
+def is_announced(changes: Changes) -> bool:
+    """Whether the site shows the new version as a changed decision."""
+    return changes.latest_change is not None and changes.latest_change.version == changes.new.version
+
+
 def headline(changes: Changes) -> str:
     old, new = changes.old, changes.new
+    if old.outcome != new.outcome:
+        return f"The decision changed, from {_decision(old)} to {_decision(new)}."
+    if changes.swaps_a_tie and not is_announced(changes):
+        ahead = next(plan.label for plan in changes.plans if plan.new_rank == 1)
+        behind = next(plan.label for plan in changes.plans if plan.old_rank == 1)
+        return f"The decision holds. Two tied plans have swapped places: {ahead} is now just ahead of {behind}."
+    if is_announced(changes) and not changes.decision_changed:
+        return f"The decision changed: {_decision(new)} was tied with the earlier choice, and is now clearly ahead."
     if changes.decision_changed:
         if (old.verdict, old.plan_label) == (new.verdict, new.plan_label):
             return f"The decision changed in what {new.plan_label} buys, sells or signs."
@@ -66,7 +77,14 @@ def cost(changes: Changes) -> str | None:
         return f"The total cost stays at {now}."
     way = "rose" if changes.change > 0 else "fell"
     by = formats.money(abs(changes.change), changes.currency)
-    return f"The total cost {way} by {by}" + (f", from {was} to {now}." if was != now else f", to about {now}.")
+    total = f"The total cost {way} by {by}" + (f", from {was} to {now}." if was != now else f", to about {now}.")
+    before, after = changes.old.expected_cost, changes.new.expected_cost
+    if changes.edge is None or before is None or after is None:
+        return total
+    fell = f"from {formats.money(before, changes.currency)} to {formats.money(after, changes.currency)}"
+    return (
+        f"{total} Yet the expected cost, which ranks the plans, fell {fell}. The new plan wins because {changes.edge}."
+    )
 
 
 def counts(amount: float) -> bool:
@@ -118,5 +136,12 @@ def _idle(moves: int) -> str:
 
 
 def _decision(standing: Standing) -> str:
-    verdict = formats.VERDICTS[standing.verdict].lower()
-    return f"{standing.plan_label} ({verdict})" if standing.plan_label else f"“{verdict}”"
+    if standing.outcome in ("amend", "reject") and standing.plan_label:
+        return f"“{standing.outcome}”, in favour of {standing.plan_label}"
+    if standing.outcome:
+        return f"“{formats.OUTCOMES[standing.outcome].lower()}”" + (
+            f" for {standing.plan_label}" if standing.plan_label else ""
+        )
+    if standing.plan_label is None:
+        return "“no plan fits”"
+    return standing.plan_label + (" (pilot first)" if standing.verdict == "pilot" else "")

@@ -13,6 +13,7 @@ from silicon_playbook.present.shortlist import costed_plans, standing
 from silicon_playbook.result.confidence import VariableRow
 from silicon_playbook.result.costs import CostLine
 from silicon_playbook.result.plans import Exclusion, Option
+from silicon_playbook.result.proposal import Bid
 from silicon_playbook.scenario.calendar import months_after
 
 Rows: TypeAlias = Iterator[Sequence[object]]
@@ -147,6 +148,11 @@ def _cash_flows(report: Report) -> Rows:
             yield (plan.id, *when, *amounts, plan.monthly_cash[month], running, discount[month])
 
 
+def _bids(report: Report) -> Rows:
+    yield tuple(Bid.model_fields)
+    yield from (list((dict(bid) | {"workloads": "; ".join(bid.workloads)}).values()) for bid in report.result.bids)
+
+
 def _every_field(kind: type[Frozen], records: Sequence[Frozen]) -> Rows:
     fields = tuple(kind.model_fields)
     yield fields
@@ -166,6 +172,7 @@ _BY_STEM = {
     "cost-items": _Table("Cost items", _items),
     "cash-flows": _Table("Monthly cash flows", _cash_flows),
     "options": _Table("Options", lambda report: _every_field(Option, report.result.options)),
+    "bids": _Table("Bids", _bids),
     "excluded": _Table(
         "Ruled out",
         lambda report: _every_field(Exclusion, (*report.result.excluded, *report.result.excluded_offers)),

@@ -9,6 +9,7 @@ from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.inputs.workloads import Workload, unit_of_work
 from silicon_playbook.present.edition import Edition
 from silicon_playbook.result import Result
+from silicon_playbook.result.changes import CHANGES_FILE, Changes
 from silicon_playbook.result.confidence import VariableRow
 from silicon_playbook.result.plans import Placement, Plan
 from silicon_playbook.scenario.variables import speed_key
@@ -34,17 +35,31 @@ class Report:
 
     @property
     def plans_in_view(self) -> tuple[Plan, ...]:
-        """The shortlist or, where it is empty, the plans that fail on the budget alone."""
-        return self.result.plans or self.result.over_budget
+        """The shortlist, with the advised plan first or, where it is empty, the plans that fail on the budget alone.
+
+        The proposal is among them even where it breaks the budget.
+        """
+        plans, proposed = self.result.ordered_plans or self.result.over_budget, self.proposed_plan
+        return plans if proposed is None or any(plan is proposed for plan in plans) else (*plans, proposed)
+
+    @property
+    def proposed_plan(self) -> Plan | None:
+        """The proposal as it was asked or, where that breaks a limit, the best plan on its hardware."""
+        judged = self.result.proposed
+        plan_id = judged and (judged.plan.id if judged.plan else judged.on_its_hardware)
+        return self.result.plan(plan_id) if plan_id else None
 
     def alternatives(self, workload: str) -> list[Placement]:
-        """A workload's placement on each accelerator or service in view, the leading plan's first."""
+        """A workload's placement on each accelerator or service in view, and the proposal's. The leading one first."""
         found: dict[tuple[str, str], Placement] = {}
+        proposed = self.proposed_plan
         for plan in self.plans_in_view:
             for placement in plan.placements:
                 if placement.workload == workload:
-                    service = placement.provider if placement.chips is None else ""
-                    found.setdefault((placement.accelerator, service), placement)
+                    service = placement.label if placement.chips is None else ""
+                    first = found.setdefault((placement.accelerator, service), placement)
+                    if plan is proposed and (first.label, first.chips) != (placement.label, placement.chips):
+                        found[placement.accelerator, plan.id] = placement
         return list(found.values())
 
     def speed(self, placement: Placement) -> VariableRow | None:
@@ -57,7 +72,14 @@ class Report:
 
     @property
     def runner_up(self) -> Plan | None:
-        return self.result.plans[1] if len(self.result.plans) > 1 else None
+        """The best of the others, beside the advised plan."""
+        return next(iter(self.result.ordered_plans[1:]), None)
+
+    @property
+    def tied_plans(self) -> list[Plan]:
+        """Those that the evidence cannot tell from the best, which is the first. Empty where it leads clearly."""
+        tied = [self.result.plan(plan_id) for plan_id in self.result.recommendation.tied_with]
+        return [*self.result.plans[:1], *tied] if tied else []
 
     @property
     def status_quo(self) -> Plan | None:
@@ -71,8 +93,18 @@ class Report:
 
     @property
     def fallback(self) -> Plan | None:
-        fallback = self.result.recommendation.fallback
-        return self.result.plan(fallback) if fallback else None
+        """The best proven plan, where the advised one needs a pilot."""
+        advised = self.result.advised
+        return (
+            next((plan for plan in self.result.plans if plan.proven), None) if advised and not advised.proven else None
+        )
+
+    @property
+    def changes(self) -> Changes | None:
+        """None for a first version, and for a profile that was never recorded."""
+        if self.folder is None or not (self.folder / CHANGES_FILE).is_file():
+            return None
+        return Changes.model_validate_json((self.folder / CHANGES_FILE).read_bytes())
 
 
 def open_report(profile: str | Path) -> Report:

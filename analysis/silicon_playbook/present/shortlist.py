@@ -17,30 +17,31 @@ FAR_DEARER = f"costing over {_FARTHEST} times as much as the first"
 
 
 def costed_plans(result: Result) -> tuple[Plan, ...]:
-    return (*result.plans, *result.over_budget)
+    return (*result.ordered_plans, *result.over_budget)
 
 
 def compared_plans(report: Report) -> list[Plan]:
-    """The few to weigh side by side: the leader, the runner-up, the fallback and the status quo."""
-    plans = (*report.plans_in_view[:2], report.fallback, report.status_quo)
+    """The few to weigh side by side: the leader, the runner-up, the proposal, the fallback and the status quo."""
+    plans = (*report.plans_in_view[:2], report.proposed_plan, report.fallback, report.status_quo)
     return list({plan.id: plan for plan in plans if plan}.values())
 
 
 def charted_plans(report: Report) -> tuple[list[Plan], str]:
     """For charts of the ranking, which always show the runner-up."""
-    return on_one_scale(report.plans_in_view, always=2)
+    return on_one_scale(report, report.plans_in_view, always=2)
 
 
-def on_one_scale(plans: Sequence[Plan], always: int = 1) -> tuple[list[Plan], str]:
-    """Those that can share a scale with the first, and a note on any that cannot."""
-    near = [plan for rank, plan in enumerate(plans) if rank < always or plan.tco <= _FARTHEST * plans[0].tco]
+def on_one_scale(report: Report, plans: Sequence[Plan], always: int = 1) -> tuple[list[Plan], str]:
+    """Those that can share a scale with the first, and a note on any that cannot. The proposal is always drawn."""
+    kept = (*plans[:always], report.proposed_plan)
+    near = [plan for plan in plans if any(plan is one for one in kept) or plan.tco <= _FARTHEST * plans[0].tco]
     note = f"Not drawn: {formats.count(len(plans) - len(near), 'plan')} {FAR_DEARER}."
     return near, note if len(near) < len(plans) else ""
 
 
 def standing(report: Report, plan: Plan) -> str:
     """As in "Recommended, status quo". Empty for a plan that is only a rival."""
-    return formats.capitalised(", ".join(summary.roles(report.result, plan)))
+    return formats.capitalised(", ".join(summary.roles(report, plan)))
 
 
 def plan_name(report: Report, plan: Plan) -> Html:
@@ -48,7 +49,7 @@ def plan_name(report: Report, plan: Plan) -> Html:
 
 
 def plan_row(report: Report, plan: Plan, *cells: str | None) -> Row:
-    return Row([plan_name(report, plan), *cells], highlight=plan is report.result.best)
+    return Row([plan_name(report, plan), *cells], highlight=plan is report.result.advised)
 
 
 def lines_of(plans: Iterable[Plan]) -> list[CostLine]:

@@ -13,7 +13,7 @@ from silicon_playbook.present import summary
 from silicon_playbook.present.report import Report
 
 _WIDEST = 100
-_VERDICT_STYLES = {"proceed": "bold green", "pilot": "bold yellow", "none": "bold red"}
+_STYLES = {"good": "bold green", "caution": "bold yellow", "bad": "bold red", "accent": "bold blue"}
 
 
 def print_decision(report: Report, console: Console | None = None) -> None:
@@ -33,19 +33,27 @@ def _text(words: str, style: str = "") -> Text:
 
 def _parts(report: Report) -> Iterator[RenderableType]:
     result = report.result
-    verdict = result.recommendation.verdict
+    badge = summary.badge(report)
     yield _text(result.proposal.title, "bold")
     yield _text(summary.basis(report), "dim")
     yield ""
-    yield _text(formats.VERDICTS[verdict].upper(), _VERDICT_STYLES[verdict])
+    yield _text(badge.text.upper(), _STYLES[badge.tone])
     yield _text(summary.headline(report))
+    if note := summary.scope_note(report):
+        yield _text(note, "dim")
     yield from _key_figures(report)
+    yield from _section("Why", summary.reasons(report))
+    yield from _section("Where the gap comes from", summary.gap_lines(report))
+    yield from _section("What would reverse it", summary.reversals(report))
+    yield from _section("It is a tie", summary.tie(report))
     yield from _section("The plan", summary.placement_lines(report))
-    steps = summary.steps(report, result.best) if result.best else []
+    steps = summary.steps(report, result.advised) if result.advised else []
     yield from _section("What to do, and when", (f"{formats.day(step.on)}: {step.text}" for step in steps))
     yield from _section("Before you sign", summary.cautions(report))
     yield from _section("What stands in the way", summary.remedies(report))
+    yield from _section("The bids", summary.bid_lines(report))
     yield from _shortlist(report)
+    yield from _section("Host or pay by the token", summary.break_evens(report))
     yield from _section("Largest risks", summary.risks(report))
     yield from _section("What would change the answer", summary.what_would_change(report))
     yield from _section(

@@ -7,6 +7,7 @@ from pathlib import Path
 from silicon_playbook import study
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.present.edition import Edition
+from silicon_playbook.publish.announcements import announced_after, first_announced
 from silicon_playbook.publish.attribution import Version
 from silicon_playbook.publish.comparison import compare
 from silicon_playbook.publish.digests import engine_digest
@@ -54,8 +55,11 @@ def _draft(new: Version, latest: Version | None, records: list[Record], staged: 
     from silicon_playbook.present.report import Report
 
     result, earlier = new.result, [record.manifest.summary for record in records]
-    changes = compare(latest, new, [summary.standing for summary in earlier]) if latest else None
-    if changes:
+    changes, announced = None, first_announced(result, new.number)
+    if latest:
+        announced = announced_after(latest.result, earlier, result, new.number)
+        changes = compare(latest, new, [summary.standing for summary in earlier])
+        changes = changes.model_copy(update={"latest_change": announced.change})
         write_json(staged / CHANGES_FILE, changes)
     # The Changes chapter quotes the version before, even after that record has been deleted.
     quotes_one = any(summary.confidential for summary in earlier) or bool(latest and latest.inputs.confidential)
@@ -65,6 +69,7 @@ def _draft(new: Version, latest: Version | None, records: list[Record], staged: 
         decision_changed=bool(changes and changes.decision_changed),
         confidential=result.confidential or quotes_one,
         oldest_price=oldest_price(result),
+        announced=announced,
     )
     report = Report(new.inputs, result, staged)
     return Draft(summary, changes, {need for need in needs if applies(need, report)}, result.warnings)

@@ -111,7 +111,7 @@ class Attribution:
         return stop.decision not in (None, start.decision)
 
     def _recorded(self, cause: Cause, version: Version) -> _Stop:
-        best = version.result.best
+        best = version.result.advised
         tco = best.tco * self._new.rate_from(version.inputs) if best else None
         return _Stop(cause, version.inputs, decision_of(version.result), tco)
 

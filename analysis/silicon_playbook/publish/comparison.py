@@ -9,7 +9,7 @@ from silicon_playbook.present.report import Report
 from silicon_playbook.publish.attribution import Attribution, Version
 from silicon_playbook.publish.moves import catalogue_moves, price_moves, profile_moves
 from silicon_playbook.publish.records import named_history
-from silicon_playbook.publish.shortlist import decision_of, shortlist, standing
+from silicon_playbook.publish.shortlist import decision_in, decision_of, shortlist, standing
 from silicon_playbook.publish.workspace import Workspace
 from silicon_playbook.result import Result
 from silicon_playbook.result.changes import Changes, PlanMove, Standing
@@ -66,7 +66,17 @@ def compare(old: Version, new: Version, earlier: Sequence[Standing]) -> Changes:
         moves=tuple(sorted(moves, key=lambda move: not move.relevant)),
         notes=(*_holdings_moved(old, new), *attribution.notes()) if costed else (),
         history=(*earlier, after),
+        edge=_edge(old, new, rate),
+        swaps_a_tie=decision_changed
+        and decision_of(old.result) in map(decision_in, map(new.result.plan, new.result.recommendation.tied_with)),
     )
+
+
+def _edge(old: Version, new: Version, rate: float) -> str | None:
+    was, now = old.result.advised, new.result.advised
+    if not (was and now and rate == 1 and now.tco > was.tco and now.expected_cost < was.expected_cost):
+        return None
+    return summary.edge_over(Report(new.inputs, new.result), now, was)
 
 
 def _holdings_moved(old: Version, new: Version) -> list[str]:
@@ -74,7 +84,7 @@ def _holdings_moved(old: Version, new: Version) -> list[str]:
     said = [
         (version.number, summary.instruction(Report(version.inputs, version.result), best))
         for version in (old, new)
-        if (best := version.result.best) and best.holdings
+        if (best := version.result.advised) and best.holdings
     ]
     differ = len({instruction for _, instruction in said}) > 1
     return [f"Version {number}: {instruction}." for number, instruction in said] if differ else []
@@ -90,6 +100,8 @@ def _plan_moves(old: Result, new: Result, rate: float) -> tuple[PlanMove, ...]:
             new_rank=after[plan_id][0] if plan_id in after else None,
             old_tco=before[plan_id][1].tco * rate if plan_id in before else None,
             new_tco=after[plan_id][1].tco if plan_id in after else None,
+            old_expected_cost=before[plan_id][1].expected_cost * rate if plan_id in before else None,
+            new_expected_cost=after[plan_id][1].expected_cost if plan_id in after else None,
         )
         for plan_id in after | before
     )

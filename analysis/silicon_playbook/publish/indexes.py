@@ -9,6 +9,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateError
 from silicon_playbook import formats
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.files import read_text
+from silicon_playbook.present.summary import badge_for
 from silicon_playbook.publish.records import NOTEBOOKS, Manifest
 from silicon_playbook.publish.source import MAX_FILE_BYTES, Book, chapter_name
 
@@ -17,7 +18,9 @@ def front_page(book: Book, listed: Mapping[str, list[Manifest]], withheld: Colle
     """The most recently recorded proposal comes first."""
     latest = sorted((manifests[-1] for manifests in listed.values()), key=lambda m: m.summary.title.casefold())
     latest.sort(key=lambda manifest: manifest.date, reverse=True)
-    return _render(book, "front-page.html", root="", proposals=latest, withheld=withheld)
+    changed = {name: [m for m in manifests if m.summary.shows_a_change] for name, manifests in listed.items()}
+    changes = {name: manifests[-1] for name, manifests in changed.items() if manifests}
+    return _render(book, "front-page.html", root="", proposals=latest, withheld=withheld, changes=changes)
 
 
 def proposal_files(book: Book, manifests: list[Manifest]) -> dict[str, str]:
@@ -27,7 +30,7 @@ def proposal_files(book: Book, manifests: list[Manifest]) -> dict[str, str]:
         {
             "version": manifest.version,
             "date": formats.day(manifest.date),
-            "decisionChanged": manifest.summary.decision_changed,
+            "decisionChanged": manifest.summary.shows_a_change,
             "pages": _pages(manifest),
         }
         for manifest in manifests
@@ -70,7 +73,7 @@ def _render(book: Book, template: str, **values: Any) -> str:
     sheets = [name for name in sorted(book.files) if name.startswith("_static/") and name.endswith(".css")]
     try:
         return environment.get_template(template).render(
-            formats=formats, site_title=book.config["title"], logo=logo, sheets=sheets, **values
+            formats=formats, badge_for=badge_for, site_title=book.config["title"], logo=logo, sheets=sheets, **values
         )
     except TemplateError as error:
         file = str(book.files[f"_templates/{template}"])

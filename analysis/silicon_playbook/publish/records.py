@@ -18,7 +18,7 @@ from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.publish.disk import content_hash, digest, file_hash, files_in, flush, move_whole, write_whole
 from silicon_playbook.publish.workspace import Workspace
 from silicon_playbook.result import Result
-from silicon_playbook.result.changes import CHANGES_FILE, Changes, Standing
+from silicon_playbook.result.changes import CHANGES_FILE, Changes, DecisionChange, Standing
 
 FORMAT = 1
 MANIFEST_FILE = "manifest.json"
@@ -34,6 +34,16 @@ _FOLDER_NAME = re.compile(r"[^\W_][\w-]*(\.[\w-]+)*")
 Stored = TypeVar("Stored", bound=Frozen)
 
 
+class Announced(Frozen):
+    """The decision that readers were last told of. Swaps of tied plans leave it as it is."""
+
+    decision: str
+    """The same for plans that are one decision."""
+    line: str
+    change: DecisionChange | None
+    """The change that made it. None for the first."""
+
+
 class Summary(Frozen):
     """What the site's lists say of a version, so that they need not read its results."""
 
@@ -43,6 +53,15 @@ class Summary(Frozen):
     confidential: bool
     oldest_price: date | None
     """Among those that the recommended plan pays."""
+    announced: Announced | None = None
+    """None in records made before it was kept."""
+
+    @property
+    def shows_a_change(self) -> bool:
+        """Unlike `decision_changed`, it counts a new outcome for the proposal, and no swap of tied plans."""
+        if self.announced is None:
+            return self.decision_changed
+        return self.announced.change is not None and self.announced.change.version == self.standing.version
 
 
 class Manifest(Frozen):

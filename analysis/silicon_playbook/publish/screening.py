@@ -79,3 +79,4 @@ def _sellers_named(profile: Profile) -> Iterator[str]:
     yield from profile.consider.providers or ()
     yield from (deal.provider for deal in profile.deals if not deal.confidential)
     yield from (pilot.provider for pilot in profile.pilots if pilot.provider)
+    yield from (entry.provider for entry in profile.proposal.plan if entry.provider)

@@ -21,7 +21,8 @@ _NAMES = {"id", "workload", "accelerator", "provider", "procurement", "precision
 
 
 def standing(result: Result, version: int) -> Standing:
-    best = result.best
+    """Of the plan that the version advises."""
+    best = result.advised
     return Standing(
         version=version,
         as_of=result.as_of,
@@ -30,7 +31,10 @@ def standing(result: Result, version: int) -> Standing:
         plan=best.id if best else None,
         plan_label=best.label if best else None,
         tco=best.tco if best else None,
-        probability_best=result.recommendation.probability_best,
+        probability_best=best.probability_best if best else None,
+        expected_cost=best.expected_cost if best else None,
+        outcome=result.proposed.outcome if result.proposed else None,
+        request=result.proposed.request if result.proposed else None,
         choices=tuple(
             Choice.model_validate(placement, from_attributes=True) for placement in (best.placements if best else ())
         ),
@@ -44,7 +48,7 @@ def decision(verdict: str, plans: Sequence[Plan]) -> Decision:
     best = plans[0]
     # Other ways of reserving have the term in their name.
     placed = (
-        (p.workload, p.accelerator, p.procurement, p.term_months if p.procurement == "reserved" else None)
+        (p.workload, p.stand_in or p.accelerator, p.procurement, p.term_months if p.procurement == "reserved" else None)
         for p in best.placements
     )
     sold = (("sells", holding.accelerator) for holding in best.holdings if holding.sold_by_month)
@@ -59,12 +63,17 @@ def _bought(plan: Plan) -> set[str]:
     return {p.accelerator for p in purchases if p.chips_in_hand < max(p.committed_chips_by_year, default=1)}
 
 
+def decision_in(plan: Plan | None) -> Decision:
+    """As if that plan were the best."""
+    return decision("proceed" if plan.proven else "pilot", [plan]) if plan else decision("none", [])
+
+
 def decision_of(result: Result) -> Decision:
     return decision(result.recommendation.verdict, result.plans)
 
 
 def oldest_price(result: Result) -> date | None:
-    prices = prices_paid(result.best) if result.best else []
+    prices = prices_paid(result.advised) if result.advised else []
     return min((price.as_of for price in prices if price.as_of), default=None)
 
 
@@ -81,7 +90,7 @@ def shortlist_moved(old: Result, new: Result | Outline) -> bool:
 
 def needs_a_version(recorded: Result, inputs: Inputs, result: Result) -> bool:
     """Whether `result`, the analysis of `inputs`, says anything that the recorded one does not."""
-    if recorded.confidential != result.confidential:
+    if recorded.confidential != result.confidential or _judged(recorded) != _judged(result):
         return True
     if not shortlist_moved(recorded, result):
         return False
@@ -89,6 +98,12 @@ def needs_a_version(recorded: Result, inputs: Inputs, result: Result) -> bool:
         return True
     # An old price's range widens a little each day. If that is all, the same plans need no new version.
     return shortlist_moved(recorded, study.recommend(inputs.model_copy(update={"as_of": recorded.as_of})))
+
+
+def _judged(result: Result) -> tuple[object, ...]:
+    """A proposal or a bid can change its standing while it is not on the shortlist."""
+    bids = [(bid.provider, bid.name, bid.price, bid.tco is None) for bid in result.bids]
+    return result.proposed and (result.proposed.outcome, result.proposed.request), bids
 
 
 def _ranking(result: Result) -> tuple[str, list[str]]:

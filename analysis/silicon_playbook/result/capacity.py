@@ -32,6 +32,10 @@ class Holding(Frozen):
     """Owned chips sold before the end of the horizon."""
     sold_for: float = 0.0
     """What those sales bring in."""
+    committed: float = 0.0
+    """What its first order, term or block binds you to pay. Nothing, for what is in hand or is rented by the hour."""
+    up_front: float = 0.0
+    """The part of that which is paid on signing or on delivery."""
 
 
 class Surplus(Frozen):

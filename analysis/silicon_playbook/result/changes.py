@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.terms import Procurement
+from silicon_playbook.result.proposal import Outcome
 
 CHANGES_FILE = "changes.json"
 
@@ -33,6 +34,19 @@ class Standing(Frozen):
     tco: float | None
     probability_best: float | None
     choices: tuple[Choice, ...]
+    expected_cost: float | None = None
+    outcome: Outcome | None = None
+    """Of `proposal.plan`."""
+    request: str | None = None
+    """What that plan asks."""
+
+
+class DecisionChange(Frozen):
+    """A change that a reader should know of: more than a swap of tied plans."""
+
+    version: int
+    was: str
+    became: str
 
 
 class Move(Frozen):
@@ -63,6 +77,8 @@ class PlanMove(Frozen):
     new_rank: int | None
     old_tco: float | None
     new_tco: float | None
+    old_expected_cost: float | None = None
+    new_expected_cost: float | None = None
 
 
 class Changes(Frozen):
@@ -88,3 +104,9 @@ class Changes(Frozen):
     notes: tuple[str, ...]
     history: tuple[Standing, ...]
     """Every version up to the new one."""
+    edge: str | None = None
+    """Where the total cost rose and the expected cost fell: why, as a clause that can follow "because"."""
+    swaps_a_tie: bool = False
+    """Whether the best plan changed only for one that is tied with it."""
+    latest_change: DecisionChange | None = None
+    """In this version or an earlier one."""

@@ -53,6 +53,20 @@ class FlipPoint(Frozen):
     plan_label: str | None
 
 
+class Threshold(Frozen):
+    """A round value of one input, at which a full re-run puts the main work on other hardware or terms."""
+
+    key: str
+    value: float
+    direction: Literal["above", "below"]
+    probability: float | None
+    """The chance that the input lies beyond it. None for an input that was given as certain."""
+    plan_label: str | None
+    """The plan that then wins. None if no plan is left."""
+    settles_a_tie: bool
+    """Whether that plan is tied with the best today, so that this is where its lead becomes clear."""
+
+
 class PriceTarget(Frozen):
     key: str
     label: str
@@ -111,3 +125,5 @@ class Confidence(Frozen):
     target_prices: tuple[TargetPrice, ...]
     pilot: PilotValue | None
     sliders: tuple[Slider, ...]
+    thresholds: tuple[Threshold, ...] | None = None
+    """Likeliest first. None in records made before they were sought."""

@@ -9,6 +9,7 @@ from silicon_playbook.result.confidence import Confidence, VariableRow
 from silicon_playbook.result.costs import OwnOrRent
 from silicon_playbook.result.performance import ClaimCheck, WorkloadSummary
 from silicon_playbook.result.plans import Exclusion, NearMiss, Option, Plan, Recommendation, Verdict
+from silicon_playbook.result.proposal import Bid, BreakEven, PlatformStanding, Proposed
 
 SCHEMA = 1
 
@@ -55,10 +56,35 @@ class Findings(Frozen):
     confidence: Confidence
     variables: tuple[VariableRow, ...]
     near_misses: tuple[NearMiss, ...] = ()
+    proposed: Proposed | None = None
+    """None without `proposal.plan`."""
+    bids: tuple[Bid, ...] = ()
+    """One for each quote, in the profile's order."""
+    platforms: tuple[PlatformStanding, ...] = ()
+    break_evens: tuple[BreakEven, ...] = ()
 
     @property
     def best(self) -> Plan | None:
         return self.plans[0] if self.plans else None
+
+    @property
+    def advised(self) -> Plan | None:
+        """The plan to act on. That is the best, unless the proposal, as asked or amended, is tied with it."""
+        return self.plan(self.proposed.advised) if self.proposed and self.proposed.advised else self.best
+
+    @property
+    def ordered_plans(self) -> tuple[Plan, ...]:
+        """The shortlist, with the advised plan first."""
+        advised = self.advised
+        return tuple(sorted(self.plans, key=lambda plan: plan is not advised))
+
+    @property
+    def quotes_to_get(self) -> tuple[str, ...]:
+        return (
+            self.advised.quotes_to_get
+            if self.advised and self.advised is not self.best
+            else self.recommendation.get_a_quote
+        )
 
     def plan(self, plan_id: str) -> Plan:
         return next(plan for plan in (*self.plans, *self.over_budget) if plan.id == plan_id)

@@ -85,6 +85,10 @@ class Placement(Frozen):
     """How late the work starts, since nothing can do it sooner. All of it is still done, and paid for."""
     term_months: int | None = None
     """Of the contract that it signs."""
+    stand_in: str | None = None
+    """The model that a per-token service runs in place of the workload's own."""
+    unmeasured: bool = False
+    """Whether it is a service whose speed is unknown, though the workload has a latency limit."""
     shares_chips_with: tuple[str, ...] = ()
     """Those of `shared_with` whose requests are served by the very same chips or replicas."""
     starts_on: date
@@ -111,6 +115,11 @@ class Placement(Frozen):
     serving: ServingDetail | None = None
     footprint: Footprint | None = None
     """On the first placement of a shared fleet only, so that footprints add up."""
+
+    @property
+    def has_speed(self) -> bool:
+        """False for a per-token service of which nothing is measured, and nothing predicted."""
+        return self.chips is not None or self.tpot_ms is not None or self.ttft_ms is not None
 
 
 class Port(Frozen):
@@ -173,6 +182,15 @@ class Plan(Frozen):
     """What is in hand first, then by first month. Empty in records made before plans had them, as is `capacity`."""
     surplus: tuple[Surplus, ...] = ()
     capacity: tuple[Capacity, ...] = ()
+    expected_cost_interval: Interval | None = None
+    """The 80% range of the figure whose mean is `expected_cost`."""
+    quotes_to_get: tuple[str, ...] = ()
+    """One sentence for each of its prices that should be confirmed first."""
+
+    @property
+    def committed(self) -> float:
+        """What its first orders and contract terms bind you to pay, beyond what is already signed."""
+        return sum(holding.committed for holding in self.holdings)
 
     @property
     def prices(self) -> list[PriceUsed]:
@@ -239,3 +257,9 @@ class Recommendation(Frozen):
     """One sentence for each price of the plan that should be confirmed first."""
     remedies: tuple[Remedy, ...]
     """For a verdict of `none`."""
+    tied_with: tuple[str, ...] = ()
+    """The plans over which the best one's lead is within what the evidence can tell."""
+    commits_least: str | None = None
+    """Of the best plan and those tied with it."""
+    settled_by: tuple[str, ...] = ()
+    """The keys of the inputs that do most to decide a tie."""

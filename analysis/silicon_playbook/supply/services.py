@@ -1,7 +1,9 @@
 """Per-token services: who hosts the model, at what price, and how fast."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from silicon_playbook.arrays import Bools
 from silicon_playbook.demand.replicas import serving_job
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model
+from silicon_playbook.inputs.models.spellings import service_model_key
 from silicon_playbook.inputs.platforms import SERVICE_PLATFORM
 from silicon_playbook.inputs.prices.price import TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_name
@@ -21,6 +24,8 @@ from silicon_playbook.performance.serving import hosted_speed
 from silicon_playbook.scenario.limits import Rejection
 from silicon_playbook.scenario.scenario import Scenario, remembered
 from silicon_playbook.scenario.variables import PRICE, Variable, speed_variable
+
+_FASTEST_Z = 2.5
 
 UNDISCLOSED = Accelerator(
     id="undisclosed",
@@ -39,6 +44,8 @@ class ServiceSpeed:
     bandwidth_floor_ms: float | None = None
     log_sigma: float = 0.0
     grade: Grade = "extrapolated"
+    fastest_tpot_ms: float | None = None
+    """With no measurement, on hardware that the service names: the best that the model's wide interval allows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +63,27 @@ class Service:
     def provider(self) -> str:
         return self.listing.provider
 
+    @property
+    def stands_in(self) -> bool:
+        return not hosts(self.listing, self.workload)
+
+    @property
+    def is_unmeasured(self) -> bool:
+        """Whether the workload has a latency limit that no measurement of this service can be held to."""
+        return any(measured_ms is None for *_, measured_ms in _limits(self))
+
 
 def hosts(listing: TokenPrice, workload: RequestWorkload) -> bool:
+    """Whether it runs the workload's own model."""
     return isinstance(workload.model, Model) and listing.model == workload.model.id
+
+
+def is_model(listing: TokenPrice, spelling: str) -> bool:
+    return service_model_key(listing.model) == service_model_key(spelling)
+
+
+def offers_to_serve(listing: TokenPrice, workload: RequestWorkload) -> bool:
+    return hosts(listing, workload) or any(is_model(listing, name) for name in workload.acceptable_models)
 
 
 def hardware_of(listing: TokenPrice, scenario: Scenario) -> Accelerator:
@@ -67,18 +92,33 @@ def hardware_of(listing: TokenPrice, scenario: Scenario) -> Accelerator:
 
 @remembered
 def services_for(workload: RequestWorkload, scenario: Scenario) -> list[Service]:
-    listings = (listing for listing in scenario.inputs.prices.token_prices if hosts(listing, workload))
-    return [_service(listing, workload, scenario) for listing in listings]
+    """One for each provider and model: of several listings, the cheapest that is not retired."""
+
+    def preference(listing: TokenPrice) -> tuple[bool, float]:
+        cached, hits = listing.cached_input_usd_per_mtok, workload.cache_hit_rate
+        prompt = (
+            listing.input_usd_per_mtok * (1 - hits) + (listing.input_usd_per_mtok if cached is None else cached) * hits
+        )
+        usd = prompt * workload.input_tokens.median + listing.output_usd_per_mtok * workload.output_tokens.median
+        return (listing.retired_on or date.max) <= scenario.inputs.as_of, usd
+
+    kept: dict[tuple[str, str], TokenPrice] = {}
+    for listing in sorted(
+        (p for p in scenario.inputs.prices.token_prices if offers_to_serve(p, workload)), key=preference
+    ):
+        kept.setdefault((listing.provider, listing.model), listing)
+    return [_service(listing, workload, scenario) for listing in kept.values()]
 
 
 def _service(listing: TokenPrice, workload: RequestWorkload, scenario: Scenario) -> Service:
     accelerator = hardware_of(listing, scenario)
-    service_id = f"{listing.provider}:{listing.model}"
+    service_id = f"{listing.provider}:{listing.model}".replace(" ", "-").replace("=", "-")
+    of_model = "" if hosts(listing, workload) else f" of {listing.model}"
 
     def price(side: str, usd_per_mtok: float) -> Variable:
         return Variable(
             key=f"{PRICE}{service_id}:{side}",
-            label=f"{provider_name(listing.provider)}'s price for {side} tokens",
+            label=f"{provider_name(listing.provider)}'s price for {side} tokens{of_model}",
             range=Range.exactly(usd_per_mtok / scenario.profile.finance.usd_per_unit),
             unit="a million tokens",
             style="money",
@@ -105,18 +145,28 @@ def _speed(
 ) -> ServiceSpeed:
     """Your own measurement, else a published one of a like model. A guess is not a measured speed."""
     known = ServiceSpeed()
-    if accelerator is not UNDISCLOSED and isinstance(workload.model, Model):
+    if accelerator is not UNDISCLOSED and isinstance(workload.model, Model) and hosts(listing, workload):
         hosted = hosted_speed(accelerator, serving_job(workload, workload.model), scenario.inputs.catalogue.calibration)
         if hosted is not None and hosted.grade != "extrapolated":
             known = ServiceSpeed(
                 hosted.ttft_ms, hosted.tpot_ms, hosted.bandwidth_floor_ms, hosted.tpot_log_sigma, hosted.grade
             )
+        elif hosted is not None:
+            known = ServiceSpeed(fastest_tpot_ms=hosted.tpot_ms / math.exp(_FASTEST_Z * hosted.tpot_log_sigma))
+    elif accelerator is not UNDISCLOSED:
+        known = ServiceSpeed(fastest_tpot_ms=0.0)  # Nothing is known of a stand-in's size, and such hardware is fast.
     for pilot in scenario.profile.pilots:
         ran_here = pilot.provider == listing.provider or (pilot.chips is None and pilot.accelerator == accelerator.id)
+        ran_here = ran_here and (pilot.model is None or is_model(listing, pilot.model))
         if pilot.workload == workload.name and ran_here and (pilot.ttft_ms or pilot.tpot_ms):
             ttft_ms, tpot_ms = pilot.ttft_ms or known.ttft_ms, pilot.tpot_ms or known.tpot_ms
             known = ServiceSpeed(
-                ttft_ms, tpot_ms, known.bandwidth_floor_ms, scenario.assumption_median("pilot_error"), "measured"
+                ttft_ms,
+                tpot_ms,
+                known.bandwidth_floor_ms,
+                scenario.assumption_median("pilot_error"),
+                "measured",
+                known.fastest_tpot_ms,
             )
     return known
 
@@ -133,15 +183,29 @@ def service_speed_variable(service: Service) -> Variable:
     return speed_variable(service.workload, service.accelerator, service.speed.log_sigma)
 
 
+def _fastest_ms(service: Service, field: str, scenario: Scenario) -> float:
+    if field == "max_ttft_ms":
+        return scenario.assumption_median("service_fastest_ttft_ms")
+    own_ms = service.speed.fastest_tpot_ms
+    return scenario.assumption_median("service_fastest_tpot_ms") if own_ms is None else own_ms
+
+
 def latency_rejection(service: Service, scenario: Scenario) -> Rejection | None:
-    """A service is not sized, so its measured speed is held against the limits, and the doubt is costed."""
+    """A service is not sized, so its measured speed is held against the limits, and the doubt is costed.
+
+    With no measurement it is left to a pilot, unless the limit is beyond any such service.
+    """
     name = provider_name(service.listing.provider)
     for field, what, limit_ms, measured_ms in _limits(service):
         if measured_ms is None:
-            return Rejection(
-                "latency",
-                f"{name}'s speed for this model has not been measured, so it cannot be held to the limits",
+            if limit_ms >= (fastest_ms := _fastest_ms(service, field, scenario)):
+                continue
+            fastest, limit = formats.milliseconds(fastest_ms), formats.milliseconds(limit_ms)
+            reason = (
+                f"{name}'s speed has not been measured, and the limit of {limit} {what} is beyond any such "
+                f"service, which is assumed to take at least {fastest}"
             )
+            return Rejection("latency", reason, (f"workloads.{service.workload.name}.{field}", fastest_ms))
         expected_ms = measured_ms / scenario.range_of(service_speed_variable(service)).median
         if expected_ms > limit_ms:
             taken, limit = formats.milliseconds(expected_ms), formats.milliseconds(limit_ms)

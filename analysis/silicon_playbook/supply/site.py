@@ -47,3 +47,9 @@ def racks_for(accelerator: Accelerator, chips: int, site: Site, scenario: Scenar
     )
     nodes_per_rack = max(1, int(min(by_power, by_height, nodes)))
     return math.ceil(nodes / nodes_per_rack), nodes_per_rack * node_kw(accelerator)
+
+
+def has_assumed_power(accelerator: Accelerator) -> bool:
+    """Whether no document confirms the draw that limits on power are held against."""
+    field = "rack_max_power" if accelerator.rack_power_kw else "node_max_power"
+    return any(f.field == field and f.basis in ("assumption", "estimate") for f in accelerator.figures)

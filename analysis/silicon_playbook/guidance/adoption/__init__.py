@@ -20,9 +20,9 @@ __all__ = ["plan_adoption"]
 
 def plan_adoption(inputs: Inputs, findings: Findings, checklists: Checklists) -> Adoption:
     case = Case(inputs, findings)
-    if findings.best is None:
+    if findings.advised is None:
         return unblock(case)
-    return _adopt(case, plan_journey(case, findings.best), checklists)
+    return _adopt(case, plan_journey(case, findings.advised), checklists)
 
 
 def _adopt(case: Case, journey: Journey, checklists: Checklists) -> Adoption:

@@ -46,7 +46,7 @@ def _pilot(case: Case, journey: Journey) -> str:
     value = case.findings.confidence.pilot
     cost = f", for about {case.money(value.cost)}" if value and value.plan == journey.plan.id else ""
     hiring = "Hire the engineers. " if first else ""
-    quote = "Get a written quote and decide" if case.findings.recommendation.get_a_quote else "Decide"
+    quote = "Get a written quote and decide" if case.findings.quotes_to_get else "Decide"
     pilot = (
         f"{hiring}From {_day(case, first)}, pilot {_subjects(journey.pilot_trials)} for {formats.months(end - first)}"
         f"{cost}; the first {formats.days(case.rules.adoption.trial_days)} are a trial. {quote} on {_day(case, end)}."
@@ -60,7 +60,7 @@ def _before_signing(case: Case, journey: Journey) -> str:
     """Counted back from the day on which the cash flows have it signed or begun."""
     tasks: dict[int, list[tuple[date, str]]] = defaultdict(list)
     if journey.sign_month is not None:
-        ask = "ask for a written quote and terms" if case.findings.recommendation.get_a_quote else "ask for terms"
+        ask = "ask for a written quote and terms" if case.findings.quotes_to_get else "ask for terms"
         tasks[journey.sign_month].append((terms_span(case, journey.sign_month)[0], ask))
     if trials := journey.advance_trials:
         trial = f"start a {case.rules.adoption.trial_days}-day trial of {_subjects(trials)}"
@@ -74,7 +74,7 @@ def _before_signing(case: Case, journey: Journey) -> str:
 
 
 def _start(case: Case, journey: Journey) -> str:
-    check = "confirm today's price, then " if case.findings.recommendation.get_a_quote else ""
+    check = "confirm today's price, then " if case.findings.quotes_to_get else ""
     month = min(placement.ready_month for placement in journey.plan.placements)
     moves = all(placement.bridge for placement in journey.plan.placements)
     begin = f"{'move the work' if moves else 'start'} on {_day(case, month)}"

@@ -80,7 +80,7 @@ def _rollout_month(plan: Plan, orders: tuple[Order, ...]) -> int:
 
 
 def _route(case: Case, plan: Plan) -> Route:
-    if case.findings.recommendation.verdict == "pilot":
+    if not plan.proven:
         return "pilot"
     if plan.ports:
         return "migrate"

@@ -40,7 +40,7 @@ def owners(case: Case, journey: Journey) -> tuple[Duty, ...]:
 def way_back(case: Case, journey: Journey) -> str | None:
     if journey.route == "start":
         return None
-    others = case.findings.plans[1:]
+    others = case.findings.ordered_plans[1:]
     back = next((plan for plan in others if not plan.ports), None) or next(iter(others), None)
     if back is None:
         return "No other plan passes every limit, so the way back is to relax one. Agree which, before you sign."

@@ -17,11 +17,15 @@ def pilots_yaml(journey: Journey) -> str | None:
 
 def _lines(trial: Trial, with_checks: bool) -> Iterator[str]:
     placement = trial.placement
-    yield f"accelerator: {_text(placement.accelerator)}"
+    yield (
+        f"provider: {_text(placement.provider)}"
+        if trial.chips is None
+        else f"accelerator: {_text(placement.accelerator)}"
+    )
     yield f"workload: {_text(placement.workload)}"
-    if trial.chips is None:
-        yield f"provider: {_text(placement.provider)}"
-    else:
+    if placement.stand_in:
+        yield f"model: {_text(placement.stand_in)}"
+    if trial.chips is not None:
         yield f"chips: {trial.chips}"
         if placement.precision:
             yield f"precision: {placement.precision}"

@@ -27,7 +27,7 @@ def vendor_terms(case: Case, journey: Journey) -> tuple[Duty, ...]:
     proven_on = case.day(max(map(pilot_end_month, journey.pilots), default=journey.proof_month))
     terms = {
         "Target price": [*(sentence for placement in bought for sentence in _price(case, placement))],
-        "Rival bids": rival_bids(case, case.findings.plans[1:]) if signs else [],
+        "Rival bids": rival_bids(case, case.findings.ordered_plans[1:]) if signs else [],
         "Trial on real data": (
             [f"Access to {hardware} until {formats.day(proven_on)}, before any commitment."] if hardware else []
         ),

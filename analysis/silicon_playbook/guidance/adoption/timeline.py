@@ -69,7 +69,7 @@ def _first_use(case: Case, journey: Journey) -> Phase:
         "Start",
         _days_from(case, month, case.rules.adoption.start_days),
         ML_PLATFORM,
-        *case.findings.recommendation.get_a_quote,
+        *case.findings.quotes_to_get,
         *(f"Set up {formats.listing(names)} on {label}." for label, names in work.items()),
         _spending_alert(case, journey.plan),
         (
@@ -204,7 +204,7 @@ def _terms(case: Case, journey: Journey) -> Iterator[Phase]:
         "Terms",
         span,
         PROCUREMENT,
-        *case.findings.recommendation.get_a_quote,
+        *case.findings.quotes_to_get,
         "Put the vendor terms to the seller, and enter each answer under quotes in the profile.",
         f"Sign for {what} on {formats.day(span[1])}{', but only if the pass marks are met' if follows_proof else ''}.",
         _before_the_start(case, span),
@@ -242,7 +242,7 @@ def _rollout(case: Case, journey: Journey, risks: tuple[Risk, ...]) -> Phase:
         "Rollout",
         _days_from(case, journey.rollout_month, case.rules.adoption.rollout_days),
         SRE,
-        *(case.findings.recommendation.get_a_quote if journey.sign_month is None else ()),
+        *(case.findings.quotes_to_get if journey.sign_month is None else ()),
         *(
             f"Until {formats.day(case.day(p.ready_month))}, {formats.quoted(p.workload)} runs on {p.bridge}."
             for p in placements

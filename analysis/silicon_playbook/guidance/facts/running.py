@@ -55,7 +55,8 @@ def mfu(case: Case, plan: Plan) -> Readings:
 @facts.add
 def evidence(case: Case, plan: Plan) -> Readings:
     for placement in plan.placements:
-        yield Reading(placement.grade, f"The speed of {_work(placement)} {_EVIDENCE[placement.grade]}.")
+        known = _EVIDENCE[placement.grade] if placement.has_speed else "has not been measured"
+        yield Reading(placement.grade, f"The speed of {_work(placement)} {known}.")
 
 
 @facts.add

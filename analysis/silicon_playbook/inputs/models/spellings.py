@@ -28,6 +28,12 @@ def match_model(spelling: str, models: Mapping[str, Model]) -> str | None:
 
 
 @lru_cache(maxsize=4096)
+def service_model_key(spelling: str) -> tuple[str, ...]:
+    """The same for two spellings of a model that may have no preset: `Claude Sonnet 5.5` and `claude-sonnet-5-5`."""
+    return tuple(re.findall(r"[0-9]+|[^\W\d_]+", spelling.casefold().rpartition("/")[2]))
+
+
+@lru_cache(maxsize=4096)
 def _canonical(spelling: str) -> tuple[str, ...]:
     """Words and numbers in order, so that `llama-v3p1-8b`, `Llama3.1 8B` and `llama3-1-8b` agree."""
     name = spelling.strip().lower().rstrip("/").rpartition("/")[2].rpartition("--")[2]

@@ -16,7 +16,7 @@ def combine(prices: Sequence[Price]) -> tuple[list[Price], list[str]]:
     """One price an offer, and warnings of rentals that were given twice."""
     offers: dict[Hashable, list[Price]] = defaultdict(list)
     for price in prices:
-        offers[_offer(price)].append(price)
+        offers[offer_identity(price)].append(price)
     combined, warnings = [], []
     for rows in offers.values():
         if rows[0].procurement == "purchase":
@@ -36,7 +36,8 @@ def widened(price: Price) -> Price:
     return price.model_copy(update={"usd": Range(low=price.usd.low / spread, high=price.usd.high * spread)})
 
 
-def _offer(price: Price) -> Hashable:
+def offer_identity(price: Price) -> Hashable:
+    """The same for the prices that `combine` makes one."""
     terms = (
         price.valid_until,
         price.confidential,

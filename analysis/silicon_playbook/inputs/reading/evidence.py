@@ -1,9 +1,9 @@
 """Reads pilots and claims, each of which speaks of one workload."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from silicon_playbook.inputs.model import Model
+from silicon_playbook.inputs.model import Model, match_model
 from silicon_playbook.inputs.names import choose
 from silicon_playbook.inputs.profile import Claim, Pilot
 from silicon_playbook.inputs.reading.context import Reading, Section
@@ -17,8 +17,15 @@ _LEAST_FLOPS_PER_PARAM = {True: 4, False: 2}
 """For a token, in training and not."""
 
 
-def read_pilot(node: Node, key: str, workloads: Sequence[Section], reading: Reading) -> Section:
+def read_pilot(
+    node: Node, key: str, workloads: Sequence[Section], models: Mapping[str, Model], reading: Reading
+) -> Section:
     section = _read(node, key, Pilot, workloads, reading)
+    if not section.given("provider"):
+        section.lacks("accelerator", "name what the pilot ran on, or the provider of a per-token service")
+    if model := section.values.get("model"):
+        section.lacks("provider", "a model is named only for a per-token service")
+        section.values["model"] = match_model(model, models) or model
     if any(map(section.given, ("tokens_per_second", "ttft_ms", "tpot_ms"))) and not section.given("provider"):
         section.lacks("chips", "a measured speed needs the chips that it ran on, or a per-token provider")
     _refuse_beyond_peak(section, workloads)

@@ -16,7 +16,7 @@ _ROOM_KEYS = ("power_limit_kw", "rack_limit_kw", "liquid_cooling", "liquid_retro
 
 
 def read_proposal(node: Node, reading: Reading) -> Section:
-    section = read_section(node, "proposal", keys_of(Proposal), reading)
+    section = read_section(node, "proposal", keys_of(Proposal), reading, leave=("plan",))
     complete(section, keys_of(Proposal))
     values = section.values
     if "id" in values and not is_safe_id(values["id"]):

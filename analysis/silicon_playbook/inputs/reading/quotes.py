@@ -1,11 +1,12 @@
 """Reads the profile's quotes. Each keeps its own currency and unit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from silicon_playbook.inputs.contract_rules import CONTRACT_KEYS
 from silicon_playbook.inputs.model import Model, match_model
+from silicon_playbook.inputs.models.spellings import service_model_key
 from silicon_playbook.inputs.names import parse_procurement
 from silicon_playbook.inputs.prices.units import includes_host, per_chip
 from silicon_playbook.inputs.profile import Quote, TokenQuote
@@ -23,7 +24,9 @@ _PRICES = ("price", "input_price", "output_price", "cached_input_price")
 _AMOUNTS = (*_PRICES, "credits")
 
 
-def read_quote(node: Node, key: str, workloads: Sequence[Section], reading: Reading) -> Section:
+def read_quote(
+    node: Node, key: str, workloads: Sequence[Section], models: Mapping[str, Model], reading: Reading
+) -> Section:
     per_token = _is_per_token(node)
     keys = keys_of(TokenQuote if per_token else Quote)
     # A per-token quote is told why it takes no contract terms, not that they are unknown.
@@ -39,7 +42,7 @@ def read_quote(node: Node, key: str, workloads: Sequence[Section], reading: Read
     if values.get("as_of") and values.get("valid_until") and values["valid_until"] < values["as_of"]:
         section.refuse("valid_until", "is before as_of, the day on which the quote was given")
     if per_token:
-        _settle_model(section, workloads)
+        _settle_model(section, workloads, models)
     elif values.keys() >= {"price", "per", "procurement"}:
         _settle_unit(section)
     return section
@@ -69,15 +72,22 @@ def _currency_of_sign(section: Section) -> str | None:
     return None
 
 
-def _settle_model(section: Section, workloads: Sequence[Section]) -> None:
-    if "model" not in section.values:
+def _settle_model(section: Section, workloads: Sequence[Section], models: Mapping[str, Model]) -> None:
+    if (spelling := section.values.get("model")) is None:
         return
     open_to_services = (work.values.get("model") for work in workloads if work.values.get("own_weights") is False)
     served = {model.id: model for model in open_to_services if isinstance(model, Model)}
-    if model_id := match_model(section.values["model"], served):
-        section.values["model"] = model_id
+    stand_ins = {service_model_key(m): m for work in workloads for m in work.values.get("acceptable_models", ())}
+    if model := match_model(spelling, served) or stand_ins.get(
+        service_model_key(match_model(spelling, models) or spelling)
+    ):
+        section.values["model"] = model
     else:
-        section.warn("model", "the quote is not used: no workload serves this model with own_weights: false")
+        section.warn(
+            "model",
+            "the quote is not used: no workload serves this model with own_weights: false, "
+            "or lists it under acceptable_models",
+        )
 
 
 def _settle_unit(section: Section) -> None:

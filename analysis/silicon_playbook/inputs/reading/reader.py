@@ -18,6 +18,7 @@ from silicon_playbook.inputs.reading.extends import extended
 from silicon_playbook.inputs.reading.in_hand import read_commitment, read_owned
 from silicon_playbook.inputs.reading.keys import PROFILE_FORMAT, TOP_KEYS, keys_of
 from silicon_playbook.inputs.reading.nodes import Node, read_document
+from silicon_playbook.inputs.reading.proposed import read_plan
 from silicon_playbook.inputs.reading.quotes import read_quote
 from silicon_playbook.inputs.reading.settings import with_setting
 from silicon_playbook.inputs.reading.timing import settle_timing
@@ -77,7 +78,7 @@ def _sections(top: Section, models: Mapping[str, Model], folder: Path) -> dict[s
         top.refuse("workloads", "is empty; give at least one workload")
     finance = organization.read_finance(top.child("finance"), reading)
     workloads = read_workloads(_nodes(top, "workloads"), models, folder, reading)
-    quotes = [read_quote(node, key, workloads, reading) for key, node in _items(top, "quotes")]
+    quotes = [read_quote(node, key, workloads, models, reading) for key, node in _items(top, "quotes")]
     has_owned, has_commitments = (bool(_items(top, name)) for name in ("owned", "commitments"))
     consider = organization.read_consider(top.child("consider"), bool(quotes) or has_commitments, reading)
     facility = organization.read_facility(top.child("facility"), consider, reading)
@@ -86,13 +87,14 @@ def _sections(top: Section, models: Mapping[str, Model], folder: Path) -> dict[s
     complete(finance, keys_of(Finance), facts)
     complete(facility, keys_of(Facility), facts)
     proposal = organization.read_proposal(top.child("proposal"), reading)
+    read_plan(proposal, workloads, models)
     start, years = proposal.values.get("start"), finance.values.get("horizon_years")
     horizon = Horizon(start, years) if start and years else None
     for workload in workloads if years else ():
         settle_timing(workload, proposal, horizon, finance.values["horizon_years"])
     owned = [read_owned(node, key, horizon, reading) for key, node in _items(top, "owned")]
     commitments = [read_commitment(node, key, horizon, reading) for key, node in _items(top, "commitments")]
-    pilots = [read_pilot(node, key, workloads, reading) for key, node in _items(top, "pilots")]
+    pilots = [read_pilot(node, key, workloads, models, reading) for key, node in _items(top, "pilots")]
     claims = [read_claim(node, key, workloads, reading) for key, node in _items(top, "claims")]
     lists = {
         "workloads": workloads,

@@ -11,9 +11,9 @@ from typing import Literal, get_args, get_origin
 from pydantic import BaseModel
 
 from silicon_playbook.inputs.contracts import RampStep
-from silicon_playbook.inputs.profile import MAX_HORIZON_YEARS, Profile, TokenQuote
+from silicon_playbook.inputs.profile import MAX_HORIZON_YEARS, PlanEntry, Profile, TokenQuote
 from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.inputs.reading import extends, nodes, reader, values, workloads
+from silicon_playbook.inputs.reading import extends, nodes, proposed, reader, values, workloads
 from silicon_playbook.inputs.reading.defaults import is_required, rules_for
 from silicon_playbook.inputs.reading.keys import (
     EXTENDS_MEANING,
@@ -34,6 +34,7 @@ _CONDITIONS = {
     "language": "for a language model",
     "not-sweep": "unless it is a sweep",
     "other-network": "for other networks",
+    "stand-ins": "with `acceptable_models`",
     "over-200B": "above 200B parameters",
 }
 
@@ -62,6 +63,9 @@ def _blocks() -> Iterator[str]:
             yield f"### `{section}`{_variety(model)}"
             own = (key for name, key in keys_of(model).items() if name not in common)
             yield _key_table(section, own, _kinds(model))
+        if section == "proposal":
+            yield "### `proposal.plan`"
+            yield _key_table("plan", keys_of(PlanEntry).values(), ())
     yield "## Limits"
     yield _table(("What", "At most"), _limits())
 
@@ -102,6 +106,8 @@ def _takes(key: Key) -> str:
         return bounds + {Range: ", range", int: ", whole"}.get(key.type, "")
     if key.type is RampStep:
         return "`{from: date, chips: number}`"
+    if key.type is PlanEntry:
+        return "[entries](#proposalplan)"
     if key.named:
         return f"{key.named.listing} name"
     return {bool: "`true`, `false`", date: "date", str: "text"}.get(key.type, "see [Models](#models)")
@@ -127,6 +133,7 @@ def _limits() -> list[tuple[str, str]]:
         "Files in a chain of `extends`": extends.MAX_EXTENDS,
         "Workloads": workloads.MAX_WORKLOADS,
         "Items in each of `quotes`, `owned`, `commitments`, `pilots` and `claims`": reader.MAX_ITEMS,
+        "Entries in `proposal.plan`": proposed.MAX_PLAN_ENTRIES,
         "Years in the horizon": MAX_HORIZON_YEARS,
     }
     return [(what, f"{limit:,}") for what, limit in limits.items()]

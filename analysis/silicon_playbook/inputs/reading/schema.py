@@ -12,7 +12,7 @@ from silicon_playbook.inputs.contracts import RampStep
 from silicon_playbook.inputs.forms import Listing
 from silicon_playbook.inputs.model import load_models
 from silicon_playbook.inputs.platforms import load_platforms
-from silicon_playbook.inputs.profile import Profile
+from silicon_playbook.inputs.profile import PlanEntry, Profile
 from silicon_playbook.inputs.reading.assumptions import FREE_KEYS
 from silicon_playbook.inputs.reading.defaults import is_required
 from silicon_playbook.inputs.reading.ids import ID_PATTERN, MAX_ID_LENGTH
@@ -84,6 +84,8 @@ def _mapping(section: str, model: type[BaseModel]) -> Schema:
 def _value(kind: Any, key: Key) -> Schema:
     if kind == tuple[RampStep, ...]:
         return {"type": "array", "items": _mapping(key.name, RampStep)}
+    if kind is PlanEntry:
+        return _mapping(key.name, PlanEntry)
     if get_origin(kind) is tuple:
         item = _value(get_args(kind)[0], key)
         return {"anyOf": [{"type": "array", "items": item}, item]}

@@ -9,6 +9,7 @@ from silicon_playbook.inputs.reading.nodes import MAX_DEPTH, Node, parse_documen
 SOURCE = "--set"
 
 _LISTS = ("workloads", "quotes", "owned", "commitments", "pilots", "claims")
+_PLAN = "proposal.plan"
 _FREE_TEXT = ("title", "name", "note", "source")
 _NO_VALUE = Node(None, SOURCE)
 
@@ -50,6 +51,12 @@ def _steps(key: str, document: Node) -> list[str | int]:
         return [section, rest]
     if key.count(".") > MAX_DEPTH:
         raise ValueError(f"is nested deeper than the limit of {MAX_DEPTH} levels")
+    if key.startswith(f"{_PLAN}."):
+        entries = document.entries.get(section, _NO_VALUE).entries.get("plan", _NO_VALUE).value
+        if not isinstance(entries, dict):
+            index, rest = _item(_PLAN, key.removeprefix(f"{_PLAN}."), entries if isinstance(entries, list) else [])
+            return [section, "plan", index, *filter(None, rest.split("."))]
+        key = key.replace(f"{_PLAN}.0.", f"{_PLAN}.")
     if section not in _LISTS:
         return [*key.split(".")]
     items = document.entries.get(section, _NO_VALUE).value

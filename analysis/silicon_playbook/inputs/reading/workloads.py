@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.model import Model, OtherNetwork, resolve_model
+from silicon_playbook.inputs.model import Model, OtherNetwork, match_model, resolve_model
 from silicon_playbook.inputs.names import choose, find
 from silicon_playbook.inputs.reading.context import Reading, Section
 from silicon_playbook.inputs.reading.defaults import complete
@@ -26,7 +26,7 @@ _KIND_SPELLINGS = {
     "edge": ("on-device",),
 }
 _EVERY_KEY = {name: key for model in WORKLOAD_TYPES.values() for name, key in keys_of(model).items()}
-_LANGUAGE_ONLY = ("input_tokens", "output_tokens", "sequence_length")
+_LANGUAGE_ONLY = ("input_tokens", "output_tokens", "sequence_length", "acceptable_models")
 _NETWORK_ONLY = {"samples": "tokens", "frames_per_second": "max_tpot_ms"}
 
 
@@ -59,6 +59,8 @@ def _workload(node: Node, index: int, models: Mapping[str, Model], folder: Path,
     section.values.setdefault("name", label if section.given("name") else kind or label)
     if section.given("model"):
         _read_model(section, models, folder)
+    if stand_ins := section.values.get("acceptable_models"):
+        section.values["acceptable_models"] = tuple(dict.fromkeys(match_model(m, models) or m for m in stand_ins))
     if kind:
         section.values["kind"] = kind
         _complete(section, kind, keys)
@@ -157,6 +159,7 @@ def _facts(section: Section, kind: str) -> set[str]:
         "not-sweep": kind != "sweep",
         "other-network": isinstance(model, OtherNetwork),
         "language": not isinstance(model, OtherNetwork),
+        "stand-ins": bool(section.values.get("acceptable_models")),
         "over-200B": isinstance(model, Model) and model.total_params > _LARGE_MODEL_PARAMS,
     }
     return {fact for fact, holds in facts.items() if holds}

@@ -16,7 +16,7 @@ def answer(report: Report) -> Html:
 
 def success(report: Report) -> Html:
     targets = report.result.adoption.targets
-    best, today = report.result.best, report.status_quo
+    best, today = report.result.advised, report.status_quo
     several = len(report.result.workloads) > 1
     compared = today is not None and today is not best
     rows = (

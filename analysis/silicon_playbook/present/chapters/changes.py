@@ -14,25 +14,19 @@ from silicon_playbook.result.changes import CHANGES_FILE, Changes, Choice, Move
 _MOST_ROWS = 200
 
 
-def _read(report: Report) -> Changes | None:
-    if report.folder is None or not (report.folder / CHANGES_FILE).is_file():
-        return None
-    return Changes.model_validate_json((report.folder / CHANGES_FILE).read_bytes())
-
-
 def _section(show: Callable[[Changes], Html]) -> Callable[[Report], Html]:
     """A first version, and a profile that was never recorded, have nothing to compare."""
 
     @wraps(show)
     def section(report: Report) -> Html:
-        changes = _read(report)
+        changes = report.changes
         return show(changes) if changes else blocks.NOTHING
 
     return section
 
 
 def answer(report: Report) -> Html:
-    changes = _read(report)
+    changes = report.changes
     if changes is None:
         return blocks.lead("There is no earlier version to compare this one with.")
     cause = words.cause(changes)
@@ -111,12 +105,19 @@ def _moves(caption: str, moves: Sequence[Move], changes: Changes) -> Html:
 
 @_section
 def shortlist(changes: Changes) -> Html:
-    def place(rank: int | None, tco: float | None) -> Html | None:
-        return None if tco is None else blocks.detail(formats.money(tco, changes.currency), f"rank {rank}")
+    def place(rank: int | None, tco: float | None, expected: float | None) -> Html | None:
+        if tco is None:
+            return None
+        figure = formats.NO_FIGURE if expected is None else formats.money(expected, changes.currency)
+        return blocks.detail(figure, f"rank {rank}; {formats.money(tco, changes.currency)} in total")
 
     rows = [
         blocks.Row(
-            (plan.label, place(plan.old_rank, plan.old_tco), place(plan.new_rank, plan.new_tco)),
+            (
+                plan.label,
+                place(plan.old_rank, plan.old_tco, plan.old_expected_cost),
+                place(plan.new_rank, plan.new_tco, plan.new_expected_cost),
+            ),
             highlight=plan.new_rank == 1,
         )
         for plan in changes.plans
@@ -124,7 +125,7 @@ def shortlist(changes: Changes) -> Html:
     if not rows:
         return blocks.NOTHING
     return blocks.join(
-        blocks.table("Total cost and rank of each plan", ("Plan", *_versions(changes)), rows, numeric=[1, 2]),
+        blocks.table("Expected cost and rank of each plan", ("Plan", *_versions(changes)), rows, numeric=[1, 2]),
         blocks.note("Plans are ranked by expected cost. A dash is a plan that was not on that shortlist."),
     )
 

@@ -3,13 +3,13 @@
 from silicon_playbook import formats
 from silicon_playbook.present import blocks, summary
 from silicon_playbook.present.blocks import Html, Row, Tile, Tone
+from silicon_playbook.present.charts.gap import gap_by_cause
 from silicon_playbook.present.charts.shortlist import shortlist_costs
 from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import FAR_DEARER, charted_plans
 from silicon_playbook.result.plans import Placement, Plan
 from silicon_playbook.scenario.calendar import months_after
 
-_VERDICT_TONES: dict[str, Tone] = {"proceed": "good", "pilot": "caution", "none": "bad"}
 _ROLE_TONES: dict[str, Tone] = {"recommended": "accent", "needs a pilot": "caution", "over budget": "bad"}
 _WORKINGS = {
     "cost": "cost.html#arithmetic",
@@ -21,19 +21,43 @@ _WORKINGS = {
 
 
 def answer(report: Report) -> Html:
-    verdict = report.result.recommendation.verdict
+    """What a phone's first screen must hold comes first: the outcome, the action, the cost and the next step."""
+    verdict, action = summary.verdict_and_action(report)
     figures = summary.key_figures(report)
     return blocks.join(
         blocks.tag(
-            "p",
-            blocks.badge(formats.VERDICTS[verdict], _VERDICT_TONES[verdict]),
-            blocks.tag("span", summary.basis(report)),
-            css="pb-standfirst",
+            "p", blocks.badge(*summary.badge(report)), blocks.tag("span", summary.basis(report)), css="pb-standfirst"
         ),
-        blocks.tag("p", summary.headline(report), css="pb-lead pb-headline"),
+        blocks.tag("p", verdict, css="pb-lead pb-headline"),
+        blocks.tag("p", blocks.join(action, summary.cost_in_brief(report), separator=" "), css="pb-lead pb-action"),
+        _next_step(report),
+        _changed(report),
         blocks.tiles(*(Tile(f.label, f.value, f.note, _WORKINGS[f.id]) for f in figures)),
-        _outlook(report) if report.result.best else _obstacles(report),
+        blocks.note(summary.scope_note(report)),
+        _judgement(report),
+        _panel("It is a tie", None, blocks.bullets(summary.tie(report))),
+        _outlook(report) if report.result.advised else _obstacles(report),
     )
+
+
+def _changed(report: Report) -> Html:
+    """The latest change of decision, however many versions ago it was."""
+    changes = report.changes
+    if changes is None or (change := changes.latest_change) is None:
+        return blocks.NOTHING
+    is_new = change.version == changes.new.version
+    more = blocks.link("See why", "changes.html") if is_new else blocks.link("See the versions", "../history.html")
+    title = "The decision changed in " + ("this version" if is_new else f"version {change.version}")
+    return blocks.callout(
+        title, blocks.paragraph(f"It was {change.was} It became {change.became}", more), tone="caution"
+    )
+
+
+def _judgement(report: Report) -> Html:
+    why = _panel("Why", None, blocks.bullets(summary.reasons(report)))
+    reverse = _panel("What would reverse it", None, blocks.bullets(summary.reversals(report)))
+    gap = gap_by_cause(report)
+    return blocks.columns(gap.html(), blocks.join(why, reverse)) if gap else blocks.join(why, reverse)
 
 
 def _outlook(report: Report) -> Html:
@@ -43,13 +67,12 @@ def _outlook(report: Report) -> Html:
     )
     cautions = summary.cautions(report)
     return blocks.join(
-        _next_step(report),
         blocks.columns(
             _panel("Largest risks", "checklists.html", blocks.bullets(risks)),
             _panel(
                 "What would change the answer",
                 "confidence.html",
-                blocks.bullets(summary.what_would_change(report)),
+                blocks.bullets([*summary.what_would_change(report), *summary.break_evens(report)]),
             ),
         ),
         _panel("Before you sign", None, blocks.bullets(cautions)),
@@ -74,14 +97,13 @@ def _panel(title: str, address: str | None, content: Html) -> Html:
 
 
 def _next_step(report: Report) -> Html:
-    more = blocks.link("See the steps", "adoption.html") if report.result.best else None
+    more = blocks.link("See the steps", "adoption.html") if report.result.advised else None
     return blocks.callout("Next step", blocks.paragraph(summary.next_step(report), more))
 
 
 def _obstacles(report: Report) -> Html:
     settings = "\n".join(summary.settings_to_try(report))
     return blocks.join(
-        _next_step(report),
         _panel("What stands in the way", "options.html", blocks.bullets(summary.remedies(report))),
         settings
         and blocks.folded(
@@ -93,7 +115,7 @@ def _obstacles(report: Report) -> Html:
 
 
 def plan(report: Report) -> Html:
-    best = report.result.best
+    best = report.result.advised
     if best is None:
         return blocks.NOTHING
     rows: list[Row | list[str | None]] = [_placement_row(report, best, placement) for placement in best.placements]
@@ -149,7 +171,7 @@ def _placement_row(report: Report, best: Plan, placement: Placement) -> list[str
                 separator=" ",
             ),
         ),
-        blocks.detail(speed, blocks.grade_badge(placement.grade)),
+        blocks.detail(speed, blocks.grade_badge(placement.grade) if placement.has_speed else None),
         report.money(placement.tco),
     ]
 
@@ -186,13 +208,44 @@ def _delivery(report: Report, placement: Placement) -> Html:
     return blocks.formula(name, " + ".join(terms), " + ".join(terms.values()), formats.day(placement.first_result_on))
 
 
+def bids(report: Report) -> Html:
+    def money(amount: float | None) -> str | None:
+        return None if amount is None else report.money(amount) if amount else "Nothing"
+
+    advised = report.result.advised
+    rows = (
+        Row(
+            [
+                blocks.detail(summary.bid_name(bid), summary.bid_terms(bid, quote)),
+                blocks.detail(money(bid.committed) or "", formats.count(bid.chips, "chip") if bid.chips else None)
+                or None,
+                money(bid.up_front),
+                money(bid.tco),
+                money(bid.expected_cost),
+                blocks.detail(blocks.join("Wins at ", blocks.strong(to_win)), summary.bid_reason(report, bid))
+                if (to_win := summary.bid_price_to_win(bid))
+                else summary.bid_reason(report, bid),
+            ],
+            highlight=advised is not None and bid.plan == advised.id,
+        )
+        for bid, quote in summary.quoted_bids(report)
+    )
+    header = ["Bid", "Commits", "Up front", "Total cost", "Expected cost", "Where it stands"]
+    table = blocks.table("Every quote, for the same work", header, rows, numeric=[1, 2, 3, 4])
+    return table and table + blocks.note(
+        "Each is costed as the best whole plan that takes it up, so the totals include all of the work.",
+        "A bid commits its first order or term. A price to win is in the quote’s own terms, before any discount,",
+        "and was checked by running the analysis again.",
+    )
+
+
 def shortlist(report: Report) -> Html:
     plans = report.plans_in_view
     if not plans:
         return blocks.NOTHING
     header, *lines = summary.shortlist_table(report)
     rows = {
-        plan.id: Row([_named(report, plan), *line[1:]], highlight=plan is report.result.best)
+        plan.id: Row([_named(report, plan), *line[1:]], highlight=plan is report.result.advised)
         for plan, line in zip(plans, lines, strict=True)
     }
     near = [rows.pop(plan.id) for plan in charted_plans(report)[0]]
@@ -209,7 +262,7 @@ def shortlist(report: Report) -> Html:
 
 
 def _named(report: Report, plan: Plan) -> Html:
-    badges = (blocks.badge(role, _ROLE_TONES.get(role, "neutral")) for role in summary.roles(report.result, plan))
+    badges = (blocks.badge(role, _ROLE_TONES.get(role, "neutral")) for role in summary.roles(report, plan))
     return blocks.join(plan.label, *badges, separator=" ")
 
 

@@ -36,7 +36,7 @@ def answer(report: Report) -> Html:
     if not report.plans_in_view:
         return blocks.lead("No plan meets this proposal’s limits.", ruled_out if refused else None)
     plan = report.plans_in_view[0]
-    subject = "The recommended plan" if report.result.best else "The best plan over the budget"
+    subject = "The recommended plan" if report.result.advised else "The best plan over the budget"
     return blocks.join(
         blocks.lead(f"{subject} {_needs(report, plan)}.", ruled_out if refused else None),
         _tiles(report, plan),
@@ -94,7 +94,7 @@ def load(report: Report) -> Html:
     figure = site_load(report)
     housed = [(plan, *fleet) for plan in _owning(report) for fleet in _housed(plan)]
     rows = (
-        Row(_fleet_cells(report, plan, placement, footprint), highlight=plan is report.result.best)
+        Row(_fleet_cells(report, plan, placement, footprint), highlight=plan is report.result.advised)
         for plan, placement, footprint in housed
     )
     header = ["Plan and fleet", "Site", "IT load", "Racks", "Cooling", "Energy a year"]

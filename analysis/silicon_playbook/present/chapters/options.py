@@ -38,12 +38,31 @@ def answer(report: Report) -> Html:
     )
 
 
+def platforms(report: Report) -> Html:
+    rows = (
+        [
+            blocks.detail(report.platform_name(one.platform), one.label),
+            None if one.tco is None else report.money(one.tco),
+            formats.money_change(one.expected_cost_over_best, report.result.currency)
+            if one.expected_cost_over_best
+            else None,
+            one.reason,
+        ]
+        for one in report.result.platforms
+    )
+    header = ["Platform", "Total cost", "Expected cost over the best", "Why"]
+    return blocks.table("The best whole plan with main work on each platform", header, rows, numeric=[1, 2])
+
+
 def candidates(report: Report) -> Html:
     parts = blocks.sections({workload.name: _candidates(report, workload.name) for workload in report.result.workloads})
     return parts and parts + blocks.note(
         "Each option is sized for the same work and costed alone, with any port that it needs.",
         "In a plan, workloads may share a port or a fleet, and the limits on power and budget apply to the whole,",
         "so the best plan need not be the cheapest options put together.",
+        "Where a service runs another model, its quality is your judgement: only cost and speed are compared."
+        if any(getattr(workload, "acceptable_models", ()) for workload in report.inputs.profile.workloads)
+        else None,
     )
 
 

@@ -33,23 +33,14 @@ def waterfall(changes: Changes) -> Figure | None:
         total += step.amount
     values.append(_total(changes.new.version, total, currency))
     colours = {kind: colour for kind, colour in _COLOURS.items() if any(row["kind"] == kind for row in values)}
-    y = encodings.rows("label", [str(row["label"]) for row in values], spare=encodings.FIGURE_WIDTH)
-    bars = (
-        alt.Chart()
-        .mark_bar()
-        .encode(
-            x=alt.X("start:Q", axis=encodings.money_axis("Total cost of the recommended plan", currency)),
-            x2="end:Q",
-            y=y,
-            color=encodings.colour("kind", colours),
-            tooltip=encodings.tooltip(label="Step", figure="Amount"),
-        )
-    )
     largest = max(steps, key=lambda step: abs(step.amount))
     return Figure(
         title=f"{CAUSES[largest.cause]} {'added' if largest.amount > 0 else 'took off'} "
-        + formats.money(abs(largest.amount), currency),
-        chart=alt.LayerChart(data=encodings.chart(values).data, layer=[bars, encodings.row_figures(y)]),
+        + formats.money(abs(largest.amount), currency)
+        + (f", for a plan that wins because {changes.edge.partition(':')[0]}" if changes.edge else ""),
+        chart=encodings.waterfall(
+            values, encodings.money_axis("Total cost of the recommended plan", currency), colours
+        ),
         alt_text="Waterfall chart. " + "; ".join(f"{row['label']}: {row['figure']}" for row in values),
         legend=colours,
         height=encodings.rows_height(row["label"] for row in values),

@@ -36,7 +36,7 @@ def _by_group(plan: Plan) -> dict[str, float]:
 
 
 def cost_by_line(report: Report) -> Figure:
-    plans, left_out = on_one_scale(report.plans_in_view)
+    plans, left_out = on_one_scale(report, report.plans_in_view)
     parts = [
         {
             "label": plan.label,
@@ -95,7 +95,7 @@ def _running_total(plan: Plan) -> list[tuple[int, float]]:
 
 
 def cumulative_cash(report: Report) -> Figure:
-    plans, left_out = on_one_scale(compared_plans(report))
+    plans, left_out = on_one_scale(report, compared_plans(report))
     lead, result = plans[0], report.result
     names = [plan.label + (" (status quo)" if plan.status_quo else "") for plan in plans]
     colours = series_colours(dict(zip(names, map(main_platform, plans), strict=True)))

@@ -133,7 +133,9 @@ def tooltip(**titles: str) -> list[alt.Tooltip]:
     return [alt.Tooltip(f"{field}:N", title=title) for field, title in titles.items()]
 
 
-def ranged_bars(values: Sequence[Mapping[str, Any]], axis: alt.Axis, colours: Mapping[str, str]) -> alt.LayerChart:
+def ranged_bars(
+    values: Sequence[Mapping[str, Any]], axis: alt.Axis, colours: Mapping[str, str], measure: str = "Central case"
+) -> alt.LayerChart:
     """A bar to `value` for each `label`, in its `platform`'s colour, with a line from `low` to `high`.
 
     `figure` is the value in words, and `range` the line's.
@@ -146,11 +148,28 @@ def ranged_bars(values: Sequence[Mapping[str, Any]], axis: alt.Axis, colours: Ma
             x=alt.X("value:Q", axis=axis),
             y=y,
             color=colour("platform", colours),
-            tooltip=tooltip(label="Option", figure="Central case", range="80% range"),
+            tooltip=tooltip(label="Option", figure=measure, range="80% range"),
         )
     )
     ranges = alt.Chart().mark_rule(strokeWidth=1.5).encode(x="low:Q", x2="high:Q", y=y)
     return layered(values, bars, ranges, row_figures(y))
+
+
+def waterfall(values: Sequence[Mapping[str, Any]], axis: alt.Axis, colours: Mapping[str, str]) -> alt.LayerChart:
+    """A bar from `start` to `end` for each `label`, in the colour of its `kind`, with its `figure` in words."""
+    y = rows("label", [row["label"] for row in values], spare=FIGURE_WIDTH)
+    bars = (
+        alt.Chart()
+        .mark_bar()
+        .encode(
+            x=alt.X("start:Q", axis=axis),
+            x2="end:Q",
+            y=y,
+            color=colour("kind", colours),
+            tooltip=tooltip(label="Step", figure="Amount"),
+        )
+    )
+    return layered(values, bars, row_figures(y))
 
 
 def row_figures(y: alt.Y) -> alt.Chart:

@@ -9,6 +9,7 @@ from silicon_playbook.present.chapters.adoption import predicted, required
 from silicon_playbook.present.charts.capacity import capacity_charts
 from silicon_playbook.present.charts.confidence import tornado
 from silicon_playbook.present.charts.costs import cost_by_line, cumulative_cash
+from silicon_playbook.present.charts.gap import gap_by_cause
 from silicon_playbook.present.charts.risk_matrix import risk_matrix
 from silicon_playbook.present.charts.shortlist import shortlist_costs
 from silicon_playbook.present.charts.timeline import span, timeline
@@ -19,15 +20,17 @@ from silicon_playbook.result.plans import Plan
 
 _MOST_SWINGS = 5
 _MOST_ROWS = 16
+_MOST_BIDS = 8
 _MOST_WARNINGS = 3
 _MOST_CAUTIONS = 8
 
 
 def compose(report: Report) -> dict[str, Any]:
-    result, best = report.result, report.result.best
+    result, best = report.result, report.result.advised
     front = _decision(report, best) if best else _obstacles(report)
     evidence = [
         parts.spare(6, _holdings(report, best)) if best else None,
+        _bids(report),
         _options(report),
         parts.spare(5, _confidence(report, best) if best else _ruled_out(report)),
         _steps(report) if best else None,
@@ -41,13 +44,57 @@ def compose(report: Report) -> dict[str, Any]:
         "edition": str(report.edition or ""),
         "issue": formats.capitalised(report.edition.issue) if report.edition else "",
         "confidential": result.confidential,
-        "verdict": result.recommendation.verdict,
-        "verdict_name": formats.VERDICTS[result.recommendation.verdict],
+        "tone": summary.badge(report).tone,
+        "verdict_name": summary.badge(report).text,
+        "signing": _signing(report),
         "headline": summary.headline(report),
         "figures": [asdict(figure) for figure in summary.key_figures(report)],
-        "front": [parts.callout("Next step", summary.next_step(report)), *filter(None, front)],
+        "front": [parts.callout("Next step", summary.next_step(report)), *filter(None, (*_judgement(report), *front))],
         "evidence": list(filter(None, evidence)),
     }
+
+
+def _signing(report: Report) -> str:
+    """What a signature means. Empty where there is nothing to sign."""
+    judged = report.result.proposed
+    if report.result.advised is None:
+        return ""
+    if judged is None:
+        return "Signing accepts the recommendation above. It does not approve what the title asks."
+    return {
+        "approve": "Signing approves the proposal.",
+        "pilot": "Signing approves the pilot, and nothing beyond it.",
+        "amend": "Signing accepts the amended plan above, and not the proposal as it was made.",
+        "reject": "Signing rejects the proposal, and accepts the plan above in its place.",
+    }[judged.outcome]
+
+
+def _judgement(report: Report) -> list[Part | None]:
+    change, gap = report.changes.latest_change if report.changes else None, gap_by_cause(report)
+    why = parts.section("Why", parts.bullets([*summary.reasons(report), *summary.reversals(report)]))
+    return [
+        parts.callout(f"The decision changed in version {change.version}", f"It was {change.was}") if change else None,
+        parts.columns(parts.figure(gap, HALF_WIDTH), why) if gap else why,
+        parts.section("It is a tie", parts.bullets(summary.tie(report))),
+    ]
+
+
+def _bids(report: Report) -> Part | None:
+    def money(amount: float | None) -> str:
+        return formats.NO_FIGURE if amount is None else report.money(amount)
+
+    rows = (
+        [
+            f"{summary.bid_name(bid)}, {summary.bid_terms(bid, quote)}",
+            *map(money, (bid.committed, bid.up_front, bid.tco, bid.expected_cost)),
+            f"Wins at {to_win}." if (to_win := summary.bid_price_to_win(bid)) else bid.reason,
+        ]
+        for bid, quote in summary.quoted_bids(report)
+    )
+    header = ["Bid", "Commits", "Up front", "Total cost", "Expected cost", "Where it stands"]
+    return parts.section(
+        "The bids", parts.table(header, rows, [4.6, 1.3, 1.2, 1.2, 1.3, 3.4], [1, 2, 3, 4], _MOST_BIDS)
+    )
 
 
 def _decision(report: Report, best: Plan) -> list[Part | None]:
@@ -55,7 +102,7 @@ def _decision(report: Report, best: Plan) -> list[Part | None]:
         [
             p.workload,
             f"{p.label}; {summary.fleet(p)}",
-            f"{summary.outcome(report, p)} ({formats.GRADES[p.grade]})",
+            summary.graded_outcome(report, p),
             report.money(p.tco),
         ]
         for p in best.placements
@@ -68,7 +115,10 @@ def _decision(report: Report, best: Plan) -> list[Part | None]:
         ),
         parts.columns(
             parts.section("Largest risks", parts.bullets(summary.risks(report))),
-            parts.section("What would change the answer", parts.bullets(summary.what_would_change(report))),
+            parts.section(
+                "What would change the answer",
+                parts.bullets([*summary.what_would_change(report), *summary.break_evens(report)]),
+            ),
         ),
         parts.section("Before you sign", parts.bullets(summary.cautions(report), _MOST_CAUTIONS)),
         parts.section("Near misses", parts.bullets(why for why, _ in summary.near_misses(report))),
@@ -99,8 +149,8 @@ def _options(report: Report) -> Part | None:
         return None
     header, *rows = summary.shortlist_table(report)
     return parts.section(
-        "The options" if report.result.best else "The plans that break the budget",
-        parts.table(header, rows, [6.6, 1.3, 2.4, 1.8, 1.6], range(1, len(header)), _MOST_ROWS),
+        "The options" if report.result.advised else "The plans that break the budget",
+        parts.table(header, rows, [6.6, *[1.4] * (len(header) - 1)], range(1, len(header)), _MOST_ROWS),
         parts.note(summary.ranking_note(report)),
         parts.spare(
             2,
@@ -120,7 +170,7 @@ def _confidence(report: Report, best: Plan) -> Part | None:
     return parts.section(
         "What could go wrong",
         parts.columns(
-            parts.figure(tornado(report, best, swings), HALF_WIDTH) if swings else None,
+            parts.figure(tornado(report, report.result.plans[0], swings), HALF_WIDTH) if swings else None,
             parts.figure(risk_matrix(report.result.checklists.plans[0]), HALF_WIDTH),
         ),
         parts.table(["Risk", "At stake", "What to do"], rows, [1.6, 4, 5]),

@@ -6,7 +6,7 @@
 #let rule = rgb("#e3e6eb")
 #let panel = rgb("#f5f7fa")
 #let accent = rgb("#1f5aa6")
-#let tones = (proceed: rgb("#00684b"), pilot: rgb("#7d5200"), "none": rgb("#a33800"))
+#let tones = (good: rgb("#00684b"), caution: rgb("#7d5200"), bad: rgb("#a33800"), accent: accent)
 #let small(body) = text(size: 7.5pt, fill: muted, body)
 
 #let edition = if memo.edition != "" { memo.edition }
@@ -96,7 +96,7 @@
 #block(above: 1.1em, below: 1em, text(size: 19pt, strong(memo.title)))
 #text(fill: muted, memo.basis)
 
-#block(above: 2em, below: 1.2em, inset: (x: 9pt, y: 5pt), radius: 9pt, fill: tones.at(memo.verdict),
+#block(above: 2em, below: 1.2em, inset: (x: 9pt, y: 5pt), radius: 9pt, fill: tones.at(memo.tone),
   text(fill: white, strong(memo.verdict_name)))
 #block(below: 1.6em, text(size: 13.5pt, strong(memo.headline)))
 #if memo.figures.len() > 0 {
@@ -104,15 +104,17 @@
 }
 #memo.front.map(draw).join()
 
-// An inset leaves room to sign even at the top of a page.
-#let signatures = block(above: 1em, inset: (top: 4em), breakable: false, grid(
-  columns: (2fr, 2fr, 1fr),
-  column-gutter: 14pt,
-  ..("Approved by", "Signature", "Date").map(name => grid.cell(
-    stroke: (top: 0.5pt + muted), inset: (top: 5pt), small(name),
-  )),
-))
-#if memo.verdict != "none" { signatures }
+#let signatures = block(above: 1.4em, breakable: false, {
+  block(below: 3.6em, strong(memo.signing))
+  grid(
+    columns: (2fr, 2fr, 1fr),
+    column-gutter: 14pt,
+    ..("Decided by", "Signature", "Date").map(name => grid.cell(
+      stroke: (top: 0.5pt + muted), inset: (top: 5pt), small(name),
+    )),
+  )
+})
+#if memo.signing != "" { signatures }
 
 // The decision has the first page to itself, unless it has already run over.
 #[#metadata(none) <decision-end>]

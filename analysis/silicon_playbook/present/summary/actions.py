@@ -1,6 +1,5 @@
 """What a plan asks its signer to do with each of its holdings: in one sentence, and as dated steps."""
 
-import re
 from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
@@ -15,6 +14,8 @@ from silicon_playbook.result.plans import Plan
 
 _MOST_CLAUSES = 4
 _MOST_NAMED = 3
+_MUCH_RENT = 0.2
+_SOON_MONTHS = 6
 _MOST_CHANGES_DATED = 3
 _HAD = {"owned": "own", "commitment": "have reserved"}
 
@@ -25,18 +26,10 @@ class Step(NamedTuple):
     """A whole sentence."""
 
 
-def chips(count: int, name: str) -> str:
-    """40 B200s, 256 H100 SXM chips. A name that ends in no model number takes no plural of its own."""
-    short = name.removeprefix("NVIDIA ")
-    if count == 1:
-        return f"1 {short}"
-    return f"{formats.whole(count)} {short}{'s' if re.search(r'[A-Z][0-9]+X?$', short) else ' chips'}"
-
-
 def _of(holding: Holding, count: int) -> str:
     if holding.site == "edge":
         return f"{formats.whole(count)} {holding.accelerator_name} {'device' if count == 1 else 'devices'}"
-    return chips(count, holding.accelerator_name)
+    return formats.chips(count, holding.accelerator_name)
 
 
 def _more(plan: Plan, holding: Holding, count: int, again: bool = False) -> str:
@@ -65,6 +58,7 @@ def in_a_sentence(report: Report, plan: Plan) -> str:
     for shown in (main, [holding for holding in main if holding.workloads or holding.sold_by_month]):
         clauses = [*(_clause(report, plan, holding) for holding in shown), *_services(report, plan)]
         if len(clauses) <= _MOST_CLAUSES:
+            clauses += _much_rent(plan)
             *first, last = clauses
             comma = ";" if any(", " in clause for clause in clauses) else ","
             return f"{comma} ".join([*first, f"and {last}"]) if first else last
@@ -79,12 +73,21 @@ def _fills_in(plan: Plan, holding: Holding) -> bool:
     )
 
 
+def _much_rent(plan: Plan) -> list[str]:
+    """Chips that fill in are named once they are a good part of the bill."""
+    keys = {holding.price.key for holding in plan.holdings if holding.price and _fills_in(plan, holding)}
+    rent = sum(item.total for item in plan.items if item.line == "rent" and any(f.key in keys for f in item.factors))
+    return ["rent the rest by the hour"] if rent > _MUCH_RENT * plan.spend else []
+
+
 def _services(report: Report, plan: Plan) -> list[str]:
     served: dict[str, tuple[str, ...]] = {}
     for placement in plan.placements:
         if placement.chips is None:
-            served[placement.provider] = (*served.get(placement.provider, ()), placement.workload)
-    return [f"pay {provider_name(seller)} by the token{_for(report, names)}" for seller, names in served.items()]
+            model = f" to run {placement.stand_in}" if placement.stand_in else ""
+            action = f"pay {provider_name(placement.provider)} by the token{model}"
+            served[action] = (*served.get(action, ()), placement.workload)
+    return [action + _for(report, names) for action, names in served.items()]
 
 
 def _clause(report: Report, plan: Plan, holding: Holding) -> str:
@@ -105,9 +108,18 @@ def _clause(report: Report, plan: Plan, holding: Holding) -> str:
     if holding.kind in HOURLY:
         return _rent(holding) + (f" from {start}" if first.first else "") + work
     size = _more(plan, holding, first.chips) + (f" (growing to {formats.whole(most)})" if most > first.chips else "")
+    if holding.kind == "bought" and first.chips < most == max(holding.chips_by_month[: first.first + _SOON_MONTHS]):
+        lots = f"the first {formats.whole(first.chips)} for delivery in {start}"
+        return f"buy {_more(plan, holding, most)}{_quoted_by(holding)}{work}, {lots}"
     if holding.kind == "bought":
-        return f"buy {size}{work}" + (f"{',' if work else ''} for delivery in {start}" if first.first else "")
+        return f"buy {size}{_quoted_by(holding)}{work}" + (
+            f"{',' if work else ''} for delivery in {start}" if first.first else ""
+        )
     return f"reserve {size} at {seller}{_term(holding)}" + (f" from {start}" if first.first else "") + work
+
+
+def _quoted_by(holding: Holding) -> str:
+    return f" from {provider_name(holding.provider)}" if holding.price and holding.price.offer_class == "quote" else ""
 
 
 def _term(holding: Holding) -> str:
@@ -191,7 +203,7 @@ def _acquiring_steps(report: Report, plan: Plan, holding: Holding, held: list[Pe
         work = "" if number else _for(report, holding.workloads)
         if holding.kind == "bought":
             ordered = holdings.order_month(plan, holding, month)
-            text = f"Order {what}{work}, for delivery in {_month(report, month)}"
+            text = f"Order {what}{_quoted_by(holding)}{work}, for delivery in {_month(report, month)}"
         else:
             ordered = month
             prepaid = f", and prepay {report.money(holding.prepaid)}" if holding.prepaid and not number else ""
@@ -216,7 +228,7 @@ def unused(plan: Plan) -> list[str]:
         kinds = {holding.kind for holding in own if any(holding.chips_by_month)}
         which = formats.listing((way for kind, way in _HAD.items() if kind in kinds), "or")
         found.append(
-            f"It never uses {some} of the {chips(in_hand, surplus.accelerator_name)} that you {which}. "
+            f"It never uses {some} of the {formats.chips(in_hand, surplus.accelerator_name)} that you {which}. "
             "What they cost is in the total."
         )
     return found

@@ -1,5 +1,6 @@
 """The headline figures, and the shortlist as a table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,8 +8,9 @@ from silicon_playbook import formats
 from silicon_playbook.present.holdings import first_day, prices_paid
 from silicon_playbook.present.report import Report
 from silicon_playbook.present.summary.plan import months_late
-from silicon_playbook.result import Result
 from silicon_playbook.result.plans import Plan
+
+_HALF_A_CENT = 0.005
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class KeyFigure:
 
 def key_figures(report: Report) -> list[KeyFigure]:
     """Those that this proposal has; none without a plan."""
-    best = report.result.best
+    best = report.result.advised
     if best is None:
         return []
     figures = (figure(report, best) for figure in (_cost, _delivery, _saving, _runner_up, _chance))
@@ -46,12 +48,39 @@ def net_of(plan: Plan) -> str:
     return ", ".join(filter(None, [names and f"after {names}", lost]))
 
 
+def bridge(plan: Plan) -> dict[str, float]:
+    """What takes its total cost to its expected cost, step by step."""
+    mean_npv = plan.expected_cost + plan.value_of_days_saved - plan.cost_of_late_start
+    return {
+        "Timing": plan.npv - plan.tco,
+        "Risk": mean_npv - plan.npv,
+        "Days saved": -plan.value_of_days_saved,
+        "Late start": plan.cost_of_late_start,
+    }
+
+
+def bridge_cells(report: Report, plans: Sequence[Plan]) -> dict[str, list[str]]:
+    """By step, a cell for each plan. The last two steps are left out where no plan has them."""
+    steps = {name: [bridge(plan)[name] for plan in plans] for name in bridge(plans[0])} if plans else {}
+    return {
+        name: [
+            formats.money_change(amount, report.result.currency) if abs(amount) >= _HALF_A_CENT else formats.NO_FIGURE
+            for amount in amounts
+        ]
+        for name, amounts in steps.items()
+        if name in ("Timing", "Risk") or any(amounts)
+    }
+
+
 def edge_over(report: Report, plan: Plan, cheaper: Plan) -> str:
     """Why a plan ranks above one with a lower total cost: a clause that can follow "because"."""
     days = plan.value_of_days_saved - cheaper.value_of_days_saved
     start = cheaper.cost_of_late_start - plan.cost_of_late_start
     if max(days, start) <= max(plan.npv - cheaper.npv, 0):
-        return "of the timing of its cash and its risks"
+        timing, risk = (bridge(cheaper)[step] - bridge(plan)[step] for step in ("Timing", "Risk"))
+        if timing >= risk:
+            return f"it pays later: the timing of its cash is worth {report.money(timing)}"
+        return f"it risks less: that is worth {report.money(risk)}"
     if days >= start:
         return f"its runs end sooner: the days gained are worth {report.money(days)}"
     return f"it starts sooner: the wait avoided is worth {report.money(start)}"
@@ -84,6 +113,8 @@ def _saving(report: Report, best: Plan) -> KeyFigure | None:
     label = "Saving" if best.saving >= 0 else "Extra cost"
     yardstick = "status quo" if report.has_incumbent else "best on-demand plan"
     note = f"against {report.money(today.tco)} for the {yardstick}, {today.label}"
+    gain = today.expected_cost - best.expected_cost
+    note += f"; {report.money(abs(gain))} {'less' if gain >= 0 else 'more'} in expected cost"
     return KeyFigure("saving", label, report.money(abs(best.saving)), note)
 
 
@@ -92,21 +123,31 @@ def _runner_up(report: Report, best: Plan) -> KeyFigure | None:
     if second is None:
         return None
     gap = formats.money_change(second.expected_cost - best.expected_cost, report.result.currency)
-    return KeyFigure("runner_up", "Runner-up", gap, f"in expected cost, for {second.label}")
+    label = "Tied with" if any(plan is second for plan in report.tied_plans) else "Runner-up"
+    return KeyFigure(
+        "runner_up",
+        label,
+        gap,
+        f"over this plan’s expected cost of {report.money(best.expected_cost)}, for {second.label}",
+    )
 
 
 def _chance(report: Report, best: Plan) -> KeyFigure | None:
     if report.runner_up is None:
         return None
     note = f"among the {len(report.result.plans)} plans on the shortlist"
+    note += ", if it proves fast enough" if any(placement.unmeasured for placement in best.placements) else ""
     return KeyFigure("chance", "Chance it is best", formats.chance(best.probability_best), note)
 
 
-def roles(result: Result, plan: Plan) -> list[str]:
-    recommendation = result.recommendation
+def roles(report: Report, plan: Plan) -> list[str]:
+    result = report.result
+    as_asked = result.proposed is not None and result.proposed.plan is not None
     held = {
-        "recommended": plan.id == recommendation.plan,
-        "fallback": plan.id == recommendation.fallback,
+        "recommended": plan is result.advised,
+        "proposed" if as_asked else "the proposal’s hardware": plan is report.proposed_plan,
+        "tied": plan is not result.advised and any(plan is other for other in report.tied_plans),
+        "fallback": plan is report.fallback,
         "status quo": plan.status_quo,
         "needs a pilot": not plan.proven,
         "over budget": any(plan.id == other.id for other in result.over_budget),
@@ -115,36 +156,36 @@ def roles(result: Result, plan: Plan) -> list[str]:
 
 
 def shortlist_table(report: Report) -> list[list[str]]:
-    """A header, then a row for each plan in view."""
-    contested = report.runner_up is not None
-    header = ["Plan", "Total cost", "80% range", "Expected cost", "Chance best" if contested else "Pays out"]
-    rows = [
-        [
-            f"{plan.label} ({', '.join(held)})" if (held := roles(report.result, plan)) else plan.label,
-            report.money(plan.tco),
-            cost_range(report, plan),
-            report.money(plan.expected_cost),
-            formats.chance(plan.probability_best) if contested else report.money(plan.spend),
-        ]
-        for plan in report.plans_in_view
-    ]
-    return [header, *rows]
+    """A header, then a row for each plan in view, from its total cost across to the figure that ranks it."""
+    plans, contested = report.plans_in_view, report.runner_up is not None
+    columns = {
+        "Plan": [f"{p.label} ({', '.join(held)})" if (held := roles(report, p)) else p.label for p in plans],
+        "Total cost": [report.money(plan.tco) for plan in plans],
+        **bridge_cells(report, plans),
+        "Expected cost": [report.money(plan.expected_cost) for plan in plans],
+    }
+    if contested:
+        columns["Chance best"] = [formats.chance(plan.probability_best) for plan in plans]
+    else:
+        columns["Pays out"] = [report.money(plan.spend) for plan in plans]
+    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
 
 def ranking_note(report: Report) -> str:
     plans = report.plans_in_view
-    earned = ", less the value of the days saved" if any(plan.value_of_days_saved for plan in plans) else ""
-    late = ", plus a charge for starting late" if any(plan.cost_of_late_start for plan in plans) else ""
-    stand_in = (
-        " The profile names no hardware in use today, so the best on-demand plan stands in as the status quo."
-        if report.status_quo and not report.has_incumbent
-        else ""
-    )
-    return (
-        "Total cost is undiscounted, with every input at its central value. "
-        "Plans are ranked by expected cost, which allows for risk: "
-        f"the present value averaged over the simulated outcomes{earned}{late}.{stand_in}"
-    )
+    sentences = [
+        "Plans are ranked by expected cost. Total cost is undiscounted, with every input at its central value. "
+        "Timing discounts it to the start, and risk is what averaging over the simulated outcomes adds.",
+        any(plan.value_of_days_saved for plan in plans)
+        and "Days saved is the worth of ending runs before their deadlines.",
+        any(plan.cost_of_late_start for plan in plans) and "A late start is charged at the work’s own cost.",
+        report.result.advised is not report.result.best
+        and "The proposal’s plan is listed first, since it is tied with the best.",
+        report.status_quo
+        and not report.has_incumbent
+        and "The profile names no hardware in use today, so the best on-demand plan stands in as the status quo.",
+    ]
+    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
 
 
 def basis(report: Report) -> str:

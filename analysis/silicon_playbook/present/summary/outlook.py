@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 from silicon_playbook import formats
@@ -11,8 +12,9 @@ from silicon_playbook.present.summary.actions import unused
 from silicon_playbook.present.summary.figures import edge_over, net_of
 from silicon_playbook.present.summary.plan import timings
 from silicon_playbook.result.checklists import Risk
-from silicon_playbook.result.confidence import FlipPoint, TargetPrice
+from silicon_playbook.result.confidence import FlipPoint, TargetPrice, Threshold
 from silicon_playbook.result.plans import Plan, Remedy
+from silicon_playbook.scenario.variables import PRICE
 
 _MOST_CHANGES = 3
 _MOST_PASSED_OVER = 2
@@ -23,10 +25,11 @@ _EVEN_ODDS = 0.5
 
 def cautions(report: Report) -> list[str]:
     """What qualifies the headline."""
-    best = report.result.best
+    best = report.result.advised
     if best is None:
         return []
     found = [
+        *_of_services(report, best),
         *_passed_over(report, best),
         _fallback(report, best),
         _close_call(report, best),
@@ -39,20 +42,49 @@ def cautions(report: Report) -> list[str]:
         *(unused(best) if best.holdings else [_idle_hardware(report, best)]),
         _sales(report, best),
         _doubtful_claims(report),
-        *report.result.recommendation.get_a_quote,
-        None if report.runner_up else "No other strategy passes every limit, so there is nothing to fall back on.",
+        *report.result.quotes_to_get,
+        _no_rival(report),
     ]
     return [text for text in found if text]
 
 
+def _of_services(report: Report, best: Plan) -> Iterator[str]:
+    for placement in best.placements:
+        work = formats.quoted(placement.workload)
+        if placement.stand_in:
+            yield (
+                f"For {work}, {placement.stand_in} stands in for {report.workload(placement.workload).model.name}. "
+                "Whether its quality will do is your judgement: this report compares only cost and speed, "
+                "for the same numbers of tokens."
+            )
+        if placement.unmeasured:
+            marks = (m for m in report.result.adoption.pass_marks if m.unit == "ms" and m.subject.startswith(work))
+            limits = formats.listing(f"{m.measure.lower()} at most {formats.milliseconds(m.mark)}" for m in marks)
+            yield f"The speed of {placement.label} has not been measured. For {work}, the pilot must show {limits}."
+
+
+def _no_rival(report: Report) -> str | None:
+    if report.runner_up:
+        return None
+    far = [one for one in report.result.platforms if one.expected_cost_over_best]
+    if not far:
+        return "No other strategy passes every limit at a cost worth weighing, so there is nothing to fall back on."
+    gap = report.money(far[0].expected_cost_over_best or 0)
+    return f"There is nothing near to fall back on: {far[0].label} is expected to cost {gap} more."
+
+
 def _passed_over(report: Report, best: Plan) -> list[str]:
-    """What a team has piloted or had quoted is what its proposal asks about, so the page says why that lost."""
+    """What a team has piloted or had quoted is what its proposal asks about, so the page says why that lost.
+
+    The bids and the verdict on a proposed plan say it for themselves.
+    """
     profile, chosen = report.inputs.profile, {placement.accelerator for placement in best.placements}
     chosen |= {holding.accelerator for holding in best.holdings if holding.workloads}
     live = (quote for quote in profile.quotes if (quote.valid_until or date.max) >= report.result.as_of)
-    quotes = (quote for quote in live if isinstance(quote, Quote) and not quote.confidential)
+    quotes = (quote for quote in live if isinstance(quote, Quote) and not (quote.confidential or report.result.bids))
+    chosen |= {entry.accelerator for entry in profile.proposal.plan if entry.accelerator}
     asked = {quote.accelerator: "for which you have a quote" for quote in quotes}
-    asked |= {pilot.accelerator: "which you piloted" for pilot in profile.pilots}
+    asked |= {pilot.accelerator: "which you piloted" for pilot in profile.pilots if pilot.accelerator}
     names = report.inputs.catalogue.accelerators
     return [
         f"{names[accelerator].name}, {how}, is not chosen: {why}."
@@ -77,7 +109,7 @@ def _why_not(report: Report, best: Plan, accelerator: str) -> str | None:
 
 
 def _fallback(report: Report, best: Plan) -> str | None:
-    if report.result.recommendation.verdict != "pilot" or report.runner_up is None:
+    if best.proven or report.runner_up is None:
         return None
     if report.fallback is None:
         return "There is no fallback: no plan on a platform that your team runs passes every limit."
@@ -86,23 +118,20 @@ def _fallback(report: Report, best: Plan) -> str | None:
 
 def _close_call(report: Report, best: Plan) -> str | None:
     second = report.runner_up
-    if second is None:
+    if second is None or report.tied_plans or best.probability_best >= _EVEN_ODDS:
         return None
-    if second.expected_cost - best.expected_cost < _CLOSE * best.tco:
-        return f"It is a close call: the lead over {second.label} is under {formats.percent(_CLOSE)} of the cost."
-    if best.probability_best < _EVEN_ODDS:
-        return "It is the best on average, but more often than not some other plan turns out better."
-    return None
+    return "It is the best on average, but more often than not some other plan turns out better."
 
 
 def _why_dearer(report: Report, best: Plan) -> str | None:
-    today = report.status_quo
-    if today is None or best.saving is None or best.saving >= 0:
+    today, result = report.status_quo, report.result
+    if today and today.tco < best.tco and today in result.over_budget:
+        return f"It costs {report.money(best.tco - today.tco)} more than the status quo, which breaks the budget."
+    behind = (plan for plan in result.plans if plan.expected_cost > best.expected_cost and plan.tco < best.tco)
+    if (cheaper := min(behind, key=lambda plan: (not plan.status_quo, plan.tco), default=None)) is None:
         return None
-    dearer = f"It costs {report.money(-best.saving)} more than the status quo"
-    if today in report.result.over_budget:
-        return f"{dearer}, which breaks the budget."
-    return f"{dearer}, and wins because {edge_over(report, best, today)}."
+    name, more = "the status quo" if cheaper.status_quo else cheaper.label, report.money(best.tco - cheaper.tco)
+    return f"It costs {more} more in total than {name}, and ranks above it because {edge_over(report, best, cheaper)}."
 
 
 def too_slow(best: Plan) -> str | None:
@@ -182,19 +211,44 @@ def risk_in_brief(report: Report, risk: Risk) -> str:
 
 
 def what_would_change(report: Report) -> list[str]:
-    """The leading flip points, then the price at which the runner-up wins."""
+    """Where the main decision changes, then the price at which the runner-up wins."""
     confidence, second = report.result.confidence, report.runner_up
     if report.result.best is None:
         return []
-    changes = [_flip(report, flip) for flip in confidence.flip_points[:_MOST_CHANGES]]
+    points: Sequence[Threshold | FlipPoint] = (
+        confidence.flip_points if confidence.thresholds is None else confidence.thresholds
+    )
+    # A price is the one input that a buyer can act on, so the likeliest change in one is always given.
+    price = next((point for point in points if point.key.startswith(PRICE)), None)
+    shown = list(points[:_MOST_CHANGES])
+    if price and price not in shown:
+        shown[-1] = price
+    changes = [threshold(report, p) if isinstance(p, Threshold) else _flip(report, p) for p in shown]
     if not changes and confidence.searched:
         searched = formats.count(len(confidence.searched), "input")
-        changes.append(f"Of {searched} searched, none changes the answer on its own.")
-    flipped = {flip.key for flip in confidence.flip_points[:_MOST_CHANGES]}
-    for target in confidence.target_prices:
-        if second and target.plan == second.id and flipped.isdisjoint(price.key for price in target.prices):
+        what = "the hardware or the way of paying for it" if confidence.flip_points else "the answer"
+        changes.append(f"Of {searched} searched, none changes {what} on its own.")
+    is_said = second is report.proposed_plan or any(second and bid.plan == second.id for bid in report.result.bids)
+    for target in confidence.target_prices if second and not (is_said or report.tied_plans) else ():
+        if second and target.plan == second.id and {p.key for p in shown}.isdisjoint(p.key for p in target.prices):
             changes.append(price_to_win(report, target))
     return changes[:_MOST_CHANGES] or ["Only a new offer or a looser limit would give another answer."]
+
+
+def threshold(report: Report, point: Threshold) -> str:
+    variable, is_above = report.result.variable(point.key), point.direction == "above"
+    digits = formats.digits_apart(variable, point.value)
+    value, now = formats.variable_value(variable, point.value, digits), formats.variable_figure(variable, None, digits)
+    clearly = " clearly" if point.settles_a_tie else ""
+    then = f"{point.plan_label} wins{clearly}" if point.plan_label else "no plan fits"
+    chance = "" if point.probability is None else f"; {formats.chance(point.probability)} chance"
+    work, _, field = point.key.removeprefix("workloads.").rpartition(".")
+    if field == "runs_per_year":
+        return f"If {formats.quoted(work)} has {value} instead of {now}{chance and f' ({chance[2:]})'}, {then}."
+    # Pinning an input removes the doubt that fleets are sized for, so even its central value can change the plan.
+    if variable.value >= point.value if is_above else variable.value <= point.value:
+        return f"{variable.label}: if it is confirmed at {value}, {then}."
+    return f"{variable.label}: if it {'rises' if is_above else 'falls'} to {value} (now {now}{chance}), {then}."
 
 
 def _flip(report: Report, flip: FlipPoint) -> str:
@@ -213,7 +267,7 @@ def _flip(report: Report, flip: FlipPoint) -> str:
 
 def price_to_win(report: Report, target: TargetPrice) -> str:
     label = report.result.plan(target.plan).label
-    win, wins = ("win", "wins") if report.result.best else ("fit the budget", "fits the budget")
+    win, wins = ("win", "wins") if report.result.advised else ("fit the budget", "fits the budget")
     if not target.prices:
         return f"{label} pays only prices that the best plan pays too, so no discount favours it."
     if target.cut is None:

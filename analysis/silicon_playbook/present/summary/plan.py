@@ -22,31 +22,9 @@ _ACTIONS = {
 }
 
 
-def headline(report: Report) -> str:
-    """The recommendation, as an instruction."""
-    best = report.result.best
-    if best is None:
-        return _no_plan(report)
-    if report.result.recommendation.verdict == "proceed":
-        return formats.sentence(instruction(report, best))
-    unproven = formats.listing(port.name for port in best.ports if not port.piloted)
-    return f"Pilot {unproven or best.label} before you commit. If it passes, {instruction(report, best)}."
-
-
 def instruction(report: Report, plan: Plan) -> str:
     """What to keep, sell, buy and rent. A record made before plans had holdings is told from its placements."""
     return actions.in_a_sentence(report, plan) if plan.holdings else _actions(plan)
-
-
-def _no_plan(report: Report) -> str:
-    result = report.result
-    budget = report.inputs.profile.finance.budget
-    if result.over_budget and budget is not None:
-        return f"No plan that meets the other limits fits the budget of {report.money(budget)}."
-    stuck = dict.fromkeys(remedy.workload for remedy in result.recommendation.remedies if remedy.workload)
-    if stuck:
-        return f"No option in scope can run {formats.listing(map(formats.quoted, stuck), 'or')} within its limits."
-    return "No plan meets all of this proposal’s limits at once."
 
 
 def _actions(plan: Plan) -> str:
@@ -134,7 +112,12 @@ def outcome(report: Report, placement: Placement) -> str:
         speeds.append(f"{formats.milliseconds(placement.tpot_ms)} a {unit}")
     if placement.ttft_ms is not None and unit == "token":
         speeds.append(f"the first in {formats.milliseconds(placement.ttft_ms)}")
-    return ", ".join(speeds) or "speed not published"
+    return ", ".join(speeds) or "speed not measured"
+
+
+def graded_outcome(report: Report, placement: Placement) -> str:
+    """With how its speed is known."""
+    return outcome(report, placement) + (f" ({formats.GRADES[placement.grade]})" if placement.has_speed else "")
 
 
 def months_late(report: Report, placement: Placement) -> int:
@@ -188,7 +171,7 @@ def other_costs(plan: Plan) -> list[tuple[str, str, float]]:
 
 def placement_lines(report: Report) -> list[str]:
     """One line for each workload of the best plan. A shared pool is described once, on its first workload's line."""
-    best, lines = report.result.best, []
+    best, lines = report.result.advised, []
     described: set[str] = set()
     for placement in best.placements if best else ():
         if first := next((name for name in placement.shared_with if name in described), None):
@@ -196,7 +179,5 @@ def placement_lines(report: Report) -> list[str]:
         else:
             where = f"{placement.label}; {fleet(placement)}"
             described.add(placement.workload)
-        lines.append(
-            f"{placement.workload}: {where}; {outcome(report, placement)} ({formats.GRADES[placement.grade]})."
-        )
+        lines.append(f"{placement.workload}: {where}; {graded_outcome(report, placement)}.")
     return lines

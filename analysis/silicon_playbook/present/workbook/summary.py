@@ -49,11 +49,11 @@ def write_summary(sheet: Sheet, report: Report, plans: Sequence[PlanCells], inpu
 
 def _about(report: Report) -> list[str]:
     result = report.result
-    verdict = formats.VERDICTS[result.recommendation.verdict]
+    verdict = summary.badge(report).text
     edition = f"Proposal {report.edition}. " if report.edition else ""
     return [
-        f"Verdict: {verdict}" + (f". {result.best.label}" if result.best else ""),
-        *([summary.headline(report)] if result.best else []),
+        f"Verdict: {verdict}" + (f". {result.advised.label}" if result.advised else ""),
+        *([summary.headline(report)] if result.advised else []),
         f"{edition}Costs in {result.currency} over {formats.months(result.horizon_months)} from "
         f"{formats.day(result.start)}, with prices judged at {formats.day(result.as_of)}.",
         *(["Confidential."] if result.confidential else []),

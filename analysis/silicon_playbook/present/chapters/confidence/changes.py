@@ -3,7 +3,7 @@
 import shlex
 
 from silicon_playbook import formats
-from silicon_playbook.present import blocks
+from silicon_playbook.present import blocks, summary
 from silicon_playbook.present.blocks import Html, Tile
 from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import plan_name
@@ -28,6 +28,12 @@ def flip_points(report: Report) -> Html:
             if flipped
             else f"Of {searched} searched one at a time, none changes the best plan."
         ),
+        blocks.join(
+            blocks.paragraph(blocks.strong("Where the main decision changes")),
+            blocks.bullets(summary.threshold(report, point) for point in confidence.thresholds),
+        )
+        if confidence.thresholds
+        else None,
         blocks.table(
             "Flip points, likeliest first; those that change only a seller or a minor workload come last",
             header,
@@ -66,7 +72,10 @@ def _flip(report: Report, flip: FlipPoint) -> list[str | None]:
             f"now {formats.variable_figure(variable, None, digits)}",
         ),
         None if flip.probability is None else formats.chance(flip.probability),
-        flip.plan_label or "No plan fits",
+        blocks.detail(
+            flip.plan_label or "No plan fits",
+            "tied with the best today" if flip.plan in report.result.recommendation.tied_with else None,
+        ),
     ]
 
 

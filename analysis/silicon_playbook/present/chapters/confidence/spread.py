@@ -36,17 +36,22 @@ def _how_sure(report: Report, best: Plan) -> list[str | None]:
             f"{best.label} has no rival on the shortlist.",
             f"Over {draws}, its cost’s 80% range is {summary.cost_range(report, best)}.",
         ]
-    lead = report.money(report.runner_up.expected_cost - best.expected_cost)
+    lead = report.money(report.result.plans[1].expected_cost - best.expected_cost)
     likeliest = max(report.result.plans, key=lambda plan: plan.probability_best)
     return [
         f"{best.label} is the best of the shortlist in {formats.chance(best.probability_best)} of {draws}.",
         f"{likeliest.label} wins more often, in {formats.chance(likeliest.probability_best)}, but is worse on average."
         if likeliest.probability_best > best.probability_best
         else None,
-        f"On average it leads the runner-up by {lead}."
+        f"On average it leads the runner-up by {lead}{', which is a tie' if report.tied_plans else ''}."
         if likeliest.probability_best <= best.probability_best
         else None,
     ]
+
+
+def _shortfall(plan: Plan) -> str:
+    is_unknown = any(placement.unmeasured for placement in plan.placements)
+    return "Unknown" if is_unknown else formats.chance(plan.probability_missing_limit)
 
 
 def _tiles(report: Report, best: Plan) -> Html:
@@ -62,7 +67,7 @@ def _tiles(report: Report, best: Plan) -> Html:
         else None,
         Tile(
             "Chance of a shortfall",
-            formats.chance(best.probability_missing_limit),
+            _shortfall(best),
             "missing a deadline, a load or a latency limit",
         ),
         Tile("Expected regret", report.money(best.expected_regret), "what perfect foresight would save")
@@ -87,7 +92,7 @@ def ranges(report: Report) -> Html:
         notes.append("Regret is how much more a plan costs, on average, than the best plan of each outcome.")
     if plans[0].probability_over_budget is not None:
         columns["Chance over budget"] = [formats.chance(plan.probability_over_budget or 0) for plan in plans]
-    columns["Chance of a shortfall"] = [formats.chance(plan.probability_missing_limit) for plan in plans]
+    columns["Chance of a shortfall"] = [_shortfall(plan) for plan in plans]
     confidence = formats.percent(report.inputs.profile.finance.confidence)
     notes.append(
         "A shortfall is a deadline, a load or a latency limit that a plan misses. "
@@ -113,7 +118,7 @@ def drivers(report: Report) -> Html:
     header = ["Input", "80% range", "NPV at low end", "NPV at high end"]
     rows = [_swing_cells(report, swing) for swing in swings]
     return blocks.join(
-        tornado(report, report.plans_in_view[0], swings[:_MOST_SWINGS]).html(),
+        tornado(report, report.result.plans[0], swings[:_MOST_SWINGS]).html(),
         blocks.folded(
             "Every input’s swing",
             blocks.table("One input at a time", header, rows, numeric=[2, 3]),

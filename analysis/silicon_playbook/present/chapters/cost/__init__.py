@@ -2,8 +2,18 @@
 
 from silicon_playbook.present.chapters.cost.bill import answer, bill, cash
 from silicon_playbook.present.chapters.cost.holdings import capacity
-from silicon_playbook.present.chapters.cost.ownership import outside_estimates, own_or_rent
+from silicon_playbook.present.chapters.cost.ownership import break_even, outside_estimates, own_or_rent
 from silicon_playbook.present.chapters.cost.units import unit_costs
 from silicon_playbook.present.chapters.cost.workings import arithmetic
 
-__all__ = ["answer", "arithmetic", "bill", "capacity", "cash", "outside_estimates", "own_or_rent", "unit_costs"]
+__all__ = [
+    "answer",
+    "arithmetic",
+    "bill",
+    "break_even",
+    "capacity",
+    "cash",
+    "outside_estimates",
+    "own_or_rent",
+    "unit_costs",
+]

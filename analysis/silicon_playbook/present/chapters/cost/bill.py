@@ -1,5 +1,7 @@
 """What the plans cost, on what, and when."""
 
+from collections.abc import Sequence
+
 from silicon_playbook import formats
 from silicon_playbook.present import blocks, summary
 from silicon_playbook.present.blocks import Html, Row, Tile
@@ -90,19 +92,28 @@ def bill(report: Report) -> Html:
         Row([formats.COST_LINES[line], *(_amount(report, plan.costs.get(line)) for plan in plans)])
         for line in lines_of(plans)
     ]
-    return blocks.join(cost_by_line(report).html(), _side_by_side(report, "The bill, line by line", "Line", rows))
+    return blocks.join(
+        cost_by_line(report).html(),
+        _side_by_side(report, "The bill, line by line", "Line", rows, _to_expected_cost(report, plans)),
+    )
 
 
 def _amount(report: Report, amount: float | None) -> str | None:
     return report.money(amount) if amount else None
 
 
-def _side_by_side(report: Report, caption: str, subject: str, rows: list[Row]) -> Html:
-    """A column for each compared plan, ending in its total."""
+def _to_expected_cost(report: Report, plans: list[Plan]) -> list[Row]:
+    steps = (Row([name, *cells]) for name, cells in summary.bridge_cells(report, plans).items())
+    name = blocks.detail("Expected cost", "Plans are ranked by it")
+    return [*steps, Row([name, *(blocks.strong(report.money(plan.expected_cost)) for plan in plans)], highlight=True)]
+
+
+def _side_by_side(report: Report, caption: str, subject: str, rows: list[Row], after: Sequence[Row] = ()) -> Html:
+    """A column for each compared plan, with its total."""
     plans = compared_plans(report)
     total = Row(["Total cost", *(blocks.strong(report.money(plan.tco)) for plan in plans)], highlight=True)
     header = [subject, *(plan_name(report, plan) for plan in plans)]
-    return blocks.table(caption, header, [*rows, total], numeric=range(1, len(header)), grid=True)
+    return blocks.table(caption, header, [*rows, total, *after], numeric=range(1, len(header)), grid=True)
 
 
 def cash(report: Report) -> Html:
@@ -132,6 +143,7 @@ def _measures(report: Report) -> Html:
     columns: dict[str, list[str | None]] = {
         "Total cost": [report.money(plan.tco) for plan in plans],
         "NPV": [report.money(plan.npv) for plan in plans],
+        "Expected cost": [report.money(plan.expected_cost) for plan in plans],
         "Peak cash": [report.money(plan.peak_cash) for plan in plans],
     }
     notes = []
@@ -143,6 +155,6 @@ def _measures(report: Report) -> Html:
         notes.append("The budget is held against cash paid out, before any resale or tax relief.")
     rows = (plan_row(report, plan, *cells) for plan, *cells in zip(plans, *columns.values(), strict=True))
     return blocks.join(
-        blocks.table("Every plan, in the central case", ["Plan", *columns], rows, numeric=range(1, len(columns) + 1)),
+        blocks.table("Every plan", ["Plan", *columns], rows, numeric=range(1, len(columns) + 1)),
         blocks.note(*notes),
     )

@@ -32,7 +32,7 @@ def capacity(report: Report) -> Html:
 
 def _table(report: Report, plan: Plan) -> Html:
     rows = (_cells(report, plan, holding) for holding in plan.holdings)
-    caption = "What the recommended plan holds" if plan is report.result.best else f"Held by {plan.label}"
+    caption = "What the recommended plan holds" if plan is report.result.advised else f"Held by {plan.label}"
     return blocks.table(caption, holdings.HEADER, rows)
 
 

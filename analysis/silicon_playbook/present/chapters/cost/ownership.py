@@ -2,9 +2,10 @@
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.references import InfrastructureCost, load_references
-from silicon_playbook.present import blocks
+from silicon_playbook.present import blocks, summary
 from silicon_playbook.present.blocks import Html, Row
 from silicon_playbook.present.charts import own_or_rent as charts
+from silicon_playbook.present.charts.break_even import host_or_pay
 from silicon_playbook.present.report import Report
 from silicon_playbook.result.costs import OwnOrRent
 
@@ -57,7 +58,7 @@ def _verdict(case: OwnOrRent) -> list[str]:
 
 def _smaller_fleet(report: Report, case: OwnOrRent) -> str | None:
     """Why a plan may buy where owning the largest fleet from the first day, for this work alone, would not pay."""
-    for placement in report.result.best.placements if report.result.best else ():
+    for placement in report.result.advised.placements if report.result.advised else ():
         same = (placement.workload, placement.accelerator) == (case.workload, case.accelerator)
         owned = [chips for chips in placement.committed_chips_by_year if chips]
         if not (same and placement.procurement == "purchase" and owned):
@@ -174,3 +175,16 @@ def _difference(report: Report, case: OwnOrRent) -> Html:
         blocks.bullets(reason for reason in reasons if reason),
         blocks.note("The catalogue holds the outside estimates as totals, so they cannot be matched line by line."),
     )
+
+
+def break_even(report: Report) -> Html:
+    """Hosting against paying by the token."""
+    parts = []
+    for case in report.result.break_evens:
+        chart = host_or_pay(report, case)
+        at = "that load" if case.load else "today’s load"
+        parts += [
+            chart.html() if chart else blocks.paragraph(summary.break_even(case)),
+            blocks.paragraph(case.hosting and f"The best hosted plan at {at} is {case.hosting}."),
+        ]
+    return blocks.join(*parts)

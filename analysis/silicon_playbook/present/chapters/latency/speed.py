@@ -103,7 +103,7 @@ def _cells(report: Report, service: Service, placement: Placement) -> list[str |
         blocks.detail(charts.replica_label(placement), load),
         *(formats.milliseconds(time) if time else None for time in times),
         report.money(cost.amount) if (cost := _unit_cost(placement)) else None,
-        blocks.grade_badge(placement.grade),
+        blocks.grade_badge(placement.grade) if placement.has_speed else blocks.badge("not measured", "caution"),
     ]
 
 

@@ -1,0 +1,41 @@
+"""Which changes of decision the site tells its readers of, and remembers through later versions."""
+
+import itertools
+from collections.abc import Sequence
+
+from silicon_playbook.present.changes import standing_line
+from silicon_playbook.publish.records import Announced, Summary
+from silicon_playbook.publish.shortlist import decision_in, standing
+from silicon_playbook.result import Result
+from silicon_playbook.result.changes import DecisionChange
+from silicon_playbook.result.plans import Plan
+
+
+def _named(result: Result, plan: Plan | None) -> str:
+    verdict, parts = decision_in(plan)
+    return " ".join([verdict, result.proposed.outcome if result.proposed else "", *sorted(map(repr, parts))])
+
+
+def first_announced(result: Result, version: int, earlier: Sequence[Summary] = ()) -> Announced:
+    """For a first version, or for the last of `earlier` if that was recorded before announcements were kept."""
+    changed = [(old, new) for old, new in itertools.pairwise(earlier) if new.decision_changed]
+    changes = (
+        DecisionChange(
+            version=new.standing.version, was=standing_line(old.standing), became=standing_line(new.standing)
+        )
+        for old, new in reversed(changed)
+    )
+    line = standing_line(standing(result, version))
+    return Announced(decision=_named(result, result.advised), line=line, change=next(changes, None))
+
+
+def announced_after(old: Result, earlier: Sequence[Summary], new: Result, version: int) -> Announced:
+    """`earlier` ends with the summary of `old`. What was announced stands for as long as it is among the best."""
+    last = earlier[-1].announced or first_announced(old, earlier[-1].standing.version, earlier)
+    tied = (new.advised, new.best, *map(new.plan, new.recommendation.tied_with))
+    if last.decision in (_named(new, plan) for plan in tied):
+        return last
+    now = first_announced(new, version)
+    before = earlier[-1].standing
+    was = standing_line(before) if _named(old, old.advised) == last.decision else last.line
+    return now.model_copy(update={"change": DecisionChange(version=version, was=was, became=now.line)})

@@ -1,0 +1,120 @@
+"""The verdict on what was asked: the proposed plan, each bid, each platform and any tie."""
+
+from datetime import date
+from typing import Literal, TypeAlias
+
+from silicon_playbook.frozen import Frozen
+from silicon_playbook.inputs.terms import Procurement
+from silicon_playbook.result.plans import Plan
+
+Outcome: TypeAlias = Literal["approve", "pilot", "amend", "reject"]
+GapCause: TypeAlias = Literal[
+    "chips",
+    "chip_price",
+    "overhang",
+    "capacity",
+    "running",
+    "porting",
+    "waiting",
+    "shortfall",
+    "tax",
+    "days_saved",
+    "late_start",
+]
+"""`capacity` is hardware, rent and per-token fees.
+
+Between two fleets it is split into `chips`, `chip_price` and `overhang`, which is contract months past the horizon.
+"""
+
+
+class GapPart(Frozen):
+    cause: GapCause
+    amount: float
+    """In expected cost, over the best plan's."""
+
+
+class Proposed(Frozen):
+    outcome: Outcome
+    plan: Plan | None
+    """The proposal in its strongest form. None if it breaks a limit other than the budget."""
+    expected_cost_over_best: float | None
+    """None without a plan on both sides."""
+    reasons: tuple[str, ...]
+    """Whole sentences, the deciding one first."""
+    request: str
+    """What was asked, as it follows "do not": "buy 64 MI355Xs"."""
+    because: str
+    """The deciding reason, as a clause."""
+    advised: str | None
+    """The id of the plan to act on: the best, unless the proposal, as asked or amended, is tied with it."""
+    on_its_hardware: str | None
+    """The id of the best plan on the same hardware, at any size and on any terms."""
+    gap: tuple[GapPart, ...]
+    """Adds up to `expected_cost_over_best`. Where `plan` is None, it is the gap of `on_its_hardware`."""
+    reversals: tuple[str, ...]
+    """What would change an `amend` or a `reject`, in whole sentences."""
+
+
+class Bid(Frozen):
+    """One of the profile's quotes. Its costs are those of the best whole plan that takes it up."""
+
+    provider: str
+    accelerator: str | None
+    """None for a per-token service."""
+    name: str
+    """Of the accelerator, or of the service's model."""
+    procurement: Procurement
+    term_months: int | None
+    price: float
+    """As quoted: in `currency`, for one `per`, before any discount. For a service, that of input tokens."""
+    currency: str
+    per: str
+    valid_until: date | None
+    plan: str | None = None
+    """None where there is no such plan, or it is too far behind to be listed."""
+    workloads: tuple[str, ...] = ()
+    """Those that it takes in that plan."""
+    chips: int | None = None
+    """The most that are bought, signed for or rented under it."""
+    committed: float | None = None
+    """What its first order or term binds you to pay."""
+    up_front: float | None = None
+    """The part of that which is paid on signing or on delivery."""
+    tco: float | None = None
+    expected_cost: float | None = None
+    price_to_win: float | None = None
+    """In the terms of `price`, with a service's other prices cut alike. None if it wins now, or at no price."""
+    reason: str = ""
+    """Why it wins, loses or cannot be used, in whole sentences."""
+
+
+class PlatformStanding(Frozen):
+    """A platform's best plan with main work on it, whether or not that is on the shortlist."""
+
+    platform: str
+    label: str | None
+    """None where no plan can use it."""
+    tco: float | None
+    expected_cost_over_best: float | None
+    reason: str
+
+
+class BreakEven(Frozen):
+    """The best per-token service for one workload, against the best way to host it, as its load changes."""
+
+    workload: str
+    key: str
+    """Of its load, for `--set`."""
+    unit: str
+    load_now: float
+    service: str
+    hosting: str | None
+    """The label of the best hosted plan at `load`, or else at today's. None where nothing can host it."""
+    load: float | None
+    """Where the two cost the same. None if they do not within `loads`."""
+    hosting_wins_above: bool
+    """Whether hosting is the cheaper above that load or, with none, at every load."""
+    loads: tuple[float, ...]
+    service_costs: tuple[float | None, ...]
+    """The whole plan's expected cost at each of `loads`, as is the next."""
+    hosting_costs: tuple[float | None, ...]
