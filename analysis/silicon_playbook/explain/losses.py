@@ -14,7 +14,6 @@ from silicon_playbook.supply.holdings import chips_by_month
 _CAUSES: dict[GapCause, str] = {
     "chips": "it pays for more chip-hours",
     "chip_price": "it pays more for each chip",
-    "overhang": "its contract runs on past the horizon",
     "capacity": "its capacity costs more",
     "running": "it costs more to run",
     "porting": "it needs a port and a pilot",
@@ -38,6 +37,8 @@ def main_cause(choice: Choice, best: Choice, scenario: Scenario) -> str:
     cause = max(gap, key=lambda part: part.amount).cause if gap else "capacity"
     theirs, ours = own_parts(choice, best), own_parts(best, choice)
     (held, most), (best_held, best_most) = _sizes(theirs, scenario), _sizes(ours, scenario)
+    if cause == "overhang":
+        return f"its contract runs on after the {formats.months(scenario.horizon_months)} that are planned for"
     if cause == "chips" and held > best_held > 0 and (held, best_held) != (most, best_most):
         return f"it holds {formats.count(held, 'chip')} against {formats.whole(best_held)}"
     if cause == "chips" and most > best_most:
@@ -47,7 +48,7 @@ def main_cause(choice: Choice, best: Choice, scenario: Scenario) -> str:
     if cause == "capacity" and any(isinstance(part, Subscription) for part in theirs):
         return "its per-token fees are higher"
     if cause == "capacity" and any(isinstance(part, Subscription) for part in ours):
-        return "its chips cost more than paying by the token"
+        return "hosting costs more than paying by the token"
     if cause == "capacity" and any(isinstance(p, Pool) and len(p.acquired) < len(p.holdings) for p in ours):
         return "it pays for chips that the best plan does without"
     if cause == "porting" and all(isinstance(part, Subscription) for part in theirs):

@@ -57,7 +57,7 @@ COST_LINES = {
 GAP_CAUSES = {
     "chips": "Number of chips",
     "chip_price": "Price of each chip",
-    "overhang": "Contract months past the horizon",
+    "overhang": "Contract time after the period",
     "capacity": "Hardware, rent and per-token fees",
     "running": "Power, space, staff and support",
     "porting": "Porting and pilots",

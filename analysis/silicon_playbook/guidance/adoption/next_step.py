@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from datetime import date
 
 from silicon_playbook import formats
-from silicon_playbook.guidance.adoption.route import Journey, pilot_end_month
+from silicon_playbook.guidance.adoption.route import Journey, is_booked, pilot_end_month
 from silicon_playbook.guidance.adoption.timeline import advance_trial_span, terms_span
 from silicon_playbook.guidance.adoption.trials import Trial
 from silicon_playbook.guidance.case import Case
 from silicon_playbook.guidance.orders import chips_in_words
+from silicon_playbook.inputs.prices.providers import provider_name
 
 _MOST_TRIALS_NAMED = 2
 
@@ -60,7 +61,7 @@ def _before_signing(case: Case, journey: Journey) -> str:
     """Counted back from the day on which the cash flows have it signed or begun."""
     tasks: dict[int, list[tuple[date, str]]] = defaultdict(list)
     if journey.sign_month is not None:
-        ask = "ask for a written quote and terms" if case.findings.quotes_to_get else "ask for terms"
+        ask = f"ask {_sellers(journey)}for {'a written quote and terms' if case.findings.quotes_to_get else 'terms'}"
         tasks[journey.sign_month].append((terms_span(case, journey.sign_month)[0], ask))
     if trials := journey.advance_trials:
         trial = f"start a {case.rules.adoption.trial_days}-day trial of {_subjects(trials)}"
@@ -71,6 +72,21 @@ def _before_signing(case: Case, journey: Journey) -> str:
         dated = ", and ".join(f"{task} on {formats.day(day)}" for day, task in sorted(tasks[month]))
         sentences.append(f"To {goal} on {_day(case, month)}, {dated}.")
     return " ".join(sentences) or f"There is nothing to sign. Move the work on {_day(case, journey.rollout_month)}."
+
+
+def _sellers(journey: Journey) -> str:
+    """Of what is signed first, with a space after them. Empty unless all are known by name."""
+    first = [order.holding for order in journey.orders if order.order_month == journey.sign_month]
+    is_booked_too = any(
+        is_booked(journey.plan, p) and p.order_month == journey.sign_month for p in journey.plan.placements
+    )
+    if (
+        is_booked_too
+        or not first
+        or any(h.kind == "bought" and h.price and h.price.offer_class != "quote" for h in first)
+    ):
+        return ""
+    return f"{formats.listing(dict.fromkeys(provider_name(holding.provider) for holding in first))} "
 
 
 def _start(case: Case, journey: Journey) -> str:

@@ -78,11 +78,8 @@ def bid_lines(report: Report) -> list[str]:
         if bid.tco is not None and bid.expected_cost is not None:
             size = f"For {formats.count(bid.chips, 'chip')} it" if bid.chips else "It"
             up_front = report.money(bid.up_front) if bid.up_front else "nothing"
-            paid = (
-                f"commits {report.money(bid.committed)}, with {up_front} up front"
-                if bid.committed
-                else "commits nothing"
-            )
+            paid = f"commits {report.money(bid.committed or 0)}, with {up_front} up front"
+            paid = paid if bid.committed else "commits nothing"
             sentences.append(
                 f"{size} {paid}. Total cost {report.money(bid.tco)}; expected cost {report.money(bid.expected_cost)}."
             )
