@@ -237,6 +237,17 @@ def measurements(names):
     }
 
 
+def plan_entries(names):
+    hardware = mapping(
+        {"accelerator": st.sampled_from(ACCELERATORS)},
+        procurement=one_of("purchase", *RENTALS),
+        provider=one_of("aws", "lambda"),
+        chips=one_of(1, 8, 100, 2048),
+        workloads=some_of(names),
+    )
+    return st.one_of(hardware, hardware, mapping({"provider": one_of("groq", "fireworks")}, workloads=some_of(names)))
+
+
 @st.composite
 def profiles(draw, max_workloads=3):
     proposal = draw(mapping({"title": st.sampled_from(TITLES)}, start=one_of("2025-01-01", "2027-01-31")))
@@ -248,6 +259,7 @@ def profiles(draw, max_workloads=3):
     drawn = draw(st.lists(dated, min_size=1, max_size=max_workloads))
     named = [{"name": f"work {number}.x", **workload} for number, workload in enumerate(drawn)]
     measured = measurements([workload["name"] for workload in named])
+    proposal |= draw(mapping(plan=st.lists(plan_entries([w["name"] for w in named]), min_size=1, max_size=2)))
     checks = st.dictionaries(st.sampled_from(CHECKS), one_of("pass", "fail", "unknown"))
     possible = {"tokens_per_second": one_of(2, 20)}  # A pilot beyond the peak is refused; a claim is not.
     return finance | draw(

@@ -43,7 +43,7 @@ def test_terminal_json_book_memo_and_workbook_agree(tmp_path):
     def money(amount):
         return formats.money(amount, "EUR")
 
-    best, verdict = result["plans"][0], formats.VERDICTS[result["recommendation"]["verdict"]]
+    best, verdict = result["plans"][0], formats.OUTCOMES[result["proposed"]["outcome"]]
     cost = money(best["tco"])
     spread = f"80% range {money(best['tco_interval']['low'])} to {money(best['tco_interval']['high'])}"
     chance = formats.chance(best["probability_best"])

@@ -17,7 +17,7 @@ def test_lists_the_problems_of_every_profile_with_status_2(tmp_path):
     done = check(tmp_path, a=GOOD.replace("budget", "budgit").replace("1.45", "0.5"), b=GOOD, c="")
     first, second, third = done.stderr.splitlines()
     assert done.returncode == 2
-    assert first.startswith("a, line 9: finance.budgit: unknown key 'budgit'; did you mean 'budget'?")
+    assert first.startswith("a, line 11: finance.budgit: unknown key 'budgit'; did you mean 'budget'?")
     assert second == "a, line 19: facility.pue: expected at least 1 and at most 10, not '0.5'"
     assert third.startswith("c, line 1: is empty")
     assert done.stdout.startswith("b: OK (frontier-70b; 2 workloads")
@@ -26,5 +26,5 @@ def test_lists_the_problems_of_every_profile_with_status_2(tmp_path):
 def test_warnings_have_their_place_and_do_not_fail(tmp_path):
     done = check(tmp_path, a=GOOD.replace("h100-sxm", "H100"), b=GOOD)
     assert done.returncode == 0
-    assert "Warning: a, line 16: team.incumbent: 'H100' was taken as" in done.stderr
+    assert "Warning: a, line 18: team.incumbent: 'H100' was taken as" in done.stderr
     assert "share one history" in done.stderr

@@ -49,9 +49,8 @@ def test_the_flip_and_the_target_are_where_the_two_bills_meet(quick_runs_agree, 
     result = analyze_inputs(quoted(one_chip, quotes=quotes, finance=FLAT_PRICES, assumptions=NO_OVERHEADS))
     flip = next(flip for flip in result.confidence.flip_points if "price:" in flip.key)
     assert (flip.direction, flip.value) == ("above", pytest.approx(3, rel=0.01))
-    h200, mi300x = result.confidence.target_prices
-    assert h200.prices[0].target == pytest.approx(2, rel=0.01)
-    assert mi300x.cut is None, "its port costs more than the whole rent"
+    assert result.confidence.target_prices[0].prices[0].target == pytest.approx(2, rel=0.01)
+    assert result.bids[2].reason.endswith("No price would make it win."), "its port costs more than the whole rent"
 
 
 def test_a_plan_that_fails_on_budget_alone_stays_in_view_with_its_price():

@@ -113,3 +113,28 @@ def test_an_unused_rental_does_not_change_how_many_servers_are_bought(tokens, ch
 
     assert bought() == bought(quote("h100-sxm", "on-demand", 50, provider="cloud"))
     assert bought()[0] == [chips]
+
+
+def test_three_quotes_are_three_bids_side_by_side():
+    result = analyze_inputs(inputs("three-quotes"))
+    assert [bid.provider for bid in result.bids] == ["coreweave", "nebius", "aws"]
+    assert [bid.plan for bid in result.bids] == [plan.id for plan in result.plans]
+    assert [bid.tco for bid in result.bids] == pytest.approx([plan.tco for plan in result.plans])
+    assert [bid.price_to_win for bid in result.bids] == [None, 3.39, 3.39]
+    assert [plan.label.rpartition(" at ")[2] for plan in result.plans] == ["CoreWeave", "Nebius", "AWS"]
+
+
+def test_a_per_token_quote_with_no_measured_speed_is_piloted_first():
+    result = analyze_inputs(inputs("api-quote"))
+    assert (result.recommendation.verdict, result.bids[0].plan) == ("pilot", result.best.id)
+    assert result.plan(result.recommendation.fallback).placements[0].accelerator == "b200"
+    assert ("ms", 30) in [(mark.unit, mark.mark) for mark in result.adoption.pass_marks]
+
+
+def test_the_sponsors_64_chips_are_costed_and_rejected_with_the_causes_of_the_gap():
+    plan = "proposal.plan=[{accelerator: mi355x, procurement: purchase, chips: 64}]"
+    proposed = analyze_inputs(inputs("sponsor", plan)).proposed
+    (bought,) = (holding for holding in proposed.plan.holdings if holding.kind == "bought")
+    assert (proposed.outcome, max(bought.chips_by_month), bought.price.amount) == ("reject", 64, 290_000 / 8)
+    assert sum(part.amount for part in proposed.gap) == pytest.approx(proposed.expected_cost_over_best)
+    assert {"chips", "porting", "running"} <= {part.cause for part in proposed.gap if part.amount > 0}

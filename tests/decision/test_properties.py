@@ -51,6 +51,11 @@ def test_any_valid_profile_analyses_and_its_sums_add_up(profile):
     assert (result.recommendation.verdict == "none") == (not result.plans) == bool(result.recommendation.remedies)
     assert [plan.expected_cost for plan in result.plans] == sorted(plan.expected_cost for plan in result.plans)
     assert not result.plans or sum(plan.probability_best for plan in result.plans) == pytest.approx(1)
+    assert len(result.bids) == len(inputs.profile.quotes)
+    assert (result.proposed is None) == (not inputs.profile.proposal.plan)
+    if result.proposed and result.proposed.expected_cost_over_best is not None:
+        gap = sum(part.amount for part in result.proposed.gap)
+        assert gap == pytest.approx(result.proposed.expected_cost_over_best, abs=1e-6 * abs(result.best.npv) + 0.01)
     for plan in (*result.plans, *result.over_budget):
         assert sum(plan.costs.values()) == pytest.approx(plan.tco) == sum(plan.monthly_cash)
         assert (plan.spend <= (inputs.profile.finance.budget or math.inf) * 1.000001) == (plan in result.plans)

@@ -51,14 +51,15 @@ def test_every_placement_meets_its_limits_and_physics(name):
 
 
 @every_example
-def test_the_shortlist_holds_each_platform_once_and_no_strategy_twice(name):
-    result = example_report(name).result
-    plans = (*result.plans, *result.over_budget)
-    strategies = [
-        tuple((p.accelerator, p.procurement) for p in plan.placements) for plan in plans if not plan.status_quo
-    ]
+def test_the_shortlist_has_no_strategy_twice_unasked_and_each_platform_has_its_distance(name):
+    report = example_report(name)
+    result, asked = report.result, {report.proposed_plan and report.proposed_plan.id}
+    asked |= {result.recommendation.status_quo, *(bid.plan for bid in result.bids)}
+    unasked = [plan for plan in (*result.plans, *result.over_budget) if plan.id not in asked]
+    strategies = [tuple((p.stand_in or p.accelerator, p.procurement) for p in plan.placements) for plan in unasked]
     assert len(set(strategies)) == len(strategies)
-    assert {option.platform for option in result.options} == {platform for plan in plans for platform in plan.platforms}
+    assert all(plan.expected_cost < 3.5 * result.best.npv for plan in unasked if plan is not report.fallback)
+    assert {option.platform for option in result.options} == {one.platform for one in result.platforms if one.label}
 
 
 @every_example

@@ -101,7 +101,7 @@ def test_hiring_comes_before_the_trial():
 
 def test_a_platform_that_has_passed_its_pilot_is_not_piloted_again():
     changes = {
-        "recommendation.verdict": "proceed",
+        "plans.0.proven": True,
         "plans.0.ports.0.piloted": True,
         "plans.0.ports.0.pilot_months": 0,
         "plans.0.placements.0.grade": "measured",
@@ -176,7 +176,8 @@ def test_the_pilots_block_reads_back_with_nothing_measured_or_passed(tmp_path, e
     result = (pilot_report() if example == "trainium-migration" else example_report(example)).result
     (pilot,) = load_inputs(pasted(tmp_path, example, result.adoption.pilots_yaml), None).profile.pilots
     placement = result.best.placements[0]
-    assert (pilot.accelerator, pilot.workload) == (placement.accelerator, placement.workload)
+    assert pilot.workload == placement.workload
+    assert (pilot.accelerator, pilot.provider) == ((placement.accelerator, None) if placement.chips else (None, "groq"))
     assert {pilot.tokens_per_second, pilot.tpot_ms, pilot.ttft_ms, pilot.fallback_share} == {None}
     assert set(pilot.checks.values()) <= {"unknown"}
 

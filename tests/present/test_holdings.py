@@ -55,7 +55,7 @@ def held(kind, name, *stretches, **fields):
 
 
 def holding(*held, near_misses=(), **fields):
-    report = example_report("trainium-migration")
+    report = example_report("trainium-migration", "proposal.plan=null")
     best = report.result.best.model_copy(update={"holdings": held, **fields})
     return Report(report.inputs, report.result.model_copy(update={"plans": (best,), "near_misses": near_misses}))
 

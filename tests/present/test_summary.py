@@ -4,9 +4,10 @@ from datetime import date
 
 import pytest
 
-from examples import example_report
+from examples import PROFILES, example_report
 from silicon_playbook.present import summary
 from silicon_playbook.present.report import Report
+from silicon_playbook.present.summary.figures import bridge
 from silicon_playbook.result.confidence import FlipPoint
 from silicon_playbook.result.performance import Interval
 from silicon_playbook.result.plans import Port
@@ -61,15 +62,22 @@ def planned(name="A", **fields):
 
 def reported(*plans, flips=(), **recommended):
     report = example_report("frontier-70b")
-    plain = {"verdict": "proceed", "plan": plans[0].id, "fallback": None, "get_a_quote": ()}
+    plain = {"verdict": "proceed", "plan": plans[0].id, "fallback": None, "get_a_quote": (), "tied_with": ()}
     result = changed(
         report.result,
         plans=plans,
         over_budget=(),
+        proposed=None,
+        platforms=(),
         adoption=changed(report.result.adoption, caveat=None),
         recommendation=changed(report.result.recommendation, **(plain | recommended)),
         confidence=changed(
-            report.result.confidence, flip_points=flips, pilot=None, target_prices=(), searched=("a", "b")
+            report.result.confidence,
+            flip_points=flips,
+            pilot=None,
+            target_prices=(),
+            searched=("a", "b"),
+            thresholds=None,
         ),
     )
     return Report(report.inputs, result)
@@ -98,7 +106,7 @@ def test_a_shared_fleet_is_bought_once_and_two_like_fleets_twice():
 
 
 def test_a_pilot_comes_before_the_purchase_and_names_its_fallback():
-    report = reported(planned(ports=(PORT,)), planned("B", tco=12.5e6), verdict="pilot", fallback="B")
+    report = reported(planned(ports=(PORT,), proven=False), planned("B", tco=12.5e6), verdict="pilot", fallback="B")
     assert summary.headline(report) == "Pilot AMD ROCm before you commit. If it passes, buy 512 X1."
     assert summary.cautions(report) == ["If the pilot fails, fall back on B, at $12.5M."]
 
@@ -117,17 +125,20 @@ def test_a_winner_that_costs_more_says_so_and_why():
     report = reported(planned(saving=-2e6, value_of_days_saved=4e6), today)
     assert ("Extra cost", "$2M") in [(figure.label, figure.value) for figure in summary.key_figures(report)]
     assert summary.cautions(report) == [
-        "It costs $2M more than the status quo, and wins because its runs end sooner: the days gained are worth $3M."
+        "It costs $2M more in total than the status quo, and ranks above it because its runs end sooner: "
+        "the days gained are worth $3M."
     ]
 
 
 @pytest.mark.parametrize(
     ("wait", "reason"),
-    [(3e6, "it starts sooner: the wait avoided is worth $3M"), (1e4, "of the timing of its cash and its risks")],
+    [(3e6, "it starts sooner: the wait avoided is worth $3M"), (1e4, "it risks less: that is worth $3.99M")],
 )
 def test_a_late_start_is_the_reason_only_where_it_closes_the_gap(wait, reason):
     report = reported(planned(saving=-2e6), planned("B", tco=8e6, status_quo=True, cost_of_late_start=wait))
-    assert summary.cautions(report) == [f"It costs $2M more than the status quo, and wins because {reason}."]
+    assert summary.cautions(report) == [
+        f"It costs $2M more in total than the status quo, and ranks above it because {reason}."
+    ]
 
 
 def test_the_cash_signed_for_stands_beside_a_net_total():
@@ -164,9 +175,52 @@ def test_claims_that_do_not_hold_up_reach_the_signer():
     )
 
 
-def test_a_near_tie_is_called_one():
-    report = reported(planned(), planned("B", expected_cost=9.1e6))
-    assert summary.cautions(report) == ["It is a close call: the lead over B is under 2% of the cost."]
+def test_a_tie_is_called_one_with_the_plan_that_commits_least():
+    signed = changed(example_report("three-bids").result.best.holdings[0], committed=4e6)
+    plans = (planned(holdings=(signed,)), planned("B", expected_cost=9.1e6))
+    report = reported(*plans, tied_with=("B",), commits_least="B", settled_by=("finance.discount_rate",))
+    assert summary.cost_in_brief(report) == "That costs $10M over 3 years. It is a tie with B."
+    assert summary.tie(report) == [
+        "The evidence cannot tell these apart: A; B. Their expected costs lie within $100k.",
+        "B commits least: nothing at first, against $4M.",
+        "To settle it, get a firmer figure for “Discount rate”.",
+    ]
+
+
+@pytest.mark.parametrize("name", PROFILES)
+def test_each_row_of_the_ranking_leads_from_its_total_to_its_expected_cost(name):
+    for plan in example_report(name).plans_in_view:
+        steps = bridge(plan)
+        assert plan.tco + sum(steps.values()) == pytest.approx(plan.expected_cost)
+        mean_npv = sum(plan.npv_percentiles) / len(plan.npv_percentiles)
+        assert plan.npv + steps["Risk"] == pytest.approx(mean_npv, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("example", "badge", "headline"),
+    [
+        (
+            ("trainium-migration",),
+            ("Reject", "bad"),
+            "Do not move to AWS Trainium 2: it takes 112 chips against 48, and is expected to cost $3.38M more. "
+            "Instead, reserve 48 H100 SXM chips at AWS on a 3-year term.",
+        ),
+        (
+            ("trainium-migration", "proposal.plan=null"),
+            ("Recommendation", "accent"),
+            "Reserve 48 H100 SXM chips at AWS on a 3-year term.",
+        ),
+        (
+            ("realtime-assistant",),
+            ("Pilot first", "caution"),
+            "Pilot Groq's service before you approve. If it passes, pay Groq by the token.",
+        ),
+    ],
+)
+def test_the_answer_leads_with_the_outcome(example, badge, headline):
+    report = example_report(*example)
+    assert (summary.badge(report), summary.headline(report)) == (badge, headline)
+    assert ("does not approve" in summary.scope_note(report)) == (report.result.proposed is None)
 
 
 def test_a_lone_plan_claims_no_chance_of_being_best():

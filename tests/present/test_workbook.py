@@ -149,7 +149,7 @@ def test_plans_that_fail_on_budget_alone_are_still_costed(tmp_path):
 def test_with_no_plan_the_summary_says_so(tmp_path):
     book = stored(written(example_report("frontier-70b", "workloads.chat.max_tpot_ms=0.05"), tmp_path))
     assert book.sheetnames == ["Summary"]
-    assert "Verdict: No plan fits" in texts(book)
+    assert "Verdict: Reject" in texts(book)
     assert any(text.startswith("Latency: ") for text in texts(book))
 
 

@@ -1,8 +1,10 @@
 import json
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
+from cases import quote, quoted, training
 from silicon_playbook import study
 from silicon_playbook.errors import InputError
 from silicon_playbook.load import load_inputs
@@ -49,6 +51,19 @@ def test_the_diff_names_the_price_that_changed_the_decision(story):
     assert [step["amount"] for step in changes["waterfall"]] == [new - old, 0, 0, 0]
     assert [move["key"] for move in changes["deciding_prices"]] == ["price:h200:rival:on-demand"]
     assert changes["moves"] == changes["deciding_prices"]
+
+
+def test_a_price_cut_that_raises_the_total_says_that_the_runs_end_sooner():
+    def version(number, price):
+        work, offers = training(tokens="1T", deadline_days=60), [quote("h100-sxm", "reserved-3y", price)]
+        inputs = quoted(work, quotes=offers, finance={"value_of_a_day": 30_000})
+        return Version(number, inputs, study.analyze_inputs(inputs), engine_digest())
+
+    sized = [version(number, price) for number, price in enumerate((3.0, 2.8, 2.6, 2.4, 2.2), 1)]
+    old, new = next(pair for pair in pairwise(sized) if tco(pair[1]) > tco(pair[0]))
+    text = as_text(compare(old, new, []))
+    assert "Yet the expected cost, which ranks the plans, fell" in text
+    assert "The new plan wins because its runs end sooner" in text
 
 
 def test_versions_may_be_compared_in_either_order(story):

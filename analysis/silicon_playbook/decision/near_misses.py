@@ -91,7 +91,7 @@ def _easings(decision: Decision, found: Survey, scenario: Scenario) -> Iterator[
         farthest = round_figure(now * (1 - _MOST_EASED if is_floor else 1 + _MOST_EASED), 3, up=is_floor)
         each = [*_admitting(key, now, found), *_fitting_in_hand(key, now, scenario), *_affording(key, now, decision)]
         within = [e for e in each if min(now, farthest) <= e.value <= max(now, farthest) and e.value != now]
-        if key in (BUDGET, _RACK) and not within:
+        if (key == _RACK and not within) or (key == BUDGET and decision.field.unconstrained):
             continue
         within.sort(key=lambda easing: (not easing.fits_on, abs(easing.value - now)))
         nearest = list({easing.value: easing for easing in reversed(within)}.values())[::-1][:_MOST_VALUES]
@@ -137,7 +137,7 @@ def _fitting_in_hand(key: str, now: float, scenario: Scenario) -> Iterator[Easin
 def _affording(key: str, now: float, decision: Decision) -> Iterator[Easing]:
     """The best plan of all, and each listed one, where only the budget bars it."""
     field, best = decision.field, decision.shortlist[0]
-    if key == BUDGET and field.unconstrained is None:
+    if key == BUDGET and not field.unconstrained:
         for choice in filter(None, (best_of(field, within_budget=False), *decision.over_budget)):
             if choice.expected_cost < best.expected_cost:
                 needed = round_figure(field.terms.use(choice.candidates, BUDGET), 3, up=True)

@@ -131,6 +131,7 @@ class Dial:
                 held_by = best_of(field := Field(self.at(holds_at)))
             if holds(held_by):
                 failed_by = self.winner_at(fails_at, among | ways_of(_near_the_best(field), field.scenario))
+                failed_by = failed_by or self.winner_at(fails_at)  # What is left may be far dearer.
                 if not holds(failed_by):
                     return Boundary(holds_at, fails_at, held_by, failed_by)
                 inside, joining = fails_at, ways_in([failed_by], self.at(fails_at))

@@ -2,7 +2,7 @@
 
 from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.decision.sensitivity import Sensitivity
-from silicon_playbook.decision.shortlist import Decision, decide
+from silicon_playbook.decision.shortlist import Decision, advised_choice, decide
 from silicon_playbook.decision.survey import survey
 from silicon_playbook.decision.targets import bid_targets
 from silicon_playbook.decision.ties import is_tied
@@ -39,7 +39,10 @@ def outline_of(inputs: Inputs) -> Outline:
     scenario = Scenario(inputs)
     decision = decide(scenario)
     plans, over_budget, _ = _plans(decision, scenario)
-    return Outline(verdict=verdict_of(decision, scenario), plans=tuple(plans), over_budget=tuple(over_budget))
+    advised = plans[decision.shortlist.index(advised_choice(decision))] if plans else None
+    return Outline(
+        verdict=verdict_of(decision, scenario), plans=tuple(plans), over_budget=tuple(over_budget), advised=advised
+    )
 
 
 def findings_of(inputs: Inputs) -> Findings:

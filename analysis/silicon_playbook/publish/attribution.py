@@ -120,7 +120,7 @@ class Attribution:
             outline = study.recommend(inputs)
         except (InputError, KeyError):  # One version's profile may name what the other's catalogue lacks.
             return _Stop(cause, inputs, None, None)
-        tco = outline.plans[0].tco * self._new.rate_from(inputs) if outline.plans else None
+        tco = outline.advised.tco * self._new.rate_from(inputs) if outline.advised else None
         return _Stop(cause, inputs, decision(outline.verdict, outline.plans), tco)
 
 

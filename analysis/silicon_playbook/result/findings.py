@@ -25,6 +25,7 @@ class Outline(Frozen):
     verdict: Verdict
     plans: tuple[Plan, ...]
     over_budget: tuple[Plan, ...]
+    advised: Plan | None
 
 
 class Findings(Frozen):

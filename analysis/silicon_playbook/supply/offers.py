@@ -169,10 +169,11 @@ def price_variable(offer_id: str, price: Price, accelerator: Accelerator, scenar
     bought = price.procurement == "purchase"
     seller = "" if bought else f" at {provider_name(price.provider)}"
     way = formats.term(price.term_months) if price.procurement == "reserved" and price.term_months else None
+    net = " (discounted)" if price.discount else ""
     discounted = f"After a discount of {formats.percent(price.discount, 4)}" if price.discount else ""
     return Variable(
         key=PRICE + offer_id,
-        label=f"{accelerator.name} {way or _PRICE_NAMES.get(price.procurement, price.procurement)} price{seller}{', net of its discount' if price.discount else ''}",
+        label=f"{accelerator.name} {way or _PRICE_NAMES.get(price.procurement, price.procurement)} price{seller}{net}",
         range=_usd_today(price, scenario).scaled((1 - (price.discount or 0.0)) / scenario.profile.finance.usd_per_unit),
         unit=("a device" if accelerator.market == "edge" else "a chip") if bought else "a chip-hour",
         style="money",

@@ -6,6 +6,8 @@ proposal:
   title: My proposal
   # id: my-proposal            # names the history in reports/; made from the title if left out
   # start: 2027-01-01
+  # plan:                      # what is asked for; the report then approves or rejects it
+  #   - {accelerator: h100-sxm, procurement: purchase, chips: 8}
 finance:
   horizon_years: 3
   # budget: $2M

@@ -77,14 +77,9 @@ def _before_signing(case: Case, journey: Journey) -> str:
 def _sellers(journey: Journey) -> str:
     """Of what is signed first, with a space after them. Empty unless all are known by name."""
     first = [order.holding for order in journey.orders if order.order_month == journey.sign_month]
-    is_booked_too = any(
-        is_booked(journey.plan, p) and p.order_month == journey.sign_month for p in journey.plan.placements
-    )
-    if (
-        is_booked_too
-        or not first
-        or any(h.kind == "bought" and h.price and h.price.offer_class != "quote" for h in first)
-    ):
+    booked = (p for p in journey.plan.placements if is_booked(journey.plan, p) and p.order_month == journey.sign_month)
+    unnamed = (h for h in first if h.kind == "bought" and h.price and h.price.offer_class != "quote")
+    if not first or any(booked) or any(unnamed):
         return ""
     return f"{formats.listing(dict.fromkeys(provider_name(holding.provider) for holding in first))} "
 

@@ -30,7 +30,7 @@ def compose(report: Report) -> dict[str, Any]:
     front = _decision(report, best) if best else _obstacles(report)
     evidence = [
         parts.spare(6, _holdings(report, best)) if best else None,
-        _bids(report),
+        parts.spare(7, _bids(report)),
         _options(report),
         parts.spare(5, _confidence(report, best) if best else _ruled_out(report)),
         _steps(report) if best else None,

@@ -1,0 +1,198 @@
+"""Each outcome for `proposal.plan`, on its merits."""
+
+import pytest
+
+from cases import PASSED, case, quote, quoted, serving, training
+from examples import example_report
+from silicon_playbook.study import analyze_inputs
+
+BIDS = [
+    quote("h100-sxm", "reserved-3y", 2.0, provider="acme"),
+    quote("h100-sxm", "reserved-3y", 2.4, provider="dearer"),
+    quote("h100-sxm", "reserved-3y", 2.01, provider="close"),
+    quote("a100-80gb", "reserved-3y", 2.0, provider="acme"),
+]
+BUSY = training(runs_per_year=15)
+LIQUID = quote("gb200", "purchase", 60_000, includes_host=True)
+
+
+def proposing(*entries):
+    return {"title": "A case", "start": "2027-01-01", "plan": list(entries)}
+
+
+def judged(*entries, work=(BUSY,), quotes=BIDS, **sections):
+    return analyze_inputs(quoted(*work, quotes=quotes, proposal=proposing(*entries), **sections))
+
+
+def held(plan, kind="contract"):
+    return max(max(holding.chips_by_month) for holding in plan.holdings if holding.kind == kind)
+
+
+@pytest.fixture(scope="module")
+def unasked():
+    return analyze_inputs(quoted(BUSY, quotes=BIDS))
+
+
+def test_without_a_plan_nothing_is_judged(unasked):
+    assert unasked.proposed is None
+    assert unasked.advised is unasked.best
+
+
+def test_the_best_plan_is_approved_whether_or_not_its_size_is_given(unasked):
+    for entry in ({}, {"provider": "acme", "procurement": "3 years", "chips": held(unasked.best)}):
+        proposed = judged({"accelerator": "h100-sxm", **entry}).proposed
+        assert (proposed.outcome, proposed.plan.id, proposed.expected_cost_over_best) == ("approve", unasked.best.id, 0)
+
+
+def test_a_plan_that_is_tied_with_the_best_is_approved_and_is_the_one_to_act_on(unasked):
+    result = judged({"accelerator": "h100-sxm", "provider": "close"})
+    assert result.proposed.outcome == "approve"
+    assert result.recommendation.plan == unasked.best.id
+    assert result.recommendation.tied_with == (result.advised.id,) == (result.proposed.plan.id,)
+    assert "ask close for terms" in result.adoption.next_step
+
+
+def test_a_platform_that_is_not_proven_is_piloted_and_approved_once_it_is():
+    cheap = [*BIDS, quote("mi300x", "reserved-3y", 0.2)]
+    big = (training(tokens="4T", runs_per_year=15),)
+    assert judged({"accelerator": "mi300x"}, work=big, quotes=cheap).proposed.outcome == "pilot"
+    pilots = [{"accelerator": "mi300x", "workload": "train", "checks": PASSED}]
+    assert judged({"accelerator": "mi300x"}, work=big, quotes=cheap, pilots=pilots).proposed.outcome == "approve"
+
+
+def test_a_dearer_seller_is_amended_and_the_whole_gap_is_the_price():
+    result = judged({"accelerator": "h100-sxm", "provider": "dearer"})
+    gap = {part.cause: part.amount for part in result.proposed.gap}
+    assert result.proposed.outcome == "amend"
+    assert result.advised is result.best
+    assert gap["chip_price"] == pytest.approx(result.proposed.expected_cost_over_best, rel=0.02)
+
+
+def test_too_many_chips_are_costed_in_full_and_amended(unasked):
+    chips = 4 * held(unasked.best)
+    proposed = judged({"accelerator": "h100-sxm", "provider": "acme", "chips": chips}).proposed
+    assert (proposed.outcome, held(proposed.plan)) == ("amend", chips)
+    assert proposed.plan.costs["rent"] == pytest.approx(chips * 3 * 8760 * 2.0)
+    assert max(proposed.gap, key=lambda part: part.amount).cause == "chips"
+
+
+def test_too_few_chips_make_no_plan_and_the_reason_gives_the_need(unasked):
+    proposed = judged({"accelerator": "h100-sxm", "chips": 4}).proposed
+    assert (proposed.outcome, proposed.plan, proposed.expected_cost_over_best) == ("amend", None, None)
+    assert f"the work needs {held(unasked.best)} chips, and 4 cannot do it" in proposed.because
+
+
+def test_a_size_is_rounded_up_to_whole_servers_and_the_reasons_say_so():
+    server = quote("h100-sxm", "purchase", 250_000, per="node", chips=8)
+    proposed = judged({"accelerator": "h100-sxm", "chips": 60}, work=(serving(),), quotes=[server]).proposed
+    assert held(proposed.plan, "bought") == 64
+    assert "The chips come in units of 8, so 60 is taken as 64." in proposed.reasons
+
+
+@pytest.mark.parametrize(
+    ("terms", "reason"),
+    [({"min_chips": 256}, "asks for at least 256 chips"), ({"max_chips": 64}, "can be counted on for only 64 chips")],
+)
+def test_a_size_outside_the_sellers_terms_makes_no_plan(terms, reason):
+    proposed = judged({"accelerator": "h100-sxm", "chips": 128}, quotes=[{**BIDS[0], **terms}]).proposed
+    assert (proposed.outcome, proposed.plan) == ("amend", None)
+    assert reason in proposed.because
+
+
+def test_hourly_rent_is_held_to_the_size_that_is_given():
+    hourly = [quote("h100-sxm", "on-demand", 3)]
+    assert held(judged({"accelerator": "h100-sxm", "chips": 64}, quotes=hourly).proposed.plan, "on-demand") == 64
+    assert judged({"accelerator": "h100-sxm", "chips": 2}, quotes=hourly).proposed.plan is None
+
+
+def test_other_hardware_that_is_clearly_better_rejects_it_and_the_gap_adds_up(unasked):
+    result = judged({"accelerator": "a100-80gb"})
+    proposed = result.proposed
+    assert (proposed.outcome, result.best.id) == ("reject", unasked.best.id)
+    assert proposed.plan == result.plan(proposed.plan.id)
+    assert proposed.expected_cost_over_best == proposed.plan.expected_cost - result.best.expected_cost
+    assert sum(part.amount for part in proposed.gap) == pytest.approx(proposed.expected_cost_over_best)
+    assert f"it takes {held(proposed.plan)} chips against {held(result.best)}" in proposed.because
+
+
+def test_a_limit_that_the_hardware_cannot_meet_rejects_it_and_says_what_would_lift_it():
+    room = {"site": "own", "liquid_cooling": False, "liquid_retrofit": False}
+    proposed = judged({"accelerator": "gb200"}, quotes=[*BIDS, LIQUID], facility=room).proposed
+    assert (proposed.outcome, proposed.plan) == ("reject", None)
+    assert proposed.because == "it needs liquid cooling, which the room lacks"
+    assert "allow liquid cooling to be fitted" in proposed.reversals[0]
+
+
+def test_a_plan_over_the_budget_keeps_its_figures(unasked):
+    result = judged({"accelerator": "a100-80gb"}, finance={"budget": 1.2 * unasked.best.spend})
+    assert result.proposed.outcome == "reject"
+    assert result.proposed.plan in result.over_budget
+    assert "over the budget" in result.proposed.because
+
+
+def test_with_no_plan_at_all_it_is_rejected():
+    result = judged({"accelerator": "h100-sxm"}, work=(serving(max_tpot_ms=0.1),))
+    assert (result.recommendation.verdict, result.proposed.outcome, result.advised) == ("none", "reject", None)
+
+
+def test_hardware_with_no_price_is_rejected_with_a_request_for_a_quote():
+    proposed = judged({"accelerator": "h200", "provider": "nobody"}).proposed
+    assert (proposed.outcome, proposed.plan) == ("reject", None)
+    assert proposed.reversals[0] == "Add a quote for it to the profile, and it will be costed."
+
+
+def test_what_is_proposed_is_weighed_though_the_accelerators_to_consider_leave_it_out():
+    assert judged({"accelerator": "a100-80gb"}, consider={"accelerators": ["h100-sxm"]}).proposed.plan is not None
+
+
+def test_entries_take_the_work_that_they_name_and_the_open_one_takes_the_rest():
+    entries = ({"accelerator": "a100-80gb", "workloads": ["serve"]}, {"accelerator": "h100-sxm"})
+    plan = judged(*entries, work=(BUSY, serving())).proposed.plan
+    assert {p.workload: p.accelerator for p in plan.placements} == {"serve": "a100-80gb", "train": "h100-sxm"}
+
+
+def test_an_entry_that_would_get_no_work_is_never_approved_with_the_rest():
+    proposed = judged({"accelerator": "h100-sxm"}, {"accelerator": "a100-80gb", "chips": 64}).proposed
+    assert proposed.outcome == "amend"
+    assert "would get no work" in proposed.because
+
+
+def test_work_that_the_hardware_cannot_run_goes_elsewhere_with_a_reason():
+    work = (BUSY, serving(model="llama-3.3-70b", own_weights=False, max_tpot_ms=5, average_requests_per_second=1))
+    proposed = analyze_inputs(case(*work, proposal=proposing({"provider": "groq"}))).proposed
+    assert {p.workload: p.provider == "groq" for p in proposed.plan.placements} == {"train": False, "serve": True}
+    assert any(reason.startswith("It does not take “train”") for reason in proposed.reasons)
+
+
+def test_naming_what_is_owned_may_mean_keeping_it_but_a_purchase_means_more():
+    owned, server = [{"accelerator": "h100-sxm", "chips": 64}], [quote("h100-sxm", "purchase", 30_000)]
+    keep, buy = (
+        judged({"accelerator": "h100-sxm", "chips": 64, **way}, quotes=server, owned=owned).proposed
+        for way in ({}, {"procurement": "purchase"})
+    )
+    assert (keep.outcome, [holding.kind for holding in keep.plan.holdings]) == ("approve", ["owned"])
+    assert (buy.outcome, held(buy.plan, "bought")) == ("amend", 64)
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome"),
+    [
+        ("frontier-70b", "approve"),
+        ("realtime-assistant", "pilot"),
+        ("three-bids", "amend"),
+        ("trainium-migration", "reject"),
+        ("research-sweeps-150b", "reject"),
+    ],
+)
+def test_the_examples_show_every_outcome(name, outcome):
+    assert example_report(name).result.proposed.outcome == outcome
+
+
+def test_the_price_and_the_speed_that_would_reverse_a_rejection_do_reverse_it():
+    price, speed = example_report("trainium-migration").result.proposed.reversals
+    times = speed.partition(" to be ")[2].partition(" times")[0]
+    for setting in (
+        f"quotes.0.price={price.partition(' at $')[2].partition(' ')[0]}",
+        f"assumptions.speed:continued-pretraining:trainium2={times}",
+    ):
+        assert example_report("trainium-migration", setting).result.proposed.outcome == "approve"

@@ -1,0 +1,63 @@
+"""What the site shows as a changed decision, and for how long."""
+
+import json
+
+import pytest
+
+from silicon_playbook.present.chapters import changes, decision
+from silicon_playbook.present.report import open_report
+from workspaces import playbook, read_json, small_workspace, write_profile, write_sheet
+
+
+def reprice(folder, number, *rows):
+    sheet = write_sheet(folder / f"cut{number}.csv", *rows)
+    return json.loads(playbook(folder, "reprice", "--prices", sheet, "--json").stdout)[0]
+
+
+def front_page(folder):
+    return (folder / "_build/site/index.html").read_text(encoding="utf-8")
+
+
+def report(folder, version):
+    return open_report(folder / f"reports/tuning/v{version}/inputs.json")
+
+
+@pytest.fixture
+def built(tmp_path):
+    folder = small_workspace(tmp_path)
+    playbook(folder, "build", write_profile(folder / "tuning.yaml"))
+    return folder
+
+
+def test_a_later_trivial_version_does_not_hide_a_changed_decision(built):
+    assert reprice(built, 2, ("h200", "rival", 1.25))["decision_changed"]
+    assert "The decision changed in this version" in decision.answer(report(built, 2))
+    assert reprice(built, 3, ("h200", "rival", 1.24)) == {
+        "proposal": "tuning",
+        "version": 3,
+        "changed": True,
+        "decision_changed": False,
+    }
+    assert 'href="tuning/v2/changes.html">Decision changed in v2' in front_page(built)
+    page = decision.answer(report(built, 3))
+    assert "The decision changed in version 2" in page
+    assert "It was H100 SXM on demand at acme" in page
+
+
+def test_a_swap_of_tied_plans_is_shown_only_once_the_new_one_is_clearly_ahead(built):
+    (target,) = read_json(built / "reports/tuning/v1/results.json")["confidence"]["target_prices"]
+    just_enough = target["prices"][0]["target"]
+    assert reprice(built, 2, ("h200", "rival", just_enough))["decision_changed"]
+    assert "Decision changed" not in front_page(built)
+    assert '"decisionChanged": true' not in (built / "_build/site/tuning/versions.js").read_text(encoding="utf-8")
+    assert "Two tied plans have swapped places" in changes.answer(report(built, 2))
+    assert not reprice(built, 3, ("h200", "rival", just_enough / 2))["decision_changed"]
+    assert "Decision changed in v3" in front_page(built)
+    assert "is now clearly ahead" in changes.answer(report(built, 3))
+
+
+def test_the_front_page_leads_with_the_outcome_and_a_new_outcome_is_a_change(built):
+    assert 'pb-accent">Recommendation<' in front_page(built)
+    playbook(built, "build", write_profile(built / "tuning.yaml", plan=[{"accelerator": "h200"}]))
+    page = front_page(built)
+    assert ('pb-bad">Reject<' in page, "Do not use H200s." in page, "Decision changed in v2" in page) == (True,) * 3
