@@ -91,7 +91,7 @@ def test_a_service_wins_once_all_its_prices_are_cut_alike():
 def test_a_quote_that_cannot_be_used_says_why(offer, reason):
     consider = {"accelerators": ["h100-sxm", "h200", "jetson-agx-orin"]}
     taken, other = analyze_inputs(quoted(BUSY, quotes=[ACME, offer], consider=consider)).bids
-    assert (taken.reason, taken.price_to_win) == ("The best plan takes it up.", None)
+    assert (taken.reason, taken.price_to_win) == ("The recommended plan takes it up.", None)
     assert (other.plan, other.tco, other.expected_cost, other.price_to_win) == (None,) * 4
     assert reason in other.reason
 
@@ -101,3 +101,17 @@ def test_a_bid_that_is_far_behind_has_its_figures_but_no_place_on_the_shortlist(
     assert len(result.plans) == 1
     assert (result.bids[1].plan, result.bids[1].price_to_win) == (None, 1.99)
     assert result.bids[1].tco > 10 * result.best.tco
+
+
+def test_a_sellers_second_quote_of_one_kind_has_its_own_plan_and_figures():
+    tier = {**ACME, "price": 1.5, "min_chips": 64}
+    small, large = analyze_inputs(quoted(BUSY, quotes=[ACME, tier])).bids
+    assert small.plan != large.plan
+    assert (large.chips, large.committed) == (64, pytest.approx(64 * 3 * 8760 * 1.5))
+    assert large.price_to_win == pytest.approx(small.committed / large.committed * 1.5, rel=0.02)
+
+
+def test_identical_bids_are_tied_and_share_the_chance_of_being_best():
+    result = analyze_inputs(quoted(BUSY, quotes=[ACME, {**ACME, "provider": "twin"}]))
+    assert [plan.probability_best for plan in result.plans] == [0.5, 0.5]
+    assert any(bid.reason.endswith("it is expected to cost the same as the best plan.") for bid in result.bids)

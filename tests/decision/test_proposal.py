@@ -138,7 +138,7 @@ def test_with_no_plan_at_all_it_is_rejected():
 def test_hardware_with_no_price_is_rejected_with_a_request_for_a_quote():
     proposed = judged({"accelerator": "h200", "provider": "nobody"}).proposed
     assert (proposed.outcome, proposed.plan) == ("reject", None)
-    assert proposed.reversals[0] == "Add a quote for it to the profile, and it will be costed."
+    assert proposed.reversals[0] == "Add a current quote for it to the profile, and it will be costed."
 
 
 def test_what_is_proposed_is_weighed_though_the_accelerators_to_consider_leave_it_out():
@@ -196,3 +196,45 @@ def test_the_price_and_the_speed_that_would_reverse_a_rejection_do_reverse_it():
         f"assumptions.speed:continued-pretraining:trainium2={times}",
     ):
         assert example_report("trainium-migration", setting).result.proposed.outcome == "approve"
+
+
+@pytest.mark.parametrize("offer", [quote("h100-sxm", "purchase", 30_000), quote("h100-sxm", "reserved-1y", 2)])
+def test_more_of_what_is_already_enough_is_costed_and_amended(offer):
+    entry = {"accelerator": "h100-sxm", "procurement": offer["procurement"], "chips": 8}
+    owned, quotes = [{"accelerator": "h100-sxm", "chips": 16}], [offer, quote("h100-sxm", "on-demand", 3)]
+    proposed = judged(entry, work=(serving(),), quotes=quotes, owned=owned).proposed
+    assert (proposed.outcome, proposed.expected_cost_over_best > 0) == ("amend", True)
+    assert "no more of it than you have" in proposed.reasons[1]
+
+
+def test_a_few_chips_of_a_whole_server_cannot_be_approved():
+    server = quote("h100-sxm", "purchase", 250_000, per="node", chips=8)
+    proposed = judged({"accelerator": "h100-sxm", "chips": 3}, work=(serving(),), quotes=[server]).proposed
+    assert (proposed.outcome, proposed.because) == ("amend", "the chips come in units of 8, so 3 cannot be had")
+
+
+def test_two_sellers_in_turn_are_approved_and_the_first_alone_loses_on_price():
+    now = quote("h100-sxm", "reserved-1y", 2.0, provider="now")
+    later = quote("h100-sxm", "reserved-1y", 1.2, provider="later", available_from="2028-01-01")
+    first, second = ({"accelerator": "h100-sxm", "provider": name} for name in ("now", "later"))
+    assert judged(first, second, quotes=[now, later]).proposed.outcome == "approve"
+    assert max(judged(first, quotes=[now, later]).proposed.gap, key=lambda part: part.amount).cause == "chip_price"
+
+
+def test_a_proposal_whose_quote_has_expired_is_told_so():
+    old = quote("h100-sxm", "reserved-3y", 1, provider="old", valid_until="2026-06-30")
+    proposed = judged({"accelerator": "h100-sxm", "provider": "old"}, quotes=[*BIDS, old]).proposed
+    assert (proposed.outcome, proposed.because) == ("amend", "its quote expired on 30 Jun 2026")
+
+
+def test_a_reversal_cuts_only_the_proposals_own_price_and_gives_it_as_it_was_quoted():
+    dear = quote("h100-sxm", "reserved-3y", 25, provider="dear", per="instance-hour", chips=8, discount="20%")
+    quotes = [{**BIDS[0], "per": "instance-hour", "chips": 8, "price": 16}, dear]
+    (reversal,) = judged({"accelerator": "h100-sxm", "provider": "dear"}, quotes=quotes).proposed.reversals
+    assert reversal.endswith("at dear (before its discount) at $19.90 an instance-hour (now $25).")
+
+
+def test_a_misspelt_seller_draws_a_warning():
+    pilots = [{"provider": "grok", "workload": "serve", "tpot_ms": 95}]
+    inputs = case(serving(), pilots=pilots, proposal=proposing({"accelerator": "b200", "provider": "lamda"}))
+    assert [text.partition("did you mean ")[2][:6] for text in inputs.prices.warnings] == ["'groq'", "'lambd"]

@@ -262,22 +262,20 @@ def test_the_least_budget_is_said_to_leave_no_margin():
     assert remedy.endswith("That leaves no margin: one time in ten the plan costs over $13M.")
 
 
+def test_what_was_piloted_and_lost_is_answered_first_unless_the_verdict_on_the_proposal_says_it():
+    said = "AWS Trainium 2, which you piloted, is not chosen: its best plan is $"
+    assert said in summary.cautions(example_report("trainium-migration", "proposal.plan=null"))[0]
+    assert said not in " ".join(summary.cautions(example_report("trainium-migration")))
+
+
 @pytest.mark.parametrize(
-    ("example", "said"),
-    [
-        (("trainium-migration",), "AWS Trainium 2, which you piloted, is not chosen: its best plan is $"),
-        (("research-sweeps-150b",), "CS-3, for which you have a quote, is not chosen: its best plan pays out $"),
-        (("research-sweeps-150b", "facility.liquid_cooling=false"), "is not chosen: it needs liquid cooling"),
-    ],
+    ("setting", "said"),
+    [("facility.liquid_cooling=false", "it needs liquid cooling"), ("quotes.0.valid_until=2026-01-31", "it expired")],
 )
-def test_what_was_piloted_or_quoted_and_lost_is_answered_first(example, said):
-    assert said in summary.cautions(example_report(*example))[0]
-
-
-@pytest.mark.parametrize("setting", ["quotes.0.confidential=true", "quotes.0.valid_until=2026-01-31"])
-def test_a_confidential_or_expired_quote_that_lost_is_not_mentioned(setting):
-    report = example_report("research-sweeps-150b", "facility.liquid_cooling=false", setting)
-    assert "Cerebras" not in " ".join(summary.cautions(report))
+def test_a_quote_that_cannot_be_used_is_among_the_bids_with_its_reason(setting, said):
+    (line,) = summary.bid_lines(example_report("research-sweeps-150b", setting))
+    assert line.startswith("Vendor: Cerebras CS-3, $2M to $3M a chip, bought")
+    assert f"It cannot be used: {said}" in line
 
 
 def test_a_first_result_on_interim_hardware_says_so():

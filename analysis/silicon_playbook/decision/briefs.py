@@ -28,7 +28,7 @@ from silicon_playbook.scenario.scenario import Scenario, remembered
 from silicon_playbook.supply.holdings import Holding, is_for_sale
 from silicon_playbook.supply.offers import Offer, credits_of, supply_rejection
 from silicon_playbook.supply.services import Service, services_for
-from silicon_playbook.supply.site import has_assumed_power
+from silicon_playbook.supply.site import has_assumed_power, it_load_kw
 
 _HEADROOM = 4
 """How far above its floor the planned peak of an uncertain load may lie."""
@@ -238,7 +238,7 @@ def cheapest(
         if isinstance(pools := pools_for(brief, scenario), Rejection):
             why = why or pools
             continue
-        pools = [pool for pool in pools if _uses_its_holdings(pool, scenario)]
+        pools = [pool for pool in pools if _uses_its_holdings(pool, scenario) or (brief.chips and brief.in_hand)]
         pools += (
             [sold for pool in pools for sold in with_sales(pool, scenario)] if scope.may_sell and brief.in_hand else []
         )
@@ -259,8 +259,13 @@ def rejection_of(violation: Violation, pool: Pool, scenario: Scenario) -> Reject
     gate, limit, needed, allowed, _ = violation
     if limit == SITE_POWER:
         load, most = formats.kilowatts(needed), formats.kilowatts(allowed)
+        chips = needed / it_load_kw(pool.accelerator, 1)
         draws = "is assumed to draw" if has_assumed_power(pool.accelerator) else "would draw"
-        return Rejection("power", f"its fleet {draws} {load}, over the room's limit of {most}", (limit, needed))
+        return Rejection(
+            "power",
+            f"its fleet of {formats.whole(chips)} {draws} {load}, over the room's limit of {most}",
+            (limit, needed),
+        )
     if gate != "supply":
         return Rejection(gate, f"it would not be ready for {formats.months(needed)}")
     offer = next((o for o in pool.offers if limit in (o.supply(True)[0], o.supply(False)[0])), pool.main_offer)

@@ -160,9 +160,8 @@ def _way(source: Offer | Service) -> str:
     if isinstance(source, Service):
         return "per-token" + (f"-{source.listing.model}" if source.stands_in else "")
     term = f"-{source.term_months}m" if source.procurement == "reserved" else ""
-    return (
-        source.procurement + term + (f"-from-{source.listing.available_from}" if source.listing.available_from else "")
-    )
+    start = f"-from-{source.listing.available_from}" if source.listing.available_from else ""
+    return source.procurement + term + start + (f"-{source.variant}" if source.variant > 1 else "")
 
 
 def _id(option: Option, sold: list[Holding]) -> str:

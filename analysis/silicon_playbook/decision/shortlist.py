@@ -105,9 +105,14 @@ def decide(scenario: Scenario) -> Decision:
         best_proven=listed(best_proven),
         proposal=proposal
         and proposal._replace(as_asked=listed(proposal.as_asked), on_its_hardware=listed(proposal.on_its_hardware)),
-        bids=[bid._replace(choice=listed(bid.choice)) for bid in bids],
+        bids=[_with_plan(bid, listed(bid.choice)) for bid in bids],
         by_platform=by_platform,
     )
+
+
+def _with_plan(bid: Bid, listed: Choice | None) -> Bid:
+    """A plan of the same id may pay that seller's list price, and not its quote."""
+    return bid._replace(choice=listed) if listed and bid.source and listed.takes_up(bid.source.id) else bid
 
 
 def advised_choice(decision: Decision) -> Choice:

@@ -9,15 +9,12 @@ from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.choice import Choice, final_parts, prices_of
 from silicon_playbook.decision.rerun import Dial, Holds, rounded, ways_in
 from silicon_playbook.decision.shortlist import Decision
-from silicon_playbook.decision.strategies import main_tasks
 from silicon_playbook.planning.plan import Plan
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.scenario.variables import Variable
 from silicon_playbook.supply.services import Service
 
-FASTEST = 3.0
 MOST_BID_TARGETS = 20
-_SPEED_TOLERANCE = 0.04
 _SHARES_TRIED = (0.5, 0.001)
 _BID_TOLERANCE = 0.003
 """Bids differ by a percent or two, so their prices to win are found more finely than other thresholds."""
@@ -30,7 +27,7 @@ class Target(NamedTuple):
     winner: Choice | None
 
 
-def _prices(plan: Plan) -> dict[str, Variable]:
+def main_prices(plan: Plan) -> dict[str, Variable]:
     return {price.key: price for part in final_parts(plan) for price in prices_of(part)}
 
 
@@ -48,7 +45,7 @@ def target_for(loser: Choice, decision: Decision, scenario: Scenario, known: Ite
     One of the `known` targets serves, if it cuts the same prices and this plan then wins, or nothing does.
     """
     assert decision.leader
-    every, leaders = _prices(loser.plan), _prices(decision.leader.plan)
+    every, leaders = main_prices(loser.plan), main_prices(decision.leader.plan)
     own = {key: price for key, price in every.items() if key not in leaders}
     for target in known:
         if own.keys() == {price.key for price in target.prices} and (target.winner or loser).id == loser.id:
@@ -74,15 +71,15 @@ def _cutting(own: dict[str, Variable], loser: Choice, decision: Decision, scenar
 
 def _least_cut(own: dict[str, Variable], dial: Dial, loser: Choice, decision: Decision, scenario: Scenario) -> Target:
     prices, among = list(own.values()), ways_in([loser, decision.best], scenario)
-    at_own_prices = _placed(c for c in loser.candidates if not own.keys().isdisjoint(_prices(c.plan)))
+    at_own_prices = _placed(c for c in loser.candidates if not own.keys().isdisjoint(main_prices(c.plan)))
     goals: list[Holds] = [
         lambda choice: choice is not None and at_own_prices <= _placed(choice.candidates),
-        lambda choice: choice is not None and not own.keys().isdisjoint(_prices(choice.plan)),
+        lambda choice: choice is not None and not own.keys().isdisjoint(main_prices(choice.plan)),
     ]
-    return _first_win(prices, goals if own else [], dial, among)
+    return first_win(prices, goals if own else [], dial, among)
 
 
-def _first_win(prices: list[Variable], goals: list[Holds], dial: Dial, among: frozenset[str]) -> Target:
+def first_win(prices: list[Variable], goals: list[Holds], dial: Dial, among: frozenset[str]) -> Target:
     for wins, share in itertools.product(goals, _SHARES_TRIED):
         if not wins(dial.winner_at(share, among)):
             continue
@@ -114,25 +111,7 @@ def _target_for_bid(bid: Bid, decision: Decision, scenario: Scenario) -> Target:
         prices = [source.price]
 
     def wins(choice: Choice | None) -> bool:
-        return choice is not None and prices[0].key in _prices(choice.plan)
+        return choice is not None and prices[0].key in main_prices(choice.plan)
 
     with Dial(lambda share: {p.key: price_at(share, p, scenario) for p in prices}, scenario, _BID_TOLERANCE) as dial:
-        return _first_win(prices, [wins], dial, ways_in([bid.choice, decision.best], scenario))
-
-
-def speed_to_win(loser: Choice, key: str, decision: Decision, scenario: Scenario) -> float | None:
-    """The least speed, as a multiple of the prediction, at which the best plan has the loser's main work as it has."""
-    main = set(main_tasks(loser, scenario))
-    wanted = {(task, where) for task, where, _ in loser.strategy(scenario) if task in main}
-
-    def wins(choice: Choice | None) -> bool:
-        return choice is not None and wanted <= {(task, where) for task, where, _ in choice.strategy(scenario)}
-
-    among = ways_in([loser, decision.best], scenario)
-    with Dial(lambda speed: {key: speed}, scenario, _SPEED_TOLERANCE) as dial:
-        if not wins(dial.winner_at(FASTEST, among)):
-            return None
-        if wins(dial.winner_at(1.0, among)):
-            return 1.0 if wins(dial.winner_at(1.0)) else None
-        boundary = dial.boundary(wins, FASTEST, 1.0, among)
-        return boundary and boundary.holds_at
+        return first_win(prices, [wins], dial, ways_in([bid.choice, decision.best], scenario))

@@ -11,7 +11,7 @@ from silicon_playbook.decision.rerun import Dial, round_figure, rounded, ways_in
 from silicon_playbook.decision.search import Field, best_of
 from silicon_playbook.decision.shortlist import Decision, advised_choice
 from silicon_playbook.decision.strategies import main_tasks
-from silicon_playbook.decision.ties import is_tied
+from silicon_playbook.decision.ties import is_near
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.scenario.variables import PRICE, Variable
 
@@ -52,13 +52,13 @@ class MainDecision:
         return winner is not None and self._main(winner) in self._tied
 
     def _has_changed(self, winner: Choice | None, pinned: Scenario, among: frozenset[str]) -> bool:
-        """A plan that is tied with the best today must by then be clearly the better."""
+        """A plan that is tied with the best today must by then lead by more than any tie does."""
         if winner is None or not (self._main(winner) == self._today or self._swaps_a_tie(winner)):
             return True
         if self._main(winner) == self._today:
             return False
         as_today = best_of(Field(pinned, among), self._is_as_today)
-        return as_today is None or not is_tied(as_today, winner, pinned)
+        return as_today is None or not is_near(as_today, winner, pinned)
 
     def change_beyond(self, flip: Flip, dial: Dial) -> Change | None:
         """On the flip's own side or, failing that, the other."""

@@ -15,12 +15,20 @@ def mean_npv(choice: Choice, scenario: Scenario) -> float:
     return abs(appraise(cash, scenario)[0])
 
 
+def is_near(rival: Choice, best: Choice, scenario: Scenario, margin: str = "tie_widest_margin") -> bool:
+    """Whether the lead is within that assumption's share of the best plan's size."""
+    return rival.expected_cost - best.expected_cost <= scenario.assumption_median(margin) * mean_npv(best, scenario)
+
+
+def chance_of_beating(rival: Choice, best: Choice, scenario: Scenario) -> float:
+    theirs, ours = (drawn(evaluate(choice.plan, scenario).net_cost) for choice in (rival, best))
+    return float(np.mean(theirs < ours))
+
+
 def is_tied(rival: Choice, best: Choice, scenario: Scenario) -> bool:
     """True for a lead too small to count, and for a modest one that the rival overturns in many of the draws."""
-    lead, size = rival.expected_cost - best.expected_cost, mean_npv(best, scenario)
-    if lead <= scenario.assumption_median("tie_margin") * size:
+    if is_near(rival, best, scenario, "tie_margin"):
         return True
-    if lead > scenario.assumption_median("tie_widest_margin") * size:
-        return False
-    theirs, ours = (drawn(evaluate(choice.plan, scenario).net_cost) for choice in (rival, best))
-    return bool(np.mean(theirs < ours) >= scenario.assumption_median("tie_chance"))
+    return is_near(rival, best, scenario) and chance_of_beating(rival, best, scenario) >= scenario.assumption_median(
+        "tie_chance"
+    )

@@ -8,7 +8,7 @@ from silicon_playbook.costs.flows import central_total
 from silicon_playbook.decision import bids
 from silicon_playbook.decision.choice import Choice, final_parts
 from silicon_playbook.decision.rerun import round_figure
-from silicon_playbook.decision.shortlist import Decision
+from silicon_playbook.decision.shortlist import Decision, advised_choice
 from silicon_playbook.decision.targets import MOST_BID_TARGETS, Target
 from silicon_playbook.decision.ties import is_tied
 from silicon_playbook.explain.holdings import holdings_of
@@ -79,12 +79,12 @@ def _costed(bid: bids.Bid, choice: Choice, target: Target | None, decision: Deci
 
 def _standing(bid: bids.Bid, choice: Choice, decision: Decision, scenario: Scenario) -> str:
     best, field = decision.best, decision.field
-    if choice is best:
+    if best and choice is advised_choice(decision):
         is_main = any(bid.source and source_of(part).id == bid.source.id for part in final_parts(choice.plan))
-        return (
-            "The best plan takes it up." if is_main else "The best plan uses it for what its other chips cannot take."
-        )
+        return f"The recommended plan {'takes it up' if is_main else 'uses it for peaks, or for part of the time'}."
+    if choice is best:
+        return "It is in the best plan, with which the proposal is tied."
     why = why_it_loses(choice, best, field)
     if best and not field.terms.exceeded(choice.candidates) and is_tied(choice, best, scenario):
-        return f"It is tied with the best plan, though {why}."
+        return f"It is tied with the best plan: {why}."
     return formats.sentence(why)

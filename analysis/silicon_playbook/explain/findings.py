@@ -78,9 +78,7 @@ def findings_of(inputs: Inputs) -> Findings:
         confidence=confidence,
         variables=tuple(_row(variable, scenario) for _, variable in sorted(sensitivity.variables.items())),
         near_misses=tuple(near_misses_of(decision, alone, scenario)),
-        proposed=proposed_of(
-            decision, described, {target.plan: target for target in confidence.target_prices}, scenario
-        ),
+        proposed=proposed_of(decision, described, list(to_win.values()), scenario),
         bids=tuple(bids_of(decision, to_win, scenario)),
         platforms=tuple(platform_standings(decision, alone, scenario)),
         break_evens=tuple(break_evens_of(decision, alone, scenario)),

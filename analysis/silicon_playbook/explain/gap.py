@@ -35,6 +35,12 @@ def own_parts(choice: Choice, other: Choice) -> list[Part]:
     return [part for part in final_parts(choice.plan) if part not in other.plan]
 
 
+def _own_and_signed(choice: Choice, other: Choice) -> list[Part]:
+    """With any contract that it holds before the work moves."""
+    before = (part for part in choice.plan if isinstance(part, Pool) and part.interim and part.acquired)
+    return [*own_parts(choice, other), *(part for part in before if part not in other.plan)]
+
+
 class _Fleet(NamedTuple):
     """The chip-months that a plan pays for in the central case, and the expected cost of one."""
 
@@ -51,7 +57,8 @@ def _fleet(parts: list[Part], scenario: Scenario) -> _Fleet | None:
         if not isinstance(part, Pool) or len(part.acquired) < len(part.holdings):
             return None
         usage, horizon = dispatch(part, scenario.central), scenario.horizon_months
-        months += float(chips_by_month(part.holdings, horizon).sum() + usage.on_demand.sum() + usage.booked.sum())
+        hourly = 0.0 if part.interim else usage.on_demand.sum() + usage.booked.sum()  # A wait has a cause of its own.
+        months += float(chips_by_month(part.holdings, horizon).sum() + hourly)
         beyond += sum(holding.chips * max(holding.span.end - horizon, 0) for holding in part.holdings)
     return _Fleet(months, beyond, _by_cause(tuple(parts), scenario)["capacity"] / (months + beyond)) if months else None
 
@@ -60,7 +67,7 @@ def gap_between(choice: Choice, best: Choice, scenario: Scenario) -> list[GapPar
     """The parts add up to the difference in expected cost. Extra chips count at the lower of the two plans' rates."""
     theirs, ours = _by_cause(choice.plan, scenario), _by_cause(best.plan, scenario)
     amounts = defaultdict(float, {cause: theirs[cause] - ours[cause] for cause in _LINES})
-    fleet, best_fleet = _fleet(own_parts(choice, best), scenario), _fleet(own_parts(best, choice), scenario)
+    fleet, best_fleet = _fleet(_own_and_signed(choice, best), scenario), _fleet(_own_and_signed(best, choice), scenario)
     if fleet and best_fleet:
         amounts["chips"] = (fleet.months - best_fleet.months) * min(fleet.rate, best_fleet.rate)
         amounts["overhang"] = fleet.months_beyond * fleet.rate - best_fleet.months_beyond * best_fleet.rate

@@ -12,6 +12,7 @@ from silicon_playbook.planning.allotment import block_weeks
 from silicon_playbook.planning.evaluate import rented_at_peak
 from silicon_playbook.planning.peaks import central_peaks
 from silicon_playbook.planning.plan import Part, Pool, Subscription
+from silicon_playbook.scenario.calendar import months_after
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.holdings import is_for_sale
 from silicon_playbook.supply.offers import Offer
@@ -99,7 +100,8 @@ def _short_label(part: Part, scenario: Scenario) -> str:
         how = in_hand + (rest if offer.in_hand else f" plus {'new' if offer.bought else how}")
     how += _from_seller(offer)
     if offer.listing.available_from and offer.available_month:
-        how += f"{',' if offer.bought else ''} from {formats.month(offer.listing.available_from)}"
+        first = min((holding.span.first for holding in part.acquired), default=part.first_month) + part.late_months
+        how += f"{',' if offer.bought else ''} from {formats.month(months_after(scenario.start, first))}"
     return f"{_short_name(part.accelerator)} {how}"
 
 
@@ -116,14 +118,17 @@ def plan_label(choice: Choice, scenario: Scenario) -> str:
         if is_for_sale(h) and h.span.end == scenario.horizon_months
     }
     names = (("spare " if one in kept else "") + _short_name(one) for one in sold)
-    selling = f", selling {formats.listing(names)}" if sold else ""
+    tail = f", selling {formats.listing(names)}" if sold else ""
+    signed = (h.offer for part in choice.plan if isinstance(part, Pool) and part.interim for h in part.acquired)
+    first = dict.fromkeys(provider_name(offer.provider) for offer in signed)
+    tail += f", after a term at {formats.listing(first)}" if first else ""
     sizes = [formats.whole(c.option.chips) for c in choice.candidates if c.option.chips]
-    selling += f", sized at {formats.listing(sizes)}" if sizes else ""
+    tail += f", sized at {formats.listing(sizes)}" if sizes else ""
     if not others and len(parts) <= _MOST_PARTS:
-        return " and ".join([parts[0], *(part.removeprefix(f"{chip} ") for part in parts[1:])]) + selling
+        return " and ".join([parts[0], *(part.removeprefix(f"{chip} ") for part in parts[1:])]) + tail
     if len(parts) > _MOST_PARTS:
         parts[_MOST_PARTS - 1 :] = [f"{len(parts) - _MOST_PARTS + 1} others"]
-    return " + ".join(parts) + selling
+    return " + ".join(parts) + tail
 
 
 def distinct_labels(choices: Sequence[Choice], scenario: Scenario) -> dict[str, str]:

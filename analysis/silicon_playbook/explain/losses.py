@@ -43,7 +43,8 @@ def main_cause(choice: Choice, best: Choice, scenario: Scenario) -> str:
         return f"it holds {formats.count(held, 'chip')} against {formats.whole(best_held)}"
     if cause == "chips" and most > best_most:
         return f"it takes {formats.count(most, 'chip')} against {formats.whole(best_most)}"
-    if cause == "chip_price" and 0 < held < min(most, best_held):
+    is_sized = any(candidate.option.chips for candidate in choice.candidates)
+    if cause == "chip_price" and is_sized and 0 < held < min(most, best_held):
         return f"it holds only {formats.count(held, 'chip')}, and rents the rest by the hour"
     if cause == "capacity" and any(isinstance(part, Subscription) for part in theirs):
         return "its per-token fees are higher"
@@ -63,6 +64,8 @@ def why_it_loses(choice: Choice, best: Choice | None, field: Field) -> str:
     if best is None or field.terms.exceeded(choice.candidates):
         paid, budget = field.terms.use(choice.candidates, BUDGET), field.terms.limits[BUDGET]
         return f"it pays out {formats.money(paid, currency)}, over the budget of {formats.money(budget, currency)}"
+    if not gap_between(choice, best, scenario):
+        return "it is expected to cost the same as the best plan"
     gap = formats.money(choice.expected_cost - best.expected_cost, currency)
     cause = main_cause(choice, best, scenario)
     link = "and" if cause.startswith("it ") and ", and " not in cause else "so it"

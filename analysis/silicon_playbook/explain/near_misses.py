@@ -78,6 +78,11 @@ def _gain(eased: Eased, best: Choice, scenario: Scenario) -> Iterator[str]:
         yield f"That saves {money(saving)} in expected cost."
 
 
+def _is_assumed(part: Subscription, field: str) -> bool:
+    speed = part.service.speed
+    return {"max_tpot_ms": speed.tpot_ms, "max_ttft_ms": speed.ttft_ms}.get(field, 0.0) is None
+
+
 def _doubts(eased: Eased, best: Choice, found: Survey) -> Iterator[str]:
     """Where the figure that breaks today's limit is itself only assumed."""
     field, today = eased.easing.key.rpartition(".")[2], {part.accelerator.id for part in final_parts(best.plan)}
@@ -92,7 +97,7 @@ def _doubts(eased: Eased, best: Choice, found: Survey) -> Iterator[str]:
         ):
             yield f"The limit binds only on an assumed figure, the power that {name} draws, so measure that first."
             return
-        if isinstance(part, Subscription) and part.service.is_unmeasured and part.service.id in let_through:
+        if isinstance(part, Subscription) and part.service.id in let_through and _is_assumed(part, field):
             yield "The limit binds only on an assumed figure, the speed of such services, so measure that first."
             return
         workload = next((w for w in part.workloads if w.name == _workload(eased)), None)

@@ -34,6 +34,8 @@ ALWAYS_LISTED: tuple[CostLine, ...] = ("hardware", "rent", "power", "cooling", "
 _MOST_NAMED = 3
 _SAME_QUANTITY_DIGITS = 13
 _TRACE = 1e-6
+_SAME_COST = 1e-12
+"""Plans that cost the same in every draw share their chance of being best."""
 
 
 class _Described(NamedTuple):
@@ -192,12 +194,15 @@ def plans_of(decision: Decision, labels: dict[str, str], scenario: Scenario) -> 
     today = next((one.plan for one in every if one.plan.status_quo), None)
     net_costs = [one.net_cost for one in every[:count]]
     # No top-up mends a service that is too slow even for one user, so it is best only if all are.
-    best_in_draw = np.lexsort((net_costs, [one.too_slow for one in every[:count]]), axis=0)[0] if count else None
+    best_in_draw = np.lexsort((net_costs, [one.too_slow for one in every[:count]]), axis=0)[0] if count else []
     plans = []
     for at, (plan, net_cost, _) in enumerate(every):
         compared: dict[str, float | None] = {}
         if count:
-            compared["probability_best"] = float(np.mean(best_in_draw == at))
+            twins = [k for k in range(count) if np.allclose(net_costs[k], net_cost, rtol=_SAME_COST, atol=0)]
+            compared["probability_best"] = (
+                float(np.mean(np.isin(best_in_draw, twins))) / max(len(twins), 1) if at < count else 0.0
+            )
             compared["expected_regret"] = float(np.maximum(net_cost - np.min(net_costs, axis=0), 0.0).mean())
         if today is not None:
             payback = (

@@ -44,7 +44,7 @@ from silicon_playbook.formats.names import (
     precision,
 )
 from silicon_playbook.formats.variables import digits_apart, variable_figure, variable_range, variable_value
-from silicon_playbook.formats.words import between, capitalised, listing, quoted, sentence
+from silicon_playbook.formats.words import between, capitalised, listing, per, quoted, sentence
 
 __all__ = [
     "BASES",
@@ -83,6 +83,7 @@ __all__ = [
     "months",
     "number",
     "part_name",
+    "per",
     "percent",
     "precision",
     "quoted",

@@ -24,6 +24,11 @@ def sentence(text: str) -> str:
     return capitalised(text) + ("" if text.endswith((".", "?", "!")) else ".")
 
 
+def per(unit: str) -> str:
+    """A price's unit, as it follows the amount: a chip-hour, an instance-hour."""
+    return f"{'an' if unit[0] in 'aeiou' else 'a'} {unit}"
+
+
 def quoted(name: str) -> str:
     """A name that the user chose, set off from the sentence around it."""
     return f"“{name}”"

@@ -40,7 +40,14 @@ def resolve(
         as_of=max(dates),
         profile=profile,
         catalogue=catalogue,
-        prices=_warned(book, (*_idle_filters(profile.consider, book), *_unpriced_stand_ins(profile, book))),
+        prices=_warned(
+            book,
+            (
+                *_idle_filters(profile.consider, book),
+                *_unpriced_stand_ins(profile, book),
+                *_unknown_sellers(profile, book),
+            ),
+        ),
         defaults=tuple(defaults),
         warnings=tuple(warnings),
     )
@@ -144,3 +151,13 @@ def _unpriced_stand_ins(profile: Profile, book: PriceBook) -> Iterator[str]:
             if service_model_key(name) not in listed:
                 missing = unknown("model", name, sorted(listed.values()))
                 yield f"workloads.{workload.name}.acceptable_models: add a per-token quote for the {missing}"
+
+
+def _unknown_sellers(profile: Profile, book: PriceBook) -> Iterator[str]:
+    """A misspelt provider would otherwise make a pilot count for nothing, or a proposal seem to have no price."""
+    sellers = sorted({row.provider for row in book.rows} | {deal.provider for deal in profile.deals} | {"owned"})
+    named = {f"pilots.{at}": pilot.provider for at, pilot in enumerate(profile.pilots)}
+    named |= {f"proposal.plan.{at}": entry.provider for at, entry in enumerate(profile.proposal.plan)}
+    for key, name in named.items():
+        if name and name not in sellers:
+            yield f"{key}.provider: no price is listed for the {unknown('provider', name, sellers)}"

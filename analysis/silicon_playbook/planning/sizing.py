@@ -268,7 +268,7 @@ def _acquisitions(brief: Brief, pool: Pool, room_chips: int, scenario: Scenario)
     if overflow is not None:
         must, highest = _must_hold(short, work, offer, overflow, span, scenario), float(levels.max())
         size = math.lcm(unit, *{demand.deployment.chips for demand in work.serving[:1]})
-        size *= math.ceil(highest / size / MOST_LEVELS)
+        size *= max(math.ceil(highest / size / MOST_LEVELS), 1)
         lowest = float(short.for_runs[slice(*span)].min())
         levels = np.concatenate([np.arange(lowest + size, highest, size), [highest], must, short.for_runs])
     if given:

@@ -1,8 +1,8 @@
 """Prices as offers: what can be had at each, from when, in what units, and how much of it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
@@ -44,6 +44,8 @@ class Offer:
     """The months at which its contract's fixed quantities change, with the chips held from each."""
     in_hand: bool = False
     """Whether it stands for chips that are already owned or signed for."""
+    variant: int = 1
+    """Counts a seller's quotes of one kind, so that the plans which take them up have different ids."""
 
     @property
     def provider(self) -> str:
@@ -107,7 +109,17 @@ def offers_of(prices: Iterable[Price], accelerator: Accelerator, scenario: Scena
     ):
         seen[name] += 1
         offers += _offers(name if seen[name] == 1 else f"{name}:{seen[name]}", price, accelerator, scenario)
-    return offers
+    return _numbered(offers)
+
+
+def _numbered(offers: list[Offer]) -> list[Offer]:
+    kinds: dict[Hashable, list[str]] = defaultdict(list)
+    numbered = []
+    for offer in offers:
+        kind = kinds[offer.provider, offer.procurement, offer.listing.term_months, offer.listing.available_from]
+        kind += [offer.id] if offer.listing.offer_class == "quote" and offer.id not in kind else []
+        numbered.append(replace(offer, variant=kind.index(offer.id) + 1) if offer.id in kind else offer)
+    return numbered
 
 
 def _offers(offer_id: str, price: Price, accelerator: Accelerator, scenario: Scenario) -> list[Offer]:

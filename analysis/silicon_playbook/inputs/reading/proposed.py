@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from silicon_playbook.inputs.model import Model, match_model
 from silicon_playbook.inputs.names import choose, months_in
+from silicon_playbook.inputs.prices.providers import known_providers
 from silicon_playbook.inputs.profile import PlanEntry
 from silicon_playbook.inputs.reading.context import Section
 from silicon_playbook.inputs.reading.keys import keys_of
@@ -39,6 +40,11 @@ def _settle_way(entry: Section) -> None:
     way = values.get("procurement")
     if not entry.given("accelerator") and not (entry.given("provider") and way in (None, "per-token")):
         entry.lacks("accelerator", "name the hardware, or only the provider of a per-token service")
+    elif way == "per-token" and values.get("accelerator") not in (
+        None,
+        *(p.serves_on for p in known_providers().values()),
+    ):
+        entry.refuse("accelerator", "no per-token service is known to run on it; name the provider instead")
     elif way == "per-token" or not entry.given("accelerator"):
         values["procurement"] = "per-token"
         for name in filter(entry.given, ("chips", "term_months")):

@@ -14,7 +14,7 @@ def bid_name(bid: Bid) -> str:
 
 
 def _price(bid: Bid, amount: float) -> str:
-    return f"{formats.money(amount, bid.currency, _PRICE_DIGITS)} {'an' if bid.per[0] == 'i' else 'a'} {bid.per}"
+    return f"{formats.money(amount, bid.currency, _PRICE_DIGITS)} {formats.per(bid.per)}"
 
 
 def bid_terms(bid: Bid, quote: Quote | TokenQuote) -> str:

@@ -123,12 +123,13 @@ def _runner_up(report: Report, best: Plan) -> KeyFigure | None:
     if second is None:
         return None
     gap = formats.money_change(second.expected_cost - best.expected_cost, report.result.currency)
+    net = ", net of the days saved" if best.value_of_days_saved else ""
     label = "Tied with" if any(plan is second for plan in report.tied_plans) else "Runner-up"
     return KeyFigure(
         "runner_up",
         label,
         gap,
-        f"over this plan’s expected cost of {report.money(best.expected_cost)}, for {second.label}",
+        f"over this plan’s expected cost of {report.money(best.expected_cost)}{net}, for {second.label}",
     )
 
 
@@ -145,7 +146,7 @@ def roles(report: Report, plan: Plan) -> list[str]:
     as_asked = result.proposed is not None and result.proposed.plan is not None
     held = {
         "recommended": plan is result.advised,
-        "proposed" if as_asked else "the proposal’s hardware": plan is report.proposed_plan,
+        "proposed" if as_asked else "nearest to the proposal": plan is report.proposed_plan,
         "tied": plan is not result.advised and any(plan is other for other in report.tied_plans),
         "fallback": plan is report.fallback,
         "status quo": plan.status_quo,

@@ -18,6 +18,7 @@ from silicon_playbook.scenario.variables import PRICE
 
 _MOST_CHANGES = 3
 _MOST_PASSED_OVER = 2
+_DEEPEST_CUT = 0.5
 _CLOSE = 0.02
 _NOTABLE_CHANCE = 0.05
 _EVEN_ODDS = 0.5
@@ -58,9 +59,17 @@ def _of_services(report: Report, best: Plan) -> Iterator[str]:
                 "for the same numbers of tokens."
             )
         if placement.unmeasured:
-            marks = (m for m in report.result.adoption.pass_marks if m.unit == "ms" and m.subject.startswith(work))
-            limits = formats.listing(f"{m.measure.lower()} at most {formats.milliseconds(m.mark)}" for m in marks)
-            yield f"The speed of {placement.label} has not been measured. For {work}, the pilot must show {limits}."
+            limits = report.workload(placement.workload)
+            wanted = {
+                "per output token": (placement.tpot_ms, getattr(limits, "max_tpot_ms", None)),
+                "to the first token": (placement.ttft_ms, getattr(limits, "max_ttft_ms", None)),
+            }
+            missing = {what: limit for what, (measured, limit) in wanted.items() if limit and measured is None}
+            marks = formats.listing(f"at most {formats.milliseconds(limit)} {what}" for what, limit in missing.items())
+            yield (
+                f"The time {formats.listing(missing)} at {placement.label} has not been measured. "
+                f"For {work}, the pilot must show {marks}."
+            )
 
 
 def _no_rival(report: Report) -> str | None:
@@ -230,7 +239,13 @@ def what_would_change(report: Report) -> list[str]:
         changes.append(f"Of {searched} searched, none changes {what} on its own.")
     is_said = second is report.proposed_plan or any(second and bid.plan == second.id for bid in report.result.bids)
     for target in confidence.target_prices if second and not (is_said or report.tied_plans) else ():
-        if second and target.plan == second.id and {p.key for p in shown}.isdisjoint(p.key for p in target.prices):
+        is_in_reach = target.cut is not None and target.cut <= _DEEPEST_CUT
+        if (
+            second
+            and target.plan == second.id
+            and is_in_reach
+            and {p.key for p in shown}.isdisjoint(p.key for p in target.prices)
+        ):
             changes.append(price_to_win(report, target))
     return changes[:_MOST_CHANGES] or ["Only a new offer or a looser limit would give another answer."]
 

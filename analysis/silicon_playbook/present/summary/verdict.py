@@ -9,6 +9,9 @@ from silicon_playbook.result.plans import Plan, Verdict
 from silicon_playbook.result.proposal import Outcome
 from silicon_playbook.scenario.variables import PRICE, SPEED
 
+_A_CENT = 0.01
+_NEGLIGIBLE = 0.002
+"""Of the largest cause. A smaller one is lost in its rounding, and is counted with it."""
 _Tone = Literal["good", "caution", "bad", "accent"]
 _TONES: dict[Outcome, _Tone] = {"approve": "good", "pilot": "caution", "amend": "caution", "reject": "bad"}
 
@@ -49,11 +52,7 @@ def verdict_and_action(report: Report) -> tuple[str, str]:
     action = instruction(report, plan)
     if not plan.proven:
         return f"Pilot {_unproven(plan)} before you {'approve' if judged else 'commit'}.", f"If it passes, {action}."
-    return (
-        (f"Approve the proposal to {judged.request}.", formats.sentence(action))
-        if judged
-        else (formats.sentence(action), "")
-    )
+    return f"Approve the proposal: {action}." if judged else formats.sentence(action), ""
 
 
 def _unproven(plan: Plan) -> str:
@@ -99,7 +98,12 @@ def gap_parts(report: Report) -> list[tuple[str, float]]:
     """The causes of a losing proposal's gap in expected cost, the largest first."""
     judged = report.result.proposed
     parts = judged.gap if judged and judged.outcome in ("amend", "reject") else ()
-    return [(formats.GAP_CAUSES[part.cause], part.amount) for part in sorted(parts, key=lambda part: -part.amount)]
+    largest = max(parts, key=lambda part: abs(part.amount), default=None)
+    amounts = {part.cause: part.amount for part in parts}
+    for part in parts:
+        if largest and abs(part.amount) < _NEGLIGIBLE * abs(largest.amount):
+            amounts[largest.cause] += amounts.pop(part.cause)
+    return [(formats.GAP_CAUSES[cause], amount) for cause, amount in sorted(amounts.items(), key=lambda part: -part[1])]
 
 
 def gap_lines(report: Report) -> list[str]:
@@ -115,13 +119,14 @@ def tie(report: Report) -> list[str]:
     if not (plans := report.tied_plans):
         return []
     best, recommendation = plans[0], report.result.recommendation
-    lead = report.money(max(plan.expected_cost for plan in plans) - best.expected_cost)
+    lead = max(plan.expected_cost for plan in plans) - best.expected_cost
     least = report.result.plan(recommendation.commits_least or best.id)
-    rest = formats.listing(dict.fromkeys(report.money(plan.committed) for plan in plans if plan is not least), "or")
+    more = dict.fromkeys(report.money(plan.committed) for plan in plans if plan.committed > least.committed)
+    rest = formats.listing(more, "or")
     amount = report.money(least.committed) if least.committed else "nothing"
     return [
         f"The evidence cannot tell these apart: {'; '.join(plan.label for plan in plans)}. "
-        f"Their expected costs lie within {lead}.",
+        + (f"Their expected costs lie within {report.money(lead)}." if lead >= _A_CENT else "They cost the same."),
         f"{least.label} commits least: {amount} at first, against {rest}."
         if any(report.money(plan.committed) != report.money(least.committed) for plan in plans)
         else f"Each commits {amount} at first.",
@@ -132,7 +137,8 @@ def tie(report: Report) -> list[str]:
 def _what_would_settle(report: Report, plans: list[Plan]) -> str:
     ours, theirs = ({p.price.key for p in plan.placements if p.price.offer_class != "quote"} for plan in plans[:2])
     keys = dict.fromkeys((*report.result.recommendation.settled_by, *sorted(ours ^ theirs)))
-    prices = [f"the {report.result.variable(key).label}" for key in keys if key.startswith(PRICE)]
+    labelled = (report.result.variable(key).label for key in keys if key.startswith(PRICE))
+    prices = [label if "'s price" in label else f"the {label}" for label in labelled]
     labels = {key: formats.quoted(report.result.variable(key).label) for key in keys if not key.startswith(PRICE)}
     ways = {
         "firm quotes for" if len(prices) > 1 else "a firm quote for": prices,
