@@ -53,7 +53,7 @@ def test_every_placement_meets_its_limits_and_physics(name):
 @every_example
 def test_the_shortlist_has_no_strategy_twice_unasked_and_each_platform_has_its_distance(name):
     report = example_report(name)
-    result, asked = report.result, {report.proposed_plan and report.proposed_plan.id}
+    result, asked = report.result, {report.result.proposed_plan and report.result.proposed_plan.id}
     asked |= {result.recommendation.status_quo, *(bid.plan for bid in result.bids)}
     unasked = [plan for plan in (*result.plans, *result.over_budget) if plan.id not in asked]
     strategies = [tuple((p.stand_in or p.accelerator, p.procurement) for p in plan.placements) for plan in unasked]

@@ -84,7 +84,7 @@ def test_a_higher_scoring_loser_is_explained_by_its_cost():
             "plans.1.expected_cost": 1.25e6,
         },
     )
-    assert "scores higher than the best plan" in checklists.score_disagreement
+    assert "scores higher than the advised plan" in checklists.score_disagreement
     assert checklists.score_disagreement.endswith("its own is $250k higher.")
 
 

@@ -100,11 +100,11 @@ def _speed(forms: Forms, loser: Choice, decision: Decision, scenario: Scenario) 
         return
     workload, name = main_workload(pools[0], scenario), pools[0].accelerator.name
     speed = reversing_speed(forms, speed_key(workload.name, pools[0].accelerator.id), decision, scenario)
-    running = f"{formats.quoted(workload.name)} on {name}"
+    work = formats.quoted(workload.name)
     if speed is None:
-        yield f"Speed alone would not reverse it, even with {running} {FASTEST:g} times as fast as expected."
+        yield f"Speed alone would not reverse it, even if {work} ran {FASTEST:g} times as fast as expected on {name}."
     elif speed == 1:
-        yield f"A pilot that confirms the expected speed of {running} would reverse it, by letting its fleet shrink."
+        yield f"A pilot that confirms the expected speed of {work} on {name} would reverse it, with a smaller fleet."
     else:
         times = formats.number(round_figure(speed, 2, up=True))
-        yield f"A pilot that shows {running} to be {times} times as fast as expected would reverse it."
+        yield f"A pilot that shows {work} to be {times} times as fast as expected on {name} would reverse it."

@@ -10,6 +10,7 @@ from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.decision.survey import RuledOut, Survey
 from silicon_playbook.explain.labels import plan_label
 from silicon_playbook.explain.losses import why_it_loses
+from silicon_playbook.inputs.workloads import EdgeWorkload
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.result.proposal import BreakEven, PlatformStanding
 from silicon_playbook.scenario.scenario import Scenario
@@ -31,10 +32,17 @@ def platform_standings(decision: Decision, found: Survey, scenario: Scenario) ->
         )
     able = {one.option.accelerator.platform for _, one, _ in found.alone}
     for platform in sorted(scenario.inputs.catalogue.platforms.keys() - decision.by_platform.keys()):
-        stopped = [o for o in found.ruled_out if o.accelerator.platform == platform and o.rejection.gate != "scope"]
+        stopped = [o for o in found.ruled_out if o.accelerator.platform == platform and _is_rival(o, scenario)]
         if platform in able or stopped:
             reason = "No whole plan with it meets every limit." if platform in able else _nearest(stopped, scenario)
             yield PlatformStanding(platform=platform, label=None, tco=None, expected_cost_over_best=None, reason=reason)
+
+
+def _is_rival(out: RuledOut, scenario: Scenario) -> bool:
+    """Nobody weighs a chip that is not sold, or an edge device against a data centre's hardware."""
+    at_edge = any(w.name == out.workload and isinstance(w, EdgeWorkload) for w in scenario.profile.workloads)
+    market = out.accelerator.market
+    return out.rejection.gate != "scope" and market != "captive" and (market == "edge") == at_edge
 
 
 def _nearest(stopped: Sequence[RuledOut], scenario: Scenario) -> str:

@@ -13,7 +13,7 @@ from silicon_playbook.result.plans import Plan
 
 def assess(inputs: Inputs, findings: Findings) -> Checklists:
     case = Case(inputs, findings)
-    reviews = tuple(_review(case, plan) for plan in findings.ordered_plans)
+    reviews = tuple(_review(case, plan) for plan in findings.compared_plans)
     tree, usual_answers = walk_tree(case)
     return Checklists(
         plans=reviews,

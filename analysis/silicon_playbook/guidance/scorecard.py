@@ -43,13 +43,19 @@ def score_disagreement(case: Case, reviews: tuple[PlanReview, ...]) -> str | Non
     top = max(reviews, key=lambda review: round(review.score), default=None)
     if top is None or top is reviews[0]:
         return None
-    rival, best = case.findings.plan(top.plan), case.findings.plans[0]
+    rival, advised = case.findings.plan(top.plan), case.findings.plan(reviews[0].plan)
     ahead, behind = max(
         zip(top.dimensions, reviews[0].dimensions, strict=True),
         key=lambda pair: pair[0].weight * (pair[0].score - pair[1].score),
     )
+    gap = rival.expected_cost - advised.expected_cost
+    if rival in case.findings.over_budget:
+        why = "It breaks the budget."
+    elif gap < 0:
+        why = "The two are tied on expected cost, so the one nearer to the proposal stands."
+    else:
+        why = f"Plans are ranked by expected cost, and its own is {case.money(gap)} higher."
     return (
-        f"{rival.label} scores higher than the best plan, {top.score:.0f} against {reviews[0].score:.0f},"
-        f" chiefly on {ahead.name.lower()} ({ahead.score:.0f} against {behind.score:.0f}). Plans are ranked"
-        f" by expected cost, and its own is {case.money(rival.expected_cost - best.expected_cost)} higher."
+        f"{rival.label} scores higher than the advised plan, {top.score:.0f} against {reviews[0].score:.0f},"
+        f" chiefly on {ahead.name.lower()} ({ahead.score:.0f} against {behind.score:.0f}). {why}"
     )

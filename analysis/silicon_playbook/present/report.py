@@ -35,24 +35,13 @@ class Report:
 
     @property
     def plans_in_view(self) -> tuple[Plan, ...]:
-        """The shortlist, with the advised plan first or, where it is empty, the plans that fail on the budget alone.
-
-        The proposal is among them even where it breaks the budget.
-        """
-        plans, proposed = self.result.ordered_plans or self.result.over_budget, self.proposed_plan
-        return plans if proposed is None or any(plan is proposed for plan in plans) else (*plans, proposed)
-
-    @property
-    def proposed_plan(self) -> Plan | None:
-        """The proposal as it was asked or, where that breaks a limit, the best plan on its hardware."""
-        judged = self.result.proposed
-        plan_id = judged and (judged.plan.id if judged.plan else judged.on_its_hardware)
-        return self.result.plan(plan_id) if plan_id else None
+        """The compared plans or, where there is no shortlist, the plans that fail on the budget alone."""
+        return self.result.compared_plans or self.result.over_budget
 
     def alternatives(self, workload: str) -> list[Placement]:
         """A workload's placement on each accelerator or service in view, and the proposal's. The leading one first."""
         found: dict[tuple[str, str], Placement] = {}
-        proposed = self.proposed_plan
+        proposed = self.result.proposed_plan
         for plan in self.plans_in_view:
             for placement in plan.placements:
                 if placement.workload == workload:

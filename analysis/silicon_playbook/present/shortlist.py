@@ -22,7 +22,7 @@ def costed_plans(result: Result) -> tuple[Plan, ...]:
 
 def compared_plans(report: Report) -> list[Plan]:
     """The few to weigh side by side: the leader, the runner-up, the proposal, the fallback and the status quo."""
-    plans = (*report.plans_in_view[:2], report.proposed_plan, report.fallback, report.status_quo)
+    plans = (*report.plans_in_view[:2], report.result.proposed_plan, report.fallback, report.status_quo)
     return list({plan.id: plan for plan in plans if plan}.values())
 
 
@@ -33,7 +33,7 @@ def charted_plans(report: Report) -> tuple[list[Plan], str]:
 
 def on_one_scale(report: Report, plans: Sequence[Plan], always: int = 1) -> tuple[list[Plan], str]:
     """Those that can share a scale with the first, and a note on any that cannot. The proposal is always drawn."""
-    kept = (*plans[:always], report.proposed_plan)
+    kept = (*plans[:always], report.result.proposed_plan)
     near = [plan for plan in plans if any(plan is one for one in kept) or plan.tco <= _FARTHEST * plans[0].tco]
     note = f"Not drawn: {formats.count(len(plans) - len(near), 'plan')} {FAR_DEARER}."
     return near, note if len(near) < len(plans) else ""

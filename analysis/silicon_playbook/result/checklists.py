@@ -92,7 +92,7 @@ class UsualAnswer(Frozen):
 
 class Checklists(Frozen):
     plans: tuple[PlanReview, ...]
-    """In the order of the shortlist."""
+    """In the order of the shortlist, but with the advised plan first, and a proposal over its budget last."""
     score_disagreement: str | None
     """Why the plan with the highest score is not the best plan, if it is not."""
     rules_of_thumb: tuple[RuleOfThumb, ...]

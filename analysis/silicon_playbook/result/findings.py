@@ -80,6 +80,19 @@ class Findings(Frozen):
         return tuple(sorted(self.plans, key=lambda plan: plan is not advised))
 
     @property
+    def proposed_plan(self) -> Plan | None:
+        """The proposal as it was asked or, where that breaks a limit, the best plan on its hardware."""
+        judged = self.proposed
+        plan_id = judged and (judged.plan.id if judged.plan else judged.on_its_hardware)
+        return self.plan(plan_id) if plan_id else None
+
+    @property
+    def compared_plans(self) -> tuple[Plan, ...]:
+        """The ordered shortlist, and the proposal even where it breaks the budget. Empty if the shortlist is."""
+        plans, proposed = self.ordered_plans, self.proposed_plan
+        return (*plans, proposed) if plans and proposed and all(plan is not proposed for plan in plans) else plans
+
+    @property
     def quotes_to_get(self) -> tuple[str, ...]:
         return (
             self.advised.quotes_to_get

@@ -59,7 +59,7 @@ def dimensions(report: Report) -> Html:
     return blocks.join(
         scorecard(report).html(),
         disagreement and blocks.callout("Why the highest score does not win", blocks.paragraph(disagreement)),
-        _checks("What the best plan does not pass", doubts),
+        _checks("What the advised plan does not pass", doubts),
         _workings(report, best),
         blocks.folded("The other plans’ checks", *(_workings(report, review) for review in checklists.plans[1:])),
     )

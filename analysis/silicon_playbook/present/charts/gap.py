@@ -12,7 +12,7 @@ _COLOURS = {"Against the proposal": BAD, "In its favour": GOOD, "The gap": GREY}
 
 def gap_by_cause(report: Report) -> Figure | None:
     """None unless a proposal loses to a plan that it can be set beside."""
-    parts, proposed, best = summary.gap_parts(report), report.proposed_plan, report.result.best
+    parts, proposed, best = summary.gap_parts(report), report.result.proposed_plan, report.result.best
     if not (parts and proposed and best):
         return None
     currency, total, values = report.result.currency, 0.0, []

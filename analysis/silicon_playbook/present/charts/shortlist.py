@@ -18,7 +18,7 @@ def shortlist_costs(report: Report) -> Figure:
     values = [
         {
             "label": plan.label
-            + (" (proposed)" if plan is report.proposed_plan else " (status quo)" if plan.status_quo else ""),
+            + (" (proposed)" if plan is report.result.proposed_plan else " (status quo)" if plan.status_quo else ""),
             "platform": report.platform_name(main_platform(plan)),
             "value": plan.expected_cost,
             "low": spread.low,

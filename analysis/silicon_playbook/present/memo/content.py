@@ -28,7 +28,9 @@ _MOST_CAUTIONS = 8
 def compose(report: Report) -> dict[str, Any]:
     result, best = report.result, report.result.advised
     front = _decision(report, best) if best else _obstacles(report)
+    gap = gap_by_cause(report)
     evidence = [
+        parts.spare(8, parts.figure(gap)) if gap else None,
         parts.spare(6, _holdings(report, best)) if best else None,
         parts.spare(7, _bids(report)),
         _options(report),
@@ -70,11 +72,10 @@ def _signing(report: Report) -> str:
 
 
 def _judgement(report: Report) -> list[Part | None]:
-    change, gap = report.changes.latest_change if report.changes else None, gap_by_cause(report)
-    why = parts.section("Why", parts.bullets([*summary.reasons(report), *summary.reversals(report)]))
+    change = report.changes.latest_change if report.changes else None
     return [
         parts.callout(f"The decision changed in version {change.version}", f"It was {change.was}") if change else None,
-        parts.columns(parts.figure(gap, HALF_WIDTH), why) if gap else why,
+        parts.section("Why", parts.bullets([*summary.reasons(report), *summary.reversals(report)])),
         parts.section("It is a tie", parts.bullets(summary.tie(report))),
     ]
 

@@ -101,9 +101,17 @@ def break_even(one: BreakEven) -> str:
     work, now = formats.quoted(one.workload), f"{formats.compact(one.load_now)} today"
     if one.load is not None:
         side = "above" if one.hosting_wins_above else "below"
+        dearer = [
+            at
+            for at, service, hosting in zip(one.loads, one.service_costs, one.hosting_costs, strict=True)
+            if service is not None and (hosting is None or hosting > service)
+            if (at > one.load) == one.hosting_wins_above
+        ]
+        nearest = min(dearer, key=lambda at: abs(at - (one.load or 0)), default=None)
+        again = "" if nearest is None else f" By {load(nearest)}, the service wins again."
         return (
             f"Hosting {work} breaks even with {one.service} at about {formats.with_unit(load(one.load), one.unit)}, "
-            f"against {now}, and is the cheaper {side} that."
+            f"against {now}, and is the cheaper {side} that.{again}"
         )
     span = f"from {load(one.loads[0])} to {load(one.loads[-1])} {one.unit}"
     if not any(cost is not None for cost in one.hosting_costs):

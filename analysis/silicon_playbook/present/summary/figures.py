@@ -146,7 +146,7 @@ def roles(report: Report, plan: Plan) -> list[str]:
     as_asked = result.proposed is not None and result.proposed.plan is not None
     held = {
         "recommended": plan is result.advised,
-        "proposed" if as_asked else "nearest to the proposal": plan is report.proposed_plan,
+        "proposed" if as_asked else "nearest to the proposal": plan is report.result.proposed_plan,
         "tied": plan is not result.advised and any(plan is other for other in report.tied_plans),
         "fallback": plan is report.fallback,
         "status quo": plan.status_quo,

@@ -237,7 +237,9 @@ def what_would_change(report: Report) -> list[str]:
         searched = formats.count(len(confidence.searched), "input")
         what = "the hardware or the way of paying for it" if confidence.flip_points else "the answer"
         changes.append(f"Of {searched} searched, none changes {what} on its own.")
-    is_said = second is report.proposed_plan or any(second and bid.plan == second.id for bid in report.result.bids)
+    is_said = second is report.result.proposed_plan or any(
+        second and bid.plan == second.id for bid in report.result.bids
+    )
     for target in confidence.target_prices if second and not (is_said or report.tied_plans) else ():
         is_in_reach = target.cut is not None and target.cut <= _DEEPEST_CUT
         if (
