@@ -128,6 +128,13 @@ def test_a_plan_over_the_budget_keeps_its_figures(unasked):
     assert result.proposed.outcome == "reject"
     assert result.proposed.plan in result.over_budget
     assert "over the budget" in result.proposed.because
+    assert result.checklists.plans[-1].plan == result.proposed.plan.id
+
+
+def test_the_platforms_that_are_compared_leave_out_edge_devices_and_chips_that_are_not_sold():
+    report = example_report("trainium-migration")
+    sold = {a.platform for a in report.inputs.catalogue.accelerators.values() if a.market not in ("edge", "captive")}
+    assert {"cuda", "neuron"} <= {standing.platform for standing in report.result.platforms} <= sold
 
 
 def test_with_no_plan_at_all_it_is_rejected():

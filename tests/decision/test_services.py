@@ -5,6 +5,7 @@ import pytest
 from cases import PASSED, case, quote, quoted, serving
 from examples import example_report
 from silicon_playbook.present import summary
+from silicon_playbook.present.summary.bids import break_even
 from silicon_playbook.study import analyze_inputs, recommend
 
 HOSTING = quote("h100-sxm", "on-demand", 3)
@@ -84,3 +85,12 @@ def test_hosting_wins_a_little_above_the_break_even_load_and_the_service_a_littl
     for times, is_hosted in ((0.93, False), (1.07, True)):
         best = example_report("coding-agents", f"{crossing.key}={crossing.load * times}").result.best
         assert bool(best.placements[0].chips) == is_hosted
+
+
+@pytest.mark.parametrize("hosted_at_most", [5000.0, None])
+def test_the_break_even_sentence_says_where_the_service_wins_again(hosted_at_most):
+    (crossing,) = example_report("coding-agents").result.break_evens
+    curve = {"load": 3.0, "loads": (1.0, 10.0, 100.0), "service_costs": (10.0, 100.0, 1000.0)}
+    again = crossing.model_copy(update={**curve, "hosting_costs": (30.0, 50.0, hosted_at_most)})
+    assert break_even(again).endswith("is the cheaper above that. By 100, the service wins again.")
+    assert break_even(again.model_copy(update={"hosting_costs": (30.0, 50.0, 400.0)})).endswith("above that.")
