@@ -83,7 +83,7 @@ BATCH = COMMON | {
 RL = {key: values for key, values in TRAINING.items() if key not in ("epochs", "interruptible")}
 DAYS = [[1] * 24, [0] * 8 + [5] * 10 + [1] * 6, [0] * 23 + [1]]
 EDGE = COMMON | {"max_watts": one_of(5, 60, 500), "duty_cycle": uncertain("0%", "10%", "100%")}
-LENGTHS = {"input_tokens": uncertain(1, 500, "12k", "200k"), "output_tokens": uncertain(1, 250, "8k")}
+LENGTHS = {"input_tokens": uncertain(1, 500, "12k", 200_000), "output_tokens": uncertain(1, 250, "8k")}
 
 
 def workloads():

@@ -75,12 +75,12 @@ def test_print_shows_the_static_charts(visit, book_url):
 def test_without_scripts_a_chart_is_a_picture_with_a_text_alternative(visit, book_url):
     picture = visit(book_url + "index.html", java_script_enabled=False).page.locator(".pb-static")
     assert picture.bounding_box()["height"] > 100
-    assert picture.get_attribute("alt").startswith("Bar chart of total cost")
+    assert picture.get_attribute("alt").startswith("Bar chart of expected cost")
 
 
 def test_the_decision_is_on_the_first_screen(visit, book_url):
     page = visit(book_url + "index.html", viewport={"width": 1440, "height": 900}).page
-    for part in (".pb-headline", ".pb-tiles", ".pb-callout", ".pb-columns"):
+    for part in (".pb-headline", ".pb-callout", ".pb-tiles", "li:has-text('To settle it')"):
         box = page.locator(part).first.bounding_box()
         assert box["y"] + box["height"] <= 900
 

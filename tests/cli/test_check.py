@@ -18,7 +18,7 @@ def test_lists_the_problems_of_every_profile_with_status_2(tmp_path):
     first, second, third = done.stderr.splitlines()
     assert done.returncode == 2
     assert first.startswith("a, line 11: finance.budgit: unknown key 'budgit'; did you mean 'budget'?")
-    assert second == "a, line 19: facility.pue: expected at least 1 and at most 10, not '0.5'"
+    assert second == "a, line 21: facility.pue: expected at least 1 and at most 10, not '0.5'"
     assert third.startswith("c, line 1: is empty")
     assert done.stdout.startswith("b: OK (frontier-70b; 2 workloads")
 

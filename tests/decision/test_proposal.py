@@ -53,7 +53,7 @@ def test_a_plan_that_is_tied_with_the_best_is_approved_and_is_the_one_to_act_on(
 
 
 def test_a_platform_that_is_not_proven_is_piloted_and_approved_once_it_is():
-    cheap = [*BIDS, quote("mi300x", "reserved-3y", 0.2)]
+    cheap = [*BIDS, quote("h100-sxm", "on-demand", 3), quote("mi300x", "reserved-3y", 0.2)]
     big = (training(tokens="4T", runs_per_year=15),)
     assert judged({"accelerator": "mi300x"}, work=big, quotes=cheap).proposed.outcome == "pilot"
     pilots = [{"accelerator": "mi300x", "workload": "train", "checks": PASSED}]

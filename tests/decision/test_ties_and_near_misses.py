@@ -7,6 +7,7 @@ from examples import PROFILES, example_report
 from silicon_playbook.decision.search import winner
 from silicon_playbook.load import load_inputs
 from silicon_playbook.present import summary
+from silicon_playbook.present.summary.outlook import threshold
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import analyze_inputs
 
@@ -43,6 +44,13 @@ def test_a_tied_plan_gives_no_threshold_until_it_wins_clearly():
     there = example_report("frontier-70b", "proposal.plan=null", f"{rent.key}={rent.value}").result
     assert there.best.label == rent.plan_label
     assert all(plan.placements[0].accelerator == "b200" for plan in map(there.plan, there.recommendation.tied_with))
+
+
+def test_a_threshold_at_the_middle_of_an_estimate_is_told_as_its_confirmation_and_not_as_a_rise():
+    report = example_report("frontier-70b")
+    speed = next(point for point in report.result.confidence.thresholds if "speed" in point.key)
+    assert "if it is confirmed at" in threshold(report, speed.model_copy(update={"value": 1.01, "probability": 0.46}))
+    assert "if it rises to" in threshold(report, speed.model_copy(update={"value": 1.2, "probability": 0.1}))
 
 
 @pytest.mark.parametrize("name", ["research-sweeps-150b", "trainium-migration"])

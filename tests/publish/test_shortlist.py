@@ -12,9 +12,9 @@ def analysed(tmp_path_factory):
     folder = small_workspace(tmp_path_factory.mktemp("ageing"))
     (folder / "prices/old.csv").write_text(
         "accelerator,provider,procurement,price,per,chips,offer_class,as_of\n"
-        "h100-sxm,acme,purchase,250000,node,8,list,2025-01-01\n"
+        "h100-sxm,acme,purchase,60000,node,8,list,2025-01-01\n"
     )
-    profile = write_profile(folder / "tuning.yaml")
+    profile = write_profile(folder / "tuning.yaml", tokens="200B")
 
     def with_prices(*rows):
         sheets = [write_sheet(folder / "new.csv", *rows, as_of="2027-02-01")] if rows else []

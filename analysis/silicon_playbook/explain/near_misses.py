@@ -69,7 +69,8 @@ def _gain(eased: Eased, best: Choice, scenario: Scenario) -> Iterator[str]:
         total, was = (central_total(evaluate(c.plan, s).terms, s) for c, s in ((choice, looser), (best, scenario)))
         is_less = total < was and money(total) != money(was)
         same = "the same plan needs less" if is_less else "the same plan runs less risk of falling short"
-        costs = f": its total cost is {money(total)}, against {money(was)} for today’s best plan" if is_less else ""
+        today = "today" if choice.id == best.id else f"today for {plan_label(best, scenario)}"
+        costs = f": its total cost is {money(total)}, against {money(was)} {today}" if is_less else ""
         yield f"{limit}, {same if choice.id == best.id else f'{plan_label(choice, looser)} wins'}{costs}."
     if field == "deadline_days" and value_of_a_day(scenario):
         real = mean_npv(best, scenario) - mean_npv(choice, looser)

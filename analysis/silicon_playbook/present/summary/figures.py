@@ -129,7 +129,7 @@ def _runner_up(report: Report, best: Plan) -> KeyFigure | None:
         "runner_up",
         label,
         gap,
-        f"over this plan’s expected cost of {report.money(best.expected_cost)}{net}, for {second.label}",
+        f"for {second.label}, on this plan’s expected cost of {report.money(best.expected_cost)}{net}",
     )
 
 

@@ -16,6 +16,7 @@ from silicon_playbook.result.confidence import FlipPoint, TargetPrice, Threshold
 from silicon_playbook.result.plans import Plan, Remedy
 from silicon_playbook.scenario.variables import PRICE
 
+_CENTRAL_CHANCE = 0.4
 _MOST_CHANGES = 3
 _MOST_PASSED_OVER = 2
 _DEEPEST_CUT = 0.5
@@ -263,8 +264,9 @@ def threshold(report: Report, point: Threshold) -> str:
     if field == "runs_per_year":
         return f"If {formats.quoted(work)} has {value} instead of {now}{chance and f' ({chance[2:]})'}, {then}."
     # Pinning an input removes the doubt that fleets are sized for, so even its central value can change the plan.
-    if variable.value >= point.value if is_above else variable.value <= point.value:
-        return f"{variable.label}: if it is confirmed at {value}, {then}."
+    is_central = not point.key.startswith(PRICE) and (point.probability or 0) >= _CENTRAL_CHANCE
+    if is_central or (variable.value >= point.value if is_above else variable.value <= point.value):
+        return f"{variable.label}: if it is confirmed at {value}, so that it is no longer in doubt, {then}."
     return f"{variable.label}: if it {'rises' if is_above else 'falls'} to {value} (now {now}{chance}), {then}."
 
 
