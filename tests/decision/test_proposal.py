@@ -115,6 +115,14 @@ def test_other_hardware_that_is_clearly_better_rejects_it_and_the_gap_adds_up(un
     assert f"it takes {held(proposed.plan)} chips against {held(result.best)}" in proposed.because
 
 
+def test_a_fleet_is_set_against_hourly_rent_by_its_chip_hours_and_not_by_its_peak():
+    offers = [quote("h100-sxm", "reserved-3y", 2), quote("h100-sxm", "on-demand", 2)]
+    entry = {"accelerator": "h100-sxm", "procurement": "3 years", "chips": 64}
+    result = judged(entry, work=(training(tokens="20B", runs_per_year=12),), quotes=offers)
+    times = float(result.proposed.because.removeprefix("it pays for ").partition(" times as many chip-hours")[0])
+    assert times == pytest.approx(result.proposed.plan.costs["rent"] / result.best.costs["rent"], rel=0.1)
+
+
 def test_a_limit_that_the_hardware_cannot_meet_rejects_it_and_says_what_would_lift_it():
     room = {"site": "own", "liquid_cooling": False, "liquid_retrofit": False}
     proposed = judged({"accelerator": "gb200"}, quotes=[*BIDS, LIQUID], facility=room).proposed

@@ -63,6 +63,12 @@ def _fleet(parts: list[Part], scenario: Scenario) -> _Fleet | None:
     return _Fleet(months, beyond, _by_cause(tuple(parts), scenario)["capacity"] / (months + beyond)) if months else None
 
 
+def chip_hours_ratio(choice: Choice, best: Choice, scenario: Scenario) -> float | None:
+    """What it pays for, idle or not, over what the best plan pays for."""
+    fleet, best_fleet = (_fleet(_own_and_signed(*pair), scenario) for pair in ((choice, best), (best, choice)))
+    return fleet.months / best_fleet.months if fleet and best_fleet else None
+
+
 def gap_between(choice: Choice, best: Choice, scenario: Scenario) -> list[GapPart]:
     """The parts add up to the difference in expected cost. Extra chips count at the lower of the two plans' rates."""
     theirs, ours = _by_cause(choice.plan, scenario), _by_cause(best.plan, scenario)

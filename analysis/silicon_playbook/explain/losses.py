@@ -3,7 +3,7 @@
 from silicon_playbook import formats
 from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.search import Field
-from silicon_playbook.explain.gap import gap_between, own_parts
+from silicon_playbook.explain.gap import chip_hours_ratio, gap_between, own_parts
 from silicon_playbook.explain.placements import most_chips
 from silicon_playbook.planning.plan import Part, Pool, Subscription
 from silicon_playbook.result.proposal import GapCause
@@ -39,10 +39,13 @@ def main_cause(choice: Choice, best: Choice, scenario: Scenario) -> str:
     (held, most), (best_held, best_most) = _sizes(theirs, scenario), _sizes(ours, scenario)
     if cause == "overhang":
         return f"its contract runs on after the {formats.months(scenario.horizon_months)} that are planned for"
-    if cause == "chips" and held > best_held > 0 and (held, best_held) != (most, best_most):
-        return f"it holds {formats.count(held, 'chip')} against {formats.whole(best_held)}"
-    if cause == "chips" and most > best_most:
-        return f"it takes {formats.count(most, 'chip')} against {formats.whole(best_most)}"
+    if cause == "chips" and held > best_held > 0:
+        verb = "takes" if (held, best_held) == (most, best_most) else "holds"
+        return f"it {verb} {formats.count(held, 'chip')} against {formats.whole(best_held)}"
+    # Chips rented by the hour come and go, so their peak says little about the bill.
+    if cause == "chips" and (ratio := chip_hours_ratio(choice, best, scenario)) and ratio > 1:
+        more = f"{formats.number(ratio, 2)} times as many" if ratio >= 2 else f"{formats.percent(ratio - 1)} more"
+        return f"it pays for {more} chip-hours"
     is_sized = any(candidate.option.chips for candidate in choice.candidates)
     if cause == "chip_price" and is_sized and 0 < held < min(most, best_held):
         return f"it holds only {formats.count(held, 'chip')}, and rents the rest by the hour"

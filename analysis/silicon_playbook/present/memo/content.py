@@ -31,6 +31,7 @@ def compose(report: Report) -> dict[str, Any]:
     gap = gap_by_cause(report)
     evidence = [
         parts.spare(8, parts.figure(gap)) if gap else None,
+        parts.section("Near misses", parts.bullets(why for why, _ in summary.near_misses(report))) if best else None,
         parts.spare(6, _holdings(report, best)) if best else None,
         parts.spare(7, _bids(report)),
         _options(report),
@@ -72,10 +73,10 @@ def _signing(report: Report) -> str:
 
 
 def _judgement(report: Report) -> list[Part | None]:
-    change = report.changes.latest_change if report.changes else None
+    change, why = report.changes.latest_change if report.changes else None, summary.reasons(report)
     return [
         parts.callout(f"The decision changed in version {change.version}", f"It was {change.was}") if change else None,
-        parts.section("Why", parts.bullets([*summary.reasons(report), *summary.reversals(report)])),
+        parts.section("Why" if why else "What would reverse it", parts.bullets([*why, *summary.reversals(report)])),
         parts.section("It is a tie", parts.bullets(summary.tie(report))),
     ]
 
@@ -122,7 +123,6 @@ def _decision(report: Report, best: Plan) -> list[Part | None]:
             ),
         ),
         parts.section("Before you sign", parts.bullets(summary.cautions(report), _MOST_CAUTIONS)),
-        parts.section("Near misses", parts.bullets(why for why, _ in summary.near_misses(report))),
     ]
 
 
