@@ -66,15 +66,15 @@ def near_misses(decision: Decision, found: Survey, scenario: Scenario) -> list[E
         enough = (e for e in tried if e.easing.fits_on or not most or e.saving >= _NEARLY_AS_MUCH * most.saving)
         screened += filter(None, [next(enough, most)])
     screened.sort(key=lambda one: -one.saving)
-    confirmed = (_eased(one.easing, best, None, scenario, one.scenario) for one in screened[:_MOST_CONFIRMED])
+    confirmed = (_eased(one.easing, best, None, scenario) for one in screened[:_MOST_CONFIRMED])
     return sorted(filter(None, confirmed), key=lambda one: -one.saving)
 
 
-def _eased(
-    easing: Easing, best: Choice, among: frozenset[str] | None, scenario: Scenario, looser: Scenario | None = None
-) -> Eased | None:
-    looser = looser or scenario.with_profile(changed(scenario.profile, {easing.key: easing.value}))
-    if (choice := winner(looser, among)) is None:
+def _eased(easing: Easing, best: Choice, among: frozenset[str] | None, scenario: Scenario) -> Eased | None:
+    looser = scenario.with_profile(changed(scenario.profile, {easing.key: easing.value}))
+    choice = winner(looser, among)
+    looser.forget()  # Each search holds as much memory as the first did.
+    if choice is None:
         return None
     saving, size = best.expected_cost - choice.expected_cost, mean_npv(best, scenario)
     # Days are counted as saved against the deadline, so a later one seems to save them while nothing changes.

@@ -118,7 +118,7 @@ class Scenario:
             view.few, view.central, view.means = few, central, means
 
     def forget(self) -> None:
-        """Frees what a pinned scenario worked out, which its cycles of references would otherwise hold."""
+        """Frees what a re-run worked out, which its cycles of references would otherwise hold."""
         for view in (self, self.few, self.central, self.means):
             view._memory.clear()
 
