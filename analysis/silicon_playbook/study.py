@@ -37,9 +37,7 @@ def check(profile: str | Path, *, workspace: str | Path | None = None, settings:
 
 
 def analyze_inputs(inputs: Inputs) -> Result:
-    # One order for every sentence and table, so that the order in the profile changes nothing.
-    workloads = tuple(sorted(inputs.profile.workloads, key=reading_order))
-    inputs = inputs.model_copy(update={"profile": inputs.profile.model_copy(update={"workloads": workloads})})
+    inputs = _in_reading_order(inputs)
     with _without_cycle_collection():
         findings = findings_of(inputs)
     checklists = assess(inputs, findings)
@@ -49,7 +47,13 @@ def analyze_inputs(inputs: Inputs) -> Result:
 def recommend(inputs: Inputs) -> Outline:
     """The verdict and the shortlist alone, in a fraction of the time."""
     with _without_cycle_collection():
-        return outline_of(inputs)
+        return outline_of(_in_reading_order(inputs))
+
+
+def _in_reading_order(inputs: Inputs) -> Inputs:
+    """One order for every sentence and table, so that the order in the profile changes nothing."""
+    workloads = tuple(sorted(inputs.profile.workloads, key=reading_order))
+    return inputs.model_copy(update={"profile": inputs.profile.model_copy(update={"workloads": workloads})})
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 import pytest
 
+from cases import quote, quoted, serving, training
 from silicon_playbook.load import load_inputs
 from silicon_playbook.publish.shortlist import needs_a_version, shortlist_moved
 from silicon_playbook.study import analyze_inputs
@@ -27,13 +28,47 @@ def analysed(tmp_path_factory):
 def test_an_old_price_that_has_only_grown_older_needs_no_version(analysed):
     (_, recorded), (inputs, result) = analysed(), analysed(("l4", "elsewhere", 0.5))
     assert shortlist_moved(recorded, result)
-    assert not needs_a_version(recorded, inputs, result)
+    assert not needs_a_version(recorded, inputs)
 
 
 def test_a_cent_on_the_runner_up_does(analysed):
-    assert needs_a_version(analysed()[1], *analysed(("h200", "rival", 6.01)))
+    assert needs_a_version(analysed()[1], analysed(("h200", "rival", 6.01))[0])
 
 
-def test_so_does_a_price_that_has_become_confidential(analysed):
+def test_so_does_a_change_in_whether_it_is_confidential(analysed):
     inputs, result = analysed()
-    assert needs_a_version(result, inputs, result.model_copy(update={"confidential": True}))
+    assert needs_a_version(result.model_copy(update={"confidential": True}), inputs)
+
+
+@pytest.fixture(scope="module")
+def judged():
+    """Workloads out of reading order, a rejected proposal, and a bid that cannot be used."""
+    quotes = [quote("h100-sxm", "on-demand", 2), quote("h200", "on-demand", 9), quote("b200", "on-demand", 3)]
+    inputs = quoted(
+        serving(name="web"),
+        training(),
+        serving(name="chat"),
+        quotes=quotes,
+        consider={"accelerators": ["h100-sxm", "h200"]},
+        proposal={"title": "Rent H200s", "start": "2027-01-01", "plan": [{"accelerator": "h200"}]},
+    )
+    return inputs, analyze_inputs(inputs)
+
+
+def test_the_same_inputs_need_no_version(judged):
+    inputs, result = judged
+    assert result.proposed.outcome == "reject"
+    assert [bid.tco is None for bid in result.bids] == [False, False, True]
+    assert not needs_a_version(result, inputs)
+
+
+def test_another_outcome_needs_a_version_though_the_shortlist_is_the_same(judged):
+    inputs, result = judged
+    amended = result.proposed.model_copy(update={"outcome": "amend"})
+    assert needs_a_version(result.model_copy(update={"proposed": amended}), inputs)
+
+
+def test_so_does_a_bid_that_can_no_longer_be_used(judged):
+    inputs, result = judged
+    usable = result.bids[2].model_copy(update={"tco": 1e9})
+    assert needs_a_version(result.model_copy(update={"bids": (*result.bids[:2], usable)}), inputs)

@@ -1,5 +1,6 @@
 """Runs the decision, and gathers all that it found."""
 
+from silicon_playbook.decision.proposal import outcome_of
 from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision, advised_choice, decide
@@ -35,13 +36,23 @@ def _plans(decision: Decision, scenario: Scenario) -> tuple[list[Plan], list[Pla
     return *plans_of(decision, labels, scenario), labels
 
 
+def _is_confidential(inputs: Inputs) -> bool:
+    return not inputs.profile.proposal.publish or inputs.confidential
+
+
 def outline_of(inputs: Inputs) -> Outline:
     scenario = Scenario(inputs)
     decision = decide(scenario)
     plans, over_budget, _ = _plans(decision, scenario)
     advised = plans[decision.shortlist.index(advised_choice(decision))] if plans else None
     return Outline(
-        verdict=verdict_of(decision, scenario), plans=tuple(plans), over_budget=tuple(over_budget), advised=advised
+        verdict=verdict_of(decision, scenario),
+        plans=tuple(plans),
+        over_budget=tuple(over_budget),
+        advised=advised,
+        outcome=outcome_of(decision.proposal, decision.best, decision.field) if decision.proposal else None,
+        usable_bids=tuple(bid.choice is not None for bid in decision.bids),
+        confidential=_is_confidential(inputs),
     )
 
 
@@ -63,7 +74,7 @@ def findings_of(inputs: Inputs) -> Findings:
         proposal=ProposalName(id=profile.proposal.id, title=profile.proposal.title),
         start=scenario.start,
         horizon_months=scenario.horizon_months,
-        confidential=not profile.proposal.publish or inputs.confidential,
+        confidential=_is_confidential(inputs),
         recommendation=recommendation_of(decision, tied, described, sensitivity, scenario),
         plans=tuple(plans),
         over_budget=tuple(over_budget),

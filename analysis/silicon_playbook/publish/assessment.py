@@ -30,10 +30,10 @@ def draft_version(
     inputs: Inputs, records: list[Record], staged: Path, needs: set[str | None], regardless: bool
 ) -> Draft | None:
     """Analyses the inputs. None if the shortlist has not moved, unless a version is wanted `regardless`."""
-    result = study.analyze_inputs(inputs)
     latest = Version.recorded(records[-1]) if records else None
-    if latest and not regardless and not needs_a_version(latest.result, inputs, result):
+    if latest and not regardless and not needs_a_version(latest.result, inputs):
         return None
+    result = study.analyze_inputs(inputs)
     write_json(staged / INPUTS_FILE, inputs)
     write_json(staged / RESULTS_FILE, result)
     version = Version(latest.number + 1 if latest else 1, inputs, result, engine_digest())

@@ -88,32 +88,37 @@ def shortlist_moved(old: Result, new: Result | Outline) -> bool:
     return before.keys() != after.keys() or not all(_same(before[key], after[key]) for key in before)
 
 
-def needs_a_version(recorded: Result, inputs: Inputs, result: Result) -> bool:
-    """Whether `result`, the analysis of `inputs`, says anything that the recorded one does not."""
-    if recorded.confidential != result.confidential or _judged(recorded) != _judged(result):
+def needs_a_version(recorded: Result, inputs: Inputs) -> bool:
+    """Whether the recorded profile, with these inputs, says anything new. Runs the decision, not its explanation."""
+    now = study.recommend(inputs)
+    if recorded.confidential != now.confidential or _judged_otherwise(recorded, now):
         return True
-    if not shortlist_moved(recorded, result):
+    if not shortlist_moved(recorded, now):
         return False
-    if recorded.as_of == result.as_of or _ranking(recorded) != _ranking(result):
+    if recorded.as_of == inputs.as_of or _ranking(recorded) != _ranking(now):
         return True
     # An old price's range widens a little each day. If that is all, the same plans need no new version.
     return shortlist_moved(recorded, study.recommend(inputs.model_copy(update={"as_of": recorded.as_of})))
 
 
-def _judged(result: Result) -> tuple[object, ...]:
+def _judged_otherwise(recorded: Result, now: Outline) -> bool:
     """A proposal or a bid can change its standing while it is not on the shortlist."""
-    bids = [(bid.provider, bid.name, bid.price, bid.tco is None) for bid in result.bids]
-    return result.proposed and (result.proposed.outcome, result.proposed.request), bids
+    outcome = recorded.proposed.outcome if recorded.proposed else None
+    return outcome != now.outcome or tuple(bid.tco is not None for bid in recorded.bids) != now.usable_bids
 
 
-def _ranking(result: Result) -> tuple[str, list[str]]:
-    return result.recommendation.verdict, [plan.id for plan in shortlist(result)]
+def _verdict(result: Result | Outline) -> str:
+    return result.verdict if isinstance(result, Outline) else result.recommendation.verdict
+
+
+def _ranking(result: Result | Outline) -> tuple[str, list[str]]:
+    return _verdict(result), [plan.id for plan in shortlist(result)]
 
 
 def _figures(result: Result | Outline) -> dict[str, Any]:
     plans = _leaves([plan.model_dump() for plan in shortlist(result)])
     return {
-        "verdict": result.verdict if isinstance(result, Outline) else result.recommendation.verdict,
+        "verdict": _verdict(result),
         **{key: value for key, value in plans if isinstance(value, int | float) or key.rpartition(".")[2] in _NAMES},
     }
 

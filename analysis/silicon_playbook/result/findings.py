@@ -9,7 +9,7 @@ from silicon_playbook.result.confidence import Confidence, VariableRow
 from silicon_playbook.result.costs import OwnOrRent
 from silicon_playbook.result.performance import ClaimCheck, WorkloadSummary
 from silicon_playbook.result.plans import Exclusion, NearMiss, Option, Plan, Recommendation, Verdict
-from silicon_playbook.result.proposal import Bid, BreakEven, PlatformStanding, Proposed
+from silicon_playbook.result.proposal import Bid, BreakEven, Outcome, PlatformStanding, Proposed
 
 SCHEMA = 1
 
@@ -26,6 +26,10 @@ class Outline(Frozen):
     plans: tuple[Plan, ...]
     over_budget: tuple[Plan, ...]
     advised: Plan | None
+    outcome: Outcome | None
+    # For each quote, in the profile's order.
+    usable_bids: tuple[bool, ...]
+    confidential: bool
 
 
 class Findings(Frozen):
