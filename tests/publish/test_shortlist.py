@@ -35,7 +35,15 @@ def test_a_cent_on_the_runner_up_does(analysed):
     assert needs_a_version(analysed()[1], analysed(("h200", "rival", 6.01))[0])
 
 
-def test_so_does_a_change_in_whether_it_is_confidential(analysed):
+def test_so_does_a_price_that_has_become_confidential(analysed):
+    inputs, result = analysed()
+    rows = tuple(row.model_copy(update={"confidential": True}) for row in inputs.prices.rows)
+    secret = inputs.model_copy(update={"prices": inputs.prices.of(rows)})
+    assert not needs_a_version(result, inputs)
+    assert needs_a_version(result, secret)
+
+
+def test_so_does_one_that_is_confidential_no_longer(analysed):
     inputs, result = analysed()
     assert needs_a_version(result.model_copy(update={"confidential": True}), inputs)
 
