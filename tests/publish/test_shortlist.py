@@ -36,11 +36,12 @@ def test_a_cent_on_the_runner_up_does(analysed):
 
 
 def test_so_does_a_price_that_has_become_confidential(analysed):
+    """No plan uses the price, so the shortlist cannot tell."""
     inputs, result = analysed()
-    rows = tuple(row.model_copy(update={"confidential": True}) for row in inputs.prices.rows)
-    secret = inputs.model_copy(update={"prices": inputs.prices.of(rows)})
+    unused = inputs.prices.prices[0].model_copy(update={"accelerator": "l4", "confidential": True})
+    prices = inputs.prices.model_copy(update={"prices": (*inputs.prices.prices, unused)})
     assert not needs_a_version(result, inputs)
-    assert needs_a_version(result, secret)
+    assert needs_a_version(result, inputs.model_copy(update={"prices": prices}))
 
 
 def test_so_does_one_that_is_confidential_no_longer(analysed):
