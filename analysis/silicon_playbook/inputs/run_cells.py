@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.accelerator import Accelerator
@@ -13,6 +14,8 @@ from silicon_playbook.inputs.models.of_run import model_of_run
 from silicon_playbook.inputs.names import choose
 from silicon_playbook.inputs.tables import Row
 from silicon_playbook.inputs.terms import Precision
+
+Word = TypeVar("Word", bound=str)
 
 MAX_COUNT = 10**8
 MAX_MEASUREMENT = 1e15
@@ -91,7 +94,7 @@ class RunCells:
 
         return self.row.parse(column, read)
 
-    def word(self, column: str, spellings: Mapping[str, Sequence[str]]) -> str | None:
+    def word(self, column: str, spellings: Mapping[Word, Sequence[str]]) -> Word | None:
         if self.row.is_blank(column):
             return None
         try:

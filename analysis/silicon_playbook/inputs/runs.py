@@ -12,7 +12,7 @@ from silicon_playbook.inputs.calibration import Metric
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.run_cells import SIZES, RunCells
 from silicon_playbook.inputs.tables import Columns, Row, TableFile, parse_rows
-from silicon_playbook.inputs.terms import Precision
+from silicon_playbook.inputs.terms import Precision, TuningMethod
 
 TRAINING_METRICS: tuple[Metric, ...] = ("tokens_per_s_per_chip",)
 SERVING_METRICS: tuple[Metric, ...] = ("ttft_ms", "tpot_ms", "output_tokens_per_s_total")
@@ -29,10 +29,11 @@ _SHARED = (
     "pp",
     "quality",
 )
-_TRAINING = ("framework", "seq_len", "global_batch_seqs", "cp", "recompute", *TRAINING_METRICS)
+_TRAINING = ("framework", "seq_len", "global_batch_seqs", "cp", "recompute", "method", *TRAINING_METRICS)
 _SERVING = (
     *("engine", "weight_precision", "kv_precision", "input_tokens", "output_tokens", "mode", "batching"),
-    *("concurrency", "speculative", "ttft_includes_queue", *SERVING_METRICS),
+    *("concurrency", "speculative", "ttft_includes_queue", "disaggregated", "prefill_chips", "decode_chips"),
+    *SERVING_METRICS,
 )
 _COLUMNS = Columns(
     ("accelerator",),
@@ -40,6 +41,11 @@ _COLUMNS = Columns(
     {"accelerator": ("gpu", "hardware", "device"), "chips": ("gpus",), "seq_len": ("sequence_length",)},
 )
 _RECOMPUTE = {"none": ("no", "off", "false"), "selective": ("partial",), "full": ("yes", "on", "true")}
+_METHODS: dict[TuningMethod, tuple[str, ...]] = {
+    "full": ("pretraining", "pre-training", "sft", "full fine-tuning", "full-finetuning"),
+    "lora": ("peft",),
+    "qlora": ("q-lora",),
+}
 _MODES = {"max_throughput": ("offline", "throughput"), "fixed_concurrency": ("online", "latency")}
 _BATCHING = {"continuous": ("in-flight", "dynamic"), "static": ()}
 _SPECULATIVE = {"yes": ("y", "true", "1", "mtp", "eagle", "draft"), "no": ("n", "false", "0")}
@@ -70,6 +76,7 @@ class TrainingRun(Run):
     sequence_length: int | None
     batch_sequences: int | None
     recompute: str | None
+    method: TuningMethod = "full"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,6 +143,7 @@ def _training_run(cells: RunCells, shared: Mapping[str, Any]) -> TrainingRun:
         sequence_length=cells.count("seq_len"),
         batch_sequences=cells.count("global_batch_seqs"),
         recompute="none" if is_none else cells.word("recompute", _RECOMPUTE),
+        method=cells.word("method", _METHODS) or "full",
     )
 
 

@@ -12,6 +12,7 @@ from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance import roofline
 from silicon_playbook.performance.chip import Chip
+from silicon_playbook.performance.weights import stored_weights
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,6 @@ def usual_kv_precision(weights: Precision) -> Precision:
     return "fp8" if weights in ("fp8", "fp4") else "bf16"
 
 
-def stored_bytes_per_param(precision: Precision, calibration: Calibration) -> float:
-    """4-bit weights carry a scale for each small block."""
-    size = roofline.BYTES_PER_VALUE[precision]
-    return calibration.assume("stored_4_bit_bits") / 8 if size < 1 else size
-
-
 def load_of(
     job: ServingJob,
     precision: Precision,
@@ -79,21 +74,17 @@ def load_of(
     kv_precision: Precision | None = None,
 ) -> ServingLoad:
     model, kv_precision = job.model, kv_precision or usual_kv_precision(precision)
-    size = stored_bytes_per_param(precision, calibration)
+    stored = stored_weights(model, precision, calibration)
     head = min(model.vocab * model.hidden, model.matmul_params)
     routed_share = model.experts_per_token / max(model.experts, 1)
     routed = min(routed_share * model.expert_params, model.matmul_params - head)
-    in_layers = max(model.total_params - model.expert_params - model.lookup_params - head, 0)
-    # Quantizers spare the embeddings, and FP4 checkpoints of a mixture of experts spare all but the experts.
-    embedding_size = 1 if precision == "int4" else 2
-    trunk_size = 2 if precision == "fp4" and model.is_moe else size
     prefill_tokens = np.maximum(job.input_tokens * (1 - job.cache_hit_rate), 1)
     prompt = np.maximum(job.input_tokens, 1)
     context = prompt + job.output_tokens / 2
     return ServingLoad(
-        trunk_bytes=in_layers * trunk_size + head * embedding_size,
-        lookup_bytes=model.lookup_params * embedding_size,
-        expert_bytes=model.expert_params * size,
+        trunk_bytes=stored.trunk,
+        lookup_bytes=stored.lookup,
+        expert_bytes=stored.experts,
         floor_bytes=roofline.weights_gb(model.active_params, precision) * GIGA,
         routed_share=routed_share,
         routed_values=model.routed_values,

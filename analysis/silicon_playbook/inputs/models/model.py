@@ -1,6 +1,7 @@
 """A network, reduced to the counts that set its memory and its speed."""
 
 from silicon_playbook.frozen import Frozen
+from silicon_playbook.inputs.models.quantization import Quantization
 
 BYTES_AT_16_BITS = 2
 
@@ -58,6 +59,14 @@ class Model(Frozen):
     expert_params: int = 0
     """In all routed experts."""
     moe_layers: int = 0
+    attention_params: int = 0
+    """In the matrices of attention, linear-attention and state-space layers."""
+    shared_expert_params: int = 0
+    """In the experts that every token uses."""
+    draft_layers: int = 0
+    """Multi-token prediction layers that ship with it, and are not among its parameters."""
+    quantization: Quantization | None = None
+    """How its checkpoint is stored, where that is not at 16 bits."""
 
     @property
     def is_moe(self) -> bool:

@@ -107,9 +107,10 @@ def build_model(shape: Shape, model_id: str, name: str) -> Model:
     expert_biases = moe_layers * shape.expert_biases * ((shape.matrices - 1) * shape.expert_ffn + width)
     beside_experts = shape.matrices * shape.shared_ffn + shape.experts + 2 * (shape.expert_hidden or 0)
     embedding = shape.vocab * shape.hidden
+    in_attention = sum(group.layers * params for group, params in blocks)
+    in_attention += shape.recurrent_layers * shape.recurrent_params
     always_multiplied = (
-        sum(group.layers * params for group, params in blocks)
-        + shape.recurrent_layers * shape.recurrent_params
+        in_attention
         + shape.layers_without_experts * shape.matrices * shape.hidden * shape.ffn
         + moe_layers * shape.hidden * beside_experts
         + embedding
@@ -135,6 +136,8 @@ def build_model(shape: Shape, model_id: str, name: str) -> Model:
         experts_per_token=shape.experts_per_token if moe_layers else 0,
         expert_params=shape.experts * one_expert,
         moe_layers=moe_layers,
+        attention_params=in_attention,
+        shared_expert_params=moe_layers * shape.matrices * shape.hidden * shape.shared_ffn,
     )
 
 

@@ -28,11 +28,13 @@ class Priors(Frozen):
 
 
 def load_priors() -> Priors:
-    return Priors(**_read("priors.toml"))
+    training, serving = _read("priors/training.toml"), _read("priors/serving.toml")
+    return Priors(**{key: training[key] | serving[key] for key in Priors.model_fields})
 
 
 def load_assumed() -> dict[str, Assumed]:
-    return {name: Assumed(**entry) for name, entry in _read("assumptions.toml").items()}
+    files = sorted((MEASUREMENTS_DIR / "assumptions").glob("*.toml"))
+    return {name: Assumed(**entry) for file in files for name, entry in _read(f"assumptions/{file.name}").items()}
 
 
 def _read(name: str) -> dict[str, Any]:
