@@ -78,9 +78,25 @@ def flops_per_output_token(replica: Replica) -> float:
 def serving_job(workload: InferenceWorkload, model: Model) -> ServingJob:
     lengths = (max(1, round(workload.input_tokens.median)), max(1, round(workload.output_tokens.median)))
     if isinstance(workload, EdgeWorkload):
-        return ServingJob(model, *lengths)
-    speculates = isinstance(workload, ServingWorkload) and workload.speculative_decoding
-    return ServingJob(model, *lengths, workload.cache_hit_rate, speculates)
+        return ServingJob(model, *lengths, disaggregation=False)
+    if isinstance(workload, BatchWorkload):
+        # Separate pools shield decoding from prefill, which is worth nothing where nobody waits on a token.
+        return ServingJob(
+            model,
+            *lengths,
+            workload.cache_hit_rate,
+            disaggregation=False,
+            wide_expert_parallelism=workload.wide_expert_parallelism,
+        )
+    return ServingJob(
+        model,
+        *lengths,
+        workload.cache_hit_rate,
+        workload.speculative_decoding,
+        workload.multi_turn,
+        workload.disaggregation,
+        workload.wide_expert_parallelism,
+    )
 
 
 def predicted_replicas(workload: InferenceWorkload, accelerator: Accelerator, scenario: Scenario) -> list[ReplicaCurve]:

@@ -15,7 +15,11 @@ def rollout_replica(
 ) -> ReplicaCurve | None:
     """The replica with which that many chips generate fastest. Nobody waits on a token, so batches are full."""
     assert isinstance(workload.model, Model)
-    job = ServingJob(workload.model, round(workload.input_tokens.median), round(workload.output_tokens.median))
+    lengths, is_wide = (
+        (round(workload.input_tokens.median), round(workload.output_tokens.median)),
+        workload.wide_expert_parallelism,
+    )
+    job = ServingJob(workload.model, *lengths, disaggregation=False, wide_expert_parallelism=is_wide)
     curves = scenario.predicted(replica_curves, accelerator, job, workload.precisions)
     fitting = (curve for curve in curves if curve.chips <= chips)
     return max(fitting, key=lambda curve: chips // curve.chips * curve.output_tokens_per_second.max(), default=None)

@@ -144,7 +144,7 @@ def deployments_of(
     for workload in served:
         if isinstance(replicas := fast_enough(workload, accelerator, most_chips, scenario), Rejection):
             return replicas
-        each.append({(r.curve.precision, r.curve.tp, r.curve.pp, r.curve.ep): r for r in replicas})
+        each.append({r.curve.layout: r for r in replicas})
     found = [Deployment(tuple(one[shape] for one in each)) for shape in each[0] if all(shape in one for one in each)]
     if not found:
         return Rejection("latency", "no one size of replica meets the limits of all the workloads that would share it")

@@ -51,7 +51,7 @@ def _as_tenant(replica: Replica, scenario: Scenario) -> _Tenant:
         shares = np.maximum(
             shares, limit.predicted_ms * scenario.at_confidence(limit.actual_over_predicted) / limit.limit_ms
         )
-    memory_gb = curve.weights_gb + curve.kv_gb_per_request * curve.concurrency
+    memory_gb = curve.weights_gb + curve.shared_kv_gb + curve.kv_gb_per_request * curve.concurrency
     of_memory = memory_gb / _usable_gb(replica.accelerator, scenario)
     best = int((shares + of_memory).argmin())
     return _Tenant(replica, float(shares[best]), float(of_memory[best]))

@@ -1,6 +1,7 @@
 """A serving or edge placement at its busiest, and its curve of speed against cost."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,18 +15,27 @@ from silicon_playbook.demand.replicas import (
     actual_over_predicted_time,
     forward_flops_per_token,
     limits_of,
-    predicted_replicas,
+    serving_job,
 )
 from silicon_playbook.demand.serving import chips_needed, planned_chips
 from silicon_playbook.explain.token_time import Predicted, predicted_at
 from silicon_playbook.formulas import with_headroom
-from silicon_playbook.formulas.units import SECONDS_PER_HOUR, TERA
+from silicon_playbook.formulas.units import GIGA, SECONDS_PER_HOUR, TERA
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.workloads import BatchWorkload, ServingWorkload
 from silicon_playbook.performance.roofline import peak_tflops
 from silicon_playbook.performance.server import server_of
+from silicon_playbook.performance.serving import predict_serving
+from silicon_playbook.performance.serving_load import load_of
 from silicon_playbook.planning.plan import Pool
-from silicon_playbook.result.performance import Interval, ServingDetail, SpeedPoint, TokenTime
+from silicon_playbook.result.performance import (
+    Disaggregation,
+    Interval,
+    ServingDetail,
+    SpeedPoint,
+    TokenTime,
+    WorkerPool,
+)
 from silicon_playbook.scenario.draws import central, quantile
 from silicon_playbook.scenario.scenario import Scenario
 
@@ -89,7 +99,8 @@ def _predicted(replica: Replica, users: int, scenario: Scenario) -> Predicted:
 def _peak_tflops(replica: Replica, scenario: Scenario) -> float | None:
     """Of the format that it computes in, which for a language model's 8-bit integers may be a wider one."""
     if isinstance(replica.workload.model, Model):
-        return server_of(replica.accelerator, replica.curve.precision, scenario.inputs.catalogue.calibration).tflops
+        calibration = scenario.inputs.catalogue.calibration
+        return server_of(replica.accelerator, replica.workload.model, replica.curve.precision, calibration).tflops
     return peak_tflops(replica.accelerator, replica.curve.precision)
 
 
@@ -125,16 +136,17 @@ def served(pool: Pool, replica: Replica, cost_per_chip_hour: float | None, scena
         for users in sorted({concurrency, *map(int, curve.concurrency)})
     ]
     plain_ms = _tpot_without_speculation_ms(replica, concurrency, scenario)
+    ttft_ms = at_load(curve.ttft_ms) * central(ttft_slower)
     detail = ServingDetail(
         concurrency=concurrency,
-        layout={"tensor": curve.tp, "pipeline": curve.pp, "expert": curve.ep},
+        layout=_degrees(*curve.replica),
         output_tokens_per_second=at_load(rates),
         tpot_parts_ms={part: time_ms * central(slower) for part, time_ms in predicted.parts_ms.items()},
         single_user_tpot_ms=points[0].tpot_ms,
         tpot_interval_ms=interval(predicted.tpot_ms, slower),
         ttft_interval_ms=interval(at_load(curve.ttft_ms), ttft_slower),
         weights_gb=curve.weights_gb,
-        kv_cache_gb=curve.kv_gb_per_request * concurrency,
+        kv_cache_gb=curve.shared_kv_gb + curve.kv_gb_per_request * concurrency,
         memory_gb=accelerator.memory_gb and accelerator.memory_gb * curve.chips,
         memory_bandwidth_gb_s=accelerator.memory_bandwidth_gb_s,
         peak_tflops=_peak_tflops(replica, scenario),
@@ -145,16 +157,45 @@ def served(pool: Pool, replica: Replica, cost_per_chip_hour: float | None, scena
         replicas_by_year=replicas,
         tpot_without_speculation_ms=plain_ms,
         share_of_chip=share,
+        disaggregation=_disaggregation(replica, scenario),
+        ttft_parts_ms={part: ttft_ms * of_all for part, of_all in predicted.ttft_shares.items()},
+        scale_up_domain=accelerator.scale_up_domain,
+        shared_kv_cache_gb=curve.shared_kv_gb,
     )
     terms = predicted.terms.model_copy(update={"actual_over_predicted": central(slower) * share})
-    return Served(at_load(curve.ttft_ms) * central(ttft_slower), predicted.tpot_ms * central(slower), detail, terms)
+    return Served(ttft_ms, predicted.tpot_ms * central(slower), detail, terms)
+
+
+def _degrees(tp: Values, pp: Values, groups: Values) -> dict[str, int]:
+    return {"tensor": int(tp), "pipeline": int(pp), "expert": int(tp * groups) if groups > 1 else 1}
+
+
+def _disaggregation(replica: Replica, scenario: Scenario) -> Disaggregation | None:
+    curve, model, pools = replica.curve, replica.workload.model, replica.curve.pools
+    if not (pools.prefill_workers and isinstance(model, Model)):
+        return None
+    prefill, decode = (
+        WorkerPool(workers=int(workers), chips_per_worker=int(worker.chips), layout=_degrees(*worker))
+        for workers, worker in ((pools.prefill_workers, pools.prefill_worker), (pools.decode_workers, curve.replica))
+    )
+    load = load_of(serving_job(replica.workload, model), curve.precision, 1, scenario.inputs.catalogue.calibration)
+    return Disaggregation(
+        prefill=prefill,
+        decode=decode,
+        transfer_gb=float(load.prompt_kv_bytes) / GIGA,
+        within_scale_up_domain=curve.chips <= replica.accelerator.scale_up_domain,
+    )
 
 
 def _tpot_without_speculation_ms(replica: Replica, concurrency: int, scenario: Scenario) -> float | None:
     workload, curve = replica.workload, replica.curve
-    if not (isinstance(workload, ServingWorkload) and workload.speculative_decoding):
+    if not (
+        isinstance(workload, ServingWorkload) and workload.speculative_decoding and isinstance(workload.model, Model)
+    ):
         return None
-    plain = workload.model_copy(update={"speculative_decoding": False})
-    twins = predicted_replicas(plain, replica.accelerator, scenario)
-    same = next((t for t in twins if (t.precision, t.chips, t.tp) == (curve.precision, curve.chips, curve.tp)), None)
-    return None if same is None else float(np.interp(concurrency, same.concurrency, same.tpot_ms))
+    plain = replace(serving_job(workload, workload.model), speculative=False)
+    calibration = scenario.inputs.catalogue.calibration
+    speed = predict_serving(
+        replica.accelerator, plain, curve.precision, curve.replica, concurrency, calibration, curve.pools
+    )
+    return float(speed.tpot_ms) * curve.pilot_ratio

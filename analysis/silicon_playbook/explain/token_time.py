@@ -1,6 +1,5 @@
 """The time for a token at one load, in parts, with the terms that it is made of."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from silicon_playbook.demand.replicas import InferenceWorkload, serving_job
@@ -10,10 +9,12 @@ from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.calibration import Calibration
 from silicon_playbook.inputs.model import Model, OtherNetwork
 from silicon_playbook.performance import other_networks
+from silicon_playbook.performance.batching import Timing
 from silicon_playbook.performance.server import Server, server_of
 from silicon_playbook.performance.serving import ReplicaCurve, ServingJob
-from silicon_playbook.performance.serving_load import Replica, ServingLoad, load_of
-from silicon_playbook.performance.serving_step import Traffic, decode_work
+from silicon_playbook.performance.serving_load import ServingLoad, load_of
+from silicon_playbook.performance.serving_step import decode_step
+from silicon_playbook.performance.sram import tokens_gained
 from silicon_playbook.result.performance import DecodeStep, LayerCrossing, TokenTime
 from silicon_playbook.supply.services import Service
 
@@ -24,6 +25,8 @@ class Predicted(NamedTuple):
     parts_ms: dict[str, float]
     """With any pilot's correction."""
     terms: TokenTime
+    ttft_shares: dict[str, float]
+    """Of the time to the first token, by part."""
 
     @property
     def tpot_ms(self) -> float:
@@ -36,13 +39,13 @@ def predicted_at(
     """From the model itself, and not from the points of the curve, so that the terms give the time exactly."""
     model = workload.model
     if isinstance(model, Model):
-        parts_ms, terms = _decoding(
-            server_of(accelerator, curve.precision, calibration), serving_job(workload, model), curve, users
-        )
+        server = server_of(accelerator, model, curve.precision, calibration)
+        parts_ms, terms, ttft_shares = _decoding(server, serving_job(workload, model), curve, users)
     else:
-        parts_ms, terms = _passing(accelerator, model, curve, users, calibration)
-    own = {"chips": curve.chips, "precision": curve.precision, "pilot_ratio": curve.pilot_ratio}
-    return Predicted({part: ms * curve.pilot_ratio for part, ms in parts_ms.items()}, terms.model_copy(update=own))
+        parts_ms, terms, ttft_shares = _passing(accelerator, model, curve, users, calibration)
+    own = {"chips": int(curve.replica.chips), "precision": curve.precision, "pilot_ratio": curve.pilot_ratio}
+    corrected = {part: ms * curve.pilot_ratio for part, ms in parts_ms.items()}
+    return Predicted(corrected, terms.model_copy(update=own), ttft_shares)
 
 
 def service_token_time(service: Service, actual_over_predicted: float, calibration: Calibration) -> TokenTime | None:
@@ -58,41 +61,44 @@ def service_token_time(service: Service, actual_over_predicted: float, calibrati
 
 
 def _decoding(server: Server, job: ServingJob, curve: ReplicaCurve, users: int) -> Predicted:
-    replica, load = curve.replica, load_of(job, curve.precision, curve.tp, server.calibration)
-    # A server drafts tokens only at the loads where that is faster.
-    job = min(
-        job, replace(job, speculative=False), key=lambda way: float(server.timing(way, load, replica, users).tpot)
-    )
-    parts = server.timing(job, load, replica, users).tpot_parts
-    parts_ms, traffic = {part: MS_PER_SECOND * float(s) for part, s in parts.items()}, server.traffic(job, users)
-    in_sram = server.fit_name == "sram"
-    worked = ("layer overhead",) if in_sram else _OF_A_STEP
-    terms = TokenTime(
-        step=None if in_sram else _step(server, load, replica, traffic),
-        crossing=_crossing(server, load) if in_sram else None,
-        tokens_per_step=traffic.accepted,
-        overheads_ms={part: ms for part, ms in parts_ms.items() if part not in worked},
-    )
-    return Predicted(parts_ms, terms)
+    load = load_of(job, curve.precision, curve.tp, server.calibration)
+    timing = server.timing(job, load, curve.replica, curve.pools, users)
+    parts_ms = {part: MS_PER_SECOND * float(seconds) for part, seconds in timing.tpot_parts.items()}
+    if not timing.drafted:
+        parts_ms.pop("drafting", None)
+    if server.fit_name == "sram":
+        gained = float(tokens_gained(timing.drafted, server.fitted))
+        terms, worked = TokenTime(crossing=_crossing(server, load), tokens_per_step=gained), {"layer overhead"}
+    else:
+        terms, worked = _step(server, load, curve, timing), set(_OF_A_STEP)
+    overheads_ms = {part: ms for part, ms in parts_ms.items() if part not in worked}
+    ttft_shares = {part: float(seconds / timing.ttft) for part, seconds in timing.ttft_parts.items()}
+    return Predicted(parts_ms, terms.model_copy(update={"overheads_ms": overheads_ms}), ttft_shares)
 
 
-def _step(server: Server, load: ServingLoad, replica: Replica, traffic: Traffic) -> DecodeStep:
-    work, fitted = decode_work(server.chip, load, replica, traffic, server.fitted), server.fitted
+def _step(server: Server, load: ServingLoad, curve: ReplicaCurve, timing: Timing) -> TokenTime:
+    replica, fitted = curve.replica, server.fitted
+    work = decode_step(server.chip, load, replica, timing.decoding, timing.drafted, fitted)
     flops = load.trunk_flops + load.expert_flops
-    in_layers_ms = compute_time_ms(flops, server.tflops, replica.tp, fitted["matmul"])
-    return DecodeStep(
-        drafted_tokens=traffic.drafted,
+    # The experts have shares of their own, so those of all the weights are blends.
+    slowed = load.trunk_flops / fitted["matmul"] + load.expert_flops / fitted["expert_matmul"]
+    matmul = flops / slowed if slowed else fitted["matmul"]
+    step = DecodeStep(
+        drafted_tokens=float(timing.drafted),
         trunk_gb=load.trunk_bytes / GIGA,
         experts_gb=load.expert_bytes / GIGA,
         routed_share=load.routed_share,
         routing_evenness=fitted["routing_evenness"],
-        weights_efficiency=fitted["bandwidth"],
+        weights_efficiency=work.weights_read_bytes / (work.reading * server.chip.bandwidth * replica.tp),
         kv_efficiency=fitted["kv_bandwidth"],
         layer_flops=flops,
-        matmul_efficiency=fitted["matmul"],
-        other_ms_per_token=MS_PER_SECOND * work.matmul_seconds / work.tokens - in_layers_ms,
-        attention_ms_per_token=MS_PER_SECOND * work.attention_seconds / work.tokens,
+        matmul_efficiency=matmul,
+        other_ms_per_token=MS_PER_SECOND * work.matmul / work.tokens
+        - compute_time_ms(flops, server.tflops, replica.tp, matmul),
+        attention_ms_per_token=MS_PER_SECOND * work.attention / work.tokens,
+        requests=float(timing.decoding) if curve.pools.prefill_workers else None,
     )
+    return TokenTime(step=step, tokens_per_step=float(work.gained))
 
 
 def _crossing(server: Server, load: ServingLoad) -> LayerCrossing:
@@ -123,4 +129,4 @@ def _passing(
         attention_ms_per_token=0,
     )
     overheads_ms = {part: ms for part, ms in parts_ms.items() if part not in _OF_A_STEP}
-    return Predicted(parts_ms, TokenTime(step=step, overheads_ms=overheads_ms))
+    return Predicted(parts_ms, TokenTime(step=step, overheads_ms=overheads_ms), {})

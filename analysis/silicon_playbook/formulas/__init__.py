@@ -31,6 +31,7 @@ from silicon_playbook.formulas.latency import (
     memory_time_ms,
     overlapped,
     ridge_flops_per_byte,
+    tokens_per_step,
     with_headroom,
 )
 from silicon_playbook.formulas.memory import kv_cache_bytes, least_chips, share_of_experts_read, weights_gb
@@ -73,6 +74,7 @@ __all__ = [
     "share_of_experts_read",
     "step_tokens",
     "tco",
+    "tokens_per_step",
     "training_flops",
     "unit_cost",
     "value_left",

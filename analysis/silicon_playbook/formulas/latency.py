@@ -135,6 +135,25 @@ def layer_crossing_ms(layers: Values, layer_us: Values, flops_per_layer: Values,
 
 
 @over_floats
+def tokens_per_step(drafted: Values, acceptance: Values) -> Values:
+    """The tokens that one step yields when it also checks drafted ones, as with multi-token prediction.
+
+    A drafted token counts only if all those before it were accepted.
+
+    Equation: (1 − acceptance ^ (drafted + 1)) ÷ (1 − acceptance)
+
+    Units: tokens. The acceptance is below 1.
+
+    >>> round(tokens_per_step(drafted=3, acceptance=0.8), 2)
+    2.95
+
+    Empirical: It is the sum of a geometric series. The engine's acceptance is fitted to published runs.
+    """
+    tokens: Values = (1 - acceptance ** (drafted + 1)) / (1 - acceptance)
+    return tokens
+
+
+@over_floats
 def with_headroom(busy_replicas: Values, concurrency: Values, percentile: Values) -> Values:
     """The replicas that have room for the requests in flight, for that share of the time.
 

@@ -39,6 +39,8 @@ class Evidence(Frozen):
     longest_tokens: float
     has_moe: bool
     has_dense: bool
+    disaggregated: int = 0
+    """Runs with separate pools for prefill and decoding."""
     shapes: tuple[str, ...] = ()
     """Layers by width, kept only for SRAM machines."""
 

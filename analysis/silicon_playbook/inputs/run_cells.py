@@ -68,6 +68,24 @@ class RunCells:
             degrees = dict.fromkeys(degrees)
         return {"chips": chips, **degrees}
 
+    def pools(self, chips: int | None) -> dict[str, int | bool | None]:
+        """Any two of the three counts of chips give the third, and a count for either pool implies two pools."""
+        prefill, decode = self.count("prefill_chips"), self.count("decode_chips")
+        stated = self.row.flag("disaggregated")
+        if not (bool(prefill or decode) if stated is None else stated):
+            if prefill or decode:
+                self._warn("is no, so prefill_chips and decode_chips are left out", "disaggregated")
+            return {}
+        if prefill and decode:
+            if chips not in (None, prefill + decode):
+                self._warn(f"is taken as {prefill + decode:,}, the sum of prefill_chips and decode_chips", "chips")
+            chips = prefill + decode
+        elif chips and chips <= (prefill or decode or 1):
+            raise self.row.error("leaves no chip for one of the two pools; give the sum of both", "chips")
+        elif chips and (prefill or decode):
+            prefill, decode = prefill or chips - (decode or 0), decode or chips - (prefill or 0)
+        return {"disaggregated": True, "chips": chips, "prefill_chips": prefill, "decode_chips": decode}
+
     def measured(self, metrics: Sequence[Metric]) -> dict[Metric, float]:
         return {metric: value for metric in metrics if (value := self._positive(metric, MAX_MEASUREMENT))}
 

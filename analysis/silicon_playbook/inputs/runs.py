@@ -89,6 +89,9 @@ class ServingRun(Run):
     static_batch: bool
     speculative: bool | None
     ttft_includes_queue: bool | None
+    disaggregated: bool = False
+    prefill_chips: int | None = None
+    decode_chips: int | None = None
 
 
 def read_runs(
@@ -151,7 +154,7 @@ def _serving_run(cells: RunCells, shared: Mapping[str, Any]) -> ServingRun:
     speculative = cells.word("speculative", _SPECULATIVE)
     is_fixed = cells.word("mode", _MODES) == "fixed_concurrency"
     return ServingRun(
-        **shared,
+        **{**shared, **cells.pools(shared["chips"])},
         software=cells.row.text("engine"),
         measured=cells.measured(SERVING_METRICS),
         kv_precision=cells.precision("kv_precision"),

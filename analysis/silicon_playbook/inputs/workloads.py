@@ -105,6 +105,8 @@ class RlWorkload(BaseWorkload):
     """Runs a year, evenly spaced from the start."""
     run_dates: tuple[date, ...] = ()
     """In place of `runs_per_year`: the day on which each run begins."""
+    wide_expert_parallelism: bool = True
+    """False keeps a model's experts on at most eight chips while it generates."""
 
     epochs: ClassVar[float] = 1.0
     trials: ClassVar[int] = 1
@@ -150,11 +152,15 @@ class ServingWorkload(BaseWorkload):
     cache_hit_rate: Annotated[float, SHARE]
     """The share of prompt tokens found in a prefix cache."""
     speculative_decoding: bool
-    """Whether a draft model may speed up decoding."""
+    """Whether a draft model, or the model's own multi-token prediction layers, may speed up decoding."""
     steady_latency: bool
     """Whether latency must also vary little."""
     multi_turn: bool
     """Whether requests are turns of a conversation."""
+    disaggregation: bool = True
+    """False keeps prefill and decoding on the same chips, even where separate pools would need fewer."""
+    wide_expert_parallelism: bool = True
+    """False keeps a model's experts on at most eight chips."""
 
 
 class BatchWorkload(BaseWorkload):
@@ -176,6 +182,8 @@ class BatchWorkload(BaseWorkload):
     """How long a request may wait for idle chips."""
     cache_hit_rate: Annotated[float, SHARE]
     """The share of prompt tokens found in a prefix cache."""
+    wide_expert_parallelism: bool = True
+    """False keeps a model's experts on at most eight chips."""
 
     max_ttft_ms: ClassVar[None] = None
     max_tpot_ms: ClassVar[None] = None

@@ -32,6 +32,7 @@ _SOFTWARE = {
     "tensorrt-llm": r"tensorrt|trt|\bnim\b",
     "vllm": r"vllm",
     "sglang": r"sglang",
+    "atom": r"\batom\b",
     "gpt-fast": r"gpt.?fast",
 }
 
@@ -54,8 +55,33 @@ def traits_of(
         is_native = precision.startswith("fp") and peak_tflops(accelerator, precision)
         traits[f"weights:{bits:.0f}-bit"] = 1.0
         traits[f"arithmetic:{precision if is_native else 'other'}"] = 1.0
+        traits[f"format:{precision} on {generation_of(accelerator, calibration)}"] = 1.0
     if software:
         traits |= {f"software:{software}": 1.0, f"pairing:{software} on {accelerator.id}": 1.0}
+        traits[f"port:{software} on {generation_of(accelerator, calibration)}"] = 1.0
+    return traits
+
+
+def generation_of(accelerator: Accelerator, calibration: Calibration) -> str:
+    """Chips of one generation run the same kernels. A platform with none named counts as one."""
+    named = (trait.partition(":") for trait in lineage(accelerator, calibration.lineages))
+    return next((name for kind, _, name in named if kind == "generation"), accelerator.platform)
+
+
+def traits_of_model(model: Model, accelerator: Accelerator, calibration: Calibration) -> Traits:
+    """Software matures for one kind of model at a time, and on one platform and generation of chip at a time."""
+    kinds = {
+        "dense layers": not model.is_moe,
+        "experts": model.is_moe,
+        "latent attention": model.has_latent_attention,
+        "sparse attention": model.has_sparse_attention,
+        "recurrent layers": model.state_bytes > 0,
+    }
+    traits = {}
+    for kind in filter(kinds.__getitem__, kinds):
+        traits[f"kind:{kind}"] = 1.0
+        for place in (accelerator.platform, generation_of(accelerator, calibration)):
+            traits[f"maturity:{kind} on {place}"] = 1.0
     return traits
 
 

@@ -1,7 +1,9 @@
 """An accelerator at one precision, with the serving model and the coefficients that suit it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,16 +13,16 @@ from silicon_playbook.arrays import Values
 from silicon_playbook.formulas.units import GIGA
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.calibration import Calibration, FitName, Metric
+from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Grade, Precision
-from silicon_playbook.performance import roofline, serving_step, sram
+from silicon_playbook.performance import batching, roofline, sram
+from silicon_playbook.performance.batching import Timing, Traffic
 from silicon_playbook.performance.chip import Chip, chip_of, holds_weights_in_sram
-from silicon_playbook.performance.coefficients import Coefficients, coefficients_for, traits_of
+from silicon_playbook.performance.coefficients import Coefficients, coefficients_for, traits_of, traits_of_model
 from silicon_playbook.performance.evidence import support_for
-from silicon_playbook.performance.serving_load import Replica, ServingJob, ServingLoad
-from silicon_playbook.performance.serving_step import Timing, Traffic
+from silicon_playbook.performance.serving_load import Pools, Replica, ServingJob, ServingLoad
 
-TimingModel: TypeAlias = Callable[[Chip, ServingLoad, Replica, Traffic, Coefficients], Timing]
-TIMING_MODELS: dict[FitName, TimingModel] = {"serving": serving_step.timing, "sram": sram.timing}
+TimingModel: TypeAlias = Callable[[Chip, ServingLoad, Replica, Pools, Traffic, Coefficients], Timing]
 
 
 class Doubt(NamedTuple):
@@ -38,41 +40,54 @@ class Server:
     chip: Chip
     fitted: Coefficients
 
-    def traffic(self, job: ServingJob, concurrency: Values) -> Traffic:
-        if not job.speculative:
-            return Traffic(concurrency)
-        speed_up = self.calibration.assume("sram_draft_speed_up" if self.fit_name == "sram" else "draft_speed_up")
-        return Traffic(concurrency, drafted=self.calibration.assume("drafted_tokens"), accepted=speed_up)
+    def timing_model(self, pools: Pools) -> TimingModel:
+        if self.fit_name == "sram":
+            return sram.timing
+        return batching.disaggregated if np.any(pools.prefill_workers) else batching.aggregated
 
-    def timing(self, job: ServingJob, load: ServingLoad, replica: Replica, concurrency: Values) -> Timing:
-        return TIMING_MODELS[self.fit_name](self.chip, load, replica, self.traffic(job, concurrency), self.fitted)
+    def draft_lengths(self, job: ServingJob) -> tuple[float, ...]:
+        """Those worth trying. Checking a long draft costs arithmetic, which a full batch cannot spare."""
+        return (self.calibration.assume("drafted_tokens"), 1.0) if job.speculative else (0.0,)
+
+    def timing(self, job: ServingJob, load: ServingLoad, replica: Replica, pools: Pools, concurrency: Values) -> Timing:
+        """A server drafts tokens only at the loads where that is faster."""
+        model, lengths = self.timing_model(pools), dict.fromkeys((0.0, *self.draft_lengths(job)))
+        ways = (model(self.chip, load, replica, pools, Traffic(concurrency, 0, one), self.fitted) for one in lengths)
+        return reduce(Timing.or_faster, ways)
 
     def floor_ms(self, load: ServingLoad, chips: Values) -> Values:
         return formulas.bandwidth_floor_ms(load.floor_bytes / GIGA, self.chip.bandwidth / GIGA, chips)
 
-    def doubt(self, job: ServingJob, chips: Values) -> Doubt:
+    def doubt(self, job: ServingJob, chips: Values, is_disaggregated: bool = False) -> Doubt:
         calibration, is_sram = self.calibration, self.fit_name == "sram"
         # An SRAM machine's speed for one user is taken to depend on neither its chips nor the length.
         reach = (1.0, 1.0) if is_sram else (chips, job.input_tokens + job.output_tokens)
         support = support_for(self.fit_name, self.accelerator, job.model, *reach, calibration)
-        drafting = calibration.assume("draft_log_sigma") * job.speculative
+        # The published runs draft with a model's own multi-token layers, and disaggregate only mixtures of experts.
+        drafts_anew = job.speculative and (is_sram or not job.model.draft_layers)
+        splits_anew = is_disaggregated and not job.model.is_moe
+        unlike = math.hypot(
+            calibration.assume("draft_log_sigma" if drafts_anew else "mtp_log_sigma") * job.speculative,
+            calibration.assume("dense_disaggregation_log_sigma") * splits_anew,
+        )
         is_new_shape = is_sram and not sram.was_measured(self.accelerator, job, calibration)
         more: dict[Metric, float] = {
             "ttft_ms": calibration.assume("sram_ttft_log_sigma") * is_sram,
-            "tpot_ms": max(drafting, calibration.assume("sram_new_shape_log_sigma") * is_new_shape),
-            "output_tokens_per_s_total": max(drafting, calibration.assume("sram_throughput_log_sigma") * is_sram),
+            "tpot_ms": max(unlike, calibration.assume("sram_new_shape_log_sigma") * is_new_shape),
+            "output_tokens_per_s_total": max(unlike, calibration.assume("sram_throughput_log_sigma") * is_sram),
         }
         sigmas = {metric: float(np.max(support.log_sigma(metric, calibration, more[metric]))) for metric in more}
-        return Doubt(support.grades(not job.speculative and not is_sram)[0], sigmas)
+        return Doubt(support.grades(not (drafts_anew or splits_anew or is_sram))[0], sigmas)
 
 
-def server_of(accelerator: Accelerator, precision: Precision, calibration: Calibration) -> Server:
+def server_of(accelerator: Accelerator, model: Model, precision: Precision, calibration: Calibration) -> Server:
     """A format that the hardware lacks is taken to be widened to 16 bits for each use."""
     fit_name: FitName = "sram" if holds_weights_in_sram(accelerator) else "serving"
     # Outside SRAM machines, 8-bit integers are a format for storing weights, as 4-bit ones are.
     computed_as: Precision = "int4" if precision == "int8" and fit_name == "serving" else precision
     tflops = roofline.peak_tflops(accelerator, computed_as) or roofline.peak_tflops(accelerator, "int4") or 0.0
-    fitted = coefficients_for(calibration.fits[fit_name], traits_of(accelerator, precision, calibration))
+    traits = traits_of(accelerator, precision, calibration) | traits_of_model(model, accelerator, calibration)
+    fitted = coefficients_for(calibration.fits[fit_name], traits)
     return Server(
         accelerator,
         precision,

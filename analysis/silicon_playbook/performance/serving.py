@@ -1,7 +1,7 @@
 """The replicas on which a model can be served, and how each slows as it takes more requests."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,11 +14,21 @@ from silicon_playbook.inputs.terms import Grade, Precision
 from silicon_playbook.performance import roofline, sram
 from silicon_playbook.performance.chip import holds_weights_in_sram
 from silicon_playbook.performance.server import Server, server_of
-from silicon_playbook.performance.serving_load import Replica, ServingJob, kv_capacity, load_of, weight_bytes
-from silicon_playbook.performance.serving_replicas import usual_replicas
+from silicon_playbook.performance.serving_load import (
+    ONE_POOL,
+    Pools,
+    Replica,
+    ServingJob,
+    ServingLoad,
+    kv_capacity,
+    load_of,
+    weight_bytes,
+)
+from silicon_playbook.performance.serving_replicas import disaggregated_layouts, usual_replicas
 
 __all__ = [
     "HostedSpeed",
+    "Pools",
     "Replica",
     "ReplicaCurve",
     "ServingJob",
@@ -29,6 +39,10 @@ __all__ = [
 ]
 
 POINTS = 24
+TPOT_LIMITS_MS = np.append(np.geomspace(3, 150, 18), np.inf)
+TTFT_LIMITS_MS = np.array([500, 2000, 10_000, np.inf])
+WORTH_TRYING = 1.04
+"""What a disaggregated layout must serve on each chip, at some pair of those limits, over every smaller layout."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +61,7 @@ class ReplicaCurve(_Speeds):
     precision: Precision
     chips: int
     tp: int
+    """Of each decoding worker, where there are `pools`; as are `pp`, `ep` and the floor."""
     pp: int
     ep: int
     """Chips that share the experts while attending apart in groups of `tp`; otherwise 1."""
@@ -64,10 +79,17 @@ class ReplicaCurve(_Speeds):
     concurrency: Ints
     pilot_ratio: float = 1.0
     """What a pilot has multiplied the predicted time for a token by."""
+    pools: Pools = ONE_POOL
+    shared_kv_gb: float = 0.0
+    """The prefix that its requests have in common, which is kept beside each request's own cache."""
 
     @property
     def replica(self) -> Replica:
-        return Replica(self.tp, self.pp, self.chips // (self.tp * self.pp))
+        return Replica(self.tp, self.pp, max(self.ep // self.tp, 1))
+
+    @property
+    def layout(self) -> tuple[Precision, Replica, Pools]:
+        return self.precision, self.replica, self.pools
 
 
 @dataclass(frozen=True)
@@ -99,7 +121,7 @@ def replica_curves(
     if not (accelerator.runs_language_models and accelerator.memory_gb and accelerator.memory_bandwidth_gb_s):
         return []
     supported = [name for name in dict.fromkeys(precisions) if roofline.peak_tflops(accelerator, name)]
-    return [curve for name in supported for curve in _curves(server_of(accelerator, name, calibration), job)]
+    return [curve for name in supported for curve in _curves(server_of(accelerator, job.model, name, calibration), job)]
 
 
 def predict_serving(
@@ -109,22 +131,11 @@ def predict_serving(
     replica: Replica,
     concurrency: Values,
     calibration: Calibration,
+    pools: Pools = ONE_POOL,
 ) -> ServingSpeed:
-    """The job's lengths, the replica's degrees and the concurrency may all be arrays."""
-    server = server_of(accelerator, precision, calibration)
-    load = load_of(job, precision, replica.tp, calibration)
-    timing = server.timing(job, load, replica, concurrency)
-    if job.speculative:
-        timing = timing.or_faster(server.timing(replace(job, speculative=False), load, replica, concurrency))
-    shape = np.shape(timing.cycle)
-    return ServingSpeed(
-        fits=np.broadcast_to(concurrency <= kv_capacity(server.chip, load, replica, calibration), shape),
-        ttft_ms=np.asarray(1e3 * timing.ttft),
-        tpot_ms=np.asarray(1e3 * timing.tpot),
-        output_tokens_per_second=np.asarray(concurrency * load.output_tokens / timing.cycle),
-        intensity_flops_per_byte=np.asarray(timing.intensity),
-        prefill_share=np.asarray(timing.prefill_share),
-    )
+    """The job's lengths, the replica's degrees, the pools and the concurrency may all be arrays."""
+    server = server_of(accelerator, job.model, precision, calibration)
+    return _speed(server, job, load_of(job, precision, replica.tp, calibration), replica, pools, concurrency)
 
 
 def hosted_speed(accelerator: Accelerator, job: ServingJob, calibration: Calibration) -> HostedSpeed | None:
@@ -152,41 +163,96 @@ def rising_to(most: Values) -> Floats:
     return np.round(points)
 
 
-def _curves(server: Server, job: ServingJob) -> Iterator[ReplicaCurve]:
-    accelerator, calibration = server.accelerator, server.calibration
-    sizes = usual_replicas(server, job)
-    if not sizes:
-        return
-    replicas = Replica(*np.array(sizes, float).T[..., None])
-    load = load_of(job, server.precision, replicas.tp, calibration)
-    capacity = kv_capacity(server.chip, load, replicas, calibration)
-    concurrency = rising_to(np.minimum(capacity, calibration.assume("most_concurrency") * replicas.groups))
-    speed = predict_serving(accelerator, job, server.precision, replicas, concurrency, calibration)
-    ridge = float(formulas.ridge_flops_per_byte(server.tflops, accelerator.memory_bandwidth_gb_s or 1))
-    read_gb = (load.trunk_bytes + load.expert_bytes) / GIGA
-    weights = np.asarray(weight_bytes(load, replicas))
-    for row, size in enumerate(sizes):
-        at = row, np.unique(concurrency[row], return_index=True)[1]
-        doubt = server.doubt(job, size.chips)
-        yield ReplicaCurve(
+def _speed(
+    server: Server, job: ServingJob, load: ServingLoad, replica: Replica, pools: Pools, concurrency: Values
+) -> ServingSpeed:
+    timing, capacity = server.timing(job, load, replica, pools, concurrency), _capacity(server, load, replica, pools)
+    return ServingSpeed(
+        fits=np.broadcast_to(concurrency <= capacity, np.shape(timing.cycle)),
+        ttft_ms=np.asarray(1e3 * timing.ttft),
+        tpot_ms=np.asarray(1e3 * timing.tpot),
+        output_tokens_per_second=np.asarray(concurrency * load.output_tokens / timing.cycle),
+        intensity_flops_per_byte=np.asarray(timing.intensity),
+        prefill_share=np.asarray(timing.prefill_share),
+    )
+
+
+def _capacity(server: Server, load: ServingLoad, replica: Replica, pools: Pools) -> Values:
+    return kv_capacity(server.chip, load, replica, server.calibration) * pools.decode_workers
+
+
+class _Sweep:
+    """Layouts that all have one pool, or all two, from one request to as many as fit. Each has a row."""
+
+    def __init__(self, server: Server, job: ServingJob, layouts: Sequence[tuple[Replica, Pools]]) -> None:
+        self.server, self.job, self.layouts = server, job, layouts
+        calibration, columns = server.calibration, np.array([(*a, *b) for a, b in layouts], float).T[..., None]
+        replicas, pools = Replica(*columns[:3]), Pools(*columns[3:])
+        self.load = load_of(job, server.precision, replicas.tp, calibration)
+        most = calibration.assume("most_concurrency") * replicas.groups * pools.decode_workers
+        self.concurrency = rising_to(np.minimum(_capacity(server, self.load, replicas, pools), most))
+        self.speed = _speed(server, job, self.load, replicas, pools, self.concurrency)
+        self.ttft_ms, self.tpot_ms = np.maximum.accumulate([self.speed.ttft_ms, self.speed.tpot_ms], axis=-1)
+        # Real lengths vary by the hour, so one pool or the other has chips to spare.
+        balance = np.where(pools.prefill_workers, calibration.assume("pool_balance"), 1)
+        self.rates = self.speed.output_tokens_per_second * balance
+        self.chips = np.ravel(pools.chips(replicas))
+
+    def rates_within_limits(self) -> Floats:
+        """Tokens a second from each chip, by layout and pair of limits."""
+        rates = np.maximum.accumulate(self.rates, axis=1) / self.chips[:, None]
+        within = [
+            np.minimum.outer(np.interp(TPOT_LIMITS_MS, tpot, own, left=0), np.interp(TTFT_LIMITS_MS, ttft, own, left=0))
+            for tpot, ttft, own in zip(self.tpot_ms, self.ttft_ms, rates, strict=True)
+        ]
+        return np.array(within)
+
+    def curve(self, row: int) -> ReplicaCurve:
+        server, load, (size, pools) = self.server, self.load, self.layouts[row]
+        at = row, np.unique(self.concurrency[row], return_index=True)[1]
+        doubt = server.doubt(self.job, self.chips[row], bool(pools.prefill_workers))
+        ridge = float(formulas.ridge_flops_per_byte(server.tflops, server.accelerator.memory_bandwidth_gb_s or 1))
+        read_gb = (load.trunk_bytes + load.expert_bytes) / GIGA
+        weights = weight_bytes(load, size) * pools.decode_workers
+        weights += weight_bytes(load, pools.prefill_worker) * pools.prefill_workers
+        own_kv, shared_kv = (np.ravel(kv)[row] * size.tp / GIGA for kv in (load.kv_kept_bytes, load.kv_shared_bytes))
+        return ReplicaCurve(
             precision=server.precision,
-            chips=int(size.chips),
+            chips=int(self.chips[row]),
             tp=int(size.tp),
             pp=int(size.pp),
             ep=int(size.tp * size.groups if size.groups > 1 else 1),
+            pools=pools,
             bandwidth_floor_ms=float(server.floor_ms(load, size.chips)),
-            weights_gb=float(weights[row, 0]) / GIGA,
-            kv_gb_per_request=float(np.ravel(load.kv_kept_bytes)[row] * size.tp) / GIGA,
+            weights_gb=float(weights) / GIGA,
+            kv_gb_per_request=float(own_kv),
+            shared_kv_gb=float(shared_kv * size.groups * pools.decode_workers),
             ridge_flops_per_byte=ridge,
-            compute_bound_batch=float(formulas.compute_bound_batch(ridge, read_gb, 2 * job.model.matmul_params)),
+            compute_bound_batch=float(formulas.compute_bound_batch(ridge, read_gb, 2 * self.job.model.matmul_params)),
             grade=doubt.grade,
             tpot_log_sigma=doubt.log_sigmas["tpot_ms"],
             ttft_log_sigma=doubt.log_sigmas["ttft_ms"],
             throughput_log_sigma=doubt.log_sigmas["output_tokens_per_s_total"],
-            concurrency=concurrency[at].astype(np.int64),
-            ttft_ms=np.maximum.accumulate(speed.ttft_ms[at]),
-            tpot_ms=np.maximum.accumulate(speed.tpot_ms[at]),
-            output_tokens_per_second=speed.output_tokens_per_second[at],
-            intensity_flops_per_byte=speed.intensity_flops_per_byte[at],
-            prefill_share=speed.prefill_share[at],
+            concurrency=self.concurrency[at].astype(np.int64),
+            ttft_ms=self.ttft_ms[at],
+            tpot_ms=self.tpot_ms[at],
+            output_tokens_per_second=self.rates[at],
+            intensity_flops_per_byte=self.speed.intensity_flops_per_byte[at],
+            prefill_share=self.speed.prefill_share[at],
         )
+
+
+def _curves(server: Server, job: ServingJob) -> list[ReplicaCurve]:
+    """No limit of the workload plays a part in which are kept, so a looser one never takes a layout away."""
+    if not (sizes := usual_replicas(server, job)):
+        return []
+    plain = _Sweep(server, job, [(size, ONE_POOL) for size in sizes])
+    curves = [plain.curve(row) for row in range(len(sizes))]
+    if layouts := disaggregated_layouts(server, job, sizes):
+        split, of_plain = _Sweep(server, job, layouts), plain.rates_within_limits()
+        best = np.zeros_like(of_plain[0])
+        for row, rates in enumerate(split.rates_within_limits()):
+            if (rates > WORTH_TRYING * np.maximum(best, of_plain[plain.chips <= split.chips[row]].max(axis=0))).any():
+                curves.append(split.curve(row))
+                best = np.maximum(best, rates)
+    return sorted(curves, key=lambda curve: curve.chips)

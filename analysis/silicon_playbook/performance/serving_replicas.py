@@ -1,20 +1,28 @@
-"""The few sizes of replica that are worth trying."""
+"""The few layouts of a replica that are worth trying."""
 
 import math
+from itertools import product
 
 import numpy as np
 
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance import sram
 from silicon_playbook.performance.chip import most_joined_chips
+from silicon_playbook.performance.evidence import evidence_keys
 from silicon_playbook.performance.server import Server
-from silicon_playbook.performance.serving_load import Replica, ServingJob, kv_capacity, load_of
+from silicon_playbook.performance.serving_load import Pools, Replica, ServingJob, kv_capacity, load_of
 
 SRAM_MULTIPLES = (1, 1.25, 1.5, 2, 3)
 """More chips than the least buy room for more requests' KV caches."""
 MOST_TP = 64
 MOST_PP = 16
 MOST_SIZES = 5
+EXPERT_SPANS = (2, 4, 8, 16, 32, 64)
+WIDEST_PLAIN_SPAN = 8
+"""Experts that are shared among more chips than this are spread wide."""
+WORKERS = ((1, 1), (1, 2), (1, 3), (1, 4), (1, 6), (1, 8), (2, 1), (3, 1), (4, 1), (6, 1), (8, 1), (12, 1), (16, 1))
+"""Prefill workers and decoding workers."""
+MOST_CHIPS_IN_POOLS = 256
 
 
 def usual_replicas(server: Server, job: ServingJob) -> list[Replica]:
@@ -30,10 +38,28 @@ def usual_replicas(server: Server, job: ServingJob) -> list[Replica]:
         stages = range(2, min(MOST_PP, job.model.layers) + 1)
         pipelines = [Replica(widths[-1], pp) for pp in stages if widths[-1] * pp <= most]
         found += that_fit(server, job, pipelines)[:2]
-    if job.model.is_moe:
-        spans = [span for span in (4, 8, 16, 32, 64) if span <= min(most, job.model.experts, 4 * joined)]
-        found += that_fit(server, job, [Replica(1, 1, span) for span in spans])[:3]
+    widest = min(most, job.model.experts, math.inf if job.wide_expert_parallelism else WIDEST_PLAIN_SPAN)
+    found += that_fit(server, job, [Replica(1, 1, span) for span in EXPERT_SPANS if span <= widest])[:MOST_SIZES]
     return sorted(found, key=lambda replica: float(replica.chips))
+
+
+def disaggregated_layouts(server: Server, job: ServingJob, sizes: list[Replica]) -> list[tuple[Replica, Pools]]:
+    """Each of those sizes as a decoding worker, beside the smallest prefill workers, by rising size."""
+    calibration = server.calibration
+    published = calibration.fits[server.fit_name].evidence.get(evidence_keys(server.accelerator)[1])
+    is_large = job.model.total_params >= calibration.assume("least_disaggregated_params")
+    if not (job.disaggregation and is_large and published and published.disaggregated):
+        return []
+    split_layers, split_experts = ([size for size in sizes if (size.groups > 1) == apart] for apart in (False, True))
+    layouts = [
+        (decoder, Pools(decode_workers, prefill_workers, *worker))
+        for decoder, worker, (prefill_workers, decode_workers) in product(
+            sizes, split_layers[:2] + split_experts[:1], WORKERS
+        )
+    ]
+    most = min(most_joined_chips(server.accelerator), MOST_CHIPS_IN_POOLS)
+    chips = {layout: float(layout[1].chips(layout[0])) for layout in layouts}
+    return sorted((layout for layout in layouts if chips[layout] <= most), key=chips.__getitem__)
 
 
 def that_fit(

@@ -1,4 +1,4 @@
-"""Latency and throughput of a replica on GPUs and their like, over arrays of configurations."""
+"""The time of one decoding step and of one prefill on GPUs and their like, over arrays of configurations."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from silicon_playbook.formulas import (
     overlapped,
     ring_all_reduce,
     share_of_experts_read,
+    tokens_per_step,
 )
 from silicon_playbook.formulas.units import GIGA, MS_PER_SECOND, TERA
 from silicon_playbook.performance.chip import Chip
@@ -18,130 +19,111 @@ from silicon_playbook.performance.coefficients import Coefficients
 from silicon_playbook.performance.roofline import ACTIVATION_BYTES
 from silicon_playbook.performance.serving_load import Replica, ServingLoad
 
-
-class Traffic(NamedTuple):
-    concurrency: Values
-    """Requests being served, each followed at once by another."""
-    static: Values = 0
-    """1 where they start and end together, so that no prefill interrupts a decode."""
-    drafted: Values = 0
-    """Tokens that a draft model proposes for each step."""
-    accepted: Values = 1
-    """Tokens gained from a step, net of the time to draft them."""
+ROUTED_BYTES = 3
+"""A value goes to its expert at 8 bits, and comes back at 16."""
 
 
-class Timing(NamedTuple):
-    """In seconds."""
+class Step(NamedTuple):
+    """A decoding step of one tensor-parallel group. Times are in seconds."""
 
-    ttft: Values
-    tpot_parts: dict[str, Values]
-    cycle: Values
-    """From a request's arrival to its last token."""
-    prefill_share: Values
-    intensity: Values
-
-    @property
-    def tpot(self) -> Values:
-        return sum(self.tpot_parts.values())
-
-    def or_faster(self, other: "Timing") -> "Timing":
-        """Whichever has the shorter TPOT, in each configuration."""
-        keep = self.tpot <= other.tpot
-        return Timing(
-            np.where(keep, self.ttft, other.ttft),
-            {name: np.where(keep, part, other.tpot_parts[name]) for name, part in self.tpot_parts.items()},
-            np.where(keep, self.cycle, other.cycle),
-            np.where(keep, self.prefill_share, other.prefill_share),
-            np.where(keep, self.intensity, other.intensity),
-        )
-
-
-class DecodeWork(NamedTuple):
-    """What one tensor-parallel group does in a decoding step, apart from reading memory."""
-
-    batch: Values
+    parts: dict[str, Values]
+    """Of the time for one token of each request."""
     tokens: Values
     """With any that are drafted."""
-    matmul_seconds: Values
-    attention_seconds: Values
+    gained: Values
+    """Tokens that each request gets from it."""
+    weights_read_bytes: Values
+    reading: Values
+    matmul: Values
+    attention: Values
+    intensity: Values
+    """FLOPs for each byte read."""
 
 
-def timing(chip: Chip, load: ServingLoad, replica: Replica, traffic: Traffic, fitted: Coefficients) -> Timing:
-    """A request lasts for its own decode steps and for the prefill of every request in the replica."""
-    computing, exchanging = (
-        _computing_seconds(chip, load, replica, fitted),
-        _exchange_seconds(chip, load, replica, fitted),
-    )
-    parts, intensity = _decode_step(chip, load, replica, traffic, exchanging, fitted)
-    step = sum(parts.values())
-    attention = _at_peak(load.prefill_attention_flops, chip.attention_peak, replica.tp, fitted["attention"])
-    work = load.prefill_tokens * (computing + exchanging + attention) + _head_seconds(chip, load, replica, fitted)
-    reading = _weight_seconds(chip, load, replica, load.prefill_tokens, fitted)
-    launching = load.layers * fitted["prefill_layer_us"] * 1e-6
-    alone = overlapped(overlapped(work, reading), launching) + _collective_latency(load, replica, fitted)
+class Prefill(NamedTuple):
+    """In seconds, for one prompt."""
 
-    # Other prompts ride on decode steps, so pay only the rest of a lone prefill, and share even that.
-    others = np.maximum(traffic.concurrency / (replica.groups * replica.pp) - 1, 0)
-    stall = work + fitted["interruption"] * (alone - work) / (1 + others / load.output_tokens)
-    ahead = others * (1 + others / fitted["arrival_burst"]) ** -fitted["arrival_spreading"]
-    ahead = np.where(traffic.static, others, ahead * fitted["prompts_ahead"])
-    waiting = np.where(traffic.static, others * work, ahead * stall + step * others / (1 + others))
-    # The prompts that a request does not wait for delay all its tokens alike, the first among them.
-    parts["others' prefill"] = (others - ahead) * stall / load.output_tokens
-    ttft = fitted["request_ms"] / 1e3 + alone + waiting + parts["others' prefill"]
-    cycle = ttft + (load.output_tokens - 1) * sum(parts.values())
-    prefill = alone + others * np.where(traffic.static, work, stall)
-    return Timing(ttft, parts, cycle, prefill / (prefill + (load.output_tokens - 1) * step), intensity)
+    work: Values
+    """What it takes of one group's time, where every group is busy."""
+    attending: Values
+    """The part of `work` that other groups cannot help with."""
+    alone: Values
+    """From its start to its end, on an idle replica."""
+    fixed: Values
+    """The part of `alone` that a longer batch of prompts would not repeat."""
 
 
-def decode_work(chip: Chip, load: ServingLoad, replica: Replica, traffic: Traffic, fitted: Coefficients) -> DecodeWork:
+def decode_step(
+    chip: Chip, load: ServingLoad, replica: Replica, requests: Values, drafted: Values, fitted: Coefficients
+) -> Step:
+    """With that many requests decoding on the replica, each with that many drafted tokens to check."""
     # A pipeline's stages each work on their own share of the requests, and a token visits them in turn.
-    batch = np.maximum(traffic.concurrency / (replica.groups * replica.pp), 1)
-    tokens = batch * (1 + traffic.drafted)
-    matmul = _computing_seconds(chip, load, replica, fitted) + _head_seconds(chip, load, replica, fitted)
+    batch = np.maximum(requests / (replica.groups * replica.pp), 1)
+    tokens = batch * (1 + drafted)
+    trunk, experts = _computing_seconds(chip, load, replica, fitted)
+    matmul = tokens * (trunk + experts + _head_seconds(chip, load, replica, fitted))
     attention = _at_peak(load.decode_attention_flops, chip.attention_peak, replica.tp, fitted["decode_attention"])
-    return DecodeWork(batch, tokens, tokens * matmul, tokens * attention)
-
-
-def _decode_step(
-    chip: Chip,
-    load: ServingLoad,
-    replica: Replica,
-    traffic: Traffic,
-    exchanging: Values,
-    fitted: Coefficients,
-) -> tuple[dict[str, Values], Values]:
-    """The parts of the time for one token of each request, and the step's FLOPs for each byte read."""
-    batch, tokens, matmul, attention = decode_work(chip, load, replica, traffic, fitted)
-    floor = _from_memory(load.floor_bytes, chip, replica.chips, 1)
-    weights = np.maximum(_weight_seconds(chip, load, replica, tokens * replica.groups, fitted), floor)
-    kv = overlapped(_from_memory(batch * load.kv_read_bytes, chip, 1, fitted["kv_bandwidth"]), attention)
+    attention = tokens * (attention + _index_seconds(chip, load.decode_index_flops, fitted))
+    read, reading = _reading_weights(chip, load, replica, tokens * replica.groups, fitted)
+    reading = np.maximum(reading, _from_memory(load.floor_bytes, chip, replica.chips, 1))
     in_layers = (
-        load.layers * fitted["layer_us"]
+        load.layers * (fitted["layer_us"] + fitted["batched_layer_us"] * np.log2(tokens))
         + load.moe_layers * fitted["moe_layer_us"]
         + load.latent_layers * fitted["latent_layer_us"]
+        + load.index_layers * fitted["index_layer_us"]
     )
-    filled = fitted["batched_layer_us"] * load.layers * np.log2(tokens)
+    exchanging = _exchange_seconds(chip, load, replica, load.experts_per_token, fitted)
     parts = {
-        "weights": weights,
-        "kv": kv,
-        "compute": overlapped(weights, matmul) - weights,
-        "layer overhead": (in_layers + filled + batch * fitted["sequence_us"]) * 1e-6,
-        "collectives": _collective_latency(load, replica, fitted) + tokens * exchanging,
+        "weights": reading,
+        "kv": overlapped(_from_memory(batch * load.kv_read_bytes, chip, 1, fitted["kv_bandwidth"]), attention),
+        "compute": overlapped(reading, matmul) - reading,
+        "layer overhead": (in_layers + batch * fitted["sequence_us"]) * 1e-6,
+        "collectives": _collective_latency(chip, load, replica, fitted) + tokens * exchanging,
     }
+    # A draft takes one more layer and the sampling of a token, for each token drafted.
+    parts["drafting"] = drafted * (sum(parts.values()) / load.layers + fitted["draft_us"] * 1e-6)
+    gained = tokens_per_step(drafted, fitted["draft_acceptance"])
     flops = tokens * (load.trunk_flops + load.expert_flops + load.head_flops + load.decode_attention_flops)
-    read = _weights_read(load, replica, tokens * replica.groups, fitted) + batch * load.kv_read_bytes * replica.tp
-    return {name: seconds / traffic.accepted for name, seconds in parts.items()}, flops / read
+    return Step(
+        parts={name: seconds / gained for name, seconds in parts.items()},
+        tokens=tokens,
+        gained=gained,
+        weights_read_bytes=read,
+        reading=reading,
+        matmul=matmul,
+        attention=attention,
+        intensity=flops / (read + batch * load.kv_read_bytes * replica.tp),
+    )
 
 
-def _weights_read(load: ServingLoad, replica: Replica, tokens: Values, fitted: Coefficients) -> Values:
-    """By one tensor-parallel group. Real tokens favour the same experts, so count as fewer."""
+def prefill(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Prefill:
+    trunk, experts = _computing_seconds(chip, load, replica, fitted)
+    attention = _at_peak(load.prefill_attention_flops, chip.attention_peak, replica.tp, fitted["attention"])
+    attention = attention + _index_seconds(chip, load.prefill_index_flops, fitted)
+    # With many tokens at once, each is sent to a distant node once, however many of its experts are there.
+    nodes = np.maximum(replica.tp * replica.groups / chip.domain, 1)
+    copies = nodes * share_of_experts_read(1 / nodes, np.maximum(load.experts_per_token, 1))
+    exchanging = _exchange_seconds(chip, load, replica, copies, fitted)
+    attending = load.prefill_tokens * (trunk + attention + exchanging) + _head_seconds(chip, load, replica, fitted)
+    in_experts = load.prefill_tokens * experts
+    lone_work = attending + in_experts / replica.groups
+    reading = _reading_weights(chip, load, replica, load.prefill_tokens, fitted)[1]
+    launching = load.layers * fitted["prefill_layer_us"] * 1e-6
+    alone = overlapped(overlapped(lone_work, reading), launching) + _collective_latency(chip, load, replica, fitted)
+    return Prefill(attending + in_experts, attending, alone, alone - lone_work)
+
+
+def _reading_weights(
+    chip: Chip, load: ServingLoad, replica: Replica, tokens: Values, fitted: Coefficients
+) -> tuple[Values, Values]:
+    """The bytes that one tensor-parallel group needs, and the seconds that it takes over them."""
+    # Real tokens favour the same experts, so count as fewer. Kernels compiled for fixed shapes read idle experts too.
     touched = share_of_experts_read(load.routed_share, tokens, fitted["routing_evenness"])
-    return load.trunk_bytes + load.expert_bytes * touched / replica.groups
-
-
-def _weight_seconds(chip: Chip, load: ServingLoad, replica: Replica, tokens: Values, fitted: Coefficients) -> Values:
-    return _from_memory(_weights_read(load, replica, tokens, fitted), chip, replica.tp, fitted["bandwidth"])
+    padded = touched + fitted["padded_experts"] * (1 - touched)
+    held = load.expert_bytes / replica.groups
+    trunk = _from_memory(load.trunk_bytes, chip, replica.tp, fitted["bandwidth"])
+    experts = _from_memory(held * padded, chip, replica.tp, fitted["expert_bandwidth"])
+    return load.trunk_bytes + held * touched, trunk + experts
 
 
 def _from_memory(size_bytes: Values, chip: Chip, chips: Values, efficiency: Values) -> Values:
@@ -152,21 +134,38 @@ def _at_peak(flops: Values, peak: Values, chips: Values, efficiency: Values) -> 
     return compute_time_ms(flops, peak / TERA, chips, efficiency) / MS_PER_SECOND
 
 
-def _computing_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Values:
-    """For one more token in a pass."""
-    flops = load.trunk_flops + load.expert_flops * (1 + fitted["narrow_expert_width"] / load.expert_width)
-    moved = fitted["elementwise_bytes"] * (load.layers * load.hidden + load.routed_values / 2)
+def _computing_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> tuple[Values, Values]:
+    """For one more token in a pass: outside the routed experts, and in them."""
     # Norms and residuals are repeated on every tensor-parallel chip; the rest is divided.
-    return _at_peak(flops, chip.peak, replica.tp, fitted["matmul"]) + moved * (1 + 1 / replica.tp) / (
-        2 * chip.bandwidth
-    )
+    a_byte = (1 + 1 / replica.tp) / (2 * chip.bandwidth)
+    trunk = _at_peak(load.trunk_flops, chip.peak, replica.tp, fitted["matmul"])
+    flops = load.expert_flops * (1 + fitted["narrow_expert_width"] / load.expert_width)
+    experts = _at_peak(flops, chip.peak, replica.tp, fitted["expert_matmul"])
+    experts = experts + fitted["routing_bytes"] * load.routed_values * a_byte
+    # Every group waits for the one whose experts were picked most.
+    busiest = 1 + fitted["expert_imbalance"] * np.log2(replica.groups)
+    return trunk + fitted["elementwise_bytes"] * load.layers * load.hidden * a_byte, experts * busiest
 
 
-def _exchange_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Values:
-    """Between chips, for one more token in a pass."""
-    reduced = 2 * ring_all_reduce(ACTIVATION_BYTES * load.hidden * load.layers, replica.tp) / chip.link(replica.tp)
-    routed = ring_all_reduce(ACTIVATION_BYTES * load.routed_values, replica.groups) / replica.tp
-    return (reduced + routed / chip.link(replica.tp * replica.groups)) / fitted["link"]
+def _index_seconds(chip: Chip, flops: Values, fitted: Coefficients) -> Values:
+    """Sparse attention scores every earlier token and picks the best, on each tensor-parallel chip anew."""
+    return _at_peak(flops, chip.attention_peak, 1, fitted["index"])
+
+
+def _exchange_seconds(chip: Chip, load: ServingLoad, replica: Replica, copies: Values, fitted: Coefficients) -> Values:
+    """Between chips, for one more token in a pass. Beyond the scale-up domain, experts get `copies` of it."""
+    residual = 2 * ACTIVATION_BYTES * load.hidden * load.layers
+    # A group that spans nodes reduces within each, and then between them over all their links at once.
+    joined = np.maximum(chip.node, chip.domain)
+    near = np.minimum(replica.tp, joined)
+    reduced = ring_all_reduce(residual, near) / chip.link(near)
+    reduced = reduced + ring_all_reduce(residual / near, replica.tp / near) / chip.scale_out
+    span = replica.tp * replica.groups
+    routed = ROUTED_BYTES * load.routed_values * (1 - 1 / replica.groups) / replica.tp
+    far = np.maximum(1 - joined / span, 0) * copies / np.maximum(load.experts_per_token, 1)
+    sent = routed * (1 / chip.link(np.minimum(span, joined)) + far / chip.scale_out)
+    exchanging: Values = (reduced + sent) / fitted["link"]
+    return exchanging
 
 
 def _head_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Values:
@@ -174,7 +173,11 @@ def _head_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coeff
     return _at_peak(load.head_flops, chip.attention_peak, replica.tp, fitted["matmul"])
 
 
-def _collective_latency(load: ServingLoad, replica: Replica, fitted: Coefficients) -> Values:
-    hops = load.layers * np.log2(replica.tp) + load.moe_layers * 2 * np.log2(replica.groups) + 4 * (replica.pp - 1)
-    latency: Values = hops * fitted["collective_us"] * 1e-6
-    return latency
+def _collective_latency(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Values:
+    hops = load.layers * np.log2(replica.tp) + 4 * (replica.pp - 1)
+    dispatches = load.moe_layers * np.sqrt(np.log2(replica.groups))
+    crossings = load.layers * (replica.tp * replica.groups > np.maximum(chip.node, chip.domain))
+    latency: Values = (
+        hops * fitted["collective_us"] + dispatches * fitted["dispatch_us"] + crossings * fitted["scale_out_us"]
+    )
+    return latency * 1e-6

@@ -14,11 +14,11 @@ from silicon_playbook.formulas.units import GIGA, MS_PER_SECOND
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.calibration import Calibration
 from silicon_playbook.inputs.terms import Precision
+from silicon_playbook.performance.batching import Timing, Traffic
 from silicon_playbook.performance.chip import Chip
 from silicon_playbook.performance.coefficients import Coefficients
 from silicon_playbook.performance.evidence import shape_key
-from silicon_playbook.performance.serving_load import Replica, ServingJob, ServingLoad, weight_bytes
-from silicon_playbook.performance.serving_step import Timing, Traffic
+from silicon_playbook.performance.serving_load import Pools, Replica, ServingJob, ServingLoad, weight_bytes
 
 
 def hosted_precision(accelerator: Accelerator) -> Precision:
@@ -33,29 +33,35 @@ def was_measured(accelerator: Accelerator, job: ServingJob, calibration: Calibra
 
 def smallest_replica(accelerator: Accelerator, load: ServingLoad, calibration: Calibration) -> int:
     """Whole nodes that hold the weights and one request."""
-    needed_gb = float(weight_bytes(load, Replica(1)) + load.kv_kept_bytes) / GIGA
+    needed_gb = float(weight_bytes(load, Replica(1)) + load.kv_kept_bytes + load.kv_shared_bytes) / GIGA
     chips = least_chips(needed_gb, (accelerator.memory_gb or math.inf) * calibration.assume("usable_memory"))
     return max(1, math.ceil(chips / accelerator.chips_per_node)) * accelerator.chips_per_node
 
 
-def timing(chip: Chip, load: ServingLoad, replica: Replica, traffic: Traffic, fitted: Coefficients) -> Timing:
+def timing(chip: Chip, load: ServingLoad, replica: Replica, _: Pools, traffic: Traffic, fitted: Coefficients) -> Timing:
     in_layers = load.trunk_flops + load.expert_flops
     crossing_ms = layer_crossing_ms(load.layers, fitted["layer_us"], in_layers / load.layers, fitted["width_exponent"])
     crossing = crossing_ms / MS_PER_SECOND
     achieved = replica.chips * chip.peak * fitted["matmul"]
-    flops = in_layers + load.head_flops + load.decode_attention_flops
+    flops = in_layers + load.head_flops + load.decode_attention_flops + load.decode_index_flops
     # Each layer works on one request at a time, and all together on no more than the chips can compute.
     busy = traffic.concurrency * np.maximum(crossing / load.layers, flops / achieved)
     step = overlapped(crossing, busy, 4)
-    work = (load.prefill_tokens * (in_layers + load.prefill_attention_flops) + load.head_flops) / achieved
+    attention = load.prefill_attention_flops + load.prefill_index_flops
+    work = (load.prefill_tokens * (in_layers + attention) + load.head_flops) / achieved
     others = traffic.concurrency - 1
     parts: dict[str, Values] = {
-        "layer overhead": crossing / traffic.accepted,
+        "layer overhead": crossing / tokens_gained(traffic.drafted, fitted),
         "compute": step - crossing,
         "others' prefill": others * work / load.output_tokens,
     }
-    ttft = step + work * (1 + others / traffic.concurrency) + parts["others' prefill"]
-    cycle = ttft + (load.output_tokens - 1) * sum(parts.values())
+    ttft = {"prefill": step + work, "queue": work * others / traffic.concurrency + parts["others' prefill"]}
+    cycle = sum(ttft.values()) + (load.output_tokens - 1) * sum(parts.values())
     prefill = traffic.concurrency * work
     intensity = np.ones_like(step) * flops / (load.floor_bytes + load.kv_read_bytes)
-    return Timing(ttft, parts, cycle, prefill / (prefill + (load.output_tokens - 1) * step), intensity)
+    share = prefill / (prefill + (load.output_tokens - 1) * step)
+    return Timing(ttft, parts, cycle, share, intensity, traffic.concurrency, traffic.drafted)
+
+
+def tokens_gained(drafted: Values, fitted: Coefficients) -> Values:
+    return np.where(drafted, fitted["draft_speed_up"], 1.0)

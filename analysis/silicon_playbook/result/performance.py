@@ -96,7 +96,7 @@ class DecodeStep(Frozen):
     routed_share: float
     routing_evenness: float
     weights_efficiency: float
-    """The share of memory bandwidth that is reached, as is `kv_efficiency`."""
+    """The share of memory bandwidth that is reached, over shared weights and experts together."""
     kv_efficiency: float
     layer_flops: float
     """Of a token's matrix products, but for the output layer's."""
@@ -105,6 +105,8 @@ class DecodeStep(Frozen):
     other_ms_per_token: float
     """For narrow experts, norms and the output layer."""
     attention_ms_per_token: float
+    requests: float | None = None
+    """Those that one worker is decoding, where prefill has a pool of its own."""
 
 
 class LayerCrossing(Frozen):
@@ -124,7 +126,7 @@ class TokenTime(Frozen):
     """
 
     chips: int | None = None
-    """In a replica. For a service, the fewest that hold the model, where that is modelled."""
+    """In a replica, or in one of its decoding workers. For a service, the fewest that hold the model, if known."""
     precision: Precision | None = None
     step: DecodeStep | None = None
     crossing: LayerCrossing | None = None
@@ -137,11 +139,28 @@ class TokenTime(Frozen):
     """For a stated speed, and operators that fall back."""
 
 
+class WorkerPool(Frozen):
+    """The copies of the model that do one stage of each request, in a disaggregated replica."""
+
+    workers: int
+    chips_per_worker: int
+    layout: dict[str, int]
+
+
+class Disaggregation(Frozen):
+    prefill: WorkerPool
+    decode: WorkerPool
+    transfer_gb: float
+    """The KV cache of one prompt, which goes from the first pool to the second."""
+    within_scale_up_domain: bool
+
+
 class ServingDetail(Frozen):
     """One replica, or one edge device. Latencies are at `concurrency`; the floor is for one user."""
 
     concurrency: int
     layout: dict[str, int]
+    """Of each decoding worker, where there is `disaggregation`."""
     output_tokens_per_second: float
     tpot_parts_ms: dict[str, float]
     single_user_tpot_ms: float
@@ -163,6 +182,13 @@ class ServingDetail(Frozen):
     """Set only where the profile opts in to speculative decoding, which every other figure then counts on."""
     share_of_chip: float = 1.0
     """Of its time, where several models share one chip. Every speed but the floor is then at that share."""
+    disaggregation: Disaggregation | None = None
+    ttft_parts_ms: dict[str, float] = {}
+    """Empty for a network that is not a language model, and in records made before it was kept."""
+    scale_up_domain: int | None = None
+    """The chips that the accelerator's fastest link joins."""
+    shared_kv_cache_gb: float = 0.0
+    """The part of `kv_cache_gb` that is a prefix common to the requests, and so kept once."""
 
 
 class MemoryFit(Frozen):

@@ -47,8 +47,7 @@ def usable(run: Run) -> dict[Metric, float]:
     skip_ttft = run.ttft_includes_queue or run.quality == "hosted"
     kept = {metric: value for metric, value in run.measured.items() if not (metric == "ttft_ms" and skip_ttft)}
     # A hosted service that does not deny speculation may well use it.
-    may_speculate = run.speculative or (run.speculative is None and run.quality == "hosted")
-    return {} if may_speculate else kept
+    return {} if run.quality == "hosted" and run.speculative is not False else kept
 
 
 def calibrate(progress: Callable[[Sequence[str]], Iterable[str]] = iter) -> Calibration:
@@ -81,7 +80,7 @@ def unfitted(priors: Priors) -> Calibration:
     accelerators = load_accelerators()
     return Calibration(
         fits={name: _fit(name, [], priors) for name in priors.fits},
-        lineages={chip.id: _lineage(chip, accelerators) for chip in accelerators.values()},
+        lineages={chip.id: _lineage(chip, accelerators, priors.generations) for chip in accelerators.values()},
         log_sigmas=dict.fromkeys(METRIC_NAMES, (0.0,) * len(Level)),
         assumed=load_assumed(),
         best_shares={},
@@ -116,18 +115,22 @@ def _evidence(cases: Sequence[Case]) -> Evidence:
         longest_tokens=max(case.tokens for case in cases),
         has_moe=any(model.is_moe for model in models),
         has_dense=not all(model.is_moe for model in models),
+        disaggregated=sum(isinstance(case.run, ServingRun) and case.run.disaggregated for case in cases),
         shapes=tuple(sorted(set(map(shape_key, models)))) if cases[0].fit_name == "sram" else (),
     )
 
 
-def _lineage(chip: Accelerator, accelerators: Mapping[str, Accelerator]) -> tuple[str, ...]:
-    """Its design, its platform, itself, its kin, and their kin in turn."""
+def _lineage(
+    chip: Accelerator, accelerators: Mapping[str, Accelerator], generations: Mapping[str, tuple[str, ...]]
+) -> tuple[str, ...]:
+    """Its design, its platform, its generation, itself, its kin, and their kin in turn."""
     chain = [chip.id]
     while (kin := accelerators[chain[0]].kin) and kin not in chain:
         chain.insert(0, kin)
     return (
         f"design:{chip.design}",
         f"platform:{chip.platform}",
+        *(f"generation:{name}" for name, chips in generations.items() if chip.id in chips),
         *(f"accelerator:{name}" for name in chain),
     )
 

@@ -1,8 +1,9 @@
 """Runs as arrays, with a candidate for each way of filling in what a row leaves blank."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from silicon_playbook.inputs.calibration import Calibration, Fit, FitName, Metri
 from silicon_playbook.inputs.runs import Run
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance.coefficients import (
-    Coefficients,
     Traits,
     coefficients_for,
     software_family,
@@ -42,27 +42,51 @@ class Case:
 
 
 class Cases:
-    """Cases of one fit, predicted together."""
+    """Cases of one fit. Those with the same predictor are predicted together."""
 
     def __init__(self, cases: Sequence[Case]) -> None:
         self.cases = cases
-        counts = [case.candidates for case in cases]
-        self._owners: Ints = np.repeat(np.arange(len(cases)), counts)
-        self._inputs = tuple(join(parts, counts) for parts in zip(*(case.inputs for case in cases), strict=True))
+        places: dict[Predictor, list[int]] = defaultdict(list)
+        for place, case in enumerate(cases):
+            places[case.predictor].append(place)
+        self._batches = [_batch(cases, np.array(own)) for own in places.values()]
+        self._order = np.argsort(np.concatenate([batch.places for batch in self._batches]))
 
-    def choose(self, fitted: Mapping[str, Floats]) -> Inputs:
+    def choose(self, fitted: Mapping[str, Floats]) -> list[Inputs]:
         """The best candidate of each case, given each case's coefficients."""
-        *_, merit = self.predict(self._inputs, {name: row[self._owners] for name, row in fitted.items()}).values()
-        best = best_of_each(self._owners, np.asarray(merit))
-        return tuple(take(part, best) for part in self._inputs)
+        chosen = []
+        for predictor, _, owners, inputs in self._batches:
+            *_, merit = predictor(*inputs, {name: row[owners] for name, row in fitted.items()}).values()
+            best = best_of_each(owners, np.asarray(merit))
+            chosen.append(tuple(take(part, best) for part in inputs))
+        return chosen
 
-    def predict(self, inputs: Inputs, fitted: Coefficients) -> dict[Metric, Values]:
-        return self.cases[0].predictor(*inputs, fitted)
+    def predict(self, chosen: Sequence[Inputs], fitted: Mapping[str, Floats]) -> dict[Metric, Floats]:
+        each = [
+            batch.predictor(*inputs, {name: row[..., batch.places] for name, row in fitted.items()})
+            for batch, inputs in zip(self._batches, chosen, strict=True)
+        ]
+        return {metric: np.concatenate([one[metric] for one in each], axis=-1)[..., self._order] for metric in each[0]}
 
     def predict_with(self, fit: Fit) -> dict[Metric, Floats]:
         each = [coefficients_for(fit, case.traits) for case in self.cases]
         fitted = {name: np.array([one[name] for one in each]) for name in fit.coefficients}
-        return {metric: np.asarray(values) for metric, values in self.predict(self.choose(fitted), fitted).items()}
+        return self.predict(self.choose(fitted), fitted)
+
+
+class _Batch(NamedTuple):
+    predictor: Predictor
+    places: Ints
+    owners: Ints
+    """The place of each candidate's case."""
+    inputs: Inputs
+
+
+def _batch(cases: Sequence[Case], places: Ints) -> _Batch:
+    own = [cases[place] for place in places]
+    counts = [case.candidates for case in own]
+    inputs = tuple(join(parts, counts) for parts in zip(*(case.inputs for case in own), strict=True))
+    return _Batch(own[0].predictor, places, np.repeat(places, counts), inputs)
 
 
 def traits_of_run(run: Run, precision: Precision, calibration: Calibration) -> Traits:

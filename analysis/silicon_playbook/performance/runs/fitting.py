@@ -61,20 +61,23 @@ class Fitter:
                 logs = self._step(inputs, logs)
         return logs
 
-    def _step(self, inputs: Inputs, logs: Floats) -> Floats:
+    def _step(self, inputs: Sequence[Inputs], logs: Floats) -> Floats:
         count = len(self._priors)
         nudges = NUDGE * np.eye(count, count + 1, k=1)[:, :, None]
         predicted = self._log_predicted(inputs, self._free_values(logs)[:, None, :] + nudges)
         errors = (predicted[0] - self._observed) / self._noise
         slopes = (predicted[1:] - predicted[0]) / NUDGE / self._noise
         jacobian = slopes[self._owner].T * self._powers[self._seen[1]] * self._spread
-        weighted = jacobian.T * self._weights * (TAIL_DEGREES + 1) / (TAIL_DEGREES + errors**2)
-        gradient = weighted @ errors + (logs - self._expected) / self._spread
-        step = self._spread * np.linalg.solve(weighted @ jacobian + np.eye(len(logs)), gradient)
+        roots = np.sqrt(self._weights * (TAIL_DEGREES + 1) / (TAIL_DEGREES + errors**2))
+        weighted = jacobian * roots[:, None]
+        gradient = (roots * errors) @ weighted + (logs - self._expected) / self._spread
+        # There are more unknowns than measurements, so the Woodbury identity gives the smaller system.
+        inner = np.linalg.solve(weighted @ weighted.T + np.eye(len(errors)), weighted @ gradient)
+        step = self._spread * (gradient - inner @ weighted)
         trials: list[Floats] = [logs - length * step for length in (0, 0.1, 0.3, 1, 1.6)]
         return min(trials, key=lambda trial: self._cost(inputs, trial))
 
-    def _cost(self, inputs: Inputs, logs: Floats) -> float:
+    def _cost(self, inputs: Sequence[Inputs], logs: Floats) -> float:
         errors = (self._log_predicted(inputs, self._free_values(logs)) - self._observed) / self._noise
         misfit = (TAIL_DEGREES + 1) * np.log1p(errors**2 / TAIL_DEGREES) @ self._weights
         return float(misfit + np.sum(((logs - self._expected) / self._spread) ** 2))
@@ -91,7 +94,7 @@ class Fitter:
             for (name, prior), row in zip(self._priors.items(), free, strict=True)
         }
 
-    def _log_predicted(self, inputs: Inputs, free: Floats) -> Floats:
+    def _log_predicted(self, inputs: Sequence[Inputs], free: Floats) -> Floats:
         predicted = self._cases.predict(inputs, self._bound(free))
         logs: Floats = np.log(np.stack([predicted[metric] for metric in self._metrics], axis=-2))
         return logs[..., self._seen[0], self._seen[1]]

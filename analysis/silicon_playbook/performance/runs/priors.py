@@ -25,11 +25,14 @@ class Priors(Frozen):
     noise: dict[Metric, float]
     """The scatter of one run's logarithm about the model."""
     fits: dict[FitName, dict[str, Prior]]
+    generations: dict[str, tuple[str, ...]]
+    """The accelerators that run the same kernels."""
 
 
 def load_priors() -> Priors:
     training, serving = _read("priors/training.toml"), _read("priors/serving.toml")
-    return Priors(**{key: training[key] | serving[key] for key in Priors.model_fields})
+    both = {key: training[key] | serving[key] for key in ("noise", "fits")}
+    return Priors(**both, generations=_read("priors/generations.toml"))
 
 
 def load_assumed() -> dict[str, Assumed]:

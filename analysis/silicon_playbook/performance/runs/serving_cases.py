@@ -1,8 +1,10 @@
 """A serving run, made ready for the model that suits its hardware."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +13,24 @@ from silicon_playbook.arrays import Values
 from silicon_playbook.inputs.calibration import Calibration, Metric
 from silicon_playbook.inputs.runs import ServingRun
 from silicon_playbook.performance import sram
+from silicon_playbook.performance.batching import Traffic
 from silicon_playbook.performance.chip import Chip, holds_weights_in_sram
-from silicon_playbook.performance.coefficients import Coefficients, software_family
-from silicon_playbook.performance.runs.cases import Case, traits_of_run
-from silicon_playbook.performance.server import TIMING_MODELS, Server, TimingModel, server_of
-from silicon_playbook.performance.serving_load import Replica, ServingJob, ServingLoad, kv_capacity, load_of
+from silicon_playbook.performance.coefficients import Coefficients, Traits, software_family, traits_of_model
+from silicon_playbook.performance.runs.cases import Case, Predictor, traits_of_run
+from silicon_playbook.performance.server import Server, TimingModel, server_of
+from silicon_playbook.performance.serving_load import (
+    ONE_POOL,
+    Pools,
+    Replica,
+    ServingJob,
+    ServingLoad,
+    kv_capacity,
+    load_of,
+)
 from silicon_playbook.performance.serving_replicas import that_fit, usual_replicas
-from silicon_playbook.performance.serving_step import Traffic
+
+ROUND_LENGTHS = (50, 64)
+MOST_SHARES = 16
 
 
 class Clients(NamedTuple):
@@ -32,42 +45,55 @@ def serving_case(run: ServingRun, calibration: Calibration) -> Case:
     is_sram = holds_weights_in_sram(run.accelerator)
     precision = run.precision or (sram.hosted_precision(run.accelerator) if is_sram else "bf16")
     job = job_of(run, calibration)
-    server = server_of(run.accelerator, precision, calibration)
-    sizes = _replicas(run, server, job)
-    chips = run.chips or int(sizes[0].chips)
-    replicas = Replica(*np.array(sizes, float).T)
+    server = server_of(run.accelerator, run.model, precision, calibration)
+    is_split = run.disaggregated and not is_sram
+    layouts = _split(run, server, job) if is_split else [(size, ONE_POOL) for size in _replicas(run, server, job)]
+    candidates = np.array([(*a, *b, drafted) for (a, b), drafted in product(layouts, server.draft_lengths(job))], float)
+    replicas, pools, drafted = Replica(*candidates.T[:3]), Pools(*candidates.T[3:-1]), candidates.T[-1]
+    sizes = np.asarray(pools.chips(replicas))
+    chips = run.chips or int(sizes[0])
     load = load_of(job, precision, replicas.tp, calibration, run.kv_precision)
-    copies = np.maximum(chips // replicas.chips, 1)
+    copies = np.maximum(chips // sizes, 1)
     capacity = _benchmark_capacity(run, server, job, load, replicas)
     if run.concurrency is None:
-        asked = served = np.minimum(capacity, calibration.assume("most_concurrency") * replicas.groups)
+        most = np.minimum(capacity, calibration.assume("most_concurrency") * replicas.groups)
+        asked = served = most * pools.decode_workers
     else:
         copies = np.minimum(copies, run.concurrency)
         asked = run.concurrency / copies
         all_ran = run.static_batch or run.ttft_includes_queue is False or is_sram
-        served = asked if all_ran else np.minimum(asked, capacity)
-    traffic = server.traffic(job, served)._replace(static=float(run.static_batch))
+        served = asked if all_ran else np.minimum(asked, capacity * pools.decode_workers)
     is_hosted = is_sram and (run.quality == "hosted" or "api" in run.software.lower())
     clients = Clients(copies, asked / served - 1, is_hosted * calibration.assume("hosted_request_ms") / 1e3)
-    traits = traits_of_run(run, precision, calibration)
-    if run.concurrency is None or run.static_batch:
-        traits["harness:static" if run.static_batch else "harness:offline"] = 1.0
+    traits = traits_of_run(run, precision, calibration) | traits_of_model(run.model, run.accelerator, calibration)
 
     def log_sigmas(fitted: Calibration) -> Mapping[Metric, float]:
-        return replace(server, calibration=fitted).doubt(job, sizes[0].chips).log_sigmas
+        return replace(server, calibration=fitted).doubt(job, sizes[0], is_split).log_sigmas
 
     return Case(
         run=run,
         fit_name=server.fit_name,
-        predictor=partial(_metrics, TIMING_MODELS[server.fit_name]),
-        traits=traits,
-        inputs=(server.chip, load, replicas, traffic, clients),
-        candidates=len(sizes),
+        predictor=_predictor(server.timing_model(pools)),
+        traits=traits | _traits_of_harness(run, job),
+        inputs=(server.chip, load, replicas, pools, Traffic(served, float(run.static_batch), drafted), clients),
+        candidates=len(candidates),
         precision=precision,
         chips=chips,
         tokens=float(job.input_tokens + job.output_tokens),
         log_sigmas=log_sigmas,
         limits={} if job.speculative else {"tpot_ms": float(server.floor_ms(load, np.max(replicas.chips)))},
+    )
+
+
+def _traits_of_harness(run: ServingRun, job: ServingJob) -> Traits:
+    """Answers of one set length end together, so the next requests come in a burst. A mean is seldom a round number."""
+    if run.concurrency is None or run.static_batch:
+        return {"harness:static" if run.static_batch else "harness:offline": 1.0}
+    is_round = any(job.output_tokens % step == 0 for step in ROUND_LENGTHS)
+    return (
+        {"harness:equal lengths": 1.0, f"waves:{run.accelerator.platform} {software_family(run.software)}": 1.0}
+        if is_round
+        else {}
     )
 
 
@@ -93,17 +119,25 @@ def _benchmark_capacity(
     return np.maximum(kv_capacity(chip, load, replicas, calibration) / in_use, 1)
 
 
+@cache
+def _predictor(model: TimingModel) -> Predictor:
+    return partial(_metrics, model)
+
+
 def _metrics(
     model: TimingModel,
     chip: Chip,
     load: ServingLoad,
     replica: Replica,
+    pools: Pools,
     traffic: Traffic,
     clients: Clients,
     fitted: Coefficients,
 ) -> dict[Metric, Values]:
-    timing = model(chip, load, replica, traffic, fitted)
-    served = clients.copies * traffic.concurrency * load.output_tokens
+    timing = model(chip, load, replica, pools, traffic, fitted)
+    # A benchmark ends with fewer and fewer requests running, and its rate is taken over all its time.
+    running = 1 + (traffic.concurrency - 1) * np.where(traffic.static, 1, fitted.get("occupancy", 1))
+    served = clients.copies * running * load.output_tokens
     return {
         "ttft_ms": 1e3 * (timing.ttft + clients.queued * timing.cycle + clients.network_seconds),
         "tpot_ms": 1e3 * timing.tpot,
@@ -130,4 +164,38 @@ def _replicas(run: ServingRun, server: Server, job: ServingJob) -> list[Replica]
     elif run.model.is_moe and in_stage > 1 and (run.concurrency is None or in_stage > server.chip.node):
         # Tables count the chips that share the experts under `tp`, however attention is split.
         sizes += [Replica(tp, pp, in_stage // tp) for tp in (1, 8) if tp < in_stage and in_stage % tp == 0]
+        if run.tp is None:
+            sizes += [Replica(1, pp, span) for span in (4, 8) if span < in_stage and in_stage % span == 0]
     return that_fit(server, job, sizes, 1, run.kv_precision) or [plain]
+
+
+def _split(run: ServingRun, server: Server, job: ServingJob) -> list[tuple[Replica, Pools]]:
+    """The row's `tp` is that of decoding. Where it does not divide its chips between the pools, each share is tried."""
+    least = int(_replicas(replace(run, chips=None, tp=None, concurrency=1), server, job)[0].chips)
+    if run.prefill_chips or run.decode_chips or not run.chips:
+        shares = [(run.prefill_chips or least, run.decode_chips or max(least, run.tp or 1))]
+    else:
+        counts = range(least, run.chips - least + 1, least * max(run.chips // least // MOST_SHARES, 1))
+        shares = [(count, run.chips - count) for count in counts or [run.chips // 2]]
+    found = []
+    for prefill_chips, decode_chips in shares:
+        for decoder in _decode_workers(run, server, job, decode_chips):
+            sizes = [size for size in (1, 2, 4, 8, 16, 32) if size < prefill_chips] + [prefill_chips]
+            ways = [Replica(1, 1, size) if decoder.groups > 1 else Replica(size) for size in sizes]
+            worker = (that_fit(server, job, ways, 1, run.kv_precision) or ways[-1:])[0]
+            found.append((decoder, Pools(decode_chips / decoder.chips, prefill_chips / worker.chips, *worker)))
+    return found
+
+
+def _decode_workers(run: ServingRun, server: Server, job: ServingJob, chips: int) -> list[Replica]:
+    """Experts are shared within the scale-up domain, and beyond it only where the model needs that."""
+    tp, joined = min(run.tp or 1, chips), int(max(server.chip.node, server.chip.domain))
+    plain = [Replica(size) for size in ((tp,) if run.tp else (1, 2, 4, 8, 16)) if size <= chips]
+    if not run.model.is_moe or tp > 1:
+        return that_fit(server, job, plain, 1, run.kv_precision) or plain[-1:]
+    spans = [Replica(1, 1, min(chips, joined * multiple)) for multiple in (1, 2, 4)]
+    ways = (that_fit(server, job, spans, 1, run.kv_precision) or spans[-1:])[:1]
+    # Attention cannot be kept apart on more chips than there are requests.
+    if (run.concurrency or math.inf) <= chips:
+        plain += [Replica(size) for size in (4, 8) if size <= chips]
+    return ways + that_fit(server, job, plain, 1, run.kv_precision)
