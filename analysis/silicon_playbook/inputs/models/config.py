@@ -23,6 +23,7 @@ _ENCODERS = {"bert", "roberta", "xlm-roberta", "distilbert", "deberta-v2", "mode
 
 _EXPERTS = ("n_routed_experts", "num_local_experts", "num_experts", "moe_num_experts")
 _PER_TOKEN = ("num_experts_per_tok", "experts_per_token", "top_k_experts", "moe_top_k", "moe_topk", "moe_k")
+_DRAFT_LAYERS = ("num_nextn_predict_layers", "mtp_num_hidden_layers", "num_mtp_layers", "num_mtp_modules")
 _FFN = ("intermediate_size", "ffn_hidden_size", "ffn_dim", "n_inner")
 _SHARED_FFN = (
     "shared_expert_intermediate_size",
@@ -38,10 +39,7 @@ def from_config(config: Mapping[str, Any], model_id: str) -> Model:
         what
         for what, present in (
             ("image and audio encoders", keys.is_nested or "vision_config" in config),
-            (
-                "multi-token prediction layers",
-                keys.optional("num_nextn_predict_layers", "mtp_num_hidden_layers"),
-            ),
+            ("multi-token prediction layers", keys.optional(*_DRAFT_LAYERS)),
         )
         if present
     ]
@@ -62,6 +60,7 @@ def shape_of(keys: ConfigKeys) -> Shape:
         "hidden": hidden,
         "vocab": keys.size("vocab_size", "padded_vocab_size"),
         "max_context": _max_context(keys),
+        "draft_layers": keys.optional(*_DRAFT_LAYERS) or 0,
         "tied": keys.flag("tie_word_embeddings", default=is_tied),
         "gated": keys.family not in _TWO_MATRICES,
         **_attention(keys, hidden, kinds),
@@ -123,7 +122,9 @@ def _latent_attention(keys: ConfigKeys) -> dict[str, Any]:
     }
     if attended := keys.optional("index_topk"):
         index = {"index_heads": keys.size("index_n_heads"), "index_dim": keys.size("index_head_dim")}
-        return sizes | index | {"attended": attended}
+        return (
+            sizes | index | {"attended": attended, "index_layers": keys.listed("indexer_types").count("full") or None}
+        )
     return sizes
 
 

@@ -22,6 +22,8 @@ class Attention(Frozen):
     """The most tokens that are kept."""
     attended: int | None = None
     """The most tokens that are read, where attention is sparse."""
+    is_index: bool = False
+    """Whether this is sparse attention's indexer, which scores earlier tokens to pick those that are read."""
 
     @property
     def reach(self) -> int | None:
@@ -75,6 +77,10 @@ class Model(Frozen):
     @property
     def has_latent_attention(self) -> bool:
         return any(group.decode_flops_per_key > group.flops_per_key for group in self.attention)
+
+    @property
+    def has_sparse_attention(self) -> bool:
+        return any(group.attended for group in self.attention)
 
     @property
     def expert_width(self) -> float:

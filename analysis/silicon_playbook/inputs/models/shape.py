@@ -46,6 +46,8 @@ class Shape(Frozen):
     """Tokens that sparse attention picks, with an index of `index_heads` heads of `index_dim`."""
     index_heads: SizeOrZero = 0
     index_dim: SizeOrZero = 0
+    index_layers: SizeOrZero | None = None
+    """Layers with an index of their own, where others reuse its choice. By default every sparse layer."""
     recurrent_layers: SizeOrZero = 0
     """Linear-attention or state-space layers."""
     recurrent_params: Total = 0
@@ -66,6 +68,8 @@ class Shape(Frozen):
     """By default all, if there are experts."""
     dense_layers: SizeOrZero | None = None
     """By default, those without experts."""
+    draft_layers: SizeOrZero = 0
+    """Multi-token prediction layers that ship with the model. They are not among `layers`."""
     other_params: Total | None = None
     """Norms, biases and learned positions. By default two norms a layer and a last one."""
 
@@ -138,6 +142,7 @@ def build_model(shape: Shape, model_id: str, name: str) -> Model:
         moe_layers=moe_layers,
         attention_params=in_attention,
         shared_expert_params=moe_layers * shape.matrices * shape.hidden * shape.shared_ffn,
+        draft_layers=shape.draft_layers,
     )
 
 
@@ -149,7 +154,8 @@ def _attention_blocks(shape: Shape) -> list[tuple[Attention, int]]:
     """Each kind of attention layer, with the parameters in one such layer."""
     layers = shape.layers_with_attention
     if shape.kv_rank:
-        return [_latent(shape, layers, shape.kv_rank), *([_index(shape, layers)] if shape.attended else [])]
+        index = [_index(shape, _given(shape.index_layers, layers))] if shape.attended else []
+        return [_latent(shape, layers, shape.kv_rank), *index]
     windowed = min(_given(shape.window_layers, layers), layers) if shape.window else 0
     return [_grouped(shape, layers - windowed, None), _grouped(shape, windowed, shape.window)]
 
@@ -201,5 +207,6 @@ def _index(shape: Shape, layers: int) -> tuple[Attention, int]:
         cached_values=shape.index_dim,
         flops_per_key=2 * queries,
         decode_flops_per_key=2 * queries,
+        is_index=True,
     )
     return group, (shape.q_rank or shape.hidden) * queries + shape.hidden * (shape.index_dim + shape.index_heads)
