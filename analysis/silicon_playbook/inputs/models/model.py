@@ -23,6 +23,7 @@ class Attention(Frozen):
     attended: int | None = None
     """The most tokens that are read, where attention is sparse."""
     is_index: bool = False
+    """Whether this is sparse attention's indexer, which scores earlier tokens to pick those that are read."""
 
     @property
     def reach(self) -> int | None:
