@@ -9,7 +9,7 @@ from silicon_playbook.formulas import overlapped
 from silicon_playbook.performance.chip import Chip
 from silicon_playbook.performance.coefficients import Coefficients
 from silicon_playbook.performance.serving_load import Pools, Replica, ServingLoad
-from silicon_playbook.performance.serving_step import decode_step, prefill
+from silicon_playbook.performance.serving_step import Prefill, decode_step, prefill
 
 BALANCING_ROUNDS = 5
 SATURATION_SHARPNESS = 16
@@ -91,9 +91,7 @@ def disaggregated(
     worker, requests = pools.prefill_worker, traffic.concurrency
     prompt = prefill(chip, load, worker, fitted)
     lanes = pools.prefill_workers * worker.groups * worker.pp
-    # A busy worker batches short prompts, and they share the fixed cost of a pass.
-    batched = np.maximum(fitted["prefill_batch_tokens"] / load.prefill_tokens, 1)
-    between_prompts = (prompt.work + prompt.fixed / batched) / lanes
+    between_prompts = 1 / prompts_per_second(load, pools, prompt, fitted)
     link = np.where(pools.chips(replica) <= chip.domain, chip.scale_up, chip.scale_out) * fitted["link"]
     ttft_parts = {
         "intake": fitted["request_ms"] / 1e3,
@@ -118,6 +116,14 @@ def disaggregated(
         decoding=in_step,
         drafted=traffic.drafted,
     )
+
+
+def prompts_per_second(load: ServingLoad, pools: Pools, prompt: Prefill, fitted: Coefficients) -> Values:
+    """The most that the prefill pool can take. A busy worker batches short prompts, which share a pass's fixed cost."""
+    batched = np.maximum(fitted["prefill_batch_tokens"] / load.prefill_tokens, 1)
+    lanes = pools.prefill_workers * pools.prefill_groups * pools.prefill_pp
+    rate: Values = lanes / (prompt.work + prompt.fixed / batched)
+    return rate
 
 
 def _prompts_ahead(others: Values, fitted: Coefficients) -> Values:

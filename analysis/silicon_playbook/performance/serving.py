@@ -12,6 +12,7 @@ from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.calibration import Calibration
 from silicon_playbook.inputs.terms import Grade, Precision
 from silicon_playbook.performance import roofline, sram
+from silicon_playbook.performance.batching import prompts_per_second
 from silicon_playbook.performance.chip import holds_weights_in_sram
 from silicon_playbook.performance.server import Server, server_of
 from silicon_playbook.performance.serving_load import (
@@ -25,6 +26,7 @@ from silicon_playbook.performance.serving_load import (
     weight_bytes,
 )
 from silicon_playbook.performance.serving_replicas import disaggregated_layouts, usual_replicas
+from silicon_playbook.performance.serving_step import prefill
 
 __all__ = [
     "HostedSpeed",
@@ -190,17 +192,28 @@ class _Sweep:
         replicas, pools = Replica(*columns[:3]), Pools(*columns[3:])
         self.load = load_of(job, server.precision, replicas.tp, calibration)
         most = calibration.assume("most_concurrency") * replicas.groups * pools.decode_workers
-        self.concurrency = rising_to(np.minimum(_capacity(server, self.load, replicas, pools), most))
+        most = np.minimum(_capacity(server, self.load, replicas, pools), most)
+        if np.any(pools.prefill_workers):
+            most = self._before_prompts_queue(replicas, pools, most)
+        self.concurrency = rising_to(most)
         self.speed = _speed(server, job, self.load, replicas, pools, self.concurrency)
         self.ttft_ms, self.tpot_ms = np.maximum.accumulate([self.speed.ttft_ms, self.speed.tpot_ms], axis=-1)
-        # Real lengths vary by the hour, so one pool or the other has chips to spare.
-        balance = np.where(pools.prefill_workers, calibration.assume("pool_balance"), 1)
-        self.rates = self.speed.output_tokens_per_second * balance
         self.chips = np.ravel(pools.chips(replicas))
+
+    def _before_prompts_queue(self, replicas: Replica, pools: Pools, most: Values) -> Floats:
+        """The concurrency at which the prefill pool is as busy as it may be. More would only wait before it."""
+        server, load, concurrency = self.server, self.load, rising_to(most)[:, 1::2]
+        timing = server.timing(self.job, load, replicas, pools, concurrency)
+        asked = concurrency / (timing.cycle - timing.ttft_parts["queue"])
+        prompt = prefill(server.chip, load, pools.prefill_worker, server.fitted)
+        allowed = prompts_per_second(load, pools, prompt, server.fitted) * server.calibration.assume(
+            "prefill_pool_load"
+        )
+        return np.array([np.interp(*row) for row in zip(np.ravel(allowed), asked, concurrency, strict=True)])
 
     def rates_within_limits(self) -> Floats:
         """Tokens a second from each chip, by layout and pair of limits."""
-        rates = np.maximum.accumulate(self.rates, axis=1) / self.chips[:, None]
+        rates = np.maximum.accumulate(self.speed.output_tokens_per_second, axis=1) / self.chips[:, None]
         within = [
             np.minimum.outer(np.interp(TPOT_LIMITS_MS, tpot, own, left=0), np.interp(TTFT_LIMITS_MS, ttft, own, left=0))
             for tpot, ttft, own in zip(self.tpot_ms, self.ttft_ms, rates, strict=True)
@@ -236,7 +249,7 @@ class _Sweep:
             concurrency=self.concurrency[at].astype(np.int64),
             ttft_ms=self.ttft_ms[at],
             tpot_ms=self.tpot_ms[at],
-            output_tokens_per_second=self.rates[at],
+            output_tokens_per_second=self.speed.output_tokens_per_second[at],
             intensity_flops_per_byte=self.speed.intensity_flops_per_byte[at],
             prefill_share=self.speed.prefill_share[at],
         )

@@ -41,7 +41,7 @@ class Replica(NamedTuple):
 
 
 class Pools(NamedTuple):
-    """The workers of a disaggregated replica, whose `Replica` is then one decoding worker. By default there are none."""
+    """A disaggregated replica's workers; its `Replica` is then one that decodes. By default there is one pool."""
 
     decode_workers: Values = 1
     prefill_workers: Values = 0

@@ -17,10 +17,10 @@ SRAM_MULTIPLES = (1, 1.25, 1.5, 2, 3)
 MOST_TP = 64
 MOST_PP = 16
 MOST_SIZES = 5
-EXPERT_SPANS = (2, 4, 8, 16, 32, 64)
+EXPERT_SPANS = (2, 4, 8, 16, 32, 64, 128)
 WIDEST_PLAIN_SPAN = 8
 """Experts that are shared among more chips than this are spread wide."""
-WORKERS = ((1, 1), (1, 2), (1, 3), (1, 4), (1, 6), (1, 8), (2, 1), (3, 1), (4, 1), (6, 1), (8, 1), (12, 1), (16, 1))
+WORKERS = (*((1, count) for count in (1, 2, 3, 4, 6)), *((count, 1) for count in (2, 3, 4, 5, 6, 8, 12, 16)))
 """Prefill workers and decoding workers."""
 MOST_CHIPS_IN_POOLS = 256
 

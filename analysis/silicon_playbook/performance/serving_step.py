@@ -72,10 +72,12 @@ def decode_step(
         + load.latent_layers * fitted["latent_layer_us"]
         + load.index_layers * fitted["index_layer_us"]
     )
-    exchanging = _exchange_seconds(chip, load, replica, load.experts_per_token, fitted)
+    in_cache = overlapped(_from_memory(batch * load.kv_read_bytes, chip, 1, fitted["kv_bandwidth"]), attention)
+    computing = (overlapped(reading, matmul) + in_cache) / tokens
+    exchanging = _exchange_seconds(chip, load, replica, load.experts_per_token, computing, fitted)
     parts = {
         "weights": reading,
-        "kv": overlapped(_from_memory(batch * load.kv_read_bytes, chip, 1, fitted["kv_bandwidth"]), attention),
+        "kv": in_cache,
         "compute": overlapped(reading, matmul) - reading,
         "layer overhead": (in_layers + batch * fitted["sequence_us"]) * 1e-6,
         "collectives": _collective_latency(chip, load, replica, fitted) + tokens * exchanging,
@@ -103,7 +105,7 @@ def prefill(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficient
     # With many tokens at once, each is sent to a distant node once, however many of its experts are there.
     nodes = np.maximum(replica.tp * replica.groups / chip.domain, 1)
     copies = nodes * share_of_experts_read(1 / nodes, np.maximum(load.experts_per_token, 1))
-    exchanging = _exchange_seconds(chip, load, replica, copies, fitted)
+    exchanging = _exchange_seconds(chip, load, replica, copies, trunk + attention + experts, fitted)
     attending = load.prefill_tokens * (trunk + attention + exchanging) + _head_seconds(chip, load, replica, fitted)
     in_experts = load.prefill_tokens * experts
     lone_work = attending + in_experts / replica.groups
@@ -123,7 +125,7 @@ def _reading_weights(
     held = load.expert_bytes / replica.groups
     trunk = _from_memory(load.trunk_bytes, chip, replica.tp, fitted["bandwidth"])
     experts = _from_memory(held * padded, chip, replica.tp, fitted["expert_bandwidth"])
-    return load.trunk_bytes + held * touched, trunk + experts
+    return load.trunk_bytes + held * touched, trunk + experts * (1 + fitted["expert_slicing"] * np.log2(replica.tp))
 
 
 def _from_memory(size_bytes: Values, chip: Chip, chips: Values, efficiency: Values) -> Values:
@@ -143,7 +145,7 @@ def _computing_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: 
     experts = _at_peak(flops, chip.peak, replica.tp, fitted["expert_matmul"])
     experts = experts + fitted["routing_bytes"] * load.routed_values * a_byte
     # Every group waits for the one whose experts were picked most.
-    busiest = 1 + fitted["expert_imbalance"] * np.log2(replica.groups)
+    busiest = 1 + fitted["expert_imbalance"] * np.log2(replica.groups) + fitted["expert_slicing"] * np.log2(replica.tp)
     return trunk + fitted["elementwise_bytes"] * load.layers * load.hidden * a_byte, experts * busiest
 
 
@@ -152,7 +154,9 @@ def _index_seconds(chip: Chip, flops: Values, fitted: Coefficients) -> Values:
     return _at_peak(flops, chip.attention_peak, 1, fitted["index"])
 
 
-def _exchange_seconds(chip: Chip, load: ServingLoad, replica: Replica, copies: Values, fitted: Coefficients) -> Values:
+def _exchange_seconds(
+    chip: Chip, load: ServingLoad, replica: Replica, copies: Values, computing: Values, fitted: Coefficients
+) -> Values:
     """Between chips, for one more token in a pass. Beyond the scale-up domain, experts get `copies` of it."""
     residual = 2 * ACTIVATION_BYTES * load.hidden * load.layers
     # A group that spans nodes reduces within each, and then between them over all their links at once.
@@ -164,7 +168,10 @@ def _exchange_seconds(chip: Chip, load: ServingLoad, replica: Replica, copies: V
     routed = ROUTED_BYTES * load.routed_values * (1 - 1 / replica.groups) / replica.tp
     far = np.maximum(1 - joined / span, 0) * copies / np.maximum(load.experts_per_token, 1)
     sent = routed * (1 / chip.link(np.minimum(span, joined)) + far / chip.scale_out)
-    exchanging: Values = (reduced + sent) / fitted["link"]
+    reduced, sent = reduced / fitted["link"], sent / fitted["link"]
+    # One half of a batch computes while the other half's tokens travel to their experts.
+    hidden = fitted["exchange_overlap"] * (sent + computing - overlapped(sent, computing, 4))
+    exchanging: Values = reduced + sent - hidden
     return exchanging
 
 
@@ -175,7 +182,7 @@ def _head_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coeff
 
 def _collective_latency(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Values:
     hops = load.layers * np.log2(replica.tp) + 4 * (replica.pp - 1)
-    dispatches = load.moe_layers * np.sqrt(np.log2(replica.groups))
+    dispatches = load.moe_layers * (replica.groups > 1)
     crossings = load.layers * (replica.tp * replica.groups > np.maximum(chip.node, chip.domain))
     latency: Values = (
         hops * fitted["collective_us"] + dispatches * fitted["dispatch_us"] + crossings * fitted["scale_out_us"]

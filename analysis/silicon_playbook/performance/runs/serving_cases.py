@@ -91,7 +91,7 @@ def _traits_of_harness(run: ServingRun, job: ServingJob) -> Traits:
         return {"harness:static" if run.static_batch else "harness:offline": 1.0}
     is_round = any(job.output_tokens % step == 0 for step in ROUND_LENGTHS)
     return (
-        {"harness:equal lengths": 1.0, f"waves:{run.accelerator.platform} {software_family(run.software)}": 1.0}
+        {"lengths:equal": 1.0, f"waves:{run.accelerator.platform} {software_family(run.software)}": 1.0}
         if is_round
         else {}
     )
