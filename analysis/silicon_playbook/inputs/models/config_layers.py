@@ -1,18 +1,19 @@
-"""Which kinds of layer a config has, and the size of those that keep a state in place of a KV cache."""
-
-from collections import Counter
-from typing import Any
+"""The kind of each layer of a config."""
 
 from silicon_playbook.inputs.models.config_keys import ConfigKeys
+from silicon_playbook.inputs.models.shape import MAX_LAYERS
 
-STATE_BYTES_PER_VALUE = 4
-"""Engines keep a recurrent state in 32 bits, as its errors add up from token to token."""
+ATTENTION_KINDS = ("full", "window", "sparse", "compressed")
 
 _KINDS = {
     "full_attention": "full",
     "attention": "full",
     "global": "full",
-    "deepseek_sparse_attention": "full",
+    "indexed_attention": "sparse",
+    "deepseek_sparse_attention": "sparse",
+    "minimax_m3_sparse": "sparse",
+    "compressed_sparse_attention": "sparse",
+    "heavily_compressed_attention": "compressed",
     "sliding_attention": "window",
     "chunked_attention": "window",
     "local": "window",
@@ -26,112 +27,89 @@ _KINDS = {
     "E": "moe",
     "-": "dense",
 }
-_ALL_RECURRENT = ("mamba", "mamba2", "falcon_mamba")
-# One layer in this many is global, though the config need not say so.
-_GLOBAL_EVERY = {"gemma2": 2, "gpt_oss": 2, "gemma3": 6, "gemma4": 6, "cohere2": 4, "llama4": 4, "olmo3": 4}
+_COMPRESSED_KINDS = {"0": "window", "4": "sparse", "128": "compressed"}
 _NOT_MODELLED = {
-    "is_encoder_decoder": "an encoder-decoder",
-    "block_configs": "layers that each have their own sizes",
-    "cross_attention_layers": "cross-attention layers",
-    "linear_attn_config": "Kimi linear-attention layers",
-    "hybrid_layer_pattern": "this pattern of windowed layers",
-    "compress_ratios": "compressed attention",
-    "conv_L_cache": "convolution layers",
-    "block_types": "recurrent blocks",
-    "num_kv_shared_layers": "layers that share a KV cache",
-    "hidden_size_per_layer_input": "per-layer embeddings",
-    "num_mem_blocks": "shared attention blocks",
-    "rescale_every": "RWKV layers",
+    "block_configs": "a size of its own for each layer",
+    "cross_attention_layers": "cross-attention",
+    "add_cross_attention": "cross-attention",
+    "num_kv_shared_layers": "a KV cache that layers share",
+    "hidden_size_per_layer_input": "an embedding for each layer",
 }
-_ADVICE = "which is not modelled; give the model as a mapping of sizes"
+_LISTS = ("layer_types", "layers_block_type")
 
 
-def count_layers(keys: ConfigKeys, layers: int) -> Counter[str]:
-    """Layers that are `full`, `window` or `recurrent`; also `moe` or `dense` where those stand alone."""
-    for key, what in _NOT_MODELLED.items():
-        if keys.values.get(key):
-            keys.refuse(key, f"the model has {what}, {_ADVICE}")
+def layer_kinds(keys: ConfigKeys) -> list[str]:
+    """One of `ATTENTION_KINDS` or `recurrent` for each layer; also `moe` or `dense` where those stand alone."""
+    for key, design in _NOT_MODELLED.items():
+        if keys.find(key)[1]:
+            keys.refuse_design(key, design)
     if 0 in keys.listed("attn_type_list"):
-        keys.refuse("attn_type_list", f"the model has lightning attention, {_ADVICE}")
-    for key in ("hybrid_override_pattern", "layer_types", "layers_block_type"):
-        if isinstance(pattern := keys.values.get(key), str | list) and pattern:
-            return _count_listed(keys, key, list(pattern), layers)
-    attention = _layers_with_attention(keys, layers)
-    windowed = _layers_with_window(keys, attention)
-    return Counter(full=attention - windowed, window=windowed, recurrent=layers - attention)
+        keys.refuse_design("attn_type_list", "lightning attention")
+    if isinstance(pattern := keys.find("hybrid_override_pattern")[1], str):
+        keys.values["hybrid_override_pattern"] = list(pattern)
+    lists = ("hybrid_override_pattern", *_LISTS)
+    counts = ("num_hidden_layers", "n_layer", "n_layers", "num_layers")
+    stand_alone = "one_block_a_layer" in keys.traits
+    layers = (stand_alone and (keys.optional(*counts) or len(keys.listed(*lists)))) or keys.size(*counts)
+    layers = min(layers, MAX_LAYERS + 1)
+    if key := next((key for key in lists if keys.listed(key)), None):
+        known = {name: kind for name, kind in _KINDS.items() if stand_alone or kind not in ("moe", "dense")}
+        return _named(keys, key, keys.for_each_layer(layers, key), known)
+    if "compressed_attention" in keys.traits and (ratios := keys.listed("compress_ratios")):
+        # The list goes on to the multi-token prediction layer, even in a config that does not mention one.
+        ratios = ratios[:layers] if len(ratios) == layers + 1 else keys.for_each_layer(layers, "compress_ratios")
+        return _named(keys, "compress_ratios", ratios, _COMPRESSED_KINDS)
+    if marks := keys.for_each_layer(layers, "hybrid_layer_pattern"):
+        return _named(keys, "hybrid_layer_pattern", marks, {"0": "full", "1": "window"})
+    if marks := keys.for_each_layer(layers, "sparse_attention_freq"):
+        sparse = "sparse" if keys.flag("use_sparse_attention", default=True) else "full"
+        return _named(keys, "sparse_attention_freq", marks, {"0": "full", "1": sparse})
+    if "lists_its_layers" in keys.traits:
+        keys.refuse("layer_types", "is missing; add it, as no size is guessed")
+        return ["full"] * layers
+    with_attention, windowed = _layers_with_attention(keys, layers), _layers_with_window(keys, layers)
+    unlimited = "sparse" if keys.optional("index_topk") else "full"
+    return [
+        "recurrent" if layer not in with_attention else "window" if layer in windowed else unlimited
+        for layer in range(layers)
+    ]
 
 
 def window_of(keys: ConfigKeys) -> int | None:
-    if not keys.flag("use_sliding_window", default=not keys.family.startswith("qwen")):
+    if not keys.flag("use_sliding_window", default=True):
         return None
     return keys.optional("sliding_window", "sliding_window_size", "attention_chunk_size") or None
 
 
-def recurrent_layer(keys: ConfigKeys, hidden: int) -> dict[str, int]:
-    if "linear_num_value_heads" in keys.values:
-        params, state = _gated_delta_net(keys, hidden)
-    elif keys.optional("mamba_num_heads", "mamba_n_heads") or keys.family == "mamba2":
-        params, state = _mamba_2(keys, hidden)
-    elif keys.family in ("jamba", *_ALL_RECURRENT):
-        params, state = _mamba(keys, hidden)
-    else:
-        keys.refuse("model_type", f"{keys.family!r} has a kind of linear or state-space layer {_ADVICE}")
-        params, state = 0, 0
-    return {"recurrent_params": params, "recurrent_state_bytes": STATE_BYTES_PER_VALUE * state}
+def _named(keys: ConfigKeys, key: str, marks: list[object], kinds: dict[str, str]) -> list[str]:
+    names = list(map(str, marks))
+    for name in sorted(set(names) - kinds.keys()):
+        keys.refuse_design(key, f"layers of the type {name[:40]!r}")
+    return [kinds.get(name, "full") for name in names]
 
 
-def _count_listed(keys: ConfigKeys, key: str, pattern: list[Any], layers: int) -> Counter[str]:
-    names = list(map(str, pattern))
-    for name in sorted(set(names) - _KINDS.keys()):
-        keys.refuse(key, f"the model has layers of the type {name[:40]!r}, {_ADVICE}")
-    if len(names) != layers:
-        keys.refuse(key, f"lists {len(names)} layers, but the model has {layers}")
-    return Counter(_KINDS.get(name, "full") for name in names)
-
-
-def _layers_with_attention(keys: ConfigKeys, layers: int) -> int:
-    if keys.family in _ALL_RECURRENT:
-        return 0
+def _layers_with_attention(keys: ConfigKeys, layers: int) -> set[int]:
+    if "no_attention" in keys.traits:
+        return set()
+    if numbers := keys.listed("linear_attn_config.full_attn_layers"):
+        return {keys.whole("linear_attn_config.full_attn_layers", number) - 1 for number in numbers}
     if period := keys.optional("full_attention_interval", "attn_layer_period"):
-        return layers // period
+        offset = keys.optional("attn_layer_offset")
+        return set(range(period - 1 if offset is None else offset, layers, period))
     if indices := keys.listed("attn_layer_indices"):
-        return len(indices)
-    if "linear_num_value_heads" in keys.values:
-        return layers // keys.size("full_attention_interval")
-    if key := next((key for key in keys.values if key.startswith(("mamba_", "ssm_"))), None):
-        keys.refuse(key, f"the model has a mix of state-space layers {_ADVICE}")
-    return layers
+        return {keys.whole("attn_layer_indices", index) for index in indices}
+    if key := next((key for key in keys.values if str(key).startswith(("mamba_", "ssm_", "linear_"))), None):
+        keys.refuse(key, "the model has linear or state-space layers, but does not say which; add layer_types")
+    return set(range(layers))
 
 
-def _layers_with_window(keys: ConfigKeys, layers: int) -> int:
-    if not window_of(keys):
-        return 0
-    if isinstance(pattern := keys.values.get("sliding_window_pattern"), str) and pattern.isalpha():
-        return layers * pattern.count("L") // len(pattern)
-    if every := keys.optional("sliding_window_pattern") or _GLOBAL_EVERY.get(keys.family):
-        return layers - layers // every
-    return max(0, layers - (keys.optional("max_window_layers") or 0))
-
-
-def _gated_delta_net(keys: ConfigKeys, hidden: int) -> tuple[int, int]:
-    value_heads, key_dim = keys.size("linear_num_value_heads"), keys.size("linear_key_head_dim")
-    all_keys = keys.size("linear_num_key_heads") * key_dim
-    all_values = value_heads * keys.size("linear_value_head_dim")
-    convolution = (2 * all_keys + all_values) * keys.size("linear_conv_kernel_dim")
-    return hidden * (2 * all_keys + 3 * all_values + 2 * value_heads) + convolution, all_values * key_dim
-
-
-def _mamba_2(keys: ConfigKeys, hidden: int) -> tuple[int, int]:
-    heads = keys.size("mamba_num_heads", "mamba_n_heads", "num_heads")
-    inner = heads * keys.size("mamba_head_dim", "mamba_d_head", "head_dim")
-    state = keys.size("ssm_state_size", "mamba_d_state", "state_size")
-    convolved = inner + 2 * state * keys.size("n_groups", "mamba_n_groups")
-    convolution = convolved * (keys.size("conv_kernel", "mamba_d_conv") + 1)
-    return hidden * (2 * inner + convolved + heads) + convolution + inner + 3 * heads, inner * state
-
-
-def _mamba(keys: ConfigKeys, hidden: int) -> tuple[int, int]:
-    inner = hidden * keys.size("mamba_expand", "expand")
-    state, rank = keys.size("mamba_d_state", "state_size"), keys.size("mamba_dt_rank", "time_step_rank")
-    per_channel = 3 * hidden + keys.size("mamba_d_conv", "conv_kernel") + 2 * rank + 3 * state + 3
-    return inner * per_channel, inner * state
+def _layers_with_window(keys: ConfigKeys, layers: int) -> set[int]:
+    if "windows_only_where_listed" in keys.traits or not window_of(keys):
+        return set()
+    names = ("sliding_window_pattern", "_sliding_window_pattern", "global_attn_every_n_layers")
+    if isinstance(pattern := keys.find(*names)[1], str) and pattern.isalpha():
+        return {layer for layer in range(layers) if pattern[layer % len(pattern)] == "L"}
+    if every := keys.optional(*names):
+        windowed = {layer for layer in range(layers) if (layer + 1) % every}
+        return windowed - {layers - 1} if "last_layer_is_global" in keys.traits else windowed
+    return set(range(keys.optional("max_window_layers") or 0, layers))

@@ -43,10 +43,12 @@ def model_of_run(name: str, sizes: Mapping[str, int], models: Mapping[str, Model
 
 def _agrees(model: Model, sizes: Mapping[str, int]) -> bool:
     kv_heads = max((group.kv_heads for group in model.attention), default=1)
+    # Tables give a cache that all heads share as one head or as all of them.
+    is_shared = model.has_latent_attention or (model.has_sparse_attention and kv_heads == 1)
     return (
         abs(sizes.get("params", model.total_params) / model.total_params - 1) <= SAME_SIZE
         and all(sizes.get(key, getattr(model, key)) == getattr(model, key) for key in ("layers", "hidden"))
-        and (model.has_latent_attention or sizes.get("kv_heads", kv_heads) == kv_heads)
+        and (is_shared or sizes.get("kv_heads", kv_heads) == kv_heads)
     )
 
 

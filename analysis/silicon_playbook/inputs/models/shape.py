@@ -5,7 +5,8 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from silicon_playbook.frozen import Frozen
-from silicon_playbook.inputs.models.model import Attention, Model
+from silicon_playbook.inputs.models.model import Model
+from silicon_playbook.inputs.models.shape_attention import attention_blocks
 
 MAX_PARAMS = 10**15
 MAX_LAYERS = 10_000
@@ -32,9 +33,14 @@ class Shape(Frozen):
     value_dim: Size | None = None
     """The size of a value, where it differs from that of a key."""
     output_gate: bool = False
+    """Whether a gate scales each number that attention puts out."""
+    head_gate: bool = False
+    """Whether a gate scales each head as a whole."""
     window: Size | None = None
     window_layers: SizeOrZero | None = None
     """Layers that keep only `window` tokens. All of them by default."""
+    window_heads: Size | None = None
+    """Query heads in those layers, where they are not `heads`."""
     global_kv_heads: Size | None = None
     global_head_dim: Size | None = None
     global_keys_are_values: bool = False
@@ -44,10 +50,20 @@ class Shape(Frozen):
     rope_dim: SizeOrZero = 0
     attended: Size | None = None
     """Tokens that sparse attention picks, with an index of `index_heads` heads of `index_dim`."""
+    sparse_layers: SizeOrZero | None = None
+    """Layers that read only those. By default all that have attention and no window."""
     index_heads: SizeOrZero = 0
     index_dim: SizeOrZero = 0
     index_layers: SizeOrZero | None = None
     """Layers with an index of their own, where others reuse its choice. By default every sparse layer."""
+    compression: Size | None = None
+    """Compressed attention: beside its window, each of `compressed_layers` keeps one entry for this many tokens."""
+    compressed_layers: SizeOrZero = 0
+    sparse_compression: Size = 1
+    """The same in its `sparse_layers`."""
+    output_rank: Size | None = None
+    """The width through which each of its `output_groups` of heads is projected."""
+    output_groups: Size = 1
     recurrent_layers: SizeOrZero = 0
     """Linear-attention or state-space layers."""
     recurrent_params: Total = 0
@@ -79,11 +95,19 @@ class Shape(Frozen):
             raise ValueError(f"there are more KV heads ({self.kv_heads}) than heads ({self.heads})")
         if self.experts and not 0 < self.experts_per_token <= self.experts:
             raise ValueError(f"the experts for each token must number from 1 to {self.experts}")
-        for key in ("recurrent_layers", "attention_layers", "window_layers", "moe_layers", "dense_layers"):
-            if (getattr(self, key) or 0) > self.layers:
+        for key in Shape.model_fields:
+            if key.endswith("_layers") and key != "draft_layers" and (getattr(self, key) or 0) > self.layers:
                 raise ValueError(f"{key} is more than the {self.layers} layers")
         if self.rope_dim > self.head_dim:
             raise ValueError("rope_dim is part of head_dim, so cannot be larger")
+        if self.compression and not self.window:
+            raise ValueError("compression needs a window beside it")
+        if (self.compressed_layers or self.sparse_compression > 1) and not self.compression:
+            raise ValueError("compressed_layers and sparse_compression need compression beside them")
+        if self.sparse_layers and not self.attended:
+            raise ValueError("sparse_layers needs attended beside it")
+        if (self.sparse_layers or 0) + self.layers_without_index > self.layers_with_attention:
+            raise ValueError("the sparse, compressed and windowed layers are more than those with attention")
         return self
 
     @property
@@ -102,10 +126,24 @@ class Shape(Frozen):
     def layers_with_attention(self) -> int:
         return _given(self.attention_layers, self.layers - self.recurrent_layers)
 
+    @property
+    def layers_without_index(self) -> int:
+        """Those that a window or compression limits instead."""
+        if self.compression:
+            return self.compressed_layers
+        layers = self.layers_with_attention
+        return min(_given(self.window_layers, layers), layers) if self.window and not self.kv_rank else 0
+
+    @property
+    def layers_with_sparse_attention(self) -> int:
+        return (
+            _given(self.sparse_layers, self.layers_with_attention - self.layers_without_index) if self.attended else 0
+        )
+
 
 def build_model(shape: Shape, model_id: str, name: str) -> Model:
     """Counts the parameters and the cache of a model of this shape."""
-    blocks = _attention_blocks(shape)
+    blocks = attention_blocks(shape)
     moe_layers, width = shape.layers_with_experts, shape.expert_hidden or shape.hidden
     expert_matrices = moe_layers * shape.matrices * width * shape.expert_ffn
     expert_biases = moe_layers * shape.expert_biases * ((shape.matrices - 1) * shape.expert_ffn + width)
@@ -134,7 +172,7 @@ def build_model(shape: Shape, model_id: str, name: str) -> Model:
         heads=shape.heads,
         vocab=shape.vocab,
         max_context=shape.max_context,
-        attention=tuple(group for group, _ in blocks if group.layers),
+        attention=tuple(group for group, _ in blocks if group.layers and group.cached_values),
         state_bytes=shape.recurrent_layers * shape.recurrent_state_bytes,
         experts=shape.experts if moe_layers else 0,
         experts_per_token=shape.experts_per_token if moe_layers else 0,
@@ -148,65 +186,3 @@ def build_model(shape: Shape, model_id: str, name: str) -> Model:
 
 def _given(value: int | None, default: int) -> int:
     return default if value is None else value
-
-
-def _attention_blocks(shape: Shape) -> list[tuple[Attention, int]]:
-    """Each kind of attention layer, with the parameters in one such layer."""
-    layers = shape.layers_with_attention
-    if shape.kv_rank:
-        index = [_index(shape, _given(shape.index_layers, layers))] if shape.attended else []
-        return [_latent(shape, layers, shape.kv_rank), *index]
-    windowed = min(_given(shape.window_layers, layers), layers) if shape.window else 0
-    return [_grouped(shape, layers - windowed, None), _grouped(shape, windowed, shape.window)]
-
-
-def _grouped(shape: Shape, layers: int, window: int | None) -> tuple[Attention, int]:
-    is_global = window is None
-    kv_heads = (is_global and shape.global_kv_heads) or shape.kv_heads
-    key_dim = (is_global and shape.global_head_dim) or shape.head_dim
-    value_dim = shape.value_dim or key_dim
-    projected_values = 0 if is_global and shape.global_keys_are_values else value_dim
-    query_and_output = shape.heads * (key_dim + value_dim * (1 + shape.output_gate))
-    flops = 2 * shape.heads * (key_dim + value_dim)
-    group = Attention(
-        layers=layers,
-        kv_heads=kv_heads,
-        cached_values=kv_heads * (key_dim + value_dim),
-        flops_per_key=flops,
-        decode_flops_per_key=flops,
-        window=window,
-    )
-    return group, shape.hidden * (query_and_output + kv_heads * (key_dim + projected_values))
-
-
-def _latent(shape: Shape, layers: int, kv_rank: int) -> tuple[Attention, int]:
-    value_dim, queries = shape.value_dim or shape.head_dim, shape.heads * shape.head_dim
-    params = (
-        (shape.q_rank * (shape.hidden + queries) if shape.q_rank else shape.hidden * queries)
-        + shape.hidden * (kv_rank + shape.rope_dim)
-        + kv_rank * shape.heads * (shape.head_dim - shape.rope_dim + value_dim)
-        + shape.heads * value_dim * shape.hidden
-    )
-    group = Attention(
-        layers=layers,
-        kv_heads=1,
-        cached_values=kv_rank + shape.rope_dim,
-        flops_per_key=2 * shape.heads * (shape.head_dim + value_dim),
-        decode_flops_per_key=2 * shape.heads * (2 * kv_rank + shape.rope_dim),
-        attended=shape.attended,
-    )
-    return group, params
-
-
-def _index(shape: Shape, layers: int) -> tuple[Attention, int]:
-    """Sparse attention scores every earlier token against a small key, which it must also cache."""
-    queries = shape.index_heads * shape.index_dim
-    group = Attention(
-        layers=layers,
-        kv_heads=1,
-        cached_values=shape.index_dim,
-        flops_per_key=2 * queries,
-        decode_flops_per_key=2 * queries,
-        is_index=True,
-    )
-    return group, (shape.q_rank or shape.hidden) * queries + shape.hidden * (shape.index_dim + shape.index_heads)
