@@ -26,7 +26,8 @@ _SETS_NO_SIZE = re.compile(
 def from_config(config: Mapping[str, Any], model_id: str) -> Model:
     """Raises `InputError`, whose problems name the keys but no file."""
     keys = ConfigKeys(config)
-    model = build_model(shape_of(keys), model_id, model_id)
+    shape = shape_of(keys)
+    model = build_model(shape, model_id, model_id)
     left_out = [
         what
         for what, present in (
@@ -38,6 +39,7 @@ def from_config(config: Mapping[str, Any], model_id: str) -> Model:
     defaults = ", ".join(f"{key} {value:,}" for key, value in keys.defaulted.items() if key not in _FIXED)
     notes = (
         (left_out, f"The count leaves out any {' and '.join(left_out)}."),
+        (shape.compression, "Most layers keep a compressed cache of the whole context beside their window."),
         (defaults, f"Its family's defaults stand for what it does not state: {defaults}."),
         (not keys.family, "It names no model_type, so its feed-forward blocks are taken to have three matrices."),
     )
@@ -57,7 +59,7 @@ def shape_of(keys: ConfigKeys) -> Shape:
         "vocab": keys.size("vocab_size", "padded_vocab_size"),
         "max_context": _max_context(keys),
         "draft_layers": keys.draft_layers,
-        "tied": keys.flag("tie_word_embeddings"),
+        "tied": keys.flag("tie_word_embeddings") and "never_tied" not in keys.traits,
         "gated": "two_matrices" not in keys.traits,
         **attention_sizes(keys, hidden, kinds),
         **feed_forward_sizes(keys, hidden, kinds),

@@ -37,7 +37,7 @@ class ConfigKeys:
         self.family, self._defaults, self.traits = family_of(config, self.values)
 
     def find(self, *names: str) -> tuple[str, Any]:
-        """The first of these keys that has a value. The family's default stands in where none is written, even as null."""
+        """The first of these keys that has a value. Where none is written, not even as null, the family's default."""
         self.read.update(names)
         is_written = any(name in self.values for name in names)
         values = self.values if is_written else self._defaults
@@ -85,8 +85,8 @@ class ConfigKeys:
 
     @property
     def draft_layers(self) -> int:
-        names = ("num_nextn_predict_layers", "mtp_num_hidden_layers", "num_mtp_layers", "num_mtp_modules")
-        return (self.optional(*names) or 0) if self.flag("use_mtp", default=True) else 0
+        """Not `num_mtp_modules`, which MiniMax-M2 states though its checkpoints hold none."""
+        return self.optional("num_nextn_predict_layers", "mtp_num_hidden_layers", "num_mtp_layers") or 0
 
     def refuse(self, key: str, message: str) -> None:
         if (problem := Problem(message, key=key)) not in self.problems:

@@ -43,6 +43,8 @@ def layer_kinds(keys: ConfigKeys) -> list[str]:
     for key, design in _NOT_MODELLED.items():
         if keys.find(key)[1]:
             keys.refuse_design(key, design)
+    if keys.find("vocab_size_per_layer_input")[1] and "hidden_size_per_layer_input" not in keys.values:
+        keys.refuse_design("vocab_size_per_layer_input", _NOT_MODELLED["hidden_size_per_layer_input"])
     if 0 in keys.listed("attn_type_list"):
         keys.refuse_design("attn_type_list", "lightning attention")
     if isinstance(pattern := keys.find("hybrid_override_pattern")[1], str):
@@ -64,7 +66,7 @@ def layer_kinds(keys: ConfigKeys) -> list[str]:
     if marks := keys.for_each_layer(layers, "sparse_attention_freq"):
         sparse = "sparse" if keys.flag("use_sparse_attention", default=True) else "full"
         return _named(keys, "sparse_attention_freq", marks, {"0": "full", "1": sparse})
-    if "lists_its_layers" in keys.traits:
+    if "lists_its_layers" in keys.traits or ("lists_its_windows" in keys.traits and window_of(keys)):
         keys.refuse("layer_types", "is missing; add it, as no size is guessed")
         return ["full"] * layers
     with_attention, windowed = _layers_with_attention(keys, layers), _layers_with_window(keys, layers)
@@ -106,7 +108,10 @@ def _layers_with_attention(keys: ConfigKeys, layers: int) -> set[int]:
 def _layers_with_window(keys: ConfigKeys, layers: int) -> set[int]:
     if "windows_only_where_listed" in keys.traits or not window_of(keys):
         return set()
-    names = ("sliding_window_pattern", "_sliding_window_pattern", "global_attn_every_n_layers")
+    if marks := keys.for_each_layer(layers, "no_rope_layers"):
+        # Llama 4 marks with 1 the layers that have positions, which are the chunked ones.
+        return {layer for layer, mark in enumerate(marks) if mark}
+    names = ("sliding_window_pattern", "global_attn_every_n_layers", "no_rope_layer_interval")
     if isinstance(pattern := keys.find(*names)[1], str) and pattern.isalpha():
         return {layer for layer in range(layers) if pattern[layer % len(pattern)] == "L"}
     if every := keys.optional(*names):

@@ -44,8 +44,11 @@ def _gated_delta_net(keys: ConfigKeys, hidden: int) -> tuple[int, int]:
 
 
 def _mamba_2(keys: ConfigKeys, hidden: int) -> tuple[int, int]:
-    heads = keys.size("mamba_num_heads", "mamba_n_heads", "num_heads")
-    inner = heads * keys.size("mamba_head_dim", "mamba_d_head", "head_dim")
+    if keys.family == "mamba2":
+        heads, head_dim = keys.size("num_heads"), keys.size("head_dim")
+    else:
+        heads, head_dim = keys.size("mamba_num_heads", "mamba_n_heads"), keys.size("mamba_head_dim", "mamba_d_head")
+    inner = heads * head_dim
     state = keys.size("ssm_state_size", "mamba_d_state", "state_size")
     convolved = inner + 2 * state * keys.size("n_groups", "mamba_n_groups")
     convolution = convolved * (keys.size("conv_kernel", "mamba_d_conv") + 1)
