@@ -9,7 +9,7 @@ _HEADS = ("num_attention_heads", "n_head", "n_heads")
 _KV_HEADS = ("num_kv_heads", "kv_n_heads", "num_key_value_heads", "multi_query_group_num", "num_attention_groups")
 _HEAD_DIM = ("head_dim", "attention_head_dim", "kv_channels")
 # Keys that give the layers with a window, or those without, a size of their own.
-_OWN_SIZES = {
+_OWN_SIZES: dict[str, dict[str, tuple[str, ...]]] = {
     "window": {
         "heads": (
             "num_sliding_attention_heads",
@@ -103,15 +103,17 @@ def _sizes_by_layer(keys: ConfigKeys, layers: int) -> tuple[str, dict[int, dict[
     key, changes = keys.find("per_layer_config")
     if not changes:
         return "", {}
-    if not isinstance(changes, dict) or not all(
-        isinstance(change, dict) and change.keys() <= _BY_LAYER.keys() for change in changes.values()
-    ):
+    if not isinstance(changes, dict) or not all(map(_changes_only_heads, changes.values())):
         keys.refuse_design(key, "a size of its own for each layer")
         return key, {}
     return key, {
         keys.whole(key, layer): {_BY_LAYER[name]: keys.whole(key, value) for name, value in change.items()}
         for layer, change in changes.items()
     }
+
+
+def _changes_only_heads(change: object) -> bool:
+    return isinstance(change, dict) and change.keys() <= _BY_LAYER.keys()
 
 
 def _block_sparse(keys: ConfigKeys, kinds: list[str]) -> dict[str, Any]:

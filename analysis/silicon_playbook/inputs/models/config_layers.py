@@ -54,7 +54,7 @@ def layer_kinds(keys: ConfigKeys) -> list[str]:
     stand_alone = "one_block_a_layer" in keys.traits
     layers = (stand_alone and (keys.optional(*counts) or len(keys.listed(*lists)))) or keys.size(*counts)
     layers = min(layers, MAX_LAYERS + 1)
-    if key := next((key for key in lists if keys.listed(key)), None):
+    if key := next((key for key in lists if keys.listed(key)), ""):
         known = {name: kind for name, kind in _KINDS.items() if stand_alone or kind not in ("moe", "dense")}
         return _named(keys, key, keys.for_each_layer(layers, key), known)
     if "compressed_attention" in keys.traits and (ratios := keys.listed("compress_ratios")):
