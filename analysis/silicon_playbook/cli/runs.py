@@ -12,10 +12,9 @@ from silicon_playbook.cli.options import JsonOption, WorkspaceOption, warn, work
 from silicon_playbook.errors import InputError, Problem
 
 if TYPE_CHECKING:
-    from silicon_playbook.inputs.calibration import Score
+    from silicon_playbook.inputs.calibration import Calibration, Score
     from silicon_playbook.inputs.runs import ServingRun, TrainingRun
-
-_HELD_OUT = "Published runs, each predicted by a fit without its source family"
+    from silicon_playbook.performance.runs.cases import Case
 
 
 def predict(
@@ -49,7 +48,7 @@ def validate(
 
     calibration = load_calibration()
     if runs is None:
-        _show(calibration.scores, _HELD_OUT, as_json)
+        _show_held_out(calibration, as_json)
         return
     table = _read(runs, workspace_of(context, workspace))
     measured = [run for run in table if run.measured]
@@ -72,8 +71,8 @@ def calibrate(
     from silicon_playbook.inputs.calibration import calibration_text
     from silicon_playbook.performance.runs import calibrate as fit
 
-    def progress(families: Sequence[str]) -> Iterator[str]:
-        with typer.progressbar(families, label="Leaving out each source family", file=sys.stderr) as shown:
+    def progress(folds: "Sequence[list[Case]]") -> "Iterator[list[Case]]":
+        with typer.progressbar(folds, label="Leaving out some runs at a time", file=sys.stderr) as shown:
             yield from shown
 
     if output and not output.absolute().parent.is_dir():
@@ -81,7 +80,7 @@ def calibrate(
     calibration = fit.calibrate(progress)
     if output:
         output.write_text(calibration_text(calibration), encoding="utf-8")
-    _show(calibration.scores, _HELD_OUT, as_json)
+    _show_held_out(calibration, as_json)
 
 
 def _read(path: Path, workspace: Path) -> "list[TrainingRun | ServingRun]":
@@ -90,6 +89,14 @@ def _read(path: Path, workspace: Path) -> "list[TrainingRun | ServingRun]":
     from silicon_playbook.inputs.runs import read_runs
 
     return read_runs(path, load_accelerators(workspace), load_models(workspace), warn)
+
+
+def _show_held_out(calibration: "Calibration", as_json: bool) -> None:
+    if not as_json:
+        title = "Published runs, each predicted by a fit without its source's runs of that model on that chip"
+        _show(calibration.group_scores, title, as_json)
+        typer.echo()
+    _show(calibration.scores, "Published runs, each predicted by a fit without its source family", as_json)
 
 
 def _show(scores: "Sequence[Score]", title: str, as_json: bool) -> None:

@@ -12,6 +12,7 @@ CALIBRATION_FILE = MEASUREMENTS_DIR / "calibration.json"
 
 Metric: TypeAlias = Literal["tokens_per_s_per_chip", "ttft_ms", "tpot_ms", "output_tokens_per_s_total"]
 FitName: TypeAlias = Literal["training", "serving", "streaming", "sram"]
+RunKind: TypeAlias = Literal["dense", "MoE", "disaggregated"]
 
 METRIC_NAMES: dict[Metric, str] = {
     "tokens_per_s_per_chip": "Training rate",
@@ -39,6 +40,7 @@ class Evidence(Frozen):
     longest_tokens: float
     has_moe: bool
     has_dense: bool
+    has_recurrent: bool = False
     disaggregated: int = 0
     """Runs with separate pools for prefill and decoding."""
     shapes: tuple[str, ...] = ()
@@ -70,10 +72,7 @@ class ValidationPoint(Frozen):
     predicted: float
 
 
-class Score(Frozen):
-    metric: Metric
-    platform: str | None = None
-    """None for all platforms together."""
+class Errors(Frozen):
     runs: int
     median_error: float
     """The median of |predicted / measured - 1|."""
@@ -83,16 +82,28 @@ class Score(Frozen):
     """The share of measurements inside their 80% interval."""
 
 
+class Score(Errors):
+    metric: Metric
+    platform: str | None = None
+    """None for all platforms together."""
+    by_kind: dict[RunKind, Errors] = {}
+    """Given for all platforms together."""
+
+
 class Calibration(Frozen):
     fits: dict[FitName, Fit]
     lineages: dict[str, tuple[str, ...]]
     """For each bundled accelerator, the traits whose factors it takes: its design, platform, kin and self."""
     log_sigmas: dict[Metric, tuple[float, ...]]
     """With runs published on the accelerator, widely on its platform, thinly on it, and on neither."""
+    widenings: dict[str, dict[Metric, float]] = {}
+    """What multiplies them for a kind of model, as in `experts`, and then on a platform, as in `experts on xla tpu`."""
     assumed: dict[str, Assumed]
     points: tuple[ValidationPoint, ...] = ()
     scores: tuple[Score, ...] = ()
-    """Leaving out one source family at a time."""
+    """Leaving out whole source families."""
+    group_scores: tuple[Score, ...] = ()
+    """Leaving out whole groups: one source's runs of one model on one accelerator."""
     best_shares: dict[str, float]
     """The highest published share of a limit, under names such as `training, dense peak, cuda`."""
 

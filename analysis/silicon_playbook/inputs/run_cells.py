@@ -33,19 +33,34 @@ _PRECISIONS: dict[Precision, str] = {
 _NEAREST_PRECISIONS: dict[Precision, str] = {"bf16": r"[a-z]32", "int8": r"[a-z][67]", "int4": r"[a-z][235]"}
 
 
+class NotKnownError(InputError):
+    """A row is well written, but too little is known of its accelerator or its model."""
+
+
 @dataclass(frozen=True)
 class RunCells:
     row: Row
     warn: Callable[[str], None]
 
     def accelerator(self, accelerators: Mapping[str, Accelerator]) -> Accelerator:
-        row = self.row
-        found = row.need(
-            "accelerator", lambda column: row.parse(column, lambda text: find_accelerator(text, accelerators))
-        )
+        try:
+            found = find_accelerator(
+                self.row.need("accelerator", lambda column: self.name(column) or None), accelerators
+            )
+        except ValueError as error:
+            raise NotKnownError(self.row.problem(str(error), "accelerator")) from None
+        chip = accelerators[found.id]
+        if not (
+            any((chip.bf16_tflops, chip.fp8_tflops, chip.int8_tops)) and chip.memory_gb and chip.memory_bandwidth_gb_s
+        ):
+            message = f"{chip.name} lacks a figure for its peak, memory or bandwidth, so cannot be predicted"
+            raise NotKnownError(self.row.problem(message, "accelerator"))
         if found.note:
             self._warn(found.note, "accelerator")
-        return accelerators[found.id]
+        return chip
+
+    def name(self, column: str) -> str:
+        return "" if self.row.is_blank(column) else self.row.text(column)
 
     def model(self, models: Mapping[str, Model]) -> Model:
         sizes = {column: size for column in SIZES if (size := self.count(column))}
@@ -56,7 +71,7 @@ class RunCells:
         try:
             return model_of_run(self.row.text("model"), sizes, models)
         except InputError as error:
-            raise InputError(
+            raise NotKnownError(
                 replace(fault, file=self.row.layout.file, line=self.row.line) for fault in error.problems
             ) from None
 

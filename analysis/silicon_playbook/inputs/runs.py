@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.calibration import Metric
+from silicon_playbook.inputs.calibration import Metric, RunKind
 from silicon_playbook.inputs.model import Model
-from silicon_playbook.inputs.run_cells import SIZES, RunCells
+from silicon_playbook.inputs.run_cells import SIZES, NotKnownError, RunCells
 from silicon_playbook.inputs.tables import Columns, Row, TableFile, parse_rows
+from silicon_playbook.inputs.tables.row import MAX_PROBLEMS
 from silicon_playbook.inputs.terms import Precision, TuningMethod
 
 TRAINING_METRICS: tuple[Metric, ...] = ("tokens_per_s_per_chip",)
@@ -33,7 +34,7 @@ _TRAINING = ("framework", "seq_len", "global_batch_seqs", "cp", "recompute", "me
 _SERVING = (
     *("engine", "weight_precision", "kv_precision", "input_tokens", "output_tokens", "mode", "batching"),
     *("concurrency", "speculative", "ttft_includes_queue", "disaggregated", "prefill_chips", "decode_chips"),
-    *SERVING_METRICS,
+    *("equal_lengths", *SERVING_METRICS),
 )
 _COLUMNS = Columns(
     ("accelerator",),
@@ -70,6 +71,15 @@ class Run:
     ep: int | None
     measured: Mapping[Metric, float]
 
+    @property
+    def group(self) -> tuple[str, ...]:
+        """Runs that share it differ only in their load and layout."""
+        return self.family, self.model.name, self.accelerator.id
+
+    @property
+    def kind(self) -> RunKind:
+        return "MoE" if self.model.is_moe else "dense"
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingRun(Run):
@@ -92,6 +102,12 @@ class ServingRun(Run):
     disaggregated: bool = False
     prefill_chips: int | None = None
     decode_chips: int | None = None
+    equal_lengths: bool | None = None
+    """Whether every answer had the same length."""
+
+    @property
+    def kind(self) -> RunKind:
+        return "disaggregated" if self.disaggregated else super().kind
 
 
 def read_runs(
@@ -100,14 +116,31 @@ def read_runs(
     models: Mapping[str, Model],
     warn: Callable[[str], None] = lambda _: None,
 ) -> list[TrainingRun | ServingRun]:
-    """The columns show whether a row is a training or a serving run. Raises `InputError`."""
+    """The columns show whether a row is a training or a serving run. Raises `InputError`.
+
+    A row whose accelerator or model is not known is left out with a warning, unless no other row is left.
+    """
     rows = TableFile(path).read(_COLUMNS).rows
     if not rows:
         raise InputError(Problem("has a header but no runs", file=str(path)))
     if not all(row.layout.header.positions.keys() & {*_TRAINING, *_SERVING} for row in rows):
         message = "needs the column seq_len for training runs, or input_tokens for serving runs"
         raise InputError(Problem(message, file=str(path), line=rows[0].layout.header.line))
-    return parse_rows(rows, lambda row: _run(RunCells(row, warn), accelerators, models))
+    unknown: list[Problem] = []
+
+    def read(row: Row) -> TrainingRun | ServingRun | None:
+        try:
+            return _run(RunCells(row, warn), accelerators, models)
+        except NotKnownError as error:
+            unknown.extend(error.problems)
+            return None
+
+    runs = [run for run in parse_rows(rows, read) if run]
+    if not runs:
+        raise InputError(unknown[:MAX_PROBLEMS])
+    for problem in unknown:
+        warn(str(replace(problem, message=f"the run is left out: {problem.message}")))
+    return runs
 
 
 def _run(
@@ -116,9 +149,9 @@ def _run(
     row = cells.row
     year = re.search(r"(19|20)[0-9]{2}", row.text("year"))
     shared: dict[str, Any] = {
-        "id": row.text("id") or f"line {row.line}",
-        "family": row.text("source_family"),
-        "quality": row.text("quality").lower() or "good",
+        "id": cells.name("id") or f"line {row.line}",
+        "family": cells.name("source_family"),
+        "quality": cells.name("quality").lower() or "good",
         "year": int(year[0]) if year else None,
         "accelerator": cells.accelerator(accelerators),
         "model": cells.model(models),
@@ -141,7 +174,7 @@ def _training_run(cells: RunCells, shared: Mapping[str, Any]) -> TrainingRun:
     is_none = cells.row.text("recompute").lower() == "none"
     return TrainingRun(
         **shared,
-        software=cells.row.text("framework"),
+        software=cells.name("framework"),
         measured=cells.measured(TRAINING_METRICS),
         sequence_length=cells.count("seq_len"),
         batch_sequences=cells.count("global_batch_seqs"),
@@ -155,7 +188,7 @@ def _serving_run(cells: RunCells, shared: Mapping[str, Any]) -> ServingRun:
     is_fixed = cells.word("mode", _MODES) == "fixed_concurrency"
     return ServingRun(
         **{**shared, **cells.pools(shared["chips"])},
-        software=cells.row.text("engine"),
+        software=cells.name("engine"),
         measured=cells.measured(SERVING_METRICS),
         kv_precision=cells.precision("kv_precision"),
         input_tokens=cells.length("input_tokens"),
@@ -164,4 +197,5 @@ def _serving_run(cells: RunCells, shared: Mapping[str, Any]) -> ServingRun:
         static_batch=cells.word("batching", _BATCHING) == "static",
         speculative=None if speculative is None else speculative == "yes",
         ttft_includes_queue=cells.row.flag("ttft_includes_queue"),
+        equal_lengths=cells.row.flag("equal_lengths"),
     )

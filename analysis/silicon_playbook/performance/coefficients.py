@@ -86,7 +86,7 @@ def traits_of_model(model: Model, accelerator: Accelerator, calibration: Calibra
 
 
 def traits_of_experts(model: Model) -> Traits:
-    """Each design of experts trains with kernels of its own, some far better tuned than others."""
+    """Each design of experts runs on kernels of its own, some far better tuned than others."""
     return {f"experts:{model.experts_per_token} at a time, in width {model.hidden}": 1.0} if model.is_moe else {}
 
 

@@ -1,5 +1,6 @@
 """How much is published about a setting, and so its grade and the width of its interval."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -33,11 +34,14 @@ class Support:
     """How far the setting lies beyond those runs."""
     few_sources: bool = False
     """Whether the accelerator's runs are on a platform with too few sources to check one against another."""
+    settings: tuple[str, ...] = ()
+    """Its names in `Calibration.widenings`."""
 
     def log_sigma(self, metric: Metric, calibration: Calibration, more: float = 0.0) -> Values:
         beyond = self.doublings * calibration.assume("log_sigma_per_doubling")
         more = np.hypot(more, calibration.assume("few_sources_log_sigma") * self.few_sources)
-        log_sigma: Values = np.sqrt(calibration.log_sigmas[metric][self.level] ** 2 + beyond**2 + more**2)
+        widening = math.prod(calibration.widenings.get(name, {}).get(metric, 1.0) for name in self.settings)
+        log_sigma: Values = np.sqrt((calibration.log_sigmas[metric][self.level] * widening) ** 2 + beyond**2 + more**2)
         return log_sigma
 
     def grades(self, is_like_published: bool = True) -> tuple[Grade, ...]:
@@ -64,8 +68,9 @@ def support_for(
 ) -> Support:
     """Evidence goes by size and kind, never by name, so models of one shape share it."""
     own, platform = map(calibration.fits[name].evidence.get, evidence_keys(accelerator))
+    kind = "experts" if model.is_moe else "dense"
     if platform is None:
-        return Support(Level.NOWHERE, np.zeros(np.shape(chips)))
+        return Support(Level.NOWHERE, np.zeros(np.shape(chips)), settings=(kind,))
     is_thin = platform.sources < LEAST_SOURCES
     level = Level.THINLY_ON_PLATFORM if is_thin else Level.WIDELY_ON_PLATFORM
     most_chips: float = platform.most_chips
@@ -77,7 +82,9 @@ def support_for(
         platform.least_params / model.total_params,
         tokens / platform.longest_tokens,
     )
-    is_new_kind = not (platform.has_moe if model.is_moe else platform.has_dense) or model.state_bytes > 0
+    is_new_kind = not (platform.has_moe if model.is_moe else platform.has_dense)
+    is_new_kind |= model.state_bytes > 0 and not platform.has_recurrent
     doublings: Values = sum(np.log2(np.maximum(ratio / NEAR, 1)) for ratio in ratios)
     doublings += calibration.assume("doublings_for_a_new_kind") * is_new_kind
-    return Support(level, doublings, is_thin and level == Level.ON_ACCELERATOR)
+    settings = (kind, f"{kind} on {evidence_keys(accelerator)[1]}")
+    return Support(level, doublings, is_thin and level == Level.ON_ACCELERATOR, settings)

@@ -18,7 +18,13 @@ from silicon_playbook.inputs.terms import Grade, Precision
 from silicon_playbook.performance import batching, roofline, sram
 from silicon_playbook.performance.batching import Timing, Traffic
 from silicon_playbook.performance.chip import Chip, chip_of, holds_weights_in_sram
-from silicon_playbook.performance.coefficients import Coefficients, coefficients_for, traits_of, traits_of_model
+from silicon_playbook.performance.coefficients import (
+    Coefficients,
+    coefficients_for,
+    traits_of,
+    traits_of_experts,
+    traits_of_model,
+)
 from silicon_playbook.performance.evidence import support_for
 from silicon_playbook.performance.serving_load import Pools, Replica, ServingJob, ServingLoad
 
@@ -87,7 +93,7 @@ def server_of(accelerator: Accelerator, model: Model, precision: Precision, cali
     computed_as: Precision = "int4" if precision == "int8" and fit_name == "serving" else precision
     tflops = roofline.peak_tflops(accelerator, computed_as) or roofline.peak_tflops(accelerator, "int4") or 0.0
     traits = traits_of(accelerator, precision, calibration) | traits_of_model(model, accelerator, calibration)
-    fitted = coefficients_for(calibration.fits[fit_name], traits)
+    fitted = coefficients_for(calibration.fits[fit_name], traits | traits_of_experts(model))
     return Server(
         accelerator,
         precision,

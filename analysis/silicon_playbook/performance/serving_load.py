@@ -145,7 +145,9 @@ def load_of(
         kv_read_bytes=roofline.kv_read_bytes(model, context, kv_precision, tp),
         layers=model.layers,
         moe_layers=model.moe_layers,
-        latent_layers=model.layers * model.has_latent_attention,
+        latent_layers=sum(
+            group.layers for group in model.attention if group.decode_flops_per_key > group.flops_per_key
+        ),
         index_layers=sum(group.layers for group in indexing.attention),
         hidden=model.hidden,
         prefill_tokens=prefill_tokens,

@@ -144,7 +144,7 @@ def _computing_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: 
     flops = load.expert_flops * (1 + fitted["narrow_expert_width"] / load.expert_width)
     experts = _at_peak(flops, chip.peak, replica.tp, fitted["expert_matmul"])
     experts = experts + fitted["routing_bytes"] * load.routed_values * a_byte
-    # Every group waits for the one whose experts were picked most.
+    # Every group waits for the one whose experts were picked most, and a sliced expert's matrices are narrow.
     busiest = 1 + fitted["expert_imbalance"] * np.log2(replica.groups) + fitted["expert_slicing"] * np.log2(replica.tp)
     return trunk + fitted["elementwise_bytes"] * load.layers * load.hidden * a_byte, experts * busiest
 

@@ -1,4 +1,4 @@
-"""The fit of every model to the published runs, and its error on source families that it has not seen."""
+"""The fit of every model to the published runs, and its error on runs that it has not seen."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -24,9 +24,11 @@ from silicon_playbook.performance.evidence import Level, evidence_keys, shape_ke
 from silicon_playbook.performance.runs.best_shares import best_shares
 from silicon_playbook.performance.runs.cases import Case
 from silicon_playbook.performance.runs.fitting import fit_coefficients
-from silicon_playbook.performance.runs.intervals import HeldOut, fit_log_sigmas
+from silicon_playbook.performance.runs.intervals import HeldOut, fit_intervals
 from silicon_playbook.performance.runs.predict import Prediction, cases_of, predict_cases, score
 from silicon_playbook.performance.runs.priors import Priors, load_assumed, load_priors
+
+FOLDS = 10
 
 
 def published_runs() -> list[TrainingRun | ServingRun]:
@@ -50,30 +52,41 @@ def usable(run: Run) -> dict[Metric, float]:
     return {} if run.quality == "hosted" and run.speculative is not False else kept
 
 
-def calibrate(progress: Callable[[Sequence[str]], Iterable[str]] = iter) -> Calibration:
-    """`progress` wraps the source families, each of which is left out in turn."""
+def calibrate(progress: Callable[[Sequence[list[Case]]], Iterable[list[Case]]] = iter) -> Calibration:
+    """`progress` wraps the folds, each of which is left out in turn."""
     priors = load_priors()
     blank = unfitted(priors)
     cases = cases_of([replace(run, measured=usable(run)) for run in published_runs() if usable(run)], blank)
+    of_sources, of_groups = _folds(cases, lambda run: (run.family,)), _folds(cases, lambda run: run.group)
     held_out: list[HeldOut] = []
-    for family in progress(sorted({case.run.family for case in cases})):
-        own = [case for case in cases if case.run.family == family]
-        others = [case for case in cases if case.run.family != family]
+    for own in progress(of_sources + of_groups):
+        ids = {case.run.id for case in own}
+        others = [case for case in cases if case.run.id not in ids]
         held_out.append(HeldOut(own, refit(blank, others, priors, {case.fit_name for case in own})))
-    log_sigmas = fit_log_sigmas(held_out)
-    predictions = [
-        prediction
-        for fold in held_out
-        for prediction in predict_cases(fold.cases, fold.calibration.model_copy(update={"log_sigmas": log_sigmas}))
-    ]
+    # A team's own stack is like a known source's in some ways and new in others, so both errors set the intervals.
+    intervals = fit_intervals(held_out)._asdict()
+    by_source, by_group = (
+        [one for own, fitted in folds for one in predict_cases(own, fitted.model_copy(update=intervals))]
+        for folds in (held_out[: len(of_sources)], held_out[len(of_sources) :])
+    )
     return refit(blank, cases, priors, priors.fits).model_copy(
         update={
-            "log_sigmas": log_sigmas,
-            "points": tuple(_point(one, one.measured) for one in predictions if one.measured),
-            "scores": tuple(score(predictions)),
+            **intervals,
+            "points": tuple(_point(one, one.measured) for one in by_source if one.measured),
+            "scores": tuple(score(by_source)),
+            "group_scores": tuple(score(by_group)),
             "best_shares": best_shares(cases, blank),
         }
     )
+
+
+def _folds(cases: Sequence[Case], key: Callable[[Run], tuple[str, ...]]) -> list[list[Case]]:
+    """Runs with one key stay together. Keys are dealt out platform by platform, so that no fold takes all of one."""
+    together: dict[tuple[str, ...], list[Case]] = defaultdict(list)
+    for case in cases:
+        together[case.fit_name, *key(case.run)].append(case)
+    in_turn = sorted(together, key=lambda name: (name[0], together[name][0].run.accelerator.platform, name))
+    return [[case for name in in_turn[fold::FOLDS] for case in together[name]] for fold in range(FOLDS)]
 
 
 def unfitted(priors: Priors) -> Calibration:
@@ -94,7 +107,7 @@ def refit(calibration: Calibration, cases: Sequence[Case], priors: Priors, names
 
 def _fit(name: FitName, cases: Sequence[Case], priors: Priors) -> Fit:
     coefficients, factors = fit_coefficients(
-        cases, [case.run.measured for case in cases], priors.fits[name], priors.noise
+        cases, [case.run.measured for case in cases], priors.fits[name], priors.noise, priors.family_discounts[name]
     )
     by_key: dict[str, list[Case]] = defaultdict(list)
     for case in cases:
@@ -115,6 +128,7 @@ def _evidence(cases: Sequence[Case]) -> Evidence:
         longest_tokens=max(case.tokens for case in cases),
         has_moe=any(model.is_moe for model in models),
         has_dense=not all(model.is_moe for model in models),
+        has_recurrent=any(model.state_bytes for model in models),
         disaggregated=sum(isinstance(case.run, ServingRun) and case.run.disaggregated for case in cases),
         shapes=tuple(sorted(set(map(shape_key, models)))) if cases[0].fit_name == "sram" else (),
     )

@@ -20,8 +20,6 @@ ROUNDS = 2
 STEPS = 8
 TAIL_DEGREES = 4
 """Errors follow Student's t, so that a stray run pulls little."""
-FAMILY_DISCOUNT = 0.5
-"""Runs of one source are alike, so a family of n runs counts as the square root of n."""
 NUDGE = 1e-5
 SHARED = "shared"
 
@@ -35,6 +33,7 @@ class Fitter:
         measured: Sequence[Mapping[Metric, float]],
         priors: Mapping[str, Prior],
         noise: Mapping[Metric, float],
+        family_discount: float,
     ) -> None:
         self._cases, self._priors = Cases(cases), priors
         self._metrics = [metric for metric in noise if any(metric in row for row in measured)]
@@ -43,7 +42,7 @@ class Fitter:
         self._observed = logs[self._seen]
         self._noise = np.array([noise[metric] for metric in self._metrics])[self._seen[0]]
         family_sizes = Counter(case.run.family for case in cases)
-        self._weights = np.array([family_sizes[case.run.family] for case in cases])[self._seen[1]] ** -FAMILY_DISCOUNT
+        self._weights = np.array([family_sizes[case.run.family] for case in cases])[self._seen[1]] ** -family_discount
         traits = [{SHARED: 1.0, f"family:{case.run.family}": 1.0, **case.traits} for case in cases]
         self.unknowns = unknowns_of(priors, {trait for row in traits for trait in row})
         self._powers = np.array([[row.get(trait, 0.0) for trait, _ in self.unknowns] for row in traits])
@@ -105,10 +104,11 @@ def fit_coefficients(
     measured: Sequence[Mapping[Metric, float]],
     priors: Mapping[str, Prior],
     noise: Mapping[Metric, float],
+    family_discount: float,
 ) -> tuple[dict[str, Coefficient], dict[str, dict[str, float]]]:
     """The shared coefficients, and the factors by trait. With no cases, the priors."""
     if cases:
-        fitter = Fitter(cases, measured, priors, noise)
+        fitter = Fitter(cases, measured, priors, noise, family_discount)
         unknowns, logs = fitter.unknowns, fitter.solve()
     else:
         unknowns = unknowns_of(priors, set())

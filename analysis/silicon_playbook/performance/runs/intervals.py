@@ -1,6 +1,7 @@
-"""The width of the 80% intervals, from the errors on source families that a fit had not seen."""
+"""The width of the 80% intervals, from the errors on runs that a fit had not seen."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from silicon_playbook.performance.runs.predict import predict_cases
 
 LEAST_WIDENING = 1.2
 """Each step away from published runs widens an interval this much, however lucky the few such errors."""
+GROUPS_TO_TRUST = 8
+"""With this many groups of runs, a setting's own errors count as much as those of all settings."""
 
 
 class HeldOut(NamedTuple):
@@ -22,16 +25,42 @@ class HeldOut(NamedTuple):
     """Fitted without them, and with no log sigmas but the assumed ones."""
 
 
+class Intervals(NamedTuple):
+    log_sigmas: dict[Metric, tuple[float, ...]]
+    widenings: dict[str, dict[Metric, float]]
+
+
 class _Miss(NamedTuple):
     metric: Metric
     level: Level
     log_sigma: float
     """The least that, added to what is assumed, puts the measurement inside its interval."""
+    settings: tuple[str, ...]
+    group: tuple[str, ...]
 
 
-def fit_log_sigmas(folds: Sequence[HeldOut]) -> dict[Metric, tuple[float, ...]]:
-    """Errors far from published runs are few, so all metrics share the factor by which a level widens."""
+def fit_intervals(folds: Sequence[HeldOut]) -> Intervals:
     misses = [miss for fold in folds for miss in _misses(fold)]
+    log_sigmas = _log_sigmas(misses)
+    left = [one._replace(log_sigma=one.log_sigma / log_sigmas[one.metric][one.level]) for one in misses]
+    widenings: dict[str, dict[Metric, float]] = defaultdict(dict)
+    # By the kind of model, and then what is left by its platform.
+    for depth in range(2):
+        settings: dict[tuple[str, Metric], list[_Miss]] = defaultdict(list)
+        for one in left:
+            if depth < len(one.settings):
+                settings[one.settings[depth], one.metric].append(one)
+        left = []
+        for (setting, metric), own in sorted(settings.items()):
+            groups = len({one.group for one in own})
+            found = max(_covering([one.log_sigma for one in own]), 0.5)
+            widenings[setting][metric] = factor = round(found ** (groups / (groups + GROUPS_TO_TRUST)), 3)
+            left += [one._replace(log_sigma=one.log_sigma / factor) for one in own]
+    return Intervals(log_sigmas, dict(widenings))
+
+
+def _log_sigmas(misses: Sequence[_Miss]) -> dict[Metric, tuple[float, ...]]:
+    """Errors far from published runs are few, so all metrics share the factor by which a level widens."""
     nearest = {
         metric: _covering([one.log_sigma for one in misses if one[:2] == (metric, Level.ON_ACCELERATOR)])
         for metric in METRIC_NAMES
@@ -48,15 +77,17 @@ def fit_log_sigmas(folds: Sequence[HeldOut]) -> dict[Metric, tuple[float, ...]]:
 
 
 def _misses(fold: HeldOut) -> list[_Miss]:
-    levels = {
-        case.run.id: support_for(case.fit_name, case.run.accelerator, case.run.model, 1, 1, fold.calibration).level
+    supports = {
+        case.run.id: support_for(case.fit_name, case.run.accelerator, case.run.model, 1, 1, fold.calibration)
         for case in fold.cases
     }
     return [
         _Miss(
             one.metric,
-            levels[one.run.id],
+            supports[one.run.id].level,
             math.sqrt(max((math.log(one.predicted / one.measured) / Z_90) ** 2 - one.log_sigma**2, 0)),
+            supports[one.run.id].settings,
+            one.run.group,
         )
         for one in predict_cases(*fold)
         if one.measured

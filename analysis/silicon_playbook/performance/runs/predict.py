@@ -4,14 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
-from silicon_playbook.errors import InputError, Problem
-from silicon_playbook.inputs.calibration import METRIC_NAMES, Calibration, FitName, Metric, Score
+from silicon_playbook.inputs.calibration import METRIC_NAMES, Calibration, Errors, FitName, Metric, RunKind, Score
 from silicon_playbook.inputs.ranges import Z_90
 from silicon_playbook.inputs.runs import Run, ServingRun, TrainingRun
-from silicon_playbook.performance.roofline import peak_tflops
 from silicon_playbook.performance.runs.cases import Case, Cases
 from silicon_playbook.performance.runs.serving_cases import serving_case
 from silicon_playbook.performance.runs.training_cases import training_case
@@ -49,16 +48,6 @@ def predict_runs(runs: Sequence[TrainingRun | ServingRun], calibration: Calibrat
 
 
 def cases_of(runs: Sequence[TrainingRun | ServingRun], calibration: Calibration) -> list[Case]:
-    unknown = [
-        Problem(
-            f"{chip.name} lacks a figure for its peak, memory or bandwidth, so cannot be predicted",
-            key=run.id,
-        )
-        for run in runs
-        if not (peak_tflops(chip := run.accelerator, "int4") and chip.memory_gb and chip.memory_bandwidth_gb_s)
-    ]
-    if unknown:
-        raise InputError(unknown)
     return [
         training_case(run, calibration) if isinstance(run, TrainingRun) else serving_case(run, calibration)
         for run in runs
@@ -80,27 +69,30 @@ def predict_cases(cases: Sequence[Case], calibration: Calibration) -> list[Predi
 
 def score(predictions: Iterable[Prediction]) -> list[Score]:
     """For each measured metric: all platforms together, then each."""
-    groups: dict[tuple[Metric, str], list[tuple[float, bool]]] = defaultdict(list)
+    groups: dict[tuple[Metric, str], list[Prediction]] = defaultdict(list)
     for one in predictions:
         if one.measured is not None:
             for platform in ("", one.run.accelerator.platform):
-                groups[one.metric, platform].append(
-                    (one.predicted / one.measured - 1, one.low <= one.measured <= one.high)
-                )
+                groups[one.metric, platform].append(one)
     scores = []
     for metric, platform in sorted(groups, key=lambda key: (list(METRIC_NAMES).index(key[0]), key[1])):
-        errors, inside = np.array(groups[metric, platform]).T
-        scores.append(
-            Score(
-                metric=metric,
-                platform=platform or None,
-                runs=len(errors),
-                median_error=round(float(np.median(np.abs(errors))), 4),
-                bias=round(float(np.median(errors)), 4),
-                coverage=round(float(inside.mean()), 4),
-            )
-        )
+        own = groups[metric, platform]
+        kinds = {kind: [one for one in own if one.run.kind == kind] for kind in get_args(RunKind) if not platform}
+        by_kind = {kind: _errors(alike) for kind, alike in kinds.items() if alike}
+        scores.append(Score(metric=metric, platform=platform or None, by_kind=by_kind, **vars(_errors(own))))
     return scores
+
+
+def _errors(predictions: Sequence[Prediction]) -> Errors:
+    errors, inside = np.array(
+        [(one.predicted / one.measured - 1, one.low <= one.measured <= one.high) for one in predictions if one.measured]
+    ).T
+    return Errors(
+        runs=len(errors),
+        median_error=round(float(np.median(np.abs(errors))), 4),
+        bias=round(float(np.median(errors)), 4),
+        coverage=round(float(inside.mean()), 4),
+    )
 
 
 def _with_intervals(case: Case, values: Mapping[Metric, float], calibration: Calibration) -> list[Prediction]:

@@ -24,6 +24,8 @@ class Prior(Frozen):
 class Priors(Frozen):
     noise: dict[Metric, float]
     """The scatter of one run's logarithm about the model."""
+    family_discounts: dict[FitName, float]
+    """Runs of one source are alike, so each of a family's n runs counts as 1 over n to this power."""
     fits: dict[FitName, dict[str, Prior]]
     generations: dict[str, tuple[str, ...]]
     """The accelerators that run the same kernels."""
@@ -31,7 +33,7 @@ class Priors(Frozen):
 
 def load_priors() -> Priors:
     training, serving = _read("priors/training.toml"), _read("priors/serving.toml")
-    both = {key: training[key] | serving[key] for key in ("noise", "fits")}
+    both = {key: training[key] | serving[key] for key in ("noise", "family_discounts", "fits")}
     return Priors(**both, generations=_read("priors/generations.toml"))
 
 

@@ -15,7 +15,13 @@ from silicon_playbook.inputs.runs import ServingRun
 from silicon_playbook.performance import sram
 from silicon_playbook.performance.batching import Traffic
 from silicon_playbook.performance.chip import Chip, holds_weights_in_sram
-from silicon_playbook.performance.coefficients import Coefficients, Traits, software_family, traits_of_model
+from silicon_playbook.performance.coefficients import (
+    Coefficients,
+    Traits,
+    software_family,
+    traits_of_experts,
+    traits_of_model,
+)
 from silicon_playbook.performance.runs.cases import Case, Predictor, traits_of_run
 from silicon_playbook.performance.server import Server, TimingModel, server_of
 from silicon_playbook.performance.serving_load import (
@@ -74,7 +80,7 @@ def serving_case(run: ServingRun, calibration: Calibration) -> Case:
         run=run,
         fit_name=server.fit_name,
         predictor=_predictor(server.timing_model(pools)),
-        traits=traits | _traits_of_harness(run, job),
+        traits=traits | traits_of_experts(run.model) | _traits_of_harness(run, job),
         inputs=(server.chip, load, replicas, pools, Traffic(served, float(run.static_batch), drafted), clients),
         candidates=len(candidates),
         precision=precision,
@@ -86,15 +92,14 @@ def serving_case(run: ServingRun, calibration: Calibration) -> Case:
 
 
 def _traits_of_harness(run: ServingRun, job: ServingJob) -> Traits:
-    """Answers of one set length end together, so the next requests come in a burst. A mean is seldom a round number."""
+    """Answers of one set length end together, so the next requests come in a burst."""
     if run.concurrency is None or run.static_batch:
         return {"harness:static" if run.static_batch else "harness:offline": 1.0}
+    # Where the row does not say, a round number is a set length: a mean seldom is one.
     is_round = any(job.output_tokens % step == 0 for step in ROUND_LENGTHS)
-    return (
-        {"lengths:equal": 1.0, f"waves:{run.accelerator.platform} {software_family(run.software)}": 1.0}
-        if is_round
-        else {}
-    )
+    if not (is_round if run.equal_lengths is None else run.equal_lengths):
+        return {}
+    return {"lengths:equal": 1.0, f"waves:{run.accelerator.platform} {software_family(run.software)}": 1.0}
 
 
 def job_of(run: ServingRun, calibration: Calibration) -> ServingJob:
