@@ -14,6 +14,7 @@ from silicon_playbook.performance import roofline
 from silicon_playbook.performance.other_networks import TRAINING_PASSES, other_training_state_gb
 from silicon_playbook.performance.serving_load import usual_kv_precision
 from silicon_playbook.performance.training import training_flops_per_token, training_state_parts_gb
+from silicon_playbook.performance.weights import stored_weights
 from silicon_playbook.result.performance import MemoryFit, WorkloadSummary
 from silicon_playbook.scenario.scenario import Scenario
 
@@ -30,7 +31,7 @@ def _memory_and_flops(workload: Workload, precision: Precision, scenario: Scenar
     tokens = workload.input_tokens.median + workload.output_tokens.median
     cache_gb = float(roofline.kv_kept_bytes(model, tokens, usual_kv_precision(precision))) / GIGA
     return {
-        "weights": roofline.weights_gb(model.total_params, precision),
+        "weights": stored_weights(model, precision, calibration).total_gb,
         "kv": cache_gb,
     }, forward_flops_per_token(workload)
 

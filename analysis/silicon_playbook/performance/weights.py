@@ -1,11 +1,15 @@
-"""The size of a model's weights as they are stored."""
+"""The size of a model's weights as they are stored, and the chips that run them."""
 
 from typing import NamedTuple
 
+from silicon_playbook.formulas.units import GIGA
+from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.calibration import Calibration
 from silicon_playbook.inputs.model import Model
+from silicon_playbook.inputs.models.matrices import params_by_part
+from silicon_playbook.inputs.models.quantization import PLAIN_BITS, Bits, weight_formats
 from silicon_playbook.inputs.terms import Precision
-from silicon_playbook.performance.roofline import BYTES_PER_VALUE
+from silicon_playbook.performance.roofline import BYTES_PER_VALUE, peak_tflops
 
 
 class StoredWeights(NamedTuple):
@@ -17,20 +21,41 @@ class StoredWeights(NamedTuple):
     """An input embedding, of which a token reads one row."""
     experts: float
 
+    @property
+    def total_gb(self) -> float:
+        return sum(self) / GIGA
+
+
+def runs_weights(accelerator: Accelerator, precision: Precision) -> bool:
+    """Whether it serves a language model stored in that format: in its own arithmetic, or widened to 16 bits."""
+    if peak_tflops(accelerator, precision):
+        return True
+    rule, platform = weight_formats()["weight_only"].get(precision), accelerator.platform
+    if not (rule and accelerator.bf16_tflops):
+        return False
+    return platform in rule.get("only_platforms", [platform]) and platform not in rule.get("except_platforms", [])
+
 
 def stored_bytes_per_param(precision: Precision, calibration: Calibration) -> float:
     """4-bit weights carry a scale for each small block."""
-    size = BYTES_PER_VALUE[precision]
-    return calibration.assume("stored_4_bit_bits") / 8 if size < 1 else size
+    if precision == "int4":
+        return float(weight_formats()["usual"]["int4_bits"]) / 8
+    return calibration.assume("stored_4_bit_bits") / 8 if precision == "fp4" else BYTES_PER_VALUE[precision]
+
+
+def stored_bits(model: Model, precision: Precision, calibration: Calibration) -> Bits:
+    """Those of its checkpoint at the precision in which it ships, and the usual recipe at any other."""
+    if model.quantization and model.quantization.precision == precision:
+        return model.quantization.bits
+    bits = 8 * stored_bytes_per_param(precision, calibration)
+    # Quantizers spare the embeddings, and FP4 checkpoints of a mixture of experts spare all but the experts.
+    trunk = PLAIN_BITS if precision == "fp4" and model.is_moe else bits
+    return Bits(attention=trunk, feed_forward=trunk, shared_experts=trunk, experts=bits)
 
 
 def stored_weights(model: Model, precision: Precision, calibration: Calibration) -> StoredWeights:
-    size = stored_bytes_per_param(precision, calibration)
-    head = min(model.vocab * model.hidden, model.matmul_params)
-    in_layers = max(model.total_params - model.expert_params - model.lookup_params - head, 0)
-    # Quantizers spare the embeddings, and FP4 checkpoints of a mixture of experts spare all but the experts.
-    embedding_size = 1 if precision == "int4" else 2
-    trunk_size = 2 if precision == "fp4" and model.is_moe else size
-    return StoredWeights(
-        in_layers * trunk_size + head * embedding_size, model.lookup_params * embedding_size, model.expert_params * size
-    )
+    params, bits = params_by_part(model), stored_bits(model, precision, calibration)
+    sizes = {part: count * getattr(bits, part) / 8 for part, count in params.items()}
+    lookup, experts = sizes.pop("embedding"), sizes.pop("experts")
+    routers = max(model.total_params - sum(params.values()), 0) * PLAIN_BITS / 8
+    return StoredWeights(sum(sizes.values()) + routers, lookup, experts)

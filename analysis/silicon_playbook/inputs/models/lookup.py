@@ -11,6 +11,8 @@ from typing import Any, cast
 
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.files import read_text
+from silicon_playbook.inputs.models.checkpoint import quantization_of
+from silicon_playbook.inputs.models.quantization import shipped_presets
 from silicon_playbook.inputs.models.config import from_config
 from silicon_playbook.inputs.models.model import Model, OtherNetwork
 from silicon_playbook.inputs.models.sizes import from_sizes, language_model
@@ -20,6 +22,7 @@ from silicon_playbook.resources import PARAMS_DIR
 
 MAX_CONFIG_BYTES = 5_000_000
 CONFIG_NAME = "config.json"
+MODELOPT_NAME = "hf_quant_config.json"
 _SUFFIXES = (".json", ".toml", ".yaml", ".yml")
 
 
@@ -29,7 +32,8 @@ def load_models(workspace: Path | None = None) -> dict[str, Model]:
     folder = workspace / "catalogue" / "models" if workspace else None
     problems: list[Problem] = []
     for path in sorted(folder.iterdir()) if folder and folder.is_dir() else ():
-        if path.name.startswith(".") or not (path.is_dir() or path.suffix.lower() in _SUFFIXES):
+        is_model = path.is_dir() or (path.suffix.lower() in _SUFFIXES and not path.name.endswith(MODELOPT_NAME))
+        if path.name.startswith(".") or not is_model:
             continue
         try:
             model = read_model(path)
@@ -86,15 +90,33 @@ def read_model(path: Path) -> Model | OtherNetwork:
     try:
         if content.keys() & {"params", "layers", "flops_per_sample", "operations_per_frame"}:
             return from_sizes(content, name)
-        return from_config(content, name)
+        return _as_stored(from_config(content, name), content, path)
     except InputError as error:
-        raise InputError(replace(problem, file=str(path)) for problem in error.problems) from None
+        raise InputError(replace(problem, file=problem.file or str(path)) for problem in error.problems) from None
+
+
+def _as_stored(model: Model, config: Mapping[str, Any], path: Path) -> Model:
+    """ModelOpt may describe its work only in a file beside the config."""
+    quantization = quantization_of(config, model)
+    beside = path.with_name(path.name.removesuffix(CONFIG_NAME) + MODELOPT_NAME)
+    if quantization is None and path.name.endswith(CONFIG_NAME) and beside.is_file():
+        described = _parse(beside)
+        try:
+            settings = described.get("quantization", described)
+            quantization = quantization_of({**config, "quantization_config": settings}, model)
+        except InputError as error:
+            raise InputError(replace(problem, file=str(beside), key=None) for problem in error.problems) from None
+    return model.model_copy(update={"quantization": quantization})
 
 
 @cache
 def _presets() -> dict[str, Model]:
     presets = tomllib.loads((PARAMS_DIR / "catalogue" / "models.toml").read_text(encoding="utf-8"))
-    return {model_id: language_model(sizes, model_id) for model_id, sizes in presets.items()}
+    shipped = shipped_presets()
+    return {
+        model_id: language_model(sizes, model_id).model_copy(update={"quantization": shipped.get(model_id)})
+        for model_id, sizes in presets.items()
+    }
 
 
 def _file_named(spelling: str, folder: Path) -> Path | None:
