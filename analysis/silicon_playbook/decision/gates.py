@@ -1,6 +1,7 @@
 """The gates that need no sizing: can this accelerator, offer or service be used for this work at all?"""
 
 from silicon_playbook import formats
+from silicon_playbook.decision.precisions import precision_rejection
 from silicon_playbook.demand.speed import unmet_needs
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model
@@ -58,11 +59,18 @@ def accelerator_rejection(accelerator: Accelerator, workload: Workload, scenario
         or _market_rejection(accelerator, workload, scenario)
         or _capability_rejection(accelerator, workload)
         or _software_rejection(accelerator, workload, scenario)
+        or precision_rejection(
+            accelerator, workload, accelerator.id in _named(scenario) or _is_quoted(accelerator, scenario)
+        )
     )
 
 
+def _named(scenario: Scenario) -> set[str | None]:
+    return _proposed(scenario).union(incumbents(scenario), scenario.profile.consider.accelerators or ())
+
+
 def _market_rejection(accelerator: Accelerator, workload: Workload, scenario: Scenario) -> Rejection | None:
-    named = _proposed(scenario).union(incumbents(scenario), scenario.profile.consider.accelerators or ())
+    named = _named(scenario)
     if accelerator.market == "captive":
         return Rejection("capability", "its maker neither sells nor rents it")
     if accelerator.market == "edge" and not isinstance(workload, EdgeWorkload):

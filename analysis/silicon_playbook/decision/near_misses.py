@@ -117,7 +117,7 @@ def _limits(decision: Decision, found: Survey, scenario: Scenario) -> dict[str, 
 def _admitting(key: str, now: float, found: Survey) -> Iterator[Easing]:
     for out in found.ruled_out:
         lifted_key, value = out.rejection.lifted_by or ("", None)
-        if lifted_key == key and value:
+        if lifted_key == key and value and not isinstance(value, tuple):
             figure = round_figure(value, 3, up=value > now)
             yield Easing(key, now, figure, frozenset([every_offer_of(out.accelerator.id)]))
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from silicon_playbook import formats
+from silicon_playbook.decision.obstacles import MOST_TELLING_FIRST
 from silicon_playbook.decision.search import Field, best_of, leanest
 from silicon_playbook.decision.survey import survey
 from silicon_playbook.inputs.profile import Profile
@@ -29,6 +30,8 @@ class Cure(NamedTuple):
     blocker: Blocker
     changes: Changes
     """Enough, together, to let a plan through. Empty if nothing that was tried is."""
+    cause: Blocker | None = None
+    """Where the cure is to consider more accelerators, what stops those that are considered."""
 
 
 def changed(profile: Profile, changes: Mapping[str, Setting]) -> Profile:
@@ -82,7 +85,7 @@ def _blockers(field: Field, scenario: Scenario) -> list[Blocker]:
 
 def with_margin(key: str, value: Setting) -> Setting:
     """Rounded the safe way, to a figure that a person would write."""
-    if value is None or isinstance(value, bool):
+    if value is None or isinstance(value, bool | tuple):
         return value
     step = 10.0 ** (math.floor(math.log10(value)) - _SIGNIFICANT_DIGITS + 1)
     steps = math.floor(value / step) if key.endswith("frames_per_second") else math.floor(value / step) + 1
@@ -146,8 +149,16 @@ def cures(field: Field, scenario: Scenario) -> list[Cure]:
     # A priced accelerator also has prices that are refused, such as a survey's, and some other limit then stops it.
     stopped = {one.subject for one in blockers if one.rejection.gate != "price"}
     unpriced = {one.subject: one for one in blockers if named and one.subject and one.subject not in stopped}
-    found = _eased(_Trials(scenario), blockers)
+    found = [cure._replace(cause=_cause(cure.blocker, blockers)) for cure in _eased(_Trials(scenario), blockers)]
     return [*(Cure(one, {}) for one in unpriced.values() if all(one != cure.blocker for cure in found)), *found]
+
+
+def _cause(blocker: Blocker, blockers: list[Blocker]) -> Blocker | None:
+    if blocker.rejection.lifted_by != ("consider.accelerators", None):
+        return None
+    own = (one for one in blockers if one.workload == blocker.workload and one.subject)
+    stopped = (one for one in own if one.rejection.gate not in ("scope", "price"))
+    return min(stopped, key=lambda one: MOST_TELLING_FIRST.index(one.rejection.gate), default=None)
 
 
 def _eased(trials: _Trials, blockers: list[Blocker]) -> list[Cure]:

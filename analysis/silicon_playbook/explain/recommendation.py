@@ -34,14 +34,18 @@ _CHANGES = {
 
 def change_in_words(key: str, value: Setting, currency: str) -> str:
     path, _, field = key.rpartition(".")
-    figure = float(value or 0)
     workload = path.removeprefix("workloads.")
+    if isinstance(value, tuple):
+        return f"accept {formats.precision(value[-1])} for {workload}"
+    figure = float(value or 0)
     return _CHANGES[field].format(
         money=formats.money(figure, currency), value=formats.number(figure), workload=workload
     )
 
 
 def _as_setting(key: str, value: Setting) -> str:
+    if isinstance(value, tuple):
+        return f"{key}=[{', '.join(value)}]"
     return f"{key}={'null' if value is None else str(value).lower() if isinstance(value, bool) else f'{value:.12g}'}"
 
 
@@ -51,6 +55,10 @@ def _remedy(cure: Cure, currency: str) -> Remedy:
         reason = f"{accelerator} needs a quote, since {reason}"
     elif lifted_by and lifted_by[0] == "consider.accelerators":
         reason = "none of the accelerators to consider can be used for it"
+        if cure.cause:
+            reason += f". {cure.cause.subject} is ruled out, since {cure.cause.rejection.reason}"
+    elif gate == "capability" and accelerator:
+        reason = f"{accelerator} is ruled out, since {reason}"
     return Remedy(
         gate=gate,
         workload=workload,

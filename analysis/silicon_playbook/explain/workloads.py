@@ -27,7 +27,8 @@ def _memory_and_flops(workload: Workload, precision: Precision, scenario: Scenar
             return training_state_parts_gb(job, calibration), training_flops_per_token(job)
         return {"state": other_training_state_gb(model, calibration)}, TRAINING_PASSES * model.flops_per_sample
     if not isinstance(model, Model):
-        return {"weights": model.memory_gb}, model.flops_per_sample
+        cache = {"kv": model.decoding.cache_gb} if model.decoding else {}
+        return {"weights": model.memory_gb, **cache}, model.flops_per_sample
     tokens = workload.input_tokens.median + workload.output_tokens.median
     cache_gb = float(roofline.kv_kept_bytes(model, tokens, usual_kv_precision(precision))) / GIGA
     return {
@@ -61,6 +62,7 @@ def summary_of(
         total_params=model.total_params if isinstance(model, Model) else None,
         active_params=model.active_params if isinstance(model, Model) else None,
         precision=precision,
+        ships_in=model.quantization.name if isinstance(model, Model) and model.quantization else None,
         memory_gb=memory_gb,
         flops_per_token=flops_per_token,
         flops_per_run=tokens and tokens * flops_per_token,

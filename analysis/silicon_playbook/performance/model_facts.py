@@ -2,13 +2,16 @@
 
 from silicon_playbook.formulas.units import GIGA
 from silicon_playbook.frozen import Frozen
+from silicon_playbook.inputs.calibration import load_calibration
 from silicon_playbook.inputs.model import Attention, Model
+from silicon_playbook.inputs.models.quantization import Quantization
 from silicon_playbook.inputs.terms import Precision, TuningMethod
-from silicon_playbook.performance.roofline import kv_kept_bytes, weights_gb
+from silicon_playbook.performance.roofline import kv_kept_bytes
 from silicon_playbook.performance.training_load import TrainingJob, training_state_gb
+from silicon_playbook.performance.weights import stored_weights
 
 USUAL_TOKENS = 8192
-_PRECISIONS: tuple[Precision, ...] = ("bf16", "fp8", "int4")
+_PRECISIONS: tuple[Precision, ...] = ("bf16", "fp8", "fp4", "int4")
 _METHODS: tuple[TuningMethod, ...] = ("full", "lora", "qlora")
 
 
@@ -31,7 +34,9 @@ class ModelFacts(Frozen):
     inferred: bool
     note: str
     source: str
+    quantization: Quantization | None
     weights_gb: dict[Precision, float]
+    """As stored: with scales, and with the layers that stay at 16 bits."""
     weights_gib: dict[Precision, float]
     training_state_gb: dict[TuningMethod, float]
     tokens: int
@@ -42,7 +47,8 @@ class ModelFacts(Frozen):
 
 def facts_of(model: Model, tokens: int | None = None, tp: int = 1) -> ModelFacts:
     tokens = tokens or min(USUAL_TOKENS, model.max_context or USUAL_TOKENS)
-    weights = {precision: weights_gb(model.total_params, precision) for precision in _PRECISIONS}
+    precisions = (*_PRECISIONS, model.quantization.precision) if model.quantization else _PRECISIONS
+    weights = {precision: stored_weights(model, precision, load_calibration()).total_gb for precision in precisions}
     return ModelFacts(
         **{field: getattr(model, field) for field in ModelFacts.model_fields if hasattr(model, field)},
         weights_gb=weights,

@@ -89,11 +89,16 @@ def pass_ms(
     reading = formulas.memory_time_ms(network.memory_gb, bandwidth, chips, calibration.assume("other_bandwidth"))
     flops, tflops = batch * network.flops_per_sample, roofline.peak_tflops(accelerator, precision) or math.inf
     computing = formulas.compute_time_ms(flops, tflops, chips, matmul_efficiency(accelerator, calibration))
-    return {
+    parts = {
         "weights": reading,
         "compute": formulas.overlapped(reading, computing) - reading,
         "layer overhead": calibration.assume("other_pass_ms"),
     }
+    if decoding := network.decoding:
+        read_gb = decoding.weights_gb + batch * decoding.cache_gb
+        step_ms = formulas.memory_time_ms(read_gb, bandwidth, chips, calibration.assume("other_bandwidth"))
+        parts["decoding"] = decoding.steps * (step_ms + calibration.assume("other_pass_ms"))
+    return parts
 
 
 def _training_steps(
@@ -131,6 +136,16 @@ def _least_chips(accelerator: Accelerator, network: OtherNetwork, calibration: C
     return chips if chips <= most else None
 
 
+def _most_batch(accelerator: Accelerator, network: OtherNetwork, chips: int, calibration: Calibration) -> float:
+    if accelerator.market == "edge":
+        return 1
+    most = (network.preset and network.preset.most_batch) or calibration.assume("other_most_batch")
+    if network.decoding and accelerator.memory_gb:
+        room_gb = chips * accelerator.memory_gb * calibration.assume("usable_memory") - network.memory_gb
+        return max(min(most, room_gb // network.decoding.cache_gb), 1)
+    return most
+
+
 def _replica_curve(
     accelerator: Accelerator,
     network: OtherNetwork,
@@ -139,8 +154,8 @@ def _replica_curve(
     tflops: float,
     calibration: Calibration,
 ) -> ReplicaCurve:
-    is_edge, bandwidth = accelerator.market == "edge", accelerator.memory_bandwidth_gb_s
-    batch = np.unique(rising_to(1 if is_edge else calibration.assume("other_most_batch")))
+    bandwidth = accelerator.memory_bandwidth_gb_s
+    batch = np.unique(rising_to(_most_batch(accelerator, network, chips, calibration)))
     floor_ms = float(formulas.bandwidth_floor_ms(network.memory_gb, bandwidth, chips)) if bandwidth else 0.0
     latency_ms = np.asarray(sum(pass_ms(accelerator, network, precision, chips, batch, calibration).values()))
     intensity = network.flops_per_sample / (network.memory_gb * GIGA)
@@ -154,7 +169,7 @@ def _replica_curve(
         ep=1,
         bandwidth_floor_ms=floor_ms,
         weights_gb=network.memory_gb,
-        kv_gb_per_request=0.0,
+        kv_gb_per_request=network.decoding.cache_gb if network.decoding else 0.0,
         ridge_flops_per_byte=ridge,
         compute_bound_batch=ridge
         and max(float(formulas.compute_bound_batch(ridge, network.memory_gb, network.flops_per_sample)), 1.0),

@@ -12,11 +12,11 @@ from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.calibration import Calibration
 from silicon_playbook.inputs.terms import Grade, Precision
 from silicon_playbook.performance import sram
-from silicon_playbook.performance.weights import runs_weights
 from silicon_playbook.performance.chip import holds_weights_in_sram
 from silicon_playbook.performance.server import Server, server_of
 from silicon_playbook.performance.serving_load import Replica, ServingJob, kv_capacity, load_of, weight_bytes
 from silicon_playbook.performance.serving_replicas import usual_replicas
+from silicon_playbook.performance.weights import precisions_to_serve
 
 __all__ = [
     "HostedSpeed",
@@ -99,7 +99,7 @@ def replica_curves(
     """One for each supported precision and each sensible replica that holds the weights and a request."""
     if not (accelerator.runs_language_models and accelerator.memory_gb and accelerator.memory_bandwidth_gb_s):
         return []
-    supported = [name for name in dict.fromkeys(precisions) if runs_weights(accelerator, name)]
+    supported = precisions_to_serve(accelerator, job.model, precisions)
     return [curve for name in supported for curve in _curves(server_of(accelerator, name, calibration), job)]
 
 

@@ -1,5 +1,6 @@
 """The size of a model's weights as they are stored, and the chips that run them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from silicon_playbook.formulas.units import GIGA
@@ -34,6 +35,13 @@ def runs_weights(accelerator: Accelerator, precision: Precision) -> bool:
     if not (rule and accelerator.bf16_tflops):
         return False
     return platform in rule.get("only_platforms", [platform]) and platform not in rule.get("except_platforms", [])
+
+
+def precisions_to_serve(accelerator: Accelerator, model: Model, accepted: Iterable[Precision]) -> list[Precision]:
+    """Those that it runs. A quantized checkpoint gains no quality at 16 bits, so is widened only where it must be."""
+    runs = [name for name in dict.fromkeys(accepted) if runs_weights(accelerator, name)]
+    is_as_shipped = model.quantization is not None and model.quantization.precision in runs
+    return [name for name in runs if not (is_as_shipped and BYTES_PER_VALUE[name] > 1)]
 
 
 def stored_bytes_per_param(precision: Precision, calibration: Calibration) -> float:

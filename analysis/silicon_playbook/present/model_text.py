@@ -1,6 +1,6 @@
 """A model's facts and the predictions' scores, for the terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich.console import Console
 from rich.table import Column, Table
@@ -9,7 +9,10 @@ from rich.text import Text
 from silicon_playbook import formats
 from silicon_playbook.formulas.units import GIGA
 from silicon_playbook.inputs.calibration import METRIC_NAMES, Score
+from silicon_playbook.inputs.model import OtherNetwork
+from silicon_playbook.inputs.models.network_parts import Preset
 from silicon_playbook.inputs.tables.row import cell_text
+from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance.model_facts import ModelFacts
 
 _METHODS = {"full": "AdamW", "lora": "LoRA", "qlora": "QLoRA"}
@@ -26,10 +29,8 @@ def print_model(facts: ModelFacts) -> None:
         "Doing FLOPs": whole(facts.matmul_params),
         "Shape": f"{facts.layers} layers of width {whole(facts.hidden)}",
         "Longest context": f"{whole(facts.max_context)} tokens" if facts.max_context else "not stated",
-        **{
-            f"Weights in {precision.upper()}": f"{size:,.1f} GB ({facts.weights_gib[precision]:,.1f} GiB)"
-            for precision, size in facts.weights_gb.items()
-        },
+        **({"Ships in": facts.quantization.name} if facts.quantization else {}),
+        **{f"Weights in {precision.upper()}": _weights(facts, precision) for precision in facts.weights_gb},
         "Training state": ", ".join(
             f"{gigabytes(size)} with {_METHODS[method]}" for method, size in facts.training_state_gb.items()
         ),
@@ -43,10 +44,35 @@ def print_model(facts: ModelFacts) -> None:
             lines["Sparse attention"] = f"{group.layers} layers read only {whole(group.attended)} tokens"
     if facts.state_bytes:
         lines["Recurrent state"] = f"{gigabytes(facts.state_bytes / GIGA)} a request, however long"
+    stored = f"Source of its format: {facts.quantization.source}" if facts.quantization else None
+    _print_facts(facts.name, lines, (facts.note, f"Source: {facts.source}", stored))
+
+
+def _weights(facts: ModelFacts, precision: Precision) -> str:
+    as_shipped = ", as it ships" if facts.quantization and facts.quantization.precision == precision else ""
+    return f"{facts.weights_gb[precision]:,.1f} GB ({facts.weights_gib[precision]:,.1f} GiB){as_shipped}"
+
+
+def print_network(network: OtherNetwork, preset: Preset) -> None:
+    lines = {
+        "Task": preset.task,
+        "Parameters": formats.compact(preset.params),
+        "One sample": preset.sample,
+        "FLOPs a sample": formats.compact(network.flops_per_sample),
+        "Worked out as": preset.working,
+        "Memory": f"{formats.gigabytes(network.memory_gb)}, for weights at 16 bits and working memory",
+    }
+    if preset.max_tokens:
+        lines["Longest input"] = f"{formats.whole(preset.max_tokens)} tokens"
+    graded = "Its speeds are graded as extrapolated: no published run of it is fitted."
+    _print_facts(network.name, lines, (graded, f"Source: {preset.source}"))
+
+
+def _print_facts(title: str, lines: Mapping[str, str], notes: Iterable[str | None]) -> None:
     console = Console(highlight=False)
-    console.print(Text(cell_text(facts.name), "bold"))
+    console.print(Text(cell_text(title), "bold"))
     console.print(_table(["", ""], lines.items(), text_columns=2))
-    for line in filter(None, (facts.note, f"Source: {facts.source}")):
+    for line in filter(None, notes):
         console.print(Text(cell_text(line)), soft_wrap=True)
 
 
@@ -60,6 +86,16 @@ def print_catalogue(models: Sequence[ModelFacts]) -> None:
         for one in models
     ]
     Console(highlight=False).print(_table(["Model", "Parameters", "Active", "KV bytes a token"], rows, text_columns=1))
+
+
+def print_networks(networks: Iterable[OtherNetwork]) -> None:
+    rows = [
+        (preset.id, preset.task, formats.compact(preset.params), formats.compact(one.flops_per_sample))
+        for one in networks
+        if (preset := one.preset)
+    ]
+    header = ["Other network", "Task", "Parameters", "FLOPs a sample"]
+    Console(highlight=False).print("", _table(header, rows, text_columns=2))
 
 
 def print_scores(title: str, scores: Sequence[Score]) -> None:

@@ -193,6 +193,8 @@ class WorkloadSummary(Frozen):
     """Serving, central case, for each year; as is the peak."""
     peak_requests_per_second: tuple[float, ...]
     fits: tuple[MemoryFit, ...]
+    ships_in: str | None = None
+    """The format of the model's checkpoint, where that is quantized."""
 
 
 class ClaimCheck(Frozen):

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple, TypeAlias
 
+from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.result.plans import Gate
 
-Setting: TypeAlias = float | bool | None
+Setting: TypeAlias = float | bool | tuple[Precision, ...] | None
 
 
 class Rejection(NamedTuple):

@@ -52,5 +52,5 @@ def _applied(recipe: Recipe, model: Model, config: Mapping[str, Any]) -> Quantiz
     name, kind, width = commonest[0]
     if width not in (4, 8):
         raise ValueError(f"most of its weights are in {name}, and only 4 and 8 bits are modelled")
-    names = " and ".join(name for name, _, _ in commonest)
-    return Quantization(precision=cast(Precision, f"{kind}{width}"), name=names, bits=Bits(**bits))
+    in_words = " and ".join(name for name, _, _ in commonest)
+    return Quantization(precision=cast(Precision, f"{kind}{width}"), name=in_words, bits=Bits(**bits))

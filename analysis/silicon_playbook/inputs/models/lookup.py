@@ -9,12 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
+from silicon_playbook import formats
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.files import read_text
 from silicon_playbook.inputs.models.checkpoint import quantization_of
-from silicon_playbook.inputs.models.quantization import shipped_presets
 from silicon_playbook.inputs.models.config import from_config
 from silicon_playbook.inputs.models.model import Model, OtherNetwork
+from silicon_playbook.inputs.models.networks import match_network, network_ids, network_of, presets_like
+from silicon_playbook.inputs.models.quantization import shipped_presets
 from silicon_playbook.inputs.models.sizes import from_sizes, language_model
 from silicon_playbook.inputs.models.spellings import match_model
 from silicon_playbook.inputs.names import nearest
@@ -56,9 +58,12 @@ def resolve_model(spec: str | Mapping[str, object], models: Mapping[str, Model],
         return models[spelling]
     if path := _file_named(spelling, folder):
         return read_model(path)
-    if not spelling.startswith((".", "/", "~")) and (model_id := match_model(spelling, models)):
-        return models[model_id]
-    suggestion = nearest(spelling.rpartition("/")[2], models)
+    if not spelling.startswith((".", "/", "~")):
+        if model_id := match_model(spelling, models):
+            return models[model_id]
+        if preset_id := match_network(spelling):
+            return network_of(preset_id)
+    suggestion = nearest(spelling.rpartition("/")[2], (*models, *network_ids()))
     raise InputError(
         Problem(
             f"unknown model {spelling[:80]!r}; "
@@ -92,7 +97,17 @@ def read_model(path: Path) -> Model | OtherNetwork:
             return from_sizes(content, name)
         return _as_stored(from_config(content, name), content, path)
     except InputError as error:
-        raise InputError(replace(problem, file=problem.file or str(path)) for problem in error.problems) from None
+        problems = (_with_presets(problem, content) for problem in error.problems)
+        raise InputError(replace(problem, file=problem.file or str(path)) for problem in problems) from None
+
+
+def _with_presets(problem: Problem, config: Mapping[str, Any]) -> Problem:
+    """A config that is refused as another network may have a preset, which saves working out its FLOPs."""
+    if "flops_per_sample" not in problem.message or not config.keys() & {"model_type", "_class_name"}:
+        return problem
+    alike = presets_like(config)
+    which = f"such as {formats.listing(alike, 'or')}" if alike else "from those that `playbook model` lists"
+    return replace(problem, message=f"{problem.message}, or name a preset {which}")
 
 
 def _as_stored(model: Model, config: Mapping[str, Any], path: Path) -> Model:

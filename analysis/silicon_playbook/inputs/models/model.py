@@ -1,6 +1,7 @@
 """A network, reduced to the counts that set its memory and its speed."""
 
 from silicon_playbook.frozen import Frozen
+from silicon_playbook.inputs.models.network_parts import Decoding, Preset
 from silicon_playbook.inputs.models.quantization import Quantization
 
 BYTES_AT_16_BITS = 2
@@ -106,3 +107,5 @@ class OtherNetwork(Frozen):
     """In one forward pass over one sample or frame."""
     memory_gb: float
     """Its weights and working memory in inference."""
+    preset: Preset | None = None
+    decoding: Decoding | None = None

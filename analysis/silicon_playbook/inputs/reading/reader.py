@@ -7,6 +7,7 @@ from typing import Any
 
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.catalogue import Catalogue
+from silicon_playbook.inputs.context_length import beyond_context
 from silicon_playbook.inputs.horizon import Horizon
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.profile import Facility, Finance, Profile
@@ -75,6 +76,9 @@ def read_profile(
     profile = Profile.model_validate(values)
     names = (f"workloads.{workload.name}" for workload in profile.workloads)
     items = dict((*zip(names, _nodes(top, "workloads"), strict=True), *_items(top, "owned")))
+    for workload in profile.workloads:
+        if warning := beyond_context(workload):
+            reading.warnings.append(items[f"workloads.{workload.name}"].problem(warning))
     return ReadProfile(profile, tuple(defaults), tuple(dict.fromkeys(reading.warnings)), items, document.file)
 
 

@@ -6,12 +6,15 @@ from pathlib import Path
 
 from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.model import Model, OtherNetwork, match_model, resolve_model
+from silicon_playbook.inputs.models.quantization import precision_in_name
 from silicon_playbook.inputs.names import choose, find
 from silicon_playbook.inputs.reading.context import Reading, Section
 from silicon_playbook.inputs.reading.defaults import complete
 from silicon_playbook.inputs.reading.keys import RUN_KINDS, STAND_INS, WORKLOAD_TYPES, Key, keys_of
 from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.reading.values import open_section, plain_text, read_keys
+from silicon_playbook.inputs.reading.workload_models import length_key, settle_sample, settle_shipped_format
+from silicon_playbook.inputs.terms import Precision
 
 MAX_WORKLOADS = 100
 
@@ -57,12 +60,13 @@ def _workload(node: Node, index: int, models: Mapping[str, Model], folder: Path,
             section.refuse(name, f"is not a key of a {kind} workload, only of: {owners}")
     read_keys(section, {name: key for name, key in keys.items() if name not in ("kind", "model")})
     section.values.setdefault("name", label if section.given("name") else kind or label)
-    if section.given("model"):
-        _read_model(section, models, folder)
+    named = _read_model(section, models, folder) if section.given("model") else None
     if stand_ins := section.values.get("acceptable_models"):
         section.values["acceptable_models"] = tuple(dict.fromkeys(match_model(m, models) or m for m in stand_ins))
     if kind:
         section.values["kind"] = kind
+        if kind not in RUN_KINDS:
+            settle_shipped_format(section, named)
         _complete(section, kind, keys)
     return section
 
@@ -77,7 +81,8 @@ def _kind(section: Section) -> str | None:
     return None
 
 
-def _read_model(section: Section, models: Mapping[str, Model], folder: Path) -> None:
+def _read_model(section: Section, models: Mapping[str, Model], folder: Path) -> Precision | None:
+    """Returns the precision that a hub's name for a catalogue model gives, as `Qwen3-32B-FP8` does."""
     node, key = section.child("model"), section.path("model")
     with section.reading.at(node, key):
         if isinstance(node.value, list):
@@ -92,9 +97,11 @@ def _read_model(section: Section, models: Mapping[str, Model], folder: Path) -> 
                     section.reading.refuse(inner, f"{key}.{problem.key}", problem.message)
                 else:
                     section.refuse("model", str(problem))
-            return
+            return None
         if isinstance(spec, str) and isinstance(model, Model) and _is_variant(spec, model, models):
             section.warn("model", f"{spec!r} was taken as {model.name} ({model.id})")
+            return precision_in_name(spec)
+    return None
 
 
 def _sizes(node: Node) -> dict[str, str | None]:
@@ -119,6 +126,7 @@ def _complete(section: Section, kind: str, keys: Mapping[str, Key]) -> None:
     if kind == "edge":
         _vision_model(section)
     _check_model_keys(section, kind)
+    settle_sample(section, kind)
     if "samples" in values:
         values["tokens"] = values.pop("samples")
     replaced = [name for name, stand_in in STAND_INS.items() if stand_in in keys and section.given(stand_in)]
@@ -146,7 +154,8 @@ def _check_model_keys(section: Section, kind: str) -> None:
         section.refuse("model", "an rl workload needs a language model; name one, or write kind: finetuning")
     elif isinstance(model, OtherNetwork):
         for name in filter(section.given, _LANGUAGE_ONLY):
-            section.refuse(name, "applies only to a language model; remove it")
+            if name != length_key(kind, model):
+                section.refuse(name, "applies only to a language model; remove it")
     elif model:
         for name in _NETWORK_ONLY.keys() & section.values.keys():
             section.refuse(name, f"does not apply to a language model; give {_NETWORK_ONLY[name]}")

@@ -36,6 +36,7 @@ def answer(report: Report) -> Html:
         blocks.tag("p", verdict, css="pb-lead pb-headline"),
         blocks.tag("p", blocks.join(action, summary.cost_in_brief(report), separator=" "), css="pb-lead pb-action"),
         _next_step(report),
+        _beyond_context(report),
         _changed(report),
         blocks.tiles(*(Tile(f.label, f.value, f.note, _WORKINGS[f.id]) for f in figures)),
         blocks.note(summary.scope_note(report)),
@@ -43,6 +44,12 @@ def answer(report: Report) -> Html:
         _panel("It is a tie", None, blocks.bullets(summary.tie(report))),
         _outlook(report) if report.result.advised else _obstacles(report),
     )
+
+
+def _beyond_context(report: Report) -> Html:
+    if not (warnings := summary.beyond_contexts(report)):
+        return blocks.NOTHING
+    return blocks.callout("The work is longer than the model’s context", *map(blocks.paragraph, warnings), tone="bad")
 
 
 def _changed(report: Report) -> Html:
@@ -70,7 +77,8 @@ def _outlook(report: Report) -> Html:
         blocks.join(blocks.strong(f"{risk.name}. "), summary.risk_in_brief(report, risk))
         for risk in report.result.checklists.largest_risks
     )
-    cautions = summary.cautions(report)
+    said = summary.beyond_contexts(report)
+    cautions = [text for text in summary.cautions(report) if text not in said]
     return blocks.join(
         blocks.columns(
             _panel("Largest risks", "checklists.html", blocks.bullets(risks)),

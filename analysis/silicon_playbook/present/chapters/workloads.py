@@ -14,6 +14,8 @@ from silicon_playbook.inputs.workloads import (
     RlWorkload,
     RunWorkload,
     ServingWorkload,
+    Workload,
+    unit_of_work,
 )
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Tile
@@ -131,6 +133,7 @@ def _requirements(report: Report, summary: WorkloadSummary) -> list[tuple[str, s
             f"{formats.capitalised(formats.KINDS[summary.kind])}: {summary.model}", shape, separator=" "
         )
     }
+    facts |= _of_model(workload)
     if isinstance(workload, RunWorkload):
         facts |= _training(workload, unit)
     elif isinstance(workload, BatchWorkload):
@@ -145,6 +148,20 @@ def _requirements(report: Report, summary: WorkloadSummary) -> list[tuple[str, s
     facts["Precisions accepted"] = formats.listing(map(formats.precision, workload.precisions), "or")
     facts["Cannot do without"] = formats.listing(_NEEDS.get(need, need.replace("-", " ")) for need in workload.needs)
     return [(name, fact) for name, fact in facts.items() if fact]
+
+
+def _of_model(workload: Workload) -> dict[str, str | None]:
+    model = workload.model
+    if isinstance(model, Model):
+        trained = ", which training does not use" if isinstance(workload, RunWorkload) else ""
+        return {"Ships in": model.quantization.name + trained if model.quantization else None}
+    if model.preset is None:
+        return {}
+    return {
+        f"One {unit_of_work(workload)}": formats.capitalised(model.preset.sample),
+        "Its forward FLOPs": formats.capitalised(model.preset.working),
+        "Source": model.preset.source,
+    }
 
 
 def _training(workload: RunWorkload, unit: str) -> dict[str, str | None]:

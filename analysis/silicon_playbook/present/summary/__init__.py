@@ -24,6 +24,7 @@ from silicon_playbook.present.summary.figures import (
     roles,
     shortlist_table,
 )
+from silicon_playbook.present.summary.models import beyond_contexts
 from silicon_playbook.present.summary.outlook import (
     cautions,
     near_misses,
@@ -67,6 +68,7 @@ __all__ = [
     "badge",
     "badge_for",
     "basis",
+    "beyond_contexts",
     "bid_lines",
     "bid_name",
     "bid_price_to_win",

@@ -11,6 +11,7 @@ from silicon_playbook.present.prices import dependences, not_yet_or_not_for_long
 from silicon_playbook.present.report import Report
 from silicon_playbook.present.summary.actions import unused
 from silicon_playbook.present.summary.figures import edge_over, net_of
+from silicon_playbook.present.summary.models import beyond_contexts, of_models
 from silicon_playbook.present.summary.plan import timings
 from silicon_playbook.result.checklists import Risk
 from silicon_playbook.result.confidence import FlipPoint, TargetPrice, Threshold
@@ -30,8 +31,9 @@ def cautions(report: Report) -> list[str]:
     """What qualifies the headline."""
     best = report.result.advised
     if best is None:
-        return []
+        return beyond_contexts(report)
     found = [
+        *beyond_contexts(report),
         *not_yet_or_not_for_long(report, best),
         *_of_services(report, best),
         *_passed_over(report, best),
@@ -47,6 +49,7 @@ def cautions(report: Report) -> list[str]:
         *(unused(best) if best.holdings else [_idle_hardware(report, best)]),
         _sales(report, best),
         _doubtful_claims(report),
+        *of_models(report, best),
         *report.result.quotes_to_get,
         _no_rival(report),
     ]
