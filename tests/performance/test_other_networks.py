@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from silicon_playbook.inputs.model import OtherNetwork
+from silicon_playbook.inputs.models.networks import network_of
 from silicon_playbook.performance.other_networks import other_replica_curves, predict_other_training
 
 DETECTOR = OtherNetwork(name="detector", flops_per_sample=26e9, memory_gb=0.05)
@@ -35,3 +36,10 @@ def test_training_needs_room_for_its_state_and_stops_scaling_at_the_batch(accele
     assert (curve.mfu < 0.3).all()
     assert set(curve.grades) == {"extrapolated"}
     assert not predict_other_training(accelerators["hailo-8l"], network, chips, "int8", calibration).fits.any()
+
+
+def test_a_transcript_is_decoded_token_by_token_and_its_cache_limits_the_batch(accelerators, calibration):
+    (curve,) = other_replica_curves(accelerators["l4"], network_of("whisper-large-v3"), ["bf16"], calibration)
+    # 100 steps, each of 1 ms and of 1.813 + 0.246 GB at 70% of 300 GB/s; then 2.775 TFLOP at 30% of 121 TFLOPS.
+    assert curve.tpot_ms[0] == pytest.approx(100 * (1 + 9.80) + 76.4, rel=0.01)
+    assert curve.weights_gb + curve.concurrency[-1] * curve.kv_gb_per_request < 24

@@ -149,7 +149,10 @@ def cures(field: Field, scenario: Scenario) -> list[Cure]:
     # A priced accelerator also has prices that are refused, such as a survey's, and some other limit then stops it.
     stopped = {one.subject for one in blockers if one.rejection.gate != "price"}
     unpriced = {one.subject: one for one in blockers if named and one.subject and one.subject not in stopped}
-    found = [cure._replace(cause=_cause(cure.blocker, blockers)) for cure in _eased(_Trials(scenario), blockers)]
+    found = _eased(_Trials(scenario), blockers)
+    told = {cure.blocker.subject for cure in found}
+    untold = [one for one in blockers if one.subject not in told]
+    found = [cure._replace(cause=_cause(cure.blocker, untold)) for cure in found]
     return [*(Cure(one, {}) for one in unpriced.values() if all(one != cure.blocker for cure in found)), *found]
 
 

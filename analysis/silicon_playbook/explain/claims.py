@@ -12,6 +12,7 @@ from silicon_playbook.inputs.workloads import RunWorkload
 from silicon_playbook.performance import roofline
 from silicon_playbook.performance.claims import ClaimVerdict, check_serving_claim, check_training_claim
 from silicon_playbook.performance.other_networks import TRAINING_PASSES
+from silicon_playbook.performance.weights import runs_weights
 from silicon_playbook.result.performance import ClaimCheck
 
 
@@ -23,7 +24,8 @@ def _verdict(claim: Claim, inputs: Inputs) -> ClaimVerdict:
         workload.model,
     )
     rate = max(claim.tokens_per_second or 0.0, claim.concurrency * 1000 / claim.tpot_ms if claim.tpot_ms else 0.0)
-    supported = [name for name in workload.precisions if roofline.peak_tflops(accelerator, name)] or workload.precisions
+    runs = runs_weights if isinstance(model, Model) else roofline.peak_tflops
+    supported = [name for name in workload.precisions if runs(accelerator, name)] or workload.precisions
     precision = claim.precision or min(supported, key=roofline.BYTES_PER_VALUE.__getitem__)
     if not isinstance(model, Model):
         flops = model.flops_per_sample * (TRAINING_PASSES if isinstance(workload, RunWorkload) else 1)

@@ -43,7 +43,7 @@ class BaseWorkload(Frozen):
     model: Model | OtherNetwork
     """A catalogue name, the path of a Hugging Face `config.json`, or a mapping of sizes."""
     precisions: tuple[Precision, ...]
-    """The number formats whose quality you accept."""
+    """The number formats whose quality you accept. If left out, a quantized model is served as it ships."""
     needs: tuple[Need, ...] = ()
     """Operators and libraries that the work cannot do without."""
     fallback_share: Annotated[Range | None, SHARE] = None

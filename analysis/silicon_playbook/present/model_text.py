@@ -44,7 +44,8 @@ def print_model(facts: ModelFacts) -> None:
             lines["Sparse attention"] = f"{group.layers} layers read only {whole(group.attended)} tokens"
     if facts.state_bytes:
         lines["Recurrent state"] = f"{gigabytes(facts.state_bytes / GIGA)} a request, however long"
-    stored = f"Source of its format: {facts.quantization.source}" if facts.quantization else None
+    shipped = facts.quantization
+    stored = f"Source of its format: {shipped.source}" if shipped and shipped.source != facts.source else None
     _print_facts(facts.name, lines, (facts.note, f"Source: {facts.source}", stored))
 
 

@@ -45,7 +45,7 @@ def _applied(recipe: Recipe, model: Model, config: Mapping[str, Any]) -> Quantiz
             if one != PLAIN and params[part]:
                 weights[one.name, one.kind, one.width] += params[part] * share / whole
     if not weights:
-        if recipe.usual == PLAIN and any(stored != PLAIN for _, stored in rules):
+        if recipe.usual != PLAIN or any(stored != PLAIN for _, stored in rules):
             raise ValueError("none of the modules that it quantizes has a name that is known")
         return None
     commonest = sorted(weights, key=lambda one: -weights[one])

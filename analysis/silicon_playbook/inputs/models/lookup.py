@@ -14,6 +14,7 @@ from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.files import read_text
 from silicon_playbook.inputs.models.checkpoint import quantization_of
 from silicon_playbook.inputs.models.config import from_config
+from silicon_playbook.inputs.models.config_families import AS_NETWORK
 from silicon_playbook.inputs.models.model import Model, OtherNetwork
 from silicon_playbook.inputs.models.networks import match_network, network_ids, network_of, presets_like
 from silicon_playbook.inputs.models.quantization import shipped_presets
@@ -103,11 +104,8 @@ def read_model(path: Path) -> Model | OtherNetwork:
 
 def _with_presets(problem: Problem, config: Mapping[str, Any]) -> Problem:
     """A config that is refused as another network may have a preset, which saves working out its FLOPs."""
-    if "flops_per_sample" not in problem.message or not config.keys() & {"model_type", "_class_name"}:
-        return problem
-    alike = presets_like(config)
-    which = f"such as {formats.listing(alike, 'or')}" if alike else "from those that `playbook model` lists"
-    return replace(problem, message=f"{problem.message}, or name a preset {which}")
+    alike = presets_like(config) if problem.message.endswith(AS_NETWORK) else []
+    return replace(problem, message=f"{problem.message}, such as {formats.listing(alike, 'or')}") if alike else problem
 
 
 def _as_stored(model: Model, config: Mapping[str, Any], path: Path) -> Model:

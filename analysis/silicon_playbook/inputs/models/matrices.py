@@ -13,7 +13,7 @@ _ROOT = re.compile(r"^(?:(?:model|language_model|backbone|transformer|thinker)\.
 _NESTED_REPEAT = re.compile(r"[*+}]\)+[*+{]")
 
 _ATTENTION = ("self_attn", "attn", "attention", "mixer")
-_RECURRENT = ("linear_attn", "mixer", "mamba", "self_attn")
+_RECURRENT = ("linear_attn", "mixer", "mamba")
 _BLOCKS = ("mlp", "feed_forward", "ffn", "block_sparse_moe", "moe", "mixer")
 _QUERY = ("q_proj", "q_b_proj", "qkv_proj", "wq_b")
 _KEY, _VALUE = ("k_proj", "kv_a_proj_with_mqa", "qkv_proj", "wkv"), ("v_proj", "kv_b_proj", "qkv_proj", "wkv")
@@ -45,6 +45,8 @@ class Patterns:
     """Module names, globs and `re:` expressions. A module's name stands for all that is in it."""
 
     def __init__(self, patterns: list[str]) -> None:
+        # MLX's name for the experts, which as a name of ours would match patterns meant for a dense `mlp`.
+        patterns = [text.replace("switch_mlp", "experts") for text in patterns]
         plain = [_ROOT.sub("", text).removesuffix(".weight").strip(".") for text in patterns if text[:3] != "re:"]
         self._names = {text for text in plain if "*" not in text}
         globs = (fnmatch.translate(text + end) for text in plain if "*" in text for end in ("", ".*"))
@@ -80,12 +82,13 @@ def matrices_of(model: Model, config: Mapping[str, Any]) -> Iterator[Matrix]:
     blocks: dict[Part, list[str]] = {
         "feed_forward": list(_BLOCKS),
         "shared_experts": [f"{b}.{s}" for b in _BLOCKS for s in ("shared_experts", "shared_expert")] + ["share_expert"],
-        "experts": [f"{block}.{experts}" for block in _BLOCKS for experts in ("experts.0", "experts", "switch_mlp")],
+        "experts": [f"{block}.{experts}" for block in _BLOCKS for experts in ("experts.0", "experts")],
     }
     if family.startswith("gemma4"):
         # Its `mlp` is the shared expert, and does not hold the routed ones.
         blocks |= {"shared_experts": ["mlp"], "experts": ["experts.0", "experts", "moe.experts.0", "moe.experts"]}
-    mixers = {"attention": (_ATTENTION, _projections(model, config)), "recurrent": (_RECURRENT, _RECURRENT_SHARES)}
+    recurrent = _ATTENTION if family.startswith("kimi") else _RECURRENT
+    mixers = {"attention": (_ATTENTION, _projections(model, config)), "recurrent": (recurrent, _RECURRENT_SHARES)}
     for layer, kinds in enumerate(_layer_kinds(model, config)):
         for kind in kinds & mixers.keys():
             holders, shares = mixers[kind]

@@ -104,9 +104,10 @@ def outcome(report: Report, placement: Placement) -> str:
     if placement.days is not None:
         run = "sweep" if placement.kind == "sweep" else "run"
         return f"{formats.days(placement.days)} a {run}"
-    if placement.kind == "batch" and placement.serving and placement.chips:
-        return f"{formats.compact(placement.serving.output_tokens_per_second)} output tokens a second for each replica"
     unit = report.unit_of_work(placement.workload)
+    if placement.kind == "batch" and placement.serving and placement.chips:
+        made = "output token" if unit == "token" else unit
+        return f"{formats.compact(placement.serving.output_tokens_per_second)} {made}s a second for each replica"
     speeds = []
     if placement.tpot_ms is not None:
         speeds.append(f"{formats.milliseconds(placement.tpot_ms)} a {unit}")
