@@ -88,8 +88,6 @@ def test_a_preset_is_planned_as_extrapolated_and_its_sample_is_stated():
     assert "samples a second" in summary.outcome(report, placement)
     for chapter in ("decision", "workloads"):
         assert "window of up to 30 seconds of audio" in words(run_chapter(chapter, report).page)
-    worked = run_chapter("latency", report).names["replicas"]
-    assert worked.expected_ms.iloc[0] == pytest.approx(placement.tpot_ms)
 
 
 def test_the_command_shows_and_lists_presets(tmp_path):

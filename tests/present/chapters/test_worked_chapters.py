@@ -53,6 +53,11 @@ INVENTED = {
         finance={"tax_rate": "25%"},
         consider=H100,
     ),
+    "a transcript, and widened weights": lambda: case(
+        serving(name="calls", model="whisper-large-v3", max_tpot_ms=2000),
+        serving(model="gpt-oss-120b", **SMALL),
+        consider=H100,
+    ),
     "a shared chip": lambda: case(
         serving(**SMALL), serving(name="other", model="llama-3.2-1b", **SMALL), consider=H100
     ),

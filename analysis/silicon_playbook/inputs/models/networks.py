@@ -32,10 +32,12 @@ def network_ids() -> list[str]:
 
 def match_network(spelling: str) -> str | None:
     """The id of the preset that is spelt so, with or without its maker's name on a hub."""
-    name = spelling[-200:].rstrip("/").rpartition("/")[2]
-    return next(
-        (key for key, one in _entries().items() if find(name, (key, one["name"], *one.get("aliases", ())))), None
-    )
+    whole = spelling[-200:].rstrip("/")
+    for name in (whole, whole.partition("/")[2]):
+        for key, one in _entries().items():
+            if find(name, (key, one["name"], *one.get("aliases", ()))):
+                return key
+    return None
 
 
 def presets_like(config: Mapping[str, Any]) -> list[str]:
