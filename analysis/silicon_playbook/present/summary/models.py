@@ -17,8 +17,9 @@ def beyond_contexts(report: Report) -> list[str]:
 def of_models(report: Report, best: Plan) -> Iterator[str]:
     """What a sample is, and the format of a quantized model whose precisions the profile does not name."""
     defaulted = {default.key for default in report.inputs.defaults}
-    for placement in best.placements:
-        workload, name = report.workload(placement.workload), formats.quoted(placement.workload)
+    placements = {placement.workload: placement for placement in best.placements}
+    for workload in (one for one in report.inputs.profile.workloads if one.name in placements):
+        placement, name = placements[workload.name], formats.quoted(workload.name)
         model, precision = workload.model, placement.precision
         if not isinstance(model, Model):
             if model.preset:
