@@ -138,7 +138,7 @@ def test_a_batch_of_configurations_agrees_with_one_at_a_time(accelerators, calib
 def test_nothing_beats_the_floor_or_the_peak_or_overfills_memory(accelerator, job):
     for curve in replica_curves(accelerator, job, PRECISIONS, CALIBRATION):
         assert (curve.tpot_ms > curve.bandwidth_floor_ms).all()
-        peak = curve.chips * peak_tflops(accelerator, curve.precision) * 1e12
+        peak = curve.chips * (peak_tflops(accelerator, curve.precision) or accelerator.bf16_tflops) * 1e12
         in_layers = job.model.matmul_params - job.model.vocab * job.model.hidden
         prompt = job.input_tokens * (1 - job.cache_hit_rate) * in_layers / job.output_tokens
         assert (curve.output_tokens_per_second * 2 * max(job.model.matmul_params, prompt) < peak).all()
