@@ -12,8 +12,13 @@ from silicon_playbook.performance.weights import stored_weights
 
 LLAMA = {
     "model_type": "llama",
-    "num_hidden_layers": 32, "hidden_size": 4096, "intermediate_size": 14336, "vocab_size": 128256,
-    "num_attention_heads": 32, "num_key_value_heads": 8, "tie_word_embeddings": False,
+    "num_hidden_layers": 32,
+    "hidden_size": 4096,
+    "intermediate_size": 14336,
+    "vocab_size": 128256,
+    "num_attention_heads": 32,
+    "num_key_value_heads": 8,
+    "tie_word_embeddings": False,
 }
 ATTENTION, MLP, TABLE = 32 * 4096 * 10240, 32 * 3 * 4096 * 14336, 128256 * 4096
 MIXTURE = LLAMA | {

@@ -96,3 +96,9 @@ def test_the_command_shows_and_lists_presets(tmp_path):
     assert "2.77T" in playbook(tmp_path, "model", "whisper-large-v3").stdout
     assert "flux.1-dev" in playbook(tmp_path, "model").stdout
     assert "takes no --tokens" in playbook(tmp_path, "model", "sdxl", "--tokens", 5, status=2).stderr
+
+
+@pytest.mark.parametrize(("model", "rate"), [("yolo11n", 30), ("whisper-small", 1 / 30), ("all-minilm-l6-v2", None)])
+def test_a_device_keeps_up_with_what_its_network_reads(model, rate):
+    (workload,) = case({"kind": "edge", "model": model, "devices": 3}).profile.workloads
+    assert workload.frames_per_second == rate

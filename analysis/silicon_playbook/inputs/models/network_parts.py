@@ -15,6 +15,8 @@ class Preset(Frozen):
     tokens: int | None = None
     """In one sample, where that is a text."""
     max_tokens: int | None = None
+    audio_seconds: float | None = None
+    reads_images: bool = False
     most_batch: int | None = None
 
 

@@ -80,6 +80,8 @@ def network_of(preset_id: str, tokens: int | None = None, trains: bool = False) 
             source=entry["source"],
             tokens=tokens,
             max_tokens=entry.get("max_tokens"),
+            audio_seconds=entry.get("audio_seconds"),
+            reads_images=entry.get("reads_images", False),
             most_batch=entry.get("most_batch"),
         ),
     )

@@ -1,12 +1,16 @@
 """What a workload's model settles for it: its usual precisions, and what one sample is."""
 
+from dataclasses import replace
+
 from silicon_playbook import formats
 from silicon_playbook.inputs.model import Model, OtherNetwork
 from silicon_playbook.inputs.models.networks import network_of
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.reading.context import Section
-from silicon_playbook.inputs.reading.keys import RUN_KINDS
+from silicon_playbook.inputs.reading.defaults import complete
+from silicon_playbook.inputs.reading.keys import RUN_KINDS, keys_of
 from silicon_playbook.inputs.terms import Precision
+from silicon_playbook.inputs.workloads import EdgeWorkload
 
 _SAMPLE_KEYS = {"tokens": "samples", "global_batch_tokens": "global_batch"}
 
@@ -58,3 +62,13 @@ def settle_sample(section: Section, kind: str) -> None:
     elif key:
         section.note_default(key, f"{model.preset.tokens:,}", "Assumption: a usual passage, or the most that it reads")
     values["model"] = network_of(model.preset.id, tokens, trains=kind in RUN_KINDS)
+
+
+def settle_frame_rate(section: Section, network: OtherNetwork) -> None:
+    """For an edge device with no latency limit. A camera's rate suits only a network that reads images."""
+    preset = network.preset
+    if preset is None or preset.reads_images:
+        complete(section, {"frames_per_second": replace(keys_of(EdgeWorkload)["frames_per_second"], needs_value=True)})
+    elif preset.audio_seconds and not section.given("frames_per_second"):
+        rate = section.values["frames_per_second"] = 1 / preset.audio_seconds
+        section.note_default("frames_per_second", f"{rate:.3g}", "Assumption: it keeps up with one stream of audio")

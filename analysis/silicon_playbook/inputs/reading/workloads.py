@@ -1,7 +1,6 @@
 """Reads the workloads, whose keys and defaults depend on their kind and their model."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from silicon_playbook.errors import InputError
@@ -13,7 +12,12 @@ from silicon_playbook.inputs.reading.defaults import complete
 from silicon_playbook.inputs.reading.keys import RUN_KINDS, STAND_INS, WORKLOAD_TYPES, Key, keys_of
 from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.reading.values import open_section, plain_text, read_keys
-from silicon_playbook.inputs.reading.workload_models import length_key, settle_sample, settle_shipped_format
+from silicon_playbook.inputs.reading.workload_models import (
+    length_key,
+    settle_frame_rate,
+    settle_sample,
+    settle_shipped_format,
+)
 from silicon_playbook.inputs.terms import Precision
 
 MAX_WORKLOADS = 100
@@ -135,7 +139,7 @@ def _complete(section: Section, kind: str, keys: Mapping[str, Key]) -> None:
         _settle_batch(section, kind)
         _settle_precisions(section)
     elif kind == "edge" and isinstance(values.get("model"), OtherNetwork) and not section.given("max_tpot_ms"):
-        complete(section, {"frames_per_second": replace(keys["frames_per_second"], needs_value=True)})
+        settle_frame_rate(section, values["model"])
 
 
 def _vision_model(section: Section) -> None:
