@@ -85,6 +85,7 @@ class TrainingCurve:
     """Of a step's `compute`: all that is not the model's FLOPs at the kernels' shares."""
     pilot_ratio: Floats
     """What a pilot has multiplied the predicted rate by."""
+    is_piloted: bool = False
 
 
 @dataclass(frozen=True)
@@ -217,14 +218,12 @@ def _best_steps(
     fleets, layouts = fleets[fits], take(layouts, fits)
     best = best_of_each(fleets, np.asarray(training_step.tokens_per_second(chip, load, layouts, fitted)))
     layout = take(layouts, best)
-    seconds = training_step.step_seconds(chip, load, layout, fitted)
-    # Published runs force experts to be evenly used, and none has adapters or unpacks 4-bit weights.
+    parts = training_step.step_seconds(chip, load, layout, fitted)
+    lacks = {"adapters": not load.has_adapters, "unpacking weights": not load.is_packed}
+    seconds = {part: time for part, time in parts.items() if not lacks.get(part)}
+    # Published runs force experts to be evenly used.
     if job.model.is_moe:
         seconds["uneven routing"] = sum(seconds.values()) * calibration.assume("uneven_routing")
-    if job.method != "full":
-        seconds["adapters"] = sum(seconds.values()) * calibration.assume("adapter_slowdown")
-    if job.method == "qlora":
-        seconds["unpacking weights"] = sum(seconds.values()) * calibration.assume("qlora_slowdown")
     activations = training_layouts.activation_bytes(load, layout, layout.recomputed)
     memory = training_layouts.state_bytes(load, layout) | {"activations": activations}
     attention_share = float(fitted["attention"] * chip.attention_peak / chip.peak)

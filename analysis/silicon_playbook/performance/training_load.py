@@ -9,7 +9,7 @@ from silicon_playbook.formulas.units import GIGA
 from silicon_playbook.inputs.calibration import Calibration, load_calibration
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Precision, TuningMethod
-from silicon_playbook.performance.roofline import causal_attention_flops
+from silicon_playbook.performance.roofline import BYTES_PER_VALUE, causal_attention_flops
 
 # Mixed-precision AdamW: 16-bit weights and gradients, and a master copy and two moments at 32 bits.
 WEIGHT_BYTES, GRADIENT_BYTES, OPTIMIZER_BYTES = 2, 2, 12
@@ -45,6 +45,15 @@ class TrainingLoad(NamedTuple):
     vocab: Values
     sequence: Values
     batch_sequences: Values
+    columns: Values
+    """Numbers that a token's matrix products put out, in all the layers."""
+    expert_layers: Values
+    experts: Values
+    is_cast: Values
+    """1 where the products are done at fewer than 16 bits, so that their inputs must be scaled and cast."""
+    has_adapters: Values
+    is_packed: Values
+    """1 where the weights are kept at 4 bits, and unpacked for each product."""
 
 
 def training_flops_per_token(job: TrainingJob) -> float:
@@ -88,6 +97,12 @@ def load_of(job: TrainingJob, calibration: Calibration) -> TrainingLoad:
         vocab=model.vocab,
         sequence=job.sequence_length,
         batch_sequences=max(job.global_batch_tokens / job.sequence_length, 1),
+        columns=in_layers / model.hidden,
+        expert_layers=model.moe_layers,
+        experts=model.experts,
+        is_cast=float(BYTES_PER_VALUE[job.precision] < WEIGHT_BYTES),
+        has_adapters=float(job.method != "full"),
+        is_packed=float(job.method == "qlora"),
     )
 
 
@@ -103,5 +118,6 @@ def _state_bytes(job: TrainingJob, calibration: Calibration) -> tuple[float, flo
     if job.method == "full":
         return WEIGHT_BYTES, GRADIENT_BYTES, OPTIMIZER_BYTES
     adapters = calibration.assume("adapter_share")
-    frozen = calibration.assume("qlora_bits") / 8 if job.method == "qlora" else WEIGHT_BYTES
+    # Frozen weights need no 16-bit copy. At 4 bits they are kept twice, once for each direction of the pass.
+    frozen = calibration.assume("qlora_bits") / 8 if job.method == "qlora" else max(BYTES_PER_VALUE[job.precision], 1)
     return frozen + adapters * WEIGHT_BYTES, adapters * GRADIENT_BYTES, adapters * OPTIMIZER_BYTES

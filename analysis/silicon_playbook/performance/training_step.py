@@ -12,6 +12,7 @@ from silicon_playbook.performance.training_layouts import Layout, params_on_chip
 from silicon_playbook.performance.training_load import TrainingLoad
 
 PREFETCH_SHARPNESS = 4
+MICRO = 1e-6
 
 
 def step_tokens(load: TrainingLoad, layout: Layout) -> Values:
@@ -28,13 +29,22 @@ def step_seconds(chip: Chip, load: TrainingLoad, layout: Layout, fitted: Coeffic
         layout.recomputed * fitted["full_recompute"] + layout.selective * fitted["selective_recompute"]
     )
     in_layers = tokens_on_chip * _exchange_seconds_per_token(chip, load, layout, fitted) * (1 + layout.recomputed / 2)
-    busy = compute * (1 + again) + in_layers
+    adapters = tokens_on_chip * load.has_adapters * fitted["adapter_bytes"] * load.columns / chip.bandwidth
+    unpacking = microbatches * load.is_packed * fitted["unpack_bytes"] * sum(params_on_chip(load, layout))
+    unpacking = unpacking / chip.bandwidth
+    work = compute + adapters + unpacking
+    busy = work * (1 + again) + in_layers
     gradients = _data_parallel_seconds(chip, load, layout, microbatches) / fitted["link"]
-    exposed = overlapped(busy, gradients, PREFETCH_SHARPNESS) - busy + gradients * fitted["gradients_exposed"]
+    # Gradients are complete only in the last microbatch, so only that one can hide their exchange.
+    cover = np.where(layout.sharded, busy, busy / np.maximum(microbatches / layout.pp, 1))
+    exposed = overlapped(cover, gradients, PREFETCH_SHARPNESS) - cover + gradients * fitted["gradients_exposed"]
+    exposed = exposed + _latency_seconds(load, layout, fitted)
     filling = fitted["bubble"] * (layout.pp - 1) / microbatches + fitted["stage_imbalance"] * (1 - 1 / layout.pp)
     return {
         "compute": compute,
-        "recomputation": compute * again,
+        "adapters": adapters,
+        "unpacking weights": unpacking,
+        "recomputation": work * again,
         "communication": in_layers + exposed,
         "bubble": busy * filling,
         "stragglers": busy * fitted["stragglers"] * np.log2(np.maximum(layout.chips / 8, 1)) ** 2 / 10,
@@ -51,8 +61,10 @@ def _seconds_per_token(chip: Chip, load: TrainingLoad, layout: Layout, fitted: C
     experts = load.expert_flops * (1 + fitted["narrow_expert_width"] / load.expert_width)
     moved = fitted["elementwise_bytes"] * load.layers * load.hidden + fitted["routing_bytes"] * load.routed_values
     moved = moved + fitted["logit_bytes"] * load.vocab
+    moved = moved + load.is_cast * fitted["cast_bytes"] * load.columns
+    seconds_per_flop = (1 - fitted["kept_at_16_bits"]) / chip.peak + fitted["kept_at_16_bits"] / chip.attention_peak
     return (
-        (trunk + experts) / (chip.peak * fitted["matmul"])
+        (trunk + experts) * seconds_per_flop / fitted["matmul"]
         + load.attention_flops / (chip.attention_peak * fitted["attention"])
         + moved / chip.bandwidth
     )
@@ -61,7 +73,15 @@ def _seconds_per_token(chip: Chip, load: TrainingLoad, layout: Layout, fitted: C
 def _seconds_per_microbatch(chip: Chip, load: TrainingLoad, layout: Layout, fitted: Coefficients) -> Values:
     """However few its tokens, a microbatch reads the weights, adds to the gradients and launches kernels."""
     moved = fitted["weight_passes"] * (load.weight_bytes + load.gradient_bytes) * sum(params_on_chip(load, layout))
-    return moved / chip.bandwidth + fitted["layer_us"] * 1e-6 * load.layers / layout.pp
+    launches = fitted["layer_us"] * load.layers + fitted["expert_us"] * load.expert_layers * load.experts / layout.ep
+    return moved / chip.bandwidth + launches * MICRO / layout.pp
+
+
+def _latency_seconds(load: TrainingLoad, layout: Layout, fitted: Coefficients) -> Values:
+    """Each layer's gradients are summed in rounds that take a fixed time, however small the batch. Adapters' go as one."""
+    exchanges = np.where(load.has_adapters, 1, load.layers / layout.pp)
+    seconds: Values = fitted["reduce_us"] * MICRO * exchanges * np.log2(layout.dp * layout.cp)
+    return seconds
 
 
 def _exchange_seconds_per_token(chip: Chip, load: TrainingLoad, layout: Layout, fitted: Coefficients) -> Values:

@@ -78,7 +78,7 @@ def job_of(run: TrainingRun, chips: int, calibration: Calibration) -> TrainingJo
     sequence = run.sequence_length or int(calibration.assume("blank_sequence_length"))
     usual = max(calibration.assume("blank_batch_tokens"), chips * calibration.assume("blank_tokens_per_chip"))
     tokens = run.batch_sequences * sequence if run.batch_sequences else int(usual)
-    return TrainingJob(run.model, sequence, tokens, run.precision or "bf16")
+    return TrainingJob(run.model, sequence, tokens, run.precision or "bf16", run.method)
 
 
 class _Fleet(NamedTuple):
