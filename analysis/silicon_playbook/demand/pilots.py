@@ -35,6 +35,7 @@ def measured_training(curve: TrainingCurve, ratios: list[tuple[Pilot, float]], s
         tokens_per_second=curve.tokens_per_second * ratio,
         mfu=curve.mfu * ratio,
         pilot_ratio=ratio,
+        is_piloted=True,
         step_seconds={part: seconds / ratio for part, seconds in curve.step_seconds.items()},
         log_sigma=np.minimum(_error(doublings, scenario), curve.log_sigma),
         grades=tuple("measured" if is_near else grade for is_near, grade in zip(near, curve.grades, strict=True)),

@@ -10,6 +10,7 @@ import numpy as np
 from silicon_playbook import formats
 from silicon_playbook.arrays import Floats, Ints, Values
 from silicon_playbook.demand.pilots import measured_training
+from silicon_playbook.demand.real_runs import real_run_slowdown
 from silicon_playbook.demand.rollouts import generating_days, rollout_replica
 from silicon_playbook.demand.speed import pilots_of, time_over_predicted
 from silicon_playbook.formulas import days_to_train
@@ -147,7 +148,8 @@ def rollout_days(run: Run, scenario: Scenario) -> Values:
 def run_days(run: Run, scenario: Scenario) -> Values:
     curve, size = run.curve, run.size
     tokens = trial_tokens(run.workload, run.on_spot, scenario) * actual_over_predicted_step(run, scenario)
-    training = run.rounds * days_to_train(tokens, float(curve.tokens_per_second[size]), float(curve.goodput[size]))
+    rate = float(curve.tokens_per_second[size]) / real_run_slowdown(run.workload, curve, scenario)
+    training = run.rounds * days_to_train(tokens, rate, float(curve.goodput[size]))
     return training + rollout_days(run, scenario)
 
 
@@ -160,7 +162,7 @@ def _planned_trial_days(
     scenario: Scenario,
 ) -> Floats:
     sigmas, of_size = np.unique(np.round(curve.log_sigma[sizes], 2), return_inverse=True)
-    tokens = trial_tokens(workload, on_spot, scenario)
+    tokens = trial_tokens(workload, on_spot, scenario) * real_run_slowdown(workload, curve, scenario)
     slowed = [
         scenario.at_confidence(tokens * time_over_predicted(workload, accelerator, float(s), scenario)) for s in sigmas
     ]

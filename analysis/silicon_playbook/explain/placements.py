@@ -20,7 +20,7 @@ from silicon_playbook.explain.labels import overflows, part_label
 from silicon_playbook.explain.prices import offer_price, service_prices
 from silicon_playbook.explain.serving import served
 from silicon_playbook.explain.token_time import service_token_time
-from silicon_playbook.explain.training import central_speed, precision_of, training_detail
+from silicon_playbook.explain.training import benchmark_mfu, precision_of, real_run_mfu, training_detail
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR, SECONDS_PER_HOUR, TERA
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Grade
@@ -209,7 +209,7 @@ def _useful_and_paid(pool: Pool, scenario: Scenario) -> tuple[float, float]:
 def _training(run: Run, pool: Pool, tco: float, scenario: Scenario) -> tuple[Fields, float]:
     demand = next(demand for demand in pool.work.runs if demand.run is run)
     workload, detail = run.workload, training_detail(demand, scenario)
-    mfu = min(float(run.curve.mfu[run.size]) * central_speed(run, scenario), 1.0)
+    mfu = real_run_mfu(run, scenario)
     runs, days = central(run_count(workload, scenario.horizon, scenario)), central(run_days(run, scenario))
     epochs = runs * workload.trials * workload.epochs
     noun = "tokens" if isinstance(workload.model, Model) else "samples"
@@ -218,6 +218,7 @@ def _training(run: Run, pool: Pool, tco: float, scenario: Scenario) -> tuple[Fie
     return {
         "days": days,
         "mfu": mfu,
+        "benchmark_mfu": benchmark_mfu(run, scenario),
         "tokens_per_second": detail.tokens_per_second_per_trial * run.side_by_side,
         "precision": precision_of(run),
         "block_weeks": rents and block_weeks(demand, rents, scenario),

@@ -89,7 +89,8 @@ _BY_STEM = {
         "Fleets and speeds",
         lambda report: report.result.tables.placements,
         "plan workload accelerator provider procurement site chips grade starts_on days mfu tokens_per_second "
-        "chips_per_replica precision ttft_ms tpot_ms bandwidth_floor_ms utilization tco currency shared_with",
+        "chips_per_replica precision ttft_ms tpot_ms bandwidth_floor_ms utilization tco currency shared_with "
+        "benchmark_mfu",
     ),
     "holdings": _Table(
         "Holdings",

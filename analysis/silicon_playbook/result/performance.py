@@ -6,6 +6,10 @@ from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.terms import Precision, WorkloadKind
 
 
+REAL_RUN_GAP = "real-run gap"
+"""The part of an average step that a tuned benchmark does not have."""
+
+
 class Interval(Frozen):
     """An 80% interval."""
 
@@ -70,6 +74,12 @@ class TrainingDetail(Frozen):
     generating: Generating | None = None
     compute: StepCompute | None = None
     """None in records made before it was kept."""
+    real_run_slowdown: float = 1.0
+    """A real run's time over a tuned benchmark's. The rates, the MFUs and the step above already hold it."""
+    slowdown_key: str | None = None
+    """The input that sets it. None where a pilot has replaced it, or the rate is not fitted to benchmarks."""
+    pilot_ratio: float | None = None
+    """A pilot's rate over the predicted one."""
 
 
 class SpeedPoint(Frozen):

@@ -100,8 +100,11 @@ class Placement(Brief):
     """When the first run ends, or the service goes live."""
     days: float | None = None
     mfu: float | None = None
+    """Of the real run while it is running, so before failures and checkpoints."""
+    benchmark_mfu: float | None = None
+    """What a tuned benchmark of the same work would reach."""
     tokens_per_second: float | None = None
-    """Training: steady steps of one run or sweep, over all its chips."""
+    """Training: of one real run or sweep while it is running, over all its chips."""
     chips_per_replica: int | None = None
     precision: Precision | None = None
     ttft_ms: float | None = None

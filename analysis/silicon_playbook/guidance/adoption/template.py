@@ -33,7 +33,8 @@ def _lines(trial: Trial, with_checks: bool) -> Iterator[str]:
             yield f"concurrency: {placement.serving.concurrency}"
     yield "# Uncomment and fill in:"
     if trial.tokens_per_second is not None:
-        yield "# tokens_per_second:" + ("  # of updating alone" if placement.kind == "rl" else "")
+        real = "  # over wall time, with your own data and evaluations" if placement.training else ""
+        yield "# tokens_per_second:" + ("  # of updating alone" if placement.kind == "rl" else real)
     if placement.training is None and (placement.kind != "batch" or trial.chips is None):
         yield from ("# tpot_ms:", "# ttft_ms:")
     if with_checks:

@@ -42,9 +42,10 @@ def communication_share(case: Case) -> Readings:
     on_gpus = (p for p in _placements(case) if p.training and p.platform in case.gpu_platforms)
     if (placement := next(on_gpus, None)) and placement.training:
         step = placement.training.step_seconds
-        share = sum(seconds for part, seconds in step.items() if "communication" in part) / sum(step.values())
+        steady = sum(step.values()) / placement.training.real_run_slowdown
+        share = sum(seconds for part, seconds in step.items() if "communication" in part) / steady
         words = (
-            f"Exposed communication takes {formats.percent(share)} of a step "
+            f"Exposed communication takes {formats.percent(share)} of a steady step "
             f"for {formats.quoted(placement.workload)} on {placement.accelerator_name}."
         )
         yield Reading(share, words, formats.percent)

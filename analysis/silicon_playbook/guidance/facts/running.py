@@ -45,11 +45,10 @@ def chance_of_missing_limit(case: Case, plan: Plan) -> Readings:
 def mfu(case: Case, plan: Plan) -> Readings:
     for placement in plan.placements:
         if placement.mfu is not None:
-            yield Reading(
-                placement.mfu,
-                f"MFU is {formats.percent(placement.mfu)} for {_work(placement)}.",
-                formats.percent,
-            )
+            # The real-run gap is the same on every chip, so says nothing of this one.
+            steady = placement.mfu * (placement.training.real_run_slowdown if placement.training else 1)
+            where = " in a tuned benchmark" if steady > placement.mfu else ""
+            yield Reading(steady, f"MFU is {formats.percent(steady)}{where} for {_work(placement)}.", formats.percent)
 
 
 @facts.add

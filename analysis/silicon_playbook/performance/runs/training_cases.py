@@ -76,9 +76,12 @@ def training_case(run: TrainingRun, calibration: Calibration) -> Case:
 
 def job_of(run: TrainingRun, chips: int, calibration: Calibration) -> TrainingJob:
     sequence = run.sequence_length or int(calibration.assume("blank_sequence_length"))
-    usual = max(calibration.assume("blank_batch_tokens"), chips * calibration.assume("blank_tokens_per_chip"))
-    tokens = run.batch_sequences * sequence if run.batch_sequences else int(usual)
+    tokens = run.batch_sequences * sequence if run.batch_sequences else usual_batch_tokens(chips, calibration)
     return TrainingJob(run.model, sequence, tokens, run.precision or "bf16", run.method)
+
+
+def usual_batch_tokens(chips: int, calibration: Calibration) -> int:
+    return int(max(calibration.assume("blank_batch_tokens"), chips * calibration.assume("blank_tokens_per_chip")))
 
 
 class _Fleet(NamedTuple):

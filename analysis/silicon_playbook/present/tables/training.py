@@ -20,6 +20,7 @@ _RUN = (
     *("matmul_share", "attention_share", "idle_chips"),
     *("chips", "side_by_side", "rounds", "data_parallel", "peak_tflops", "chip_memory_gb", "failing_chips"),
     *("spot_work_lost", "generated_tokens", "generating_tokens_per_second", "days_p10", "days_p90", "cost_per_run"),
+    *("real_run_slowdown", "pilot_ratio"),
 )
 
 
@@ -43,12 +44,13 @@ class TrainingTables:
     @property
     def runs(self) -> pd.DataFrame:
         """By `run`: a training workload on one of the fleets in view. `chips` are those of one trial."""
-        columns = {**FLEET_COLUMNS, "precision": str, "layout": str, "recompute": str, **dict.fromkeys(_RUN, float)}
+        columns = {**FLEET_COLUMNS, "precision": str, "layout": str, "recompute": str, "slowdown_key": str}
+        columns |= dict.fromkeys(_RUN, float)
         return indexed((self._run(*found) for found in self._runs()), "run", columns)
 
     @property
     def step_parts(self) -> pd.DataFrame:
-        """The `seconds` of each `part` of each `run`'s step that the fitted model gives: all but the model's FLOPs."""
+        """The `seconds` of each `part` of each `run`'s average step, but for the model's FLOPs."""
         parts = self.recorded_steps
         other = parts["run"].map({run: d.compute.other_seconds for run, _, d in self._runs() if d.compute})
         is_split = (parts["part"] == "compute") & other.notna()
@@ -99,11 +101,11 @@ class TrainingTables:
             vars(fleet.placement)
             | {"run": run, "tokens_per_second": detail.tokens_per_second_per_trial, "goodput": detail.goodput}
             | {"generating_days": detail.generating and detail.generating.days}
+            | {"benchmark_mfu": fleet.placement.benchmark_mfu or fleet.placement.mfu}
             for run, fleet, detail in self._runs()
         )
-        return indexed(
-            rows, "run", dict.fromkeys(("tokens_per_second", "mfu", "goodput", "generating_days", "days"), float)
-        )
+        figures = ("tokens_per_second", "mfu", "benchmark_mfu", "goodput", "generating_days", "days")
+        return indexed(rows, "run", dict.fromkeys(figures, float))
 
     def _runs(self) -> list[tuple[int, Fleet, TrainingDetail]]:
         fleets = enumerate(fleets_in_view(self._report, True, _label))

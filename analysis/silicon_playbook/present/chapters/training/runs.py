@@ -34,6 +34,8 @@ def _finding(run: Any) -> str:
     split = f" It runs {run.side_by_side:.0f} trials at a time, on {each} each." if run.side_by_side > 1 else ""
     if run.generating_days:
         split += f" Generating the rollouts takes {formats.days(run.generating_days)} of that."
+    if formats.percent(run.benchmark_mfu) != formats.percent(run.mfu):
+        split += f" A tuned benchmark would reach {formats.percent(run.benchmark_mfu)} MFU."
     return (
         f"A {_noun(run)} of {formats.quoted(run.workload)} takes {formats.days(run.days)} on "
         f"{formats.whole(run.chips * run.side_by_side)} {run.accelerator_name} at "
@@ -69,7 +71,7 @@ def time_to_train(report: Report, runs: pd.DataFrame | None = None) -> Html:
 def _usual_mfu(report: Report, runs: pd.DataFrame) -> str | None:
     platforms = (report.inputs.catalogue.platforms[name] for name in runs["platform"].unique())
     usual = [f"{platform.name} ({platform.usual_mfu})" for platform in platforms if platform.usual_mfu]
-    return f"For comparison, undated rules of thumb for MFU: {formats.listing(usual)}." if usual else None
+    return f"For comparison, undated rules of thumb for a benchmark’s MFU: {formats.listing(usual)}." if usual else None
 
 
 def _comparison(report: Report, runs: pd.DataFrame) -> Html:
@@ -91,7 +93,7 @@ def _comparison(report: Report, runs: pd.DataFrame) -> Html:
         for run in listed
     )
     kind = _noun(listed[0])
-    header = ["Accelerator", "Chips", "Time, with 80% range", "MFU", f"Cost a {kind}", "Evidence"]
+    header = ["Accelerator", "Chips", "Time, with 80% range", "MFU, real run", f"Cost a {kind}", "Evidence"]
     return blocks.table(f"The same {kind} on each shortlisted accelerator", header, rows, numeric=range(1, 5))
 
 
