@@ -23,6 +23,7 @@ bench: $(VENV)/.installed-dev
 # After a change that is meant to move an example's decision, the profile reference or a formula's docstring.
 snapshots: $(VENV)/.installed-dev
 	$(BIN)/python tests/snapshots.py
+	$(BIN)/python tests/production_table.py
 	$(BIN)/python -m silicon_playbook.inputs.reading.reference docs
 	$(BIN)/python -m silicon_playbook.formulas.reference docs
 

@@ -68,7 +68,40 @@ def test_adapters_fit_where_full_tuning_does_not(curve, job):
         for method in ("full", "lora", "qlora")
     }
     assert fits == {"full": [False, False], "lora": [False, True], "qlora": [True, True]}
-    assert curve("h100-sxm", replace(job, method="lora"), 8).grades == ("extrapolated",)
+
+
+def test_adapters_are_calibrated_only_on_a_platform_with_such_runs(curve, job):
+    lora = replace(job, method="lora")
+    assert curve("h100-sxm", lora, 8).grades == ("calibrated",)
+    assert (curve("tpu-v5p", job, 256).grades, curve("tpu-v5p", lora, 256).grades) == (
+        ("calibrated",),
+        ("extrapolated",),
+    )
+
+
+def test_lora_is_faster_than_full_tuning_and_qlora_pays_to_unpack(curve, models):
+    small = TrainingJob(models["llama-3.1-8b"], 4096, 2**19)
+    full, lora, qlora = (curve("h100-sxm", replace(small, method=method), 8) for method in ("full", "lora", "qlora"))
+    assert 1.1 < lora.tokens_per_second[0] / full.tokens_per_second[0] < 1.5
+    assert qlora.tokens_per_second[0] < lora.tokens_per_second[0]
+    assert qlora.step_seconds.keys() - full.step_seconds.keys() == {"adapters", "unpacking weights"}
+
+
+def test_fp4_gains_far_less_than_its_peak(curve, job):
+    fp8, fp4 = (curve("gb200", replace(job, precision=bits), 64).tokens_per_second[0] for bits in ("fp8", "fp4"))
+    assert 1.1 < fp4 / fp8 < 1.5
+
+
+def test_a_small_batch_on_many_chips_loses_much_of_each(curve, models):
+    # MLPerf Training v5.1 has 11,352 tokens a second on each of 512 GB200s, and 24,169 on each of 72.
+    few, many = curve("gb200", TrainingJob(models["llama-3.1-8b"], 8192, 64 * 8192, "fp8"), 64, 512).mfu
+    assert 0.3 < many / few < 0.65
+
+
+def test_a_gpu_with_less_power_holds_less_of_its_peak(accelerators, calibration, curve, job):
+    capped = accelerators["h100-sxm"].model_copy(update={"tdp_w": 500})
+    slower = predict_training(capped, job, np.array([512]), calibration).tokens_per_second[0]
+    assert 0.8 < slower / curve("h100-sxm", job, 512).tokens_per_second[0] < 0.97
 
 
 def test_the_batch_caps_useful_scale(curve, job):
@@ -144,7 +177,7 @@ def test_nothing_beats_the_peak_or_overfills_memory(accelerator, job):
 @given(
     ACCELERATORS,
     JOBS,
-    st.sampled_from(["bf16_tflops", "fp8_tflops", "memory_bandwidth_gb_s", "scale_up_gb_s", "scale_out_gb_s"]),
+    st.sampled_from(["bf16_tflops", "fp8_tflops", "memory_bandwidth_gb_s", "scale_up_gb_s", "scale_out_gb_s", "tdp_w"]),
     st.floats(1, 4),
 )
 def test_more_bandwidth_or_flops_is_never_slower(accelerator, job, figure, times):

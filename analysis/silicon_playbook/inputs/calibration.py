@@ -41,6 +41,8 @@ class Evidence(Frozen):
     has_dense: bool
     disaggregated: int = 0
     """Runs with separate pools for prefill and decoding."""
+    adapters: int = 0
+    """Runs of LoRA or QLoRA."""
     shapes: tuple[str, ...] = ()
     """Layers by width, kept only for SRAM machines."""
 

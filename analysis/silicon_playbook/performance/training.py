@@ -1,5 +1,6 @@
 """The speed of a training job on fleets of many sizes, each with its best layout."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,18 +10,13 @@ from silicon_playbook import formulas
 from silicon_playbook.arrays import Bools, Floats, Ints, Values
 from silicon_playbook.formulas.units import GIGA, MS_PER_SECOND
 from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.calibration import Calibration
+from silicon_playbook.inputs.calibration import Calibration, FitName
 from silicon_playbook.inputs.terms import Grade
 from silicon_playbook.performance import streaming, training_layouts, training_step
 from silicon_playbook.performance.chip import Chip, chip_of, most_joined_chips
-from silicon_playbook.performance.coefficients import (
-    SEARCHED_LAYOUT,
-    coefficients_for,
-    traits_of,
-    traits_of_experts,
-)
+from silicon_playbook.performance.coefficients import SEARCHED_LAYOUT, coefficients_for, traits_of
 from silicon_playbook.performance.columns import best_of_each, take
-from silicon_playbook.performance.evidence import support_for
+from silicon_playbook.performance.evidence import LEAST_RUNS, evidence_keys, support_for
 from silicon_playbook.performance.roofline import peak_tflops
 from silicon_playbook.performance.training_layouts import Layout
 from silicon_playbook.performance.training_load import (
@@ -31,6 +27,7 @@ from silicon_playbook.performance.training_load import (
     training_state_gb,
     training_state_parts_gb,
 )
+from silicon_playbook.performance.training_traits import traits_of_job
 
 __all__ = [
     "TrainingCurve",
@@ -131,20 +128,17 @@ def training_doubt(
     accelerator: Accelerator, job: TrainingJob, chips: Values, calibration: Calibration
 ) -> tuple[Values, tuple[Grade, ...]]:
     """The log sigma and the grade for each fleet."""
-    is_wafer, is_full = accelerator.design == "wafer", job.method == "full"
-    support = support_for(
-        "streaming" if is_wafer else "training",
-        accelerator,
-        job.model,
-        chips,
-        job.sequence_length,
-        calibration,
-    )
-    more = np.hypot(
+    is_wafer = accelerator.design == "wafer"
+    name: FitName = "streaming" if is_wafer else "training"
+    support = support_for(name, accelerator, job.model, chips, job.sequence_length, calibration)
+    on_platform = calibration.fits[name].evidence.get(evidence_keys(accelerator)[1])
+    is_published = job.method == "full" or (on_platform is not None and on_platform.adapters >= LEAST_RUNS)
+    more = math.hypot(
         calibration.assume("wafer_training_log_sigma") * is_wafer,
-        calibration.assume("adapter_log_sigma") * (not is_full),
+        calibration.assume("adapter_log_sigma") * (not is_published),
+        calibration.assume("experts_training_log_sigma") * job.model.is_moe,
     )
-    return support.log_sigma("tokens_per_s_per_chip", calibration, float(more)), support.grades(is_full)
+    return support.log_sigma("tokens_per_s_per_chip", calibration, more), support.grades(is_published)
 
 
 def failing_chips(accelerator: Accelerator, chips: Values, calibration: Calibration) -> Values:
@@ -210,7 +204,8 @@ def _best_steps(
     chips: Ints,
     calibration: Calibration,
 ) -> Steps:
-    traits = traits_of(accelerator, job.precision, calibration) | traits_of_experts(job.model) | SEARCHED_LAYOUT
+    traits = traits_of(accelerator, job.precision, calibration) | SEARCHED_LAYOUT
+    traits |= traits_of_job(job, accelerator, calibration)
     fitted = coefficients_for(calibration.fits["training"], traits)
     degrees = training_layouts.usual_degrees(job.model, job.sequence_length, chip)
     fleets, layouts = training_layouts.layouts_for(chips, degrees, load)

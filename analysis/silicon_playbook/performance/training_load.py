@@ -118,6 +118,6 @@ def _state_bytes(job: TrainingJob, calibration: Calibration) -> tuple[float, flo
     if job.method == "full":
         return WEIGHT_BYTES, GRADIENT_BYTES, OPTIMIZER_BYTES
     adapters = calibration.assume("adapter_share")
-    # Frozen weights need no 16-bit copy. At 4 bits they are kept twice, once for each direction of the pass.
+    # Frozen weights need no 16-bit copy. FP4 keeps one for each direction of the pass, so takes as much as FP8.
     frozen = calibration.assume("qlora_bits") / 8 if job.method == "qlora" else max(BYTES_PER_VALUE[job.precision], 1)
     return frozen + adapters * WEIGHT_BYTES, adapters * GRADIENT_BYTES, adapters * OPTIMIZER_BYTES

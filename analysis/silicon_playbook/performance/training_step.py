@@ -39,7 +39,9 @@ def step_seconds(chip: Chip, load: TrainingLoad, layout: Layout, fitted: Coeffic
     cover = np.where(layout.sharded, busy, busy / np.maximum(microbatches / layout.pp, 1))
     exposed = overlapped(cover, gradients, PREFETCH_SHARPNESS) - cover + gradients * fitted["gradients_exposed"]
     exposed = exposed + _latency_seconds(load, layout, fitted)
-    filling = fitted["bubble"] * (layout.pp - 1) / microbatches + fitted["stage_imbalance"] * (1 - 1 / layout.pp)
+    # Interleaving shortens the bubble, but needs several layers in each stage.
+    interleaved = fitted["bubble"] + (1 - fitted["bubble"]) * layout.pp / load.layers
+    filling = interleaved * (layout.pp - 1) / microbatches + fitted["stage_imbalance"] * (1 - 1 / layout.pp)
     return {
         "compute": compute,
         "adapters": adapters,
@@ -78,7 +80,7 @@ def _seconds_per_microbatch(chip: Chip, load: TrainingLoad, layout: Layout, fitt
 
 
 def _latency_seconds(load: TrainingLoad, layout: Layout, fitted: Coefficients) -> Values:
-    """Each layer's gradients are summed in rounds that take a fixed time, however small the batch. Adapters' go as one."""
+    """Summing a layer's gradients takes rounds of a fixed time, however small the batch. Adapters' go as one."""
     exchanges = np.where(load.has_adapters, 1, load.layers / layout.pp)
     seconds: Values = fitted["reduce_us"] * MICRO * exchanges * np.log2(layout.dp * layout.cp)
     return seconds

@@ -36,6 +36,7 @@ _CONDITIONS = {
     "other-network": "for other networks",
     "stand-ins": "with `acceptable_models`",
     "over-200B": "above 200B parameters",
+    "over-5T": "above 5T tokens",
 }
 
 

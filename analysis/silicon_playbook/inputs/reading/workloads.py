@@ -15,6 +15,7 @@ from silicon_playbook.inputs.reading.values import open_section, plain_text, rea
 
 MAX_WORKLOADS = 100
 
+_LONG_RUN_TOKENS = 5e12
 _LARGE_MODEL_PARAMS = 200e9
 _KIND_SPELLINGS = {
     "pretraining": ("pretrain",),
@@ -161,6 +162,7 @@ def _facts(section: Section, kind: str) -> set[str]:
         "language": not isinstance(model, OtherNetwork),
         "stand-ins": bool(section.values.get("acceptable_models")),
         "over-200B": isinstance(model, Model) and model.total_params > _LARGE_MODEL_PARAMS,
+        "over-5T": "tokens" in section.values and section.values["tokens"].median > _LONG_RUN_TOKENS,
     }
     return {fact for fact, holds in facts.items() if holds}
 

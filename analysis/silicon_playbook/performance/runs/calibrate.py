@@ -116,6 +116,7 @@ def _evidence(cases: Sequence[Case]) -> Evidence:
         has_moe=any(model.is_moe for model in models),
         has_dense=not all(model.is_moe for model in models),
         disaggregated=sum(isinstance(case.run, ServingRun) and case.run.disaggregated for case in cases),
+        adapters=sum(isinstance(case.run, TrainingRun) and case.run.method != "full" for case in cases),
         shapes=tuple(sorted(set(map(shape_key, models)))) if cases[0].fit_name == "sram" else (),
     )
 

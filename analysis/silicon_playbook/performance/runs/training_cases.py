@@ -12,12 +12,7 @@ from silicon_playbook.inputs.calibration import Calibration, FitName, Metric
 from silicon_playbook.inputs.runs import TrainingRun
 from silicon_playbook.performance import streaming, training_step
 from silicon_playbook.performance.chip import Chip, chip_of
-from silicon_playbook.performance.coefficients import (
-    SEARCHED_LAYOUT,
-    Coefficients,
-    software_family,
-    traits_of_experts,
-)
+from silicon_playbook.performance.coefficients import SEARCHED_LAYOUT, Coefficients, software_family
 from silicon_playbook.performance.columns import take
 from silicon_playbook.performance.roofline import peak_tflops
 from silicon_playbook.performance.runs.cases import Case, Predictor, traits_of_run
@@ -36,6 +31,7 @@ from silicon_playbook.performance.training_load import (
     training_flops_per_token,
     training_state_gb,
 )
+from silicon_playbook.performance.training_traits import traits_of_job
 
 _RECOMPUTED = {"none": 0.0, "selective": 0.0, "full": 1.0}
 
@@ -58,7 +54,7 @@ def training_case(run: TrainingRun, calibration: Calibration) -> Case:
     def log_sigmas(fitted: Calibration) -> Mapping[Metric, float]:
         return {"tokens_per_s_per_chip": float(training_doubt(accelerator, job, chips, fitted)[0])}
 
-    traits = traits_of_run(run, precision, calibration) | traits_of_experts(run.model)
+    traits = traits_of_run(run, precision, calibration) | traits_of_job(job, accelerator, calibration)
     return Case(
         run=run,
         fit_name=name,
