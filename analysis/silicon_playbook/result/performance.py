@@ -5,7 +5,6 @@ from typing import Literal
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.terms import Precision, WorkloadKind
 
-
 REAL_RUN_GAP = "real-run gap"
 """The part of an average step that a tuned benchmark does not have."""
 
