@@ -123,6 +123,7 @@ def test_hardware_in_hand_bridges_a_wait_only_with_what_its_other_work_leaves():
         training(runs_per_year=24),
         quotes=[quote("h100-sxm", "on-demand", 9), quote("gh200", "purchase", 30_000, lead_time_months=6)],
         owned=[{"accelerator": "h100-sxm", "chips": 8}],
+        assumptions={"pretraining_slowdown": 1},
     )
     train, serve = (plan := best_plan(inputs)).placements
     assert (train.chips_in_hand, serve.accelerator) == (8, "gh200")

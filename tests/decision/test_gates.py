@@ -168,7 +168,9 @@ def test_thin_evidence_makes_an_option_dearer():
 
 def test_no_speed_takes_a_run_past_the_dense_peak():
     inputs = quoted(
-        training(tokens="1T"), quotes=[quote("h100-sxm", "on-demand", 2)], assumptions={"speed:train:h100-sxm": 5}
+        training(tokens="1T"),
+        quotes=[quote("h100-sxm", "on-demand", 2)],
+        assumptions={"speed:train:h100-sxm": 5, "pretraining_slowdown": 1},
     )
     (placement,) = best_plan(inputs).placements
     days_at_peak = 6 * 7.5e9 * 1e12 / (placement.chips * 989.5e12 * 86_400)

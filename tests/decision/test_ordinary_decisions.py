@@ -50,11 +50,13 @@ def test_a_few_extreme_draws_do_not_decide():
 
 
 def test_the_status_quo_uses_what_is_owned_and_a_near_miss_needs_no_new_chips():
-    result = analyze_inputs(inputs("phantom-saving"))
+    # At a real run's usual rate, five runs a year are too many for the owned chips, whatever the deadline.
+    tuned = "assumptions.pretraining_slowdown=1"
+    result = analyze_inputs(inputs("phantom-saving", tuned))
     today = result.plan(result.recommendation.status_quo)
     assert (today.placements[0].chips_in_hand, today.surplus) == (256, ())
     (miss,) = (miss for miss in result.near_misses if miss.key == "workloads.train.deadline_days")
-    eased = best_plan(inputs("phantom-saving", f"{miss.key}={miss.value}"))
+    eased = best_plan(inputs("phantom-saving", tuned, f"{miss.key}={miss.value}"))
     assert 60 < miss.value <= 75
     assert [holding.kind for holding in eased.holdings] == ["owned"]
     assert result.best.expected_cost - eased.expected_cost == pytest.approx(miss.saving, abs=0.01)
@@ -108,7 +110,8 @@ def test_an_unused_rental_does_not_change_how_many_servers_are_bought(tokens, ch
     def bought(*rentals):
         quotes = [quote("h100-sxm", "purchase", 200_000, per="node", chips=8, lead_time_months=0), *rentals]
         work = training(tokens=tokens, runs_per_year=15)
-        plan = best_plan(quoted(work, quotes=quotes, owned=[{"accelerator": "h100-sxm", "chips": 13}]))
+        owned = [{"accelerator": "h100-sxm", "chips": 13}]
+        plan = best_plan(quoted(work, quotes=quotes, owned=owned, assumptions={"pretraining_slowdown": 1}))
         return [max(holding.chips_by_month) for holding in plan.holdings if holding.kind == "bought"], plan.tco
 
     assert bought() == bought(quote("h100-sxm", "on-demand", 50, provider="cloud"))

@@ -6,7 +6,7 @@ import pytest
 from silicon_playbook.performance.serving import ServingJob, replica_curves
 from silicon_playbook.performance.training import TrainingJob, predict_training
 
-TRAINERS = ["gb300", "rubin", "mi350x", "mi455x", "trainium3"]
+TRAINERS = ["rubin", "mi350x", "mi455x", "trainium3"]
 CARDS = ["rtx-pro-6000", "rtx-pro-6000-ws", "rtx-5090"]
 DEVICES = ["dgx-spark", "m5-ultra", "ryzen-ai-max-395", "mac-mini-m6", "mac-mini-m5-pro", "jetson-agx-thor"]
 

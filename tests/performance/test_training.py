@@ -143,7 +143,7 @@ def test_what_cannot_train_at_that_size_does_not_fit(curve, job, chip):
 
 
 def test_less_evidence_widens_the_interval(curve, job):
-    sigmas = [curve(chip, job, 256).log_sigma[0] for chip in ("h100-sxm", "b300", "gaudi3", "maia-100")]
+    sigmas = [curve(chip, job, 256).log_sigma[0] for chip in ("h100-sxm", "rubin", "gaudi3", "maia-100")]
     assert sigmas == sorted(set(sigmas))
     near, beyond = curve("mi325x", job, 64, 4096).log_sigma
     assert beyond > near
@@ -152,7 +152,8 @@ def test_less_evidence_widens_the_interval(curve, job):
 def test_a_new_accelerator_borrows_from_its_kin(accelerators, calibration, curve, job):
     copy = accelerators["trainium1"].model_copy(update={"id": "mine", "platform": "new", "kin": "trainium1"})
     mine, kin = predict_training(copy, job, np.array([512]), calibration), curve("trainium1", job, 512)
-    assert mine.tokens_per_second == kin.tokens_per_second
+    # It does not borrow how mature the other platform's software is for this kind of model.
+    assert mine.tokens_per_second == pytest.approx(kin.tokens_per_second, rel=0.1)
     assert mine.log_sigma > kin.log_sigma
     assert (mine.grades, kin.grades) == (("extrapolated",), ("calibrated",))
 

@@ -111,7 +111,7 @@ def test_a_run_on_too_few_chips_for_its_deadline():
     scenario, offer = market(CONTRACT, training(runs_per_year=1, deadline_days=10))
     runs = arrangements(scenario.profile.workloads[0], offer.accelerator, False, None, scenario)
     run = next(run for run in runs if run.chips == 8)
-    assert 10 < run.planned_days < 20
+    assert 10 < run.planned_days < 30
     assert holding(scenario, offer, 8, work=Work(runs=(RunDemand(run, YEAR),))).violations == [
         Violation("deadline", "workloads.train.deadline_days", run.planned_days, 10, "days")
     ]

@@ -34,7 +34,8 @@ def chip_hours(placement):
         {"deadline_days": 45},
         {"deadline_days": 180, "sequence_length": 8192, "precisions": ["bf16"]},
         {"deadline_days": 60, "sequence_length": 8192},
-        {"sequence_length": 8192, "global_batch_tokens": "4M"},
+        {"sequence_length": 8192, "global_batch_tokens": "16M"},
+        {"deadline_days": 150, "sequence_length": 8192, "global_batch_tokens": "4M"},
     ],
     ids=str,
 )

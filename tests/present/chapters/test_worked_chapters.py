@@ -29,7 +29,7 @@ INVENTED = {
     ),
     "rollouts and rounds of trials": lambda: case(
         {"name": HOSTILE, **RL, "output_tokens": "2k", "deadline_days": 10},
-        training(name="nan", kind="sweep", tokens="3B", trials=13, deadline_days=3),
+        training(name="nan", kind="sweep", tokens="3B", trials=13, deadline_days=6),
         consider=H100,
     ),
     "experts, latent attention and speculation": lambda: case(
