@@ -9,6 +9,7 @@ from silicon_playbook.explain.findings import findings_of, outline_of
 from silicon_playbook.explain.labels import reading_order
 from silicon_playbook.guidance.adoption import plan_adoption
 from silicon_playbook.guidance.checklists import assess
+from silicon_playbook.inputs.calibration import load_calibration
 from silicon_playbook.inputs.reading.arguments import (
     GivenProfile,
     GivenSettings,
@@ -48,7 +49,7 @@ def check(profile: GivenProfile, *, workspace: str | Path | None = None, setting
 
 
 def analyze_inputs(inputs: Inputs) -> Result:
-    inputs = _in_reading_order(inputs)
+    inputs = _in_reading_order(_with_a_usable_fit(inputs))
     with _without_cycle_collection():
         findings = findings_of(inputs)
     checklists = assess(inputs, findings)
@@ -58,7 +59,14 @@ def analyze_inputs(inputs: Inputs) -> Result:
 def recommend(inputs: Inputs) -> Outline:
     """The verdict and the shortlist alone, in a fraction of the time."""
     with _without_cycle_collection():
-        return outline_of(_in_reading_order(inputs))
+        return outline_of(_in_reading_order(_with_a_usable_fit(inputs)))
+
+
+def _with_a_usable_fit(inputs: Inputs) -> Inputs:
+    """An old record's fit was made for the performance models of its day, and says nothing of terms added since."""
+    if inputs.catalogue.calibration.terms >= (bundled := load_calibration()).terms:
+        return inputs
+    return inputs.model_copy(update={"catalogue": inputs.catalogue.model_copy(update={"calibration": bundled})})
 
 
 def _in_reading_order(inputs: Inputs) -> Inputs:

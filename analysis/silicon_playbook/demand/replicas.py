@@ -35,7 +35,8 @@ class Replica:
     @cached_property
     def least_time_over_predicted(self) -> float:
         """The share of its predicted times at which it meets the bandwidth floor or the dense peak."""
-        curve, peak = self.curve, peak_tflops(self.accelerator, self.curve.precision)
+        curve = self.curve
+        peak = peak_tflops(self.accelerator, curve.precision) or peak_tflops(self.accelerator, "int4")
         # Speculation gets several tokens from one read of the weights, so the floor does not bind it.
         speculates = isinstance(self.workload, ServingWorkload) and self.workload.speculative_decoding
         of_bandwidth = 0.0 if speculates else curve.bandwidth_floor_ms / float(curve.tpot_ms[0])

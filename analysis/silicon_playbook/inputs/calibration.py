@@ -109,6 +109,11 @@ class Calibration(Frozen):
     best_shares: dict[str, float]
     """The highest published share of a limit, under names such as `training, dense peak, cuda`."""
 
+    @property
+    def terms(self) -> set[str]:
+        """The names of all that it fits or assumes."""
+        return {*self.assumed, *(f"{name}: {term}" for name, fit in self.fits.items() for term in fit.coefficients)}
+
     def assume(self, name: str) -> float:
         return self.assumed[name].value
 

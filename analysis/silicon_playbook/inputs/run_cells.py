@@ -50,9 +50,7 @@ class RunCells:
         except ValueError as error:
             raise NotKnownError(self.row.problem(str(error), "accelerator")) from None
         chip = accelerators[found.id]
-        if not (
-            (chip.bf16_tflops or chip.int8_tops) and chip.memory_gb and chip.memory_bandwidth_gb_s
-        ):
+        if not ((chip.bf16_tflops or chip.int8_tops) and chip.memory_gb and chip.memory_bandwidth_gb_s):
             message = f"{chip.name} lacks a figure for its peak, memory or bandwidth, so cannot be predicted"
             raise NotKnownError(self.row.problem(message, "accelerator"))
         if found.note:

@@ -20,6 +20,7 @@ MOST_SIZES = 5
 EXPERT_SPANS = (2, 4, 8, 16, 32, 64, 128)
 WIDEST_PLAIN_SPAN = 8
 """Experts that are shared among more chips than this are spread wide."""
+ATTENTION_TP = 4
 WORKERS = (*((1, count) for count in (1, 2, 3, 4, 6)), *((count, 1) for count in (2, 3, 4, 5, 6, 8, 12, 16)))
 """Prefill workers and decoding workers."""
 MOST_CHIPS_IN_POOLS = 256
@@ -40,6 +41,9 @@ def usual_replicas(server: Server, job: ServingJob) -> list[Replica]:
         found += that_fit(server, job, pipelines)[:2]
     widest = min(most, job.model.experts, math.inf if job.wide_expert_parallelism else WIDEST_PLAIN_SPAN)
     found += that_fit(server, job, [Replica(1, 1, span) for span in EXPERT_SPANS if span <= widest])[:MOST_SIZES]
+    # A few chips that attend together each read less of the shared weights, which is worth most at tight limits.
+    in_domain = [span for span in EXPERT_SPANS if WIDEST_PLAIN_SPAN < span <= min(widest, joined)]
+    found += that_fit(server, job, [Replica(ATTENTION_TP, 1, span // ATTENTION_TP) for span in in_domain])
     return sorted(found, key=lambda replica: float(replica.chips))
 
 

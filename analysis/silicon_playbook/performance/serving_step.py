@@ -72,16 +72,16 @@ def decode_step(
         + load.latent_layers * fitted["latent_layer_us"]
         + load.index_layers * fitted["index_layer_us"]
     )
-    in_cache = overlapped(_from_memory(batch * load.kv_read_bytes, chip, 1, fitted["kv_bandwidth"]), attention)
-    computing = (overlapped(reading, matmul) + in_cache) / tokens
-    exchanging = _exchange_seconds(chip, load, replica, load.experts_per_token, computing, fitted)
     parts = {
         "weights": reading,
-        "kv": in_cache,
+        "kv": overlapped(_from_memory(batch * load.kv_read_bytes, chip, 1, fitted["kv_bandwidth"]), attention),
         "compute": overlapped(reading, matmul) - reading,
         "layer overhead": (in_layers + batch * fitted["sequence_us"]) * 1e-6,
-        "collectives": _collective_latency(chip, load, replica, fitted) + tokens * exchanging,
     }
+    reducing, sending = _exchange_seconds(chip, load, replica, load.experts_per_token, fitted)
+    sending = _dispatch_latency(chip, load, replica, fitted) + tokens * sending
+    hidden = _hidden(sending, sum(parts.values()), fitted) * (1 - 1 / tokens)
+    parts["collectives"] = _reduction_latency(chip, load, replica, fitted) + tokens * reducing + sending - hidden
     # A draft takes one more layer and the sampling of a token, for each token drafted.
     parts["drafting"] = drafted * (sum(parts.values()) / load.layers + fitted["draft_us"] * 1e-6)
     gained = tokens_per_step(drafted, fitted["draft_acceptance"])
@@ -105,13 +105,15 @@ def prefill(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficient
     # With many tokens at once, each is sent to a distant node once, however many of its experts are there.
     nodes = np.maximum(replica.tp * replica.groups / chip.domain, 1)
     copies = nodes * share_of_experts_read(1 / nodes, np.maximum(load.experts_per_token, 1))
-    exchanging = _exchange_seconds(chip, load, replica, copies, trunk + attention + experts, fitted)
+    reducing, sending = _exchange_seconds(chip, load, replica, copies, fitted)
+    exchanging = reducing + sending - _hidden(sending, trunk + attention + experts, fitted)
     attending = load.prefill_tokens * (trunk + attention + exchanging) + _head_seconds(chip, load, replica, fitted)
     in_experts = load.prefill_tokens * experts
     lone_work = attending + in_experts / replica.groups
     reading = _reading_weights(chip, load, replica, load.prefill_tokens, fitted)[1]
     launching = load.layers * fitted["prefill_layer_us"] * 1e-6
-    alone = overlapped(overlapped(lone_work, reading), launching) + _collective_latency(chip, load, replica, fitted)
+    alone = overlapped(overlapped(lone_work, reading), launching)
+    alone = alone + _reduction_latency(chip, load, replica, fitted) + _dispatch_latency(chip, load, replica, fitted)
     return Prefill(attending + in_experts, attending, alone, alone - lone_work)
 
 
@@ -125,7 +127,7 @@ def _reading_weights(
     held = load.expert_bytes / replica.groups
     trunk = _from_memory(load.trunk_bytes, chip, replica.tp, fitted["bandwidth"])
     experts = _from_memory(held * padded, chip, replica.tp, fitted["expert_bandwidth"])
-    return load.trunk_bytes + held * touched, trunk + experts * (1 + fitted["expert_slicing"] * np.log2(replica.tp))
+    return load.trunk_bytes + held * touched, trunk + experts * _slicing(replica, fitted)
 
 
 def _from_memory(size_bytes: Values, chip: Chip, chips: Values, efficiency: Values) -> Values:
@@ -144,8 +146,8 @@ def _computing_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: 
     flops = load.expert_flops * (1 + fitted["narrow_expert_width"] / load.expert_width)
     experts = _at_peak(flops, chip.peak, replica.tp, fitted["expert_matmul"])
     experts = experts + fitted["routing_bytes"] * load.routed_values * a_byte
-    # Every group waits for the one whose experts were picked most, and a sliced expert's matrices are narrow.
-    busiest = 1 + fitted["expert_imbalance"] * np.log2(replica.groups) + fitted["expert_slicing"] * np.log2(replica.tp)
+    # Every group waits for the one whose experts were picked most.
+    busiest = _slicing(replica, fitted) + fitted["expert_imbalance"] * np.log2(replica.groups)
     return trunk + fitted["elementwise_bytes"] * load.layers * load.hidden * a_byte, experts * busiest
 
 
@@ -155,9 +157,9 @@ def _index_seconds(chip: Chip, flops: Values, fitted: Coefficients) -> Values:
 
 
 def _exchange_seconds(
-    chip: Chip, load: ServingLoad, replica: Replica, copies: Values, computing: Values, fitted: Coefficients
-) -> Values:
-    """Between chips, for one more token in a pass. Beyond the scale-up domain, experts get `copies` of it."""
+    chip: Chip, load: ServingLoad, replica: Replica, copies: Values, fitted: Coefficients
+) -> tuple[Values, Values]:
+    """For one more token: summing within a group, and sending to experts. Beyond the domain, they get `copies`."""
     residual = 2 * ACTIVATION_BYTES * load.hidden * load.layers
     # A group that spans nodes reduces within each, and then between them over all their links at once.
     joined = np.maximum(chip.node, chip.domain)
@@ -168,11 +170,13 @@ def _exchange_seconds(
     routed = ROUTED_BYTES * load.routed_values * (1 - 1 / replica.groups) / replica.tp
     far = np.maximum(1 - joined / span, 0) * copies / np.maximum(load.experts_per_token, 1)
     sent = routed * (1 / chip.link(np.minimum(span, joined)) + far / chip.scale_out)
-    reduced, sent = reduced / fitted["link"], sent / fitted["link"]
-    # One half of a batch computes while the other half's tokens travel to their experts.
-    hidden = fitted["exchange_overlap"] * (sent + computing - overlapped(sent, computing, 4))
-    exchanging: Values = reduced + sent - hidden
-    return exchanging
+    return reduced / fitted["link"], sent / fitted["link"]
+
+
+def _hidden(sending: Values, computing: Values, fitted: Coefficients) -> Values:
+    """One half of a batch computes while the other half's tokens travel to their experts."""
+    hidden: Values = fitted["exchange_overlap"] * (sending + computing - overlapped(sending, computing, 4))
+    return hidden
 
 
 def _head_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Values:
@@ -180,11 +184,21 @@ def _head_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coeff
     return _at_peak(load.head_flops, chip.attention_peak, replica.tp, fitted["matmul"])
 
 
-def _collective_latency(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Values:
+def _reduction_latency(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Values:
     hops = load.layers * np.log2(replica.tp) + 4 * (replica.pp - 1)
-    dispatches = load.moe_layers * (replica.groups > 1)
-    crossings = load.layers * (replica.tp * replica.groups > np.maximum(chip.node, chip.domain))
-    latency: Values = (
-        hops * fitted["collective_us"] + dispatches * fitted["dispatch_us"] + crossings * fitted["scale_out_us"]
-    )
-    return latency * 1e-6
+    crossings = load.layers * (replica.tp > np.maximum(chip.node, chip.domain))
+    latency: Values = (hops * fitted["collective_us"] + crossings * fitted["scale_out_us"]) * 1e-6
+    return latency
+
+
+def _dispatch_latency(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Values:
+    is_far = replica.tp * replica.groups > np.maximum(chip.node, chip.domain)
+    each_us = fitted["dispatch_us"] + is_far * fitted["far_dispatch_us"]
+    latency: Values = load.moe_layers * (replica.groups > 1) * each_us * 1e-6
+    return latency
+
+
+def _slicing(replica: Replica, fitted: Coefficients) -> Values:
+    """Tensor parallelism cuts each expert into narrow matrices. Groups share out whole experts instead."""
+    slower: Values = 1 + fitted["expert_slicing"] * np.log2(replica.tp) * (replica.groups == 1)
+    return slower
