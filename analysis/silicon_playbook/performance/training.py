@@ -136,7 +136,6 @@ def training_doubt(
     more = math.hypot(
         calibration.assume("wafer_training_log_sigma") * is_wafer,
         calibration.assume("adapter_log_sigma") * (not is_published),
-        calibration.assume("experts_training_log_sigma") * job.model.is_moe,
     )
     return support.log_sigma("tokens_per_s_per_chip", calibration, more), support.grades(is_published)
 

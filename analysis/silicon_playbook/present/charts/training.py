@@ -55,7 +55,7 @@ def step_breakdown(runs: pd.DataFrame, parts: pd.DataFrame) -> Figure:
 
 
 def both_mfus(runs: pd.DataFrame) -> Figure:
-    """A bar for each run's `mfu`, and a ring at its `benchmark_mfu`."""
+    """A bar for each run's `mfu`, over a pale one for its `benchmark_mfu`."""
 
     def spread(column: str) -> str:
         return formats.between(formats.percent(runs[column].min()), formats.percent(runs[column].max()))
@@ -63,17 +63,17 @@ def both_mfus(runs: pd.DataFrame) -> Figure:
     colours, labels = fleet_colours(runs), list(runs["name"])
     drawn = runs[["name", "platform_name", "mfu", "benchmark_mfu"]]
     axis, y = encodings.percent_axis("MFU", tickCount=5), encodings.rows("name", labels)
-    bars = alt.Chart().mark_bar()
-    bars = bars.encode(x=alt.X("mfu:Q", axis=axis, stack=False), y=y, color=encodings.colour("platform_name", colours))
-    rings = alt.Chart().mark_point(size=70, color=GREY, fill=PAPER, opacity=1).encode(x="benchmark_mfu:Q", y=y)
+    bars = alt.Chart().encode(y=y, color=encodings.colour("platform_name", colours))
+    solid = bars.mark_bar().encode(x=alt.X("mfu:Q", axis=axis, stack=False))
+    pale = bars.mark_bar(opacity=0.3).encode(x=alt.X("benchmark_mfu:Q", axis=axis, stack=False))
     real, tuned = spread("mfu"), spread("benchmark_mfu")
     title = f"A real run reaches {real} of the dense peak" + f", and a tuned benchmark {tuned}" * (real != tuned)
     return Figure(
         title=title,
-        chart=encodings.layered(drawn, bars, rings),
+        chart=encodings.layered(drawn, pale, solid),
         alt_text=f"{title}. The figures are in the table below.",
         legend=colours,
-        note="Bars are the real run, and rings the benchmark.",
+        note="Solid bars are the real run, and pale bars the benchmark.",
         height=encodings.rows_height(labels),
     )
 
