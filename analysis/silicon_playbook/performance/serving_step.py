@@ -146,8 +146,8 @@ def _computing_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: 
     flops = load.expert_flops * (1 + fitted["narrow_expert_width"] / load.expert_width)
     experts = _at_peak(flops, chip.peak, replica.tp, fitted["expert_matmul"])
     experts = experts + fitted["routing_bytes"] * load.routed_values * a_byte
-    # Every group waits for the one whose experts were picked most.
-    busiest = _slicing(replica, fitted) + fitted["expert_imbalance"] * np.log2(replica.groups)
+    # Every group waits for the one whose experts were picked most. Copies of the favourites keep that bounded.
+    busiest = _slicing(replica, fitted) + fitted["expert_imbalance"] * (1 - 1 / replica.groups)
     return trunk + fitted["elementwise_bytes"] * load.layers * load.hidden * a_byte, experts * busiest
 
 
@@ -164,13 +164,13 @@ def _exchange_seconds(
     # A group that spans nodes reduces within each, and then between them over all their links at once.
     joined = np.maximum(chip.node, chip.domain)
     near = np.minimum(replica.tp, joined)
-    reduced = ring_all_reduce(residual, near) / chip.link(near)
-    reduced = reduced + ring_all_reduce(residual / near, replica.tp / near) / chip.scale_out
+    scale_out = chip.scale_out * fitted["scale_out_link"]
+    reduced = ring_all_reduce(residual, near) / (chip.link(near) * fitted["link"])
+    reduced = reduced + ring_all_reduce(residual / near, replica.tp / near) / scale_out
     span = replica.tp * replica.groups
     routed = ROUTED_BYTES * load.routed_values * (1 - 1 / replica.groups) / replica.tp
     far = np.maximum(1 - joined / span, 0) * copies / np.maximum(load.experts_per_token, 1)
-    sent = routed * (1 / chip.link(np.minimum(span, joined)) + far / chip.scale_out)
-    return reduced / fitted["link"], sent / fitted["link"]
+    return reduced, routed * (1 / (chip.link(np.minimum(span, joined)) * fitted["link"]) + far / scale_out)
 
 
 def _hidden(sending: Values, computing: Values, fitted: Coefficients) -> Values:
