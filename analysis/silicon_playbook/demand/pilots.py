@@ -47,20 +47,27 @@ def measured_replicas(
 ) -> list[ReplicaCurve]:
     """Each replica size takes the ratios of the pilot nearest it in scale."""
 
+    def distance(curve: ReplicaCurve, pilot: Pilot) -> float:
+        """One pool says little of two, so a pilot of either never makes the other measured."""
+        is_unlike = pilot.disaggregated != curve.is_disaggregated
+        return float(_doublings(curve.chips, pilot)) + is_unlike * (_DOUBLINGS_STILL_MEASURED + 1)
+
+    def twin_of(pilot: Pilot) -> ReplicaCurve:
+        """Of the layouts that it could have had, the one that its team would have picked for that load."""
+
+        def unlikeness(twin: ReplicaCurve) -> tuple[bool, float, bool, float]:
+            rate = np.interp(_concurrency(pilot, twin, tpot_limit_ms), twin.concurrency, twin.output_tokens_per_second)
+            is_unlike = pilot.disaggregated != twin.is_disaggregated
+            return is_unlike, distance(twin, pilot), pilot.precision not in (None, twin.precision), -float(rate)
+
+        return min(curves, key=unlikeness)
+
+    twins = [(pilot, twin_of(pilot)) for pilot in pilots]
+
     def corrected(curve: ReplicaCurve) -> ReplicaCurve:
-        pilot = min(
-            pilots,
-            key=lambda pilot: (float(_doublings(curve.chips, pilot)), pilot.precision != curve.precision),
-        )
-        twin = min(
-            curves,
-            key=lambda twin: (
-                float(_doublings(twin.chips, pilot)),
-                pilot.precision not in (None, twin.precision),
-            ),
-        )
+        pilot, twin = min(twins, key=lambda pair: (distance(curve, pair[0]), pair[0].precision != curve.precision))
         # Another precision runs other kernels, which counts as much as another scale.
-        doublings = _doublings(curve.chips, pilot) + (curve.precision != twin.precision)
+        doublings = np.asarray(distance(curve, pilot) + (curve.precision != twin.precision))
         return _corrected(curve, twin, pilot, _concurrency(pilot, twin, tpot_limit_ms), doublings, scenario)
 
     return [corrected(curve) for curve in curves]

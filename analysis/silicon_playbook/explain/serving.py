@@ -18,23 +18,21 @@ from silicon_playbook.demand.replicas import (
     serving_job,
 )
 from silicon_playbook.demand.serving import chips_needed, planned_chips
+from silicon_playbook.explain.layouts import complex_layout, degrees, disaggregation
 from silicon_playbook.explain.token_time import Predicted, predicted_at
 from silicon_playbook.formulas import with_headroom
-from silicon_playbook.formulas.units import GIGA, SECONDS_PER_HOUR, TERA
+from silicon_playbook.formulas.units import SECONDS_PER_HOUR, TERA
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.workloads import BatchWorkload, ServingWorkload
 from silicon_playbook.performance.roofline import peak_tflops
 from silicon_playbook.performance.server import server_of
 from silicon_playbook.performance.serving import predict_serving
-from silicon_playbook.performance.serving_load import load_of
 from silicon_playbook.planning.plan import Pool
 from silicon_playbook.result.performance import (
-    Disaggregation,
     Interval,
     ServingDetail,
     SpeedPoint,
     TokenTime,
-    WorkerPool,
 )
 from silicon_playbook.scenario.draws import central, quantile
 from silicon_playbook.scenario.scenario import Scenario
@@ -139,7 +137,7 @@ def served(pool: Pool, replica: Replica, cost_per_chip_hour: float | None, scena
     ttft_ms = at_load(curve.ttft_ms) * central(ttft_slower)
     detail = ServingDetail(
         concurrency=concurrency,
-        layout=_degrees(*curve.replica),
+        layout=degrees(curve.replica),
         output_tokens_per_second=at_load(rates),
         tpot_parts_ms={part: time_ms * central(slower) for part, time_ms in predicted.parts_ms.items()},
         single_user_tpot_ms=points[0].tpot_ms,
@@ -157,34 +155,14 @@ def served(pool: Pool, replica: Replica, cost_per_chip_hour: float | None, scena
         replicas_by_year=replicas,
         tpot_without_speculation_ms=plain_ms,
         share_of_chip=share,
-        disaggregation=_disaggregation(replica, scenario),
+        disaggregation=disaggregation(replica, scenario),
+        complex_layout=complex_layout(replica, scenario),
         ttft_parts_ms={part: ttft_ms * of_all for part, of_all in predicted.ttft_shares.items()},
         scale_up_domain=accelerator.scale_up_domain,
         shared_kv_cache_gb=curve.shared_kv_gb,
     )
     terms = predicted.terms.model_copy(update={"actual_over_predicted": central(slower) * share})
     return Served(ttft_ms, predicted.tpot_ms * central(slower), detail, terms)
-
-
-def _degrees(tp: Values, pp: Values, groups: Values) -> dict[str, int]:
-    return {"tensor": int(tp), "pipeline": int(pp), "expert": int(tp * groups) if groups > 1 else 1}
-
-
-def _disaggregation(replica: Replica, scenario: Scenario) -> Disaggregation | None:
-    curve, model, pools = replica.curve, replica.workload.model, replica.curve.pools
-    if not (pools.prefill_workers and isinstance(model, Model)):
-        return None
-    prefill, decode = (
-        WorkerPool(workers=int(workers), chips_per_worker=int(worker.chips), layout=_degrees(*worker))
-        for workers, worker in ((pools.prefill_workers, pools.prefill_worker), (pools.decode_workers, curve.replica))
-    )
-    load = load_of(serving_job(replica.workload, model), curve.precision, 1, scenario.inputs.catalogue.calibration)
-    return Disaggregation(
-        prefill=prefill,
-        decode=decode,
-        transfer_gb=float(load.prompt_kv_bytes) / GIGA,
-        within_scale_up_domain=curve.chips <= replica.accelerator.scale_up_domain,
-    )
 
 
 def _tpot_without_speculation_ms(replica: Replica, concurrency: int, scenario: Scenario) -> float | None:

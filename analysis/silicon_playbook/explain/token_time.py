@@ -96,7 +96,7 @@ def _step(server: Server, load: ServingLoad, curve: ReplicaCurve, timing: Timing
         other_ms_per_token=MS_PER_SECOND * work.matmul / work.tokens
         - compute_time_ms(flops, server.tflops, replica.tp, matmul),
         attention_ms_per_token=MS_PER_SECOND * work.attention / work.tokens,
-        requests=float(timing.decoding) if curve.pools.prefill_workers else None,
+        requests=float(timing.decoding) if curve.is_disaggregated else None,
     )
     return TokenTime(step=step, tokens_per_step=float(work.gained))
 

@@ -263,6 +263,8 @@ class Pilot(Frozen):
     """The precision that it ran at."""
     concurrency: Annotated[int | None, CONCURRENCY] = None
     """Requests served at once."""
+    disaggregated: bool = False
+    """Whether the serving replica had separate pools for prefill and decoding. `chips` counts both."""
     tokens_per_second: Annotated[float | None, TOKEN_RATE] = None
     """Tokens trained, or output tokens served, by all those chips."""
     ttft_ms: Annotated[float | None, FIRST_TOKEN_LATENCY] = None

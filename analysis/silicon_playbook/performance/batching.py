@@ -92,8 +92,10 @@ def disaggregated(
     prompt = prefill(chip, load, worker, fitted)
     lanes = pools.prefill_workers * worker.groups * worker.pp
     between_prompts = 1 / prompts_per_second(load, pools, prompt, fitted)
-    is_near = pools.chips(replica) <= chip.domain
-    link = np.where(is_near, chip.scale_up * fitted["link"], chip.scale_out * fitted["scale_out_link"])
+    span = pools.chips(replica)
+    link = chip.link(span) * np.where(
+        span <= np.maximum(chip.node, chip.domain), fitted["link"], fitted["scale_out_link"]
+    )
     ttft_parts = {
         "intake": fitted["request_ms"] / 1e3,
         "prefill": prompt.alone,

@@ -16,6 +16,7 @@ LEAST_RUNS = 3
 LEAST_SOURCES = 4
 NEAR = 2.0
 """A setting is like its platform's runs up to this multiple of their chips, parameters and length."""
+ELSEWHERE = "a platform with no runs"
 
 
 class Level(IntEnum):
@@ -33,7 +34,7 @@ class Support:
     doublings: Values
     """How far the setting lies beyond those runs."""
     few_sources: bool = False
-    """Whether the accelerator's runs are on a platform with too few sources to check one against another."""
+    """Whether its platform has too few sources to check one against another."""
     settings: tuple[str, ...] = ()
     """Its names in `Calibration.widenings`."""
 
@@ -70,7 +71,7 @@ def support_for(
     own, platform = map(calibration.fits[name].evidence.get, evidence_keys(accelerator))
     kind = "experts" if model.is_moe else "dense"
     if platform is None:
-        return Support(Level.NOWHERE, np.zeros(np.shape(chips)), settings=(kind,))
+        return Support(Level.NOWHERE, np.zeros(np.shape(chips)), True, (kind, f"{kind} on {ELSEWHERE}"))
     is_thin = platform.sources < LEAST_SOURCES
     level = Level.THINLY_ON_PLATFORM if is_thin else Level.WIDELY_ON_PLATFORM
     most_chips: float = platform.most_chips
@@ -87,4 +88,4 @@ def support_for(
     doublings: Values = sum(np.log2(np.maximum(ratio / NEAR, 1)) for ratio in ratios)
     doublings += calibration.assume("doublings_for_a_new_kind") * is_new_kind
     settings = (kind, f"{kind} on {evidence_keys(accelerator)[1]}")
-    return Support(level, doublings, is_thin and level == Level.ON_ACCELERATOR, settings)
+    return Support(level, doublings, is_thin, settings)

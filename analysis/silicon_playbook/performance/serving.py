@@ -25,7 +25,7 @@ from silicon_playbook.performance.serving_load import (
     load_of,
     weight_bytes,
 )
-from silicon_playbook.performance.serving_replicas import disaggregated_layouts, usual_replicas
+from silicon_playbook.performance.serving_replicas import WIDEST_PLAIN_SPAN, disaggregated_layouts, usual_replicas
 from silicon_playbook.performance.serving_step import prefill
 from silicon_playbook.performance.weights import precisions_to_serve
 
@@ -89,6 +89,20 @@ class ReplicaCurve(_Speeds):
     @property
     def replica(self) -> Replica:
         return Replica(self.tp, self.pp, max(self.ep // self.tp, 1))
+
+    @property
+    def is_disaggregated(self) -> bool:
+        return bool(self.pools.prefill_workers)
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether either kind of worker spreads the experts wide."""
+        return bool(max(self.ep, self.pools.prefill_groups) > WIDEST_PLAIN_SPAN)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a team that declines the complex layouts could still run it."""
+        return not (self.is_disaggregated or self.is_wide)
 
     @property
     def layout(self) -> tuple[Precision, Replica, Pools]:

@@ -55,6 +55,7 @@ def disaggregated_layouts(server: Server, job: ServingJob, sizes: list[Replica])
     if not (job.disaggregation and is_large and published and published.disaggregated):
         return []
     split_layers, split_experts = ([size for size in sizes if (size.groups > 1) == apart] for apart in (False, True))
+    split_experts = [size for size in split_experts if size.tp == 1]
     layouts = [
         (decoder, Pools(decode_workers, prefill_workers, *worker))
         for decoder, worker, (prefill_workers, decode_workers) in product(

@@ -161,7 +161,15 @@ class Disaggregation(Frozen):
     decode: WorkerPool
     transfer_gb: float
     """The KV cache of one prompt, which goes from the first pool to the second."""
-    within_scale_up_domain: bool
+
+
+class ComplexLayout(Frozen):
+    """Separate pools or wide expert parallelism, which a team must be able to run."""
+
+    declined_by: tuple[str, ...]
+    """The workload's keys that rule out what it uses."""
+    plain_over_chosen: float | None
+    """Chips for each request with neither, on the same accelerator. None if no such layout meets the limits."""
 
 
 class ServingDetail(Frozen):
@@ -192,6 +200,7 @@ class ServingDetail(Frozen):
     share_of_chip: float = 1.0
     """Of its time, where several models share one chip. Every speed but the floor is then at that share."""
     disaggregation: Disaggregation | None = None
+    complex_layout: ComplexLayout | None = None
     ttft_parts_ms: dict[str, float] = {}
     """Empty for a network that is not a language model, and in records made before it was kept."""
     scale_up_domain: int | None = None

@@ -31,6 +31,8 @@ def _lines(trial: Trial, with_checks: bool) -> Iterator[str]:
             yield f"precision: {placement.precision}"
         if placement.serving:
             yield f"concurrency: {placement.serving.concurrency}"
+        if placement.serving and placement.serving.disaggregation:
+            yield "disaggregated: true"
     yield "# Uncomment and fill in:"
     if trial.tokens_per_second is not None:
         real = "  # over wall time, with your own data and evaluations" if placement.training else ""

@@ -9,7 +9,7 @@ import numpy as np
 
 from silicon_playbook.inputs.calibration import METRIC_NAMES, Calibration, Metric
 from silicon_playbook.inputs.ranges import Z_90
-from silicon_playbook.performance.evidence import Level, support_for
+from silicon_playbook.performance.evidence import ELSEWHERE, Level, support_for
 from silicon_playbook.performance.runs.cases import Case
 from silicon_playbook.performance.runs.predict import predict_cases
 
@@ -56,6 +56,12 @@ def fit_intervals(folds: Sequence[HeldOut]) -> Intervals:
             found = max(_covering([one.log_sigma for one in own]), 0.5)
             widenings[setting][metric] = factor = round(found ** (groups / (groups + GROUPS_TO_TRUST)), 3)
             left += [one._replace(log_sigma=one.log_sigma / factor) for one in own]
+    # A platform with no runs is taken to be as hard to predict as the hardest with some.
+    for setting, factors in list(widenings.items()):
+        kind, _, platform = setting.partition(" on ")
+        for metric, factor in factors.items() if platform else ():
+            elsewhere = widenings[f"{kind} on {ELSEWHERE}"]
+            elsewhere[metric] = max(elsewhere.get(metric, 1.0), factor)
     return Intervals(log_sigmas, dict(widenings))
 
 

@@ -11,6 +11,7 @@ from silicon_playbook.present.prices import dependences, not_yet_or_not_for_long
 from silicon_playbook.present.report import Report
 from silicon_playbook.present.summary.actions import unused
 from silicon_playbook.present.summary.figures import edge_over, net_of
+from silicon_playbook.present.summary.layouts import complex_layout
 from silicon_playbook.present.summary.models import beyond_contexts, of_models
 from silicon_playbook.present.summary.plan import timings
 from silicon_playbook.result.checklists import Risk
@@ -50,6 +51,7 @@ def cautions(report: Report) -> list[str]:
         _sales(report, best),
         _doubtful_claims(report),
         *of_models(report, best),
+        *map(complex_layout, best.placements),
         *report.result.quotes_to_get,
         _no_rival(report),
     ]

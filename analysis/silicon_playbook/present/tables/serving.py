@@ -14,7 +14,7 @@ from silicon_playbook.performance.serving_load import usual_kv_precision
 from silicon_playbook.present.report import Report
 from silicon_playbook.present.tables.fleets import FLEET_COLUMNS, Fleet, fleets_in_view, indexed
 from silicon_playbook.result.costs import UnitCost
-from silicon_playbook.result.performance import DecodeStep, LayerCrossing, SpeedPoint, TokenTime
+from silicon_playbook.result.performance import DecodeStep, LayerCrossing, ServingDetail, SpeedPoint, TokenTime
 from silicon_playbook.result.plans import Placement
 from silicon_playbook.result.tables.frames import columns_of, frame
 
@@ -111,6 +111,29 @@ class ServingTables:
         return indexed(rows, "replica", {"part": str, "ms": float})
 
     @property
+    def worker_pools(self) -> pd.DataFrame:
+        """By `replica`, for a language model on chips: a row for its one pool, or one each for prefill and decoding."""
+        rows = (
+            {"replica": replica, "scale_up_domain": placement.serving.scale_up_domain} | pool
+            for replica, (placement, _), terms in self._replicas()
+            if placement.serving and placement.chips and terms.step and placement.serving.ttft_parts_ms
+            for pool in _pools(placement.serving, placement.chips_per_replica or 1)
+        )
+        counts = ("workers", "chips_per_worker", "tensor", "pipeline", "expert", "scale_up_domain", "transfer_gb")
+        return indexed(rows, "replica", {"stage": str, **dict.fromkeys(counts, float)})
+
+    @property
+    def first_token_parts(self) -> pd.DataFrame:
+        """By `replica`: the `ms` to the first token, by `part`."""
+        rows = (
+            {"replica": replica, "part": part, "ms": ms}
+            for replica, (placement, _), _ in self._replicas()
+            if placement.serving and placement.chips
+            for part, ms in placement.serving.ttft_parts_ms.items()
+        )
+        return indexed(rows, "replica", {"part": str, "ms": float})
+
+    @property
     def load_curves(self) -> pd.DataFrame:
         """Each `replica`'s speed and cost at every `concurrency`."""
         rows = (
@@ -163,6 +186,15 @@ class ServingTables:
         }
 
 
+def _pools(detail: ServingDetail, chips: int) -> list[dict[str, object]]:
+    if not (split := detail.disaggregation):
+        return [{"stage": "both", "workers": 1, "chips_per_worker": chips, **detail.layout}]
+    return [
+        {"stage": "prefill", **vars(split.prefill), **split.prefill.layout, "transfer_gb": split.transfer_gb},
+        {"stage": "decode", **vars(split.decode), **split.decode.layout},
+    ]
+
+
 def _unit_cost(placement: Placement) -> UnitCost | None:
     costs = {cost.id: cost for cost in placement.unit_costs}
     return next((costs[name] for name in _UNIT_COSTS if name in costs), None)
@@ -205,7 +237,7 @@ def _load(report: Report, placement: Placement) -> dict[str, object]:
         return {"stages": _terms(placement).chips, "groups": 1, "share_of_chip": 1, **spread}
     return vars(detail) | {
         "stages": detail.layout["pipeline"],
-        "groups": (placement.chips_per_replica or 1) / (detail.layout["tensor"] * detail.layout["pipeline"]),
+        "groups": (_terms(placement).chips or 1) / (detail.layout["tensor"] * detail.layout["pipeline"]),
         "layout": formats.layout(detail.layout),
         "stored_weights_gb": detail.weights_gb,
         "tpot_p10_ms": detail.tpot_interval_ms.low,

@@ -111,7 +111,8 @@ def _speculation(replica: Any) -> Html:
     return blocks.callout(
         "These figures count on speculative decoding",
         blocks.paragraph(
-            "A draft model proposes several tokens for each read of the weights, so it can beat the floor.",
+            "Several tokens are drafted for each read of the weights, by a small model or by this one’s own layers.",
+            "That can beat the floor.",
             f"Without it, a token takes {formats.milliseconds(replica.tpot_without_speculation_ms)} "
             f"on {replica.fleet}.",
         ),
