@@ -106,12 +106,28 @@ def test_every_bad_row_is_named_with_its_line(tmp_path):
     table = "accelerator,model,chips,seq_len\nh2000,gpt2,8,1\nh200,gpt2,-8,1\nh200,mystery,8,1\nh200,gpt2,8,long"
     with pytest.raises(InputError) as caught:
         read(tmp_path / "a.csv", table)
-    assert [(one.line, one.key) for one in caught.value.problems] == [
-        (2, "accelerator"),
-        (3, "chips"),
-        (4, "model"),
-        (5, "seq_len"),
-    ]
+    assert [(one.line, one.key) for one in caught.value.problems] == [(3, "chips"), (5, "seq_len")]
+
+
+def test_a_run_on_what_is_not_known_is_left_out_and_the_rest_are_read(tmp_path):
+    warnings, unknown = [], "accelerator,model,seq_len\nmaia-9,gpt2,1\nhailo-8l,gpt2,1\nh200,mystery,1\n"
+    (run,) = read(tmp_path / "a.csv", unknown + "h200,gpt2,1", warnings)
+    assert run.id == "line 5"
+    said = ("line 2: accelerator: the run is left out: unknown", "Hailo-8L lacks a figure", "give its params_b")
+    assert all(words in warning for words, warning in zip(said, warnings, strict=True))
+    with pytest.raises(InputError, match="unknown accelerator 'maia-9'"):
+        read(tmp_path / "a.csv", unknown)
+
+
+@pytest.mark.parametrize(
+    ("cells", "pools"),
+    [("yes,24,8,", (24, 8, 16)), (",,8,16", (24, 8, 16)), ("yes,24,,", (24, None, None)), ("no,24,8,16", None)],
+)
+def test_any_two_counts_of_chips_give_the_pools(tmp_path, cells, pools):
+    header = "accelerator,model,disaggregated,chips,prefill_chips,decode_chips\n"
+    (run,) = read(tmp_path / "a.csv", f"{header}b200,deepseek-r1,{cells}")
+    assert ((run.chips, run.prefill_chips, run.decode_chips) if run.disaggregated else None) == pools
+    assert all(0 < one.predicted < 1e7 for one in predict_runs([run], load_calibration()))
 
 
 @pytest.mark.parametrize(

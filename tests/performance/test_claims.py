@@ -47,3 +47,7 @@ def test_an_sram_machine_is_held_to_its_own_published_speed(accelerators, models
         check_serving_claim(accelerators["cs-3"], job, "bf16", 4, rate, 1, calibration).verdict for rate in (400, 5000)
     ]
     assert verdicts == ["plausible", "above-published"]
+
+
+def test_no_published_run_passes_a_limit_of_physics(calibration):
+    assert max(calibration.best_shares.values()) < 1

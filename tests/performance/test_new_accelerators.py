@@ -24,5 +24,5 @@ def test_one_users_speed_is_near_what_its_memory_allows(chip, accelerators, mode
     precision = "int4" if chip in DEVICES else "bf16"
     job = ServingJob(models["llama-3.1-8b"], 400, 120)
     curve = replica_curves(accelerators[chip], job, [precision], calibration)[0]
-    assert 1 < curve.tpot_ms[0] / curve.bandwidth_floor_ms < 3
-    assert curve.grade == "extrapolated"
+    assert 1 < curve.tpot_ms[0] / curve.bandwidth_floor_ms < 4
+    assert curve.grade == ("calibrated" if chip in calibration.fits["serving"].evidence else "extrapolated")

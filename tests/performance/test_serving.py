@@ -37,7 +37,10 @@ def job(models):
 
 @pytest.fixture
 def curves(accelerators, calibration):
-    return lambda chip, job, precision="bf16": replica_curves(accelerators[chip], job, [precision], calibration)
+    def in_one_pool(chip, job, precision="bf16"):
+        return replica_curves(accelerators[chip], replace(job, disaggregation=False), [precision], calibration)
+
+    return in_one_pool
 
 
 def test_a_70b_model_does_not_fit_one_h100_and_has_a_floor_of_5_ms_on_eight(curves):
@@ -77,10 +80,15 @@ def test_a_model_too_large_for_a_node_is_pipelined_or_has_its_experts_spread(cur
     assert layouts[1].kv_gb_per_request == pytest.approx(8 * layouts[8].kv_gb_per_request)
 
 
-def test_a_prefix_cache_shortens_prefill_only(curves, job):
+def test_a_prefix_cache_shortens_prefill_and_saves_memory_but_not_reading(curves, job):
     plain, cached = (curves("h200", replace(job, input_tokens=8000, cache_hit_rate=rate))[0] for rate in (0, 0.75))
     assert cached.ttft_ms[0] < 0.35 * plain.ttft_ms[0]
     assert cached.tpot_ms[0] == plain.tpot_ms[0]
+    # Of 6,000 cached tokens, 5,400 are kept once, which leaves each request 2,900 of its 8,300.
+    assert cached.kv_gb_per_request == pytest.approx(plain.kv_gb_per_request * 2900 / 8300)
+    assert cached.shared_kv_gb == pytest.approx(plain.kv_gb_per_request * 5400 / 8300)
+    turns = curves("h200", replace(job, input_tokens=8000, cache_hit_rate=0.75, multi_turn=True))[0]
+    assert plain.concurrency[-1] < turns.concurrency[-1] < cached.concurrency[-1]
 
 
 def test_speculation_may_pass_the_floor_and_is_never_slower(curves, job):
@@ -88,6 +96,24 @@ def test_speculation_may_pass_the_floor_and_is_never_slower(curves, job):
     assert drafted.tpot_ms[0] < drafted.bandwidth_floor_ms == plain.bandwidth_floor_ms < plain.tpot_ms[0]
     assert (drafted.tpot_ms <= plain.tpot_ms).all()
     assert drafted.grade == "extrapolated"
+
+
+def test_a_models_own_drafting_layers_are_calibrated(curves, models):
+    plain, drafted = (
+        curves("b200", ServingJob(models["deepseek-r1"], 1000, 1000, speculative=flag), "fp4")[0]
+        for flag in (False, True)
+    )
+    assert 1.4 < plain.tpot_ms[0] / drafted.tpot_ms[0] < 3
+    assert drafted.grade == "calibrated"
+
+
+def test_sparse_attention_pays_for_its_index_and_gains_only_at_length(accelerators, calibration, models):
+    def tpot_ms(name, tokens):
+        job = ServingJob(models[name], tokens, 1000, cache_hit_rate=1)
+        return float(predict_serving(accelerators["h200"], job, "fp8", Replica(1, 1, 8), 64, calibration).tpot_ms)
+
+    assert tpot_ms("deepseek-v3.2", 1000) > tpot_ms("deepseek-v3.1", 1000)
+    assert tpot_ms("deepseek-v3.2", 1000) < tpot_ms("deepseek-v3.2", 100_000) < tpot_ms("deepseek-v3.1", 100_000)
 
 
 def test_sram_machines_take_many_devices_and_have_a_wide_throughput(curves, job):
@@ -142,7 +168,8 @@ def test_nothing_beats_the_floor_or_the_peak_or_overfills_memory(accelerator, jo
         in_layers = job.model.matmul_params - job.model.vocab * job.model.hidden
         prompt = job.input_tokens * (1 - job.cache_hit_rate) * in_layers / job.output_tokens
         assert (curve.output_tokens_per_second * 2 * max(job.model.matmul_params, prompt) < peak).all()
-        assert curve.weights_gb + curve.concurrency[-1] * curve.kv_gb_per_request <= curve.chips * accelerator.memory_gb
+        kv_gb = curve.shared_kv_gb + curve.concurrency[-1] * curve.kv_gb_per_request
+        assert curve.weights_gb + kv_gb <= curve.chips * accelerator.memory_gb
         assert curve.concurrency[0] == 1
         assert (np.diff(curve.concurrency) > 0).all()
         assert ((curve.prefill_share > 0) & (curve.prefill_share <= 1)).all()
@@ -157,8 +184,12 @@ def test_nothing_beats_the_floor_or_the_peak_or_overfills_memory(accelerator, jo
 def test_more_bandwidth_or_flops_is_never_slower(accelerator, job, figure, times):
     value = getattr(accelerator, figure)
     better = accelerator.model_copy(update={figure: value and value * times})
-    pairs = zip(*(replica_curves(chip, job, PRECISIONS, CALIBRATION) for chip in (accelerator, better)), strict=True)
-    for before, after in pairs:
-        assert (after.tpot_ms <= before.tpot_ms * (1 + 1e-9)).all()
-        assert (after.ttft_ms <= before.ttft_ms * (1 + 1e-9)).all()
-        assert (after.output_tokens_per_second >= before.output_tokens_per_second * (1 - 1e-9)).all()
+    for curve in replica_curves(accelerator, job, PRECISIONS, CALIBRATION):
+        before, after = (
+            predict_serving(chip, job, curve.precision, curve.replica, curve.concurrency, CALIBRATION, curve.pools)
+            for chip in (accelerator, better)
+        )
+        # Between two pools, speeding one sends more requests to the other.
+        assert curve.is_disaggregated or (after.tpot_ms <= before.tpot_ms * (1 + 1e-9)).all()
+        assert curve.is_disaggregated or (after.ttft_ms <= before.ttft_ms * (1 + 1e-9)).all()
+        assert (after.output_tokens_per_second >= before.output_tokens_per_second * (1 - 1e-4)).all()

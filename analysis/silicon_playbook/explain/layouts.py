@@ -1,8 +1,11 @@
 """How a serving replica is laid out, and what a plainer layout would take."""
 
-from silicon_playbook.demand.replicas import Replica, capacity, fast_enough, serving_job
+from silicon_playbook.demand.batch import planned_batch_chips
+from silicon_playbook.demand.replicas import Replica, fast_enough, serving_job
+from silicon_playbook.demand.serving import Deployment, planned_chips
 from silicon_playbook.formulas.units import GIGA
 from silicon_playbook.inputs.model import Model
+from silicon_playbook.inputs.workloads import BatchWorkload
 from silicon_playbook.performance import serving_load
 from silicon_playbook.result.performance import ComplexLayout, Disaggregation, WorkerPool
 from silicon_playbook.scenario.limits import Rejection
@@ -32,13 +35,15 @@ def complex_layout(replica: Replica, scenario: Scenario) -> ComplexLayout | None
     if curve.is_plain:
         return None
 
-    def chip_seconds(one: Replica) -> float:
-        return scenario.at_confidence(one.curve.chips / capacity(one, scenario).requests_per_second)
+    def chips(one: Replica) -> float:
+        if isinstance(one.workload, BatchWorkload):
+            return float(planned_batch_chips(one, scenario).max())
+        return float(planned_chips(Deployment((one,)), scenario).max())
 
-    others = fast_enough(replica.held_to or replica.workload, replica.accelerator, None, scenario)
+    others = fast_enough(replica.workload, replica.accelerator, None, scenario)
     plain = [] if isinstance(others, Rejection) else [one for one in others if one.curve.is_plain]
     keys = {"disaggregation": curve.is_disaggregated, "wide_expert_parallelism": curve.is_wide}
     return ComplexLayout(
         declined_by=tuple(key for key, is_used in keys.items() if is_used),
-        plain_over_chosen=min(map(chip_seconds, plain)) / chip_seconds(replica) if plain else None,
+        plain_over_chosen=min(map(chips, plain)) / chips(replica) if plain else None,
     )

@@ -25,7 +25,7 @@ from silicon_playbook.performance.coefficients import (
     traits_of_experts,
     traits_of_model,
 )
-from silicon_playbook.performance.evidence import support_for
+from silicon_playbook.performance.evidence import LEAST_RUNS, evidence_keys, support_for
 from silicon_playbook.performance.serving_load import Pools, Replica, ServingJob, ServingLoad
 
 TimingModel: TypeAlias = Callable[[Chip, ServingLoad, Replica, Pools, Traffic, Coefficients], Timing]
@@ -45,6 +45,12 @@ class Server:
     tflops: float
     chip: Chip
     fitted: Coefficients
+
+    @property
+    def disaggregated_runs(self) -> int:
+        """Published on its platform."""
+        published = self.calibration.fits[self.fit_name].evidence.get(evidence_keys(self.accelerator)[1])
+        return published.disaggregated if published else 0
 
     def timing_model(self, pools: Pools) -> TimingModel:
         if self.fit_name == "sram":
@@ -71,10 +77,10 @@ class Server:
         support = support_for(self.fit_name, self.accelerator, job.model, *reach, calibration)
         # The published runs draft with a model's own multi-token layers, and disaggregate only mixtures of experts.
         drafts_anew = job.speculative and (is_sram or not job.model.draft_layers)
-        splits_anew = is_disaggregated and not job.model.is_moe
+        splits_anew = is_disaggregated and not (job.model.is_moe and self.disaggregated_runs >= LEAST_RUNS)
         unlike = math.hypot(
             calibration.assume("draft_log_sigma" if drafts_anew else "mtp_log_sigma") * job.speculative,
-            calibration.assume("dense_disaggregation_log_sigma") * splits_anew,
+            calibration.assume("new_disaggregation_log_sigma") * splits_anew,
         )
         is_new_shape = is_sram and not sram.was_measured(self.accelerator, job, calibration)
         more: dict[Metric, float] = {

@@ -8,7 +8,6 @@ import numpy as np
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance import sram
 from silicon_playbook.performance.chip import most_joined_chips
-from silicon_playbook.performance.evidence import evidence_keys
 from silicon_playbook.performance.server import Server
 from silicon_playbook.performance.serving_load import Pools, Replica, ServingJob, kv_capacity, load_of
 
@@ -49,10 +48,8 @@ def usual_replicas(server: Server, job: ServingJob) -> list[Replica]:
 
 def disaggregated_layouts(server: Server, job: ServingJob, sizes: list[Replica]) -> list[tuple[Replica, Pools]]:
     """Each of those sizes as a decoding worker, beside the smallest prefill workers, by rising size."""
-    calibration = server.calibration
-    published = calibration.fits[server.fit_name].evidence.get(evidence_keys(server.accelerator)[1])
-    is_large = job.model.total_params >= calibration.assume("least_disaggregated_params")
-    if not (job.disaggregation and is_large and published and published.disaggregated):
+    is_large = job.model.total_params >= server.calibration.assume("least_disaggregated_params")
+    if not (job.disaggregation and is_large and server.disaggregated_runs):
         return []
     split_layers, split_experts = ([size for size in sizes if (size.groups > 1) == apart] for apart in (False, True))
     split_experts = [size for size in split_experts if size.tp == 1]

@@ -106,7 +106,7 @@ def prefill(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficient
     nodes = np.maximum(replica.tp * replica.groups / chip.domain, 1)
     copies = nodes * share_of_experts_read(1 / nodes, np.maximum(load.experts_per_token, 1))
     reducing, sending = _exchange_seconds(chip, load, replica, copies, fitted)
-    exchanging = reducing + sending - _hidden(sending, trunk + attention + experts, fitted)
+    exchanging = reducing + sending - _hidden(sending, trunk + attention, fitted)
     attending = load.prefill_tokens * (trunk + attention + exchanging) + _head_seconds(chip, load, replica, fitted)
     in_experts = load.prefill_tokens * experts
     lone_work = attending + in_experts / replica.groups

@@ -169,7 +169,7 @@ class ComplexLayout(Frozen):
     declined_by: tuple[str, ...]
     """The workload's keys that rule out what it uses."""
     plain_over_chosen: float | None
-    """Chips for each request with neither, on the same accelerator. None if no such layout meets the limits."""
+    """The peak chips with neither, on the same accelerator. None if no such layout meets the limits."""
 
 
 class ServingDetail(Frozen):

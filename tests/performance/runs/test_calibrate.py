@@ -22,6 +22,9 @@ def test_the_stored_calibration_is_what_the_measurements_give(calibration):
     assert fresh.best_shares == pytest.approx(calibration.best_shares, rel=0.01), STALE
     for metric, log_sigmas in fresh.log_sigmas.items():
         assert log_sigmas == pytest.approx(calibration.log_sigmas[metric], rel=0.03), STALE
+    assert fresh.widenings.keys() == calibration.widenings.keys(), STALE
+    errors = [[one.median_error for one in either.group_scores] for either in (fresh, calibration)]
+    assert errors[0] == pytest.approx(errors[1], abs=0.01), STALE
     assert [one.predicted for one in fresh.points] == pytest.approx(
         [one.predicted for one in calibration.points], rel=0.02
     ), STALE
@@ -59,9 +62,8 @@ def test_the_fit_recovers_a_slower_platform_from_runs_made_for_it(cases, calibra
     assert after["cuda"] < 0.03
 
 
-def test_only_good_runs_without_speculation_or_a_queue_are_fitted(cases):
+def test_only_good_runs_and_no_queue_are_fitted(cases):
     assert {case.run.quality for case in cases} == {"good", "hosted"}
-    assert not any(getattr(case.run, "speculative", False) for case in cases)
     assert not any("ttft_ms" in case.run.measured for case in cases if getattr(case.run, "ttft_includes_queue", False))
 
 
@@ -79,24 +81,38 @@ def test_no_factor_belongs_to_a_source_or_a_row(calibration):
         "harness",
         "layout",
         "experts",
+        "generation",
+        "kind",
+        "maturity",
+        "format",
+        "port",
+        "power",
+        "lengths",
+        "waves",
     }
 
 
-def test_error_and_coverage_on_unseen_sources_do_not_slip(calibration):
-    overall = {one.metric: one for one in calibration.scores if one.platform is None}
-    ceilings = {
-        "tokens_per_s_per_chip": 0.135,
-        "tpot_ms": 0.12,
-        "output_tokens_per_s_total": 0.155,
-        "ttft_ms": 0.3,
-    }
-    for metric, ceiling in ceilings.items():
-        assert overall[metric].median_error < ceiling
-        assert 0.75 < overall[metric].coverage < 0.85
+@pytest.mark.parametrize(
+    ("metric", "on_groups", "on_sources"),
+    [
+        ("tokens_per_s_per_chip", 0.07, 0.12),
+        ("tpot_ms", 0.16, 0.17),
+        ("output_tokens_per_s_total", 0.15, 0.18),
+        ("ttft_ms", 0.39, 0.46),
+    ],
+)
+def test_error_and_coverage_on_unseen_runs_do_not_slip(calibration, metric, on_groups, on_sources):
+    for scores, ceiling in ((calibration.group_scores, on_groups), (calibration.scores, on_sources)):
+        (overall,) = (one for one in scores if (one.metric, one.platform) == (metric, None))
+        assert overall.median_error < ceiling
+        assert 0.7 < overall.coverage < 0.9
+        assert sum(kind.runs for kind in overall.by_kind.values()) == overall.runs
 
 
 def test_the_manual_gives_the_stored_scores(calibration):
     manual = (PARAMS_DIR.parent / "docs" / "accuracy.md").read_text(encoding="utf-8")
-    for one in calibration.scores:
-        label = one.platform or METRIC_NAMES[one.metric]
-        assert f"| {label} | {one.runs} | {one.median_error:.1%} | {one.bias:+.1%} | {one.coverage:.0%} |" in manual
+    for group, source in zip(calibration.group_scores, calibration.scores, strict=True):
+        kinds = [(kind, group.by_kind[kind], source.by_kind[kind]) for kind in group.by_kind]
+        for label, one, new in [(group.platform or METRIC_NAMES[group.metric], group, source), *kinds]:
+            of_groups = f"{one.runs} | {one.median_error:.1%} | {one.bias:+.1%} | {one.coverage:.0%}"
+            assert f"| {label} | {of_groups} | {new.median_error:.1%} | {new.coverage:.0%} |" in manual

@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import pytest
 
-from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.runs import TrainingRun
 from silicon_playbook.performance.runs.calibrate import published_runs
 from silicon_playbook.performance.runs.predict import Prediction, predict_runs, score
@@ -53,9 +52,25 @@ def test_requests_beyond_the_kv_cache_wait_in_a_queue(runs, calibration):
     assert figures(many[1:]) == figures(few[1:])
 
 
-def test_hardware_with_no_figures_is_refused_by_name(runs, accelerators, calibration):
-    with pytest.raises(InputError, match="Hailo-8L lacks a figure"):
-        predict_runs([replace(runs[0], accelerator=accelerators["hailo-8l"])], calibration)
+def test_chips_move_between_the_pools_as_the_row_says(runs, calibration):
+    run = next(
+        run for run in runs if run.kind == "disaggregated" and (run.prefill_chips, run.concurrency) == (44, 4301)
+    )
+    (ttft, tpot, rate), (starved_ttft, starved_tpot, starved_rate) = (
+        [one.predicted for one in predict_runs([replace(run, prefill_chips=chips, chips=chips + 16)], calibration)]
+        for chips in (44, 8)
+    )
+    assert starved_ttft > 3 * ttft
+    assert starved_tpot < tpot
+    assert starved_rate < 0.4 * rate
+
+
+def test_a_row_may_say_whether_its_answers_were_of_one_length(runs, calibration):
+    run = next(run for run in runs if run.id == "aiconfigurator-silicon-03")
+    guessed, equal, varied = (
+        predict_runs([replace(run, equal_lengths=flag)], calibration)[0].predicted for flag in (None, True, False)
+    )
+    assert guessed == equal > varied
 
 
 def test_score_gives_median_error_bias_and_coverage(runs):
@@ -63,3 +78,4 @@ def test_score_gives_median_error_bias_and_coverage(runs):
     overall, cuda = score(Prediction(run, "tokens_per_s_per_chip", value, 0.1) for value in (70, 95, 110))
     assert (overall.runs, overall.median_error, overall.bias, overall.coverage) == (3, 0.1, -0.05, 0.6667)
     assert (overall.platform, cuda.platform) == (None, "cuda")
+    assert (overall.by_kind.keys(), overall.by_kind["dense"].runs) == ({"dense"}, 3)

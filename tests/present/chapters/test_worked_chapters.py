@@ -37,6 +37,10 @@ INVENTED = {
         serving(name="windows", model="gpt-oss-120b", input_tokens="6k", cache_hit_rate="40%"),
         consider={**H100, "accelerators": ["b200"]},
     ),
+    "separate pools, wide experts and a sparse index": lambda: case(
+        serving(model="glm-5", average_requests_per_second=200, max_tpot_ms=15, speculative_decoding=True),
+        consider={**H100, "accelerators": ["gb200", "b200"]},
+    ),
     "pilots and a stated speed": lambda: case(
         serving(model="llama-3.1-70b"),
         training(),

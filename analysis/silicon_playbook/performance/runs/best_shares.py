@@ -26,12 +26,12 @@ def _shares(case: Case, calibration: Calibration) -> Iterator[tuple[str, float]]
         yield from ((key, share) for key in share_keys("training", "dense peak", chip, case.precision))
     elif isinstance(run, ServingRun) and measured.keys() - {"ttft_ms"}:
         concurrency = run.concurrency or int(calibration.assume("most_concurrency"))
-        # With a queue, fewer requests were running than the row's concurrency.
-        if run.ttft_includes_queue:
+        # With a queue, fewer requests were running than the row's concurrency. A draft gains more than a read's worth.
+        if run.ttft_includes_queue or run.speculative:
             return
-        rate = (
-            1e3 * concurrency / measured["tpot_ms"] if "tpot_ms" in measured else measured["output_tokens_per_s_total"]
-        )
+        rate = measured.get("output_tokens_per_s_total", 0.0)
+        if "tpot_ms" in measured and not run.disaggregated:
+            rate = 1e3 * concurrency / measured["tpot_ms"]
         requests = serving_cases.job_of(run, calibration)
         for measure, share in serving_shares(chip, requests, case.precision, case.chips, rate, concurrency).items():
             yield from ((key, share) for key in share_keys("serving", measure, chip, case.precision))

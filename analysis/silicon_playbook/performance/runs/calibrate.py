@@ -58,18 +58,19 @@ def calibrate(progress: Callable[[Sequence[list[Case]]], Iterable[list[Case]]] =
     blank = unfitted(priors)
     cases = cases_of([replace(run, measured=usable(run)) for run in published_runs() if usable(run)], blank)
     of_sources, of_groups = _folds(cases, lambda run: (run.family,)), _folds(cases, lambda run: run.group)
-    held_out: list[HeldOut] = []
+    whole, held_out = refit(blank, cases, priors, priors.fits), list[HeldOut]()
     for own in progress(of_sources + of_groups):
         ids = {case.run.id for case in own}
         others = [case for case in cases if case.run.id not in ids]
-        held_out.append(HeldOut(own, refit(blank, others, priors, {case.fit_name for case in own})))
+        fitted = refit(blank, others, priors, {case.fit_name for case in own})
+        held_out.append(HeldOut(own, _with_sources_of(whole, fitted)))
     # A team's own stack is like a known source's in some ways and new in others, so both errors set the intervals.
     intervals = fit_intervals(held_out)._asdict()
     by_source, by_group = (
         [one for own, fitted in folds for one in predict_cases(own, fitted.model_copy(update=intervals))]
         for folds in (held_out[: len(of_sources)], held_out[len(of_sources) :])
     )
-    return refit(blank, cases, priors, priors.fits).model_copy(
+    return whole.model_copy(
         update={
             **intervals,
             "points": tuple(_point(one, one.measured) for one in by_source if one.measured),
@@ -87,6 +88,16 @@ def _folds(cases: Sequence[Case], key: Callable[[Run], tuple[str, ...]]) -> list
         together[case.fit_name, *key(case.run)].append(case)
     in_turn = sorted(together, key=lambda name: (name[0], together[name][0].run.accelerator.platform, name))
     return [[case for name in in_turn[fold::FOLDS] for case in together[name]] for fold in range(FOLDS)]
+
+
+def _with_sources_of(whole: Calibration, fold: Calibration) -> Calibration:
+    """Else the doubt that is assumed for few sources would cover a fold's errors, and be missing from the whole fit."""
+    fits = {}
+    for name, fit in fold.fits.items():
+        sources = {key: {"sources": one.sources} for key, one in whole.fits[name].evidence.items()}
+        evidence = {key: one.model_copy(update=sources[key]) for key, one in fit.evidence.items()}
+        fits[name] = fit.model_copy(update={"evidence": evidence})
+    return fold.model_copy(update={"fits": fits})
 
 
 def unfitted(priors: Priors) -> Calibration:

@@ -3,6 +3,8 @@
 from silicon_playbook import formats
 from silicon_playbook.result.plans import Placement
 
+_NOTABLE = 1.05
+
 
 def complex_layout(placement: Placement) -> str | None:
     detail = placement.serving
@@ -18,10 +20,10 @@ def complex_layout(placement: Placement) -> str | None:
     }
     if ratio is None:
         plain = "No plain layout meets the limits on that accelerator"
-    elif ratio > 1:
-        plain = f"A plain layout takes about {formats.number(ratio, 2)} times the chips for each request"
+    elif ratio >= _NOTABLE:
+        plain = f"A plain layout takes about {formats.number(ratio, 2)} times the chips"
     else:
-        plain = "A plain layout takes about as many chips for each request"
+        plain = "A plain layout takes about as many chips"
     return (
         f"The sizing of {formats.quoted(placement.workload)} on {placement.accelerator_name} counts on "
         f"{formats.listing(ways[key] for key in keys)}. {plain}. "
