@@ -32,3 +32,13 @@ def test_validate_alone_shows_the_error_on_unseen_sources(tmp_path):
 
 def test_calibrate_checks_its_output_before_it_starts(tmp_path):
     assert "folder does not exist" in playbook(tmp_path, "calibrate", "--output", "no/fit.json", status=2).stderr
+
+
+def test_predict_passes_over_an_unknown_chip_and_warns_of_a_run_that_cannot_fit(tmp_path):
+    rows = "id,accelerator,chips,model,seq_len\nodd,maia-9,8,gpt2,1024\nbig,h100-sxm,1,llama-3.1-70b,1024\n"
+    (tmp_path / "runs.csv").write_text(rows + "fine,h100-sxm,64,llama-3.1-70b,1024\n", encoding="utf-8")
+    ran = playbook(tmp_path, "predict", "runs.csv")
+    assert [line.partition(",")[0] for line in ran.stdout.splitlines()] == ["id", "big", "fine"]
+    said = " ".join(ran.stderr.split())
+    assert "left out: unknown accelerator 'maia-9'" in said
+    assert said.count("the model needs at least") == said.count("big: the model needs at least 423 GB") == 1

@@ -103,6 +103,35 @@ def test_only_a_pilot_of_two_pools_measures_two_pools():
     assert measured[0].pilot_ratio == pytest.approx(1, abs=0.1)
 
 
+def test_a_fast_pilot_of_two_pools_does_not_speed_one():
+    fast = {
+        "accelerator": "gb200",
+        "workload": "serve",
+        "chips": 40,
+        "tokens_per_second": 90_000,
+        "disaggregated": True,
+    }
+    piloted = report(pilots=(tuple(fast.items()),), disaggregation=False).result
+    assert piloted.plans[0].placements[0].chips == placed(disaggregation=False).chips
+    assert any("sets no speed: it had separate pools" in warning for warning in piloted.warnings)
+
+
+def test_a_pilot_of_one_pool_can_slow_two_but_not_speed_them():
+    def ratios(tpot_ms):
+        pilot = {"accelerator": "gb200", "workload": "serve", "chips": 8, "tpot_ms": tpot_ms}
+        inputs = report(pilots=(tuple(pilot.items()),)).inputs
+        replicas = replicas_of(inputs.profile.workloads[0], inputs.catalogue.accelerators["gb200"], Scenario(inputs))
+        return {replica.curve.pilot_ratio for replica in replicas if replica.curve.is_disaggregated}
+
+    assert ratios(4) == {1}
+    assert min(ratios(40)) > 2
+
+
+def test_allowing_speculation_never_takes_more_chips():
+    dense = {"chip": "h200", "model": "llama-3.1-70b", "max_tpot_ms": 500}
+    assert placed(**dense, speculative_decoding=True).chips <= placed(**dense).chips
+
+
 def test_the_block_for_a_pilots_results_says_that_it_has_two_pools():
     inputs = quoted(serving(**KIMI | {"max_tpot_ms": 40}), quotes=[quote("mi355x", "reserved-3y", 3)])
     (pilot,) = YAML(typ="safe").load(analyze_inputs(inputs).adoption.pilots_yaml)["pilots"]

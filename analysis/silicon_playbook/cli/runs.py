@@ -87,8 +87,12 @@ def _read(path: Path, workspace: Path) -> "list[TrainingRun | ServingRun]":
     from silicon_playbook.inputs.accelerators import load_accelerators
     from silicon_playbook.inputs.model import load_models
     from silicon_playbook.inputs.runs import read_runs
+    from silicon_playbook.performance.runs.predict import beyond_memory
 
-    return read_runs(path, load_accelerators(workspace), load_models(workspace), warn)
+    runs = read_runs(path, load_accelerators(workspace), load_models(workspace), warn)
+    for reason in filter(None, map(beyond_memory, runs)):
+        warn(f"{path}: {reason}")
+    return runs
 
 
 def _show_held_out(calibration: "Calibration", as_json: bool) -> None:

@@ -46,31 +46,45 @@ def measured_replicas(
     curves: list[ReplicaCurve], pilots: list[Pilot], tpot_limit_ms: float | None, scenario: Scenario
 ) -> list[ReplicaCurve]:
     """Each replica size takes the ratios of the pilot nearest it in scale."""
-
-    def distance(curve: ReplicaCurve, pilot: Pilot) -> float:
-        """One pool says little of two, so a pilot of either never makes the other measured."""
-        is_unlike = pilot.disaggregated != curve.is_disaggregated
-        return float(_doublings(curve.chips, pilot)) + is_unlike * (_DOUBLINGS_STILL_MEASURED + 1)
-
-    def twin_of(pilot: Pilot) -> ReplicaCurve:
-        """Of the layouts that it could have had, the one that its team would have picked for that load."""
-
-        def unlikeness(twin: ReplicaCurve) -> tuple[bool, float, bool, float]:
-            rate = np.interp(_concurrency(pilot, twin, tpot_limit_ms), twin.concurrency, twin.output_tokens_per_second)
-            is_unlike = pilot.disaggregated != twin.is_disaggregated
-            return is_unlike, distance(twin, pilot), pilot.precision not in (None, twin.precision), -float(rate)
-
-        return min(curves, key=unlikeness)
-
-    twins = [(pilot, twin_of(pilot)) for pilot in pilots]
+    twins = [(pilot, twin) for pilot in pilots if (twin := twin_of(pilot, curves, tpot_limit_ms))]
 
     def corrected(curve: ReplicaCurve) -> ReplicaCurve:
-        pilot, twin = min(twins, key=lambda pair: (distance(curve, pair[0]), pair[0].precision != curve.precision))
-        # Another precision runs other kernels, which counts as much as another scale.
-        doublings = np.asarray(distance(curve, pilot) + (curve.precision != twin.precision))
-        return _corrected(curve, twin, pilot, _concurrency(pilot, twin, tpot_limit_ms), doublings, scenario)
+        def unlikeness(pair: tuple[Pilot, ReplicaCurve]) -> tuple[bool, float, bool]:
+            pilot, twin = pair
+            return _is_unlike(curve, twin), float(_doublings(curve.chips, pilot)), pilot.precision != curve.precision
 
-    return [corrected(curve) for curve in curves]
+        pilot, twin = min(twins, key=unlikeness)
+        # Another precision runs other kernels, which counts as much as another scale.
+        doublings = _doublings(curve.chips, pilot) + (curve.precision != twin.precision)
+        measured = _corrected(curve, twin, pilot, _concurrency(pilot, twin, tpot_limit_ms), doublings, scenario)
+        return _only_slowed(curve, measured) if _is_unlike(curve, twin) else measured
+
+    return [corrected(curve) for curve in curves] if twins else curves
+
+
+def twin_of(pilot: Pilot, curves: list[ReplicaCurve], tpot_limit_ms: float | None) -> ReplicaCurve | None:
+    """Of the layouts that a pilot could have had, the fastest at its load. None if none has as many pools."""
+
+    def unlikeness(twin: ReplicaCurve) -> tuple[float, bool, float]:
+        rate = np.interp(_concurrency(pilot, twin, tpot_limit_ms), twin.concurrency, twin.output_tokens_per_second)
+        return float(_doublings(twin.chips, pilot)), pilot.precision not in (None, twin.precision), -float(rate)
+
+    return min((twin for twin in curves if twin.is_disaggregated == pilot.disaggregated), key=unlikeness, default=None)
+
+
+def _is_unlike(curve: ReplicaCurve, twin: ReplicaCurve) -> bool:
+    return (curve.is_disaggregated, curve.is_wide) != (twin.is_disaggregated, twin.is_wide)
+
+
+def _only_slowed(curve: ReplicaCurve, measured: ReplicaCurve) -> ReplicaCurve:
+    """A pilot of another kind of layout vouches for nothing, but bad news about the software still counts."""
+    return replace(
+        curve,
+        ttft_ms=np.maximum(curve.ttft_ms, measured.ttft_ms),
+        tpot_ms=np.maximum(curve.tpot_ms, measured.tpot_ms),
+        pilot_ratio=max(measured.pilot_ratio, 1.0),
+        output_tokens_per_second=np.minimum(curve.output_tokens_per_second, measured.output_tokens_per_second),
+    )
 
 
 def _concurrency(pilot: Pilot, twin: ReplicaCurve, tpot_limit_ms: float | None) -> float:

@@ -1,7 +1,8 @@
 """One copy of a served model, and how many requests it can take within the latency limits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -38,8 +39,7 @@ class Replica:
         curve = self.curve
         peak = peak_tflops(self.accelerator, curve.precision) or peak_tflops(self.accelerator, "int4")
         # Speculation gets several tokens from one read of the weights, so the floor does not bind it.
-        speculates = isinstance(self.workload, ServingWorkload) and self.workload.speculative_decoding
-        of_bandwidth = 0.0 if speculates else curve.bandwidth_floor_ms / float(curve.tpot_ms[0])
+        of_bandwidth = 0.0 if curve.speculates else curve.bandwidth_floor_ms / float(curve.tpot_ms[0])
         tflops = float(curve.output_tokens_per_second[-1]) * flops_per_output_token(self) / TERA
         return min(max(of_bandwidth, tflops / (peak * curve.chips) if peak else 0.0), 1.0)
 
@@ -102,9 +102,12 @@ def serving_job(workload: InferenceWorkload, model: Model) -> ServingJob:
 
 def predicted_replicas(workload: InferenceWorkload, accelerator: Accelerator, scenario: Scenario) -> list[ReplicaCurve]:
     model = workload.model
-    if isinstance(model, Model):
-        return scenario.predicted(replica_curves, accelerator, serving_job(workload, model), workload.precisions)
-    return scenario.predicted(other_replica_curves, accelerator, model, workload.precisions)
+    if not isinstance(model, Model):
+        return scenario.predicted(other_replica_curves, accelerator, model, workload.precisions)
+    # A draft adds doubt, so where it gains little a fleet is smaller for not counting on it.
+    jobs = dict.fromkeys((job := serving_job(workload, model), replace(job, speculative=False)))
+    found = (scenario.predicted(replica_curves, accelerator, job, workload.precisions) for job in jobs)
+    return list(chain.from_iterable(found))
 
 
 @remembered

@@ -167,9 +167,7 @@ def served(pool: Pool, replica: Replica, cost_per_chip_hour: float | None, scena
 
 def _tpot_without_speculation_ms(replica: Replica, concurrency: int, scenario: Scenario) -> float | None:
     workload, curve = replica.workload, replica.curve
-    if not (
-        isinstance(workload, ServingWorkload) and workload.speculative_decoding and isinstance(workload.model, Model)
-    ):
+    if not (curve.speculates and isinstance(workload.model, Model)):
         return None
     plain = replace(serving_job(workload, workload.model), speculative=False)
     calibration = scenario.inputs.catalogue.calibration

@@ -1,5 +1,6 @@
 """The time for a token at one load, in parts, with the terms that it is made of."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from silicon_playbook.demand.replicas import InferenceWorkload, serving_job
@@ -39,8 +40,9 @@ def predicted_at(
     """From the model itself, and not from the points of the curve, so that the terms give the time exactly."""
     model = workload.model
     if isinstance(model, Model):
+        job = replace(serving_job(workload, model), speculative=curve.speculates)
         server = server_of(accelerator, model, curve.precision, calibration)
-        parts_ms, terms, ttft_shares = _decoding(server, serving_job(workload, model), curve, users)
+        parts_ms, terms, ttft_shares = _decoding(server, job, curve, users)
     else:
         parts_ms, terms, ttft_shares = _passing(accelerator, model, curve, users, calibration)
     own = {"chips": int(curve.replica.chips), "precision": curve.precision, "pilot_ratio": curve.pilot_ratio}

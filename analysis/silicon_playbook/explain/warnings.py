@@ -8,6 +8,7 @@ from silicon_playbook.costs.renting import credits_name
 from silicon_playbook.decision.options import fleets_for
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.demand.load import active_span
+from silicon_playbook.demand.replicas import predicted_replicas
 from silicon_playbook.demand.runs import pilot_ratios, training_precision
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.names import unknown
@@ -130,6 +131,10 @@ def _of_pilots(scenario: Scenario) -> Iterator[str]:
             placed = pilot_ratios(workload, accelerator, training_precision(workload, accelerator) or "bf16", scenario)
             if all(pilot is not used for used, _ in placed):
                 yield f"{name} is not used: the model finds no layout of that work on so few chips."
+        if accelerator and pilot.disaggregated and not isinstance(workload, RunWorkload):
+            curves = predicted_replicas(workload, accelerator, scenario)
+            if not any(curve.is_disaggregated for curve in curves):
+                yield f"{name} sets no speed: it had separate pools, and none are tried for that work."
 
 
 def _idle_assumptions(scenario: Scenario) -> Iterator[str]:

@@ -163,5 +163,6 @@ def chips(how_many: int | None, name: str, noun: str = "chip") -> str:
     short = name.removeprefix("NVIDIA ")
     if how_many == 1:
         return f"1 {short}"
-    plural = f"{short}s" if noun == "chip" and re.search(r"[A-Z][0-9]+X?$", short) else f"{short} {noun}s"
+    # An NVL72 is a rack, so its plural would not count chips.
+    plural = f"{short}s" if noun == "chip" and re.search(r"(?<!NV)[A-Z][0-9]+X?$", short) else f"{short} {noun}s"
     return plural if how_many is None else f"{whole(how_many)} {plural}"

@@ -83,6 +83,7 @@ class ReplicaCurve(_Speeds):
     pilot_ratio: float = 1.0
     """What a pilot has multiplied the predicted time for a token by."""
     pools: Pools = ONE_POOL
+    speculates: bool = False
     shared_kv_gb: float = 0.0
     """The prefix that its requests have in common, which is kept beside each request's own cache."""
 
@@ -105,8 +106,8 @@ class ReplicaCurve(_Speeds):
         return not (self.is_disaggregated or self.is_wide)
 
     @property
-    def layout(self) -> tuple[Precision, Replica, Pools]:
-        return self.precision, self.replica, self.pools
+    def layout(self) -> tuple[Precision, Replica, Pools, bool]:
+        return self.precision, self.replica, self.pools, self.speculates
 
 
 @dataclass(frozen=True)
@@ -251,6 +252,7 @@ class _Sweep:
             pp=int(size.pp),
             ep=int(size.tp * size.groups if size.groups > 1 else 1),
             pools=pools,
+            speculates=self.job.speculative,
             bandwidth_floor_ms=float(server.floor_ms(load, size.chips)),
             weights_gb=float(weights) / GIGA,
             kv_gb_per_request=float(own_kv),

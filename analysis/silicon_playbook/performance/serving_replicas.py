@@ -19,8 +19,9 @@ MOST_SIZES = 5
 EXPERT_SPANS = (2, 4, 8, 16, 32, 64, 128)
 WIDEST_PLAIN_SPAN = 8
 """Experts that are shared among more chips than this are spread wide."""
-ATTENTION_TP = 4
-WORKERS = (*((1, count) for count in (1, 2, 3, 4, 6)), *((count, 1) for count in (2, 3, 4, 5, 6, 8, 12, 16)))
+ATTENDING_TOGETHER = ((8, 2), (8, 4), (16, 4), (32, 4), (64, 4))
+"""Chips that share the experts, and how many of them split each request's attention."""
+WORKERS = (*((1, count) for count in (1, 2, 3, 4, 6, 9)), *((count, 1) for count in (2, 3, 4, 5, 6, 8, 12, 16)))
 """Prefill workers and decoding workers."""
 MOST_CHIPS_IN_POOLS = 256
 
@@ -41,8 +42,8 @@ def usual_replicas(server: Server, job: ServingJob) -> list[Replica]:
     widest = min(most, job.model.experts, math.inf if job.wide_expert_parallelism else WIDEST_PLAIN_SPAN)
     found += that_fit(server, job, [Replica(1, 1, span) for span in EXPERT_SPANS if span <= widest])[:MOST_SIZES]
     # A few chips that attend together each read less of the shared weights, which is worth most at tight limits.
-    in_domain = [span for span in EXPERT_SPANS if WIDEST_PLAIN_SPAN < span <= min(widest, joined)]
-    found += that_fit(server, job, [Replica(ATTENTION_TP, 1, span // ATTENTION_TP) for span in in_domain])
+    hybrids = [Replica(tp, 1, span // tp) for span, tp in ATTENDING_TOGETHER if span <= widest and tp <= joined]
+    found += that_fit(server, job, hybrids)
     return sorted(found, key=lambda replica: float(replica.chips))
 
 
@@ -53,10 +54,12 @@ def disaggregated_layouts(server: Server, job: ServingJob, sizes: list[Replica])
         return []
     split_layers, split_experts = ([size for size in sizes if (size.groups > 1) == apart] for apart in (False, True))
     split_experts = [size for size in split_experts if size.tp == 1]
+    # A pipeline decodes no sooner than one of its stages would, so is only for a model that needs one.
+    decoders = [size for size in sizes if size.pp == 1 or split_layers[0].pp > 1]
     layouts = [
         (decoder, Pools(decode_workers, prefill_workers, *worker))
         for decoder, worker, (prefill_workers, decode_workers) in product(
-            sizes, split_layers[:2] + split_experts[:1], WORKERS
+            decoders, split_layers[:2] + split_experts[:1], WORKERS
         )
     ]
     most = min(most_joined_chips(server.accelerator), MOST_CHIPS_IN_POOLS)

@@ -196,7 +196,7 @@ class ServingDetail(Frozen):
     replicas_by_year: tuple[int, ...]
     """At each year's peak, with spares."""
     tpot_without_speculation_ms: float | None
-    """Set only where the profile opts in to speculative decoding, which every other figure then counts on."""
+    """Set only where every other figure counts on speculative decoding, which the profile must allow."""
     share_of_chip: float = 1.0
     """Of its time, where several models share one chip. Every speed but the floor is then at that share."""
     disaggregation: Disaggregation | None = None

@@ -8,14 +8,19 @@ from typing import get_args
 
 import numpy as np
 
+from silicon_playbook.formulas.units import GIGA
 from silicon_playbook.inputs.calibration import METRIC_NAMES, Calibration, Errors, FitName, Metric, RunKind, Score
 from silicon_playbook.inputs.ranges import Z_90
 from silicon_playbook.inputs.runs import Run, ServingRun, TrainingRun
+from silicon_playbook.performance.chip import holds_weights_in_sram
+from silicon_playbook.performance.roofline import weights_gb
 from silicon_playbook.performance.runs.cases import Case, Cases
 from silicon_playbook.performance.runs.serving_cases import serving_case
 from silicon_playbook.performance.runs.training_cases import training_case
 
 CASES_AT_ONCE = 500
+LEAST_TRAINING_BYTES = 6
+"""For each parameter: weights and gradients at 16 bits, and an optimizer at 8."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,24 @@ class Prediction:
 def predict_runs(runs: Sequence[TrainingRun | ServingRun], calibration: Calibration) -> list[Prediction]:
     """Every metric of every run, in order. The measured columns play no part."""
     return predict_cases(cases_of(runs, calibration), calibration)
+
+
+def beyond_memory(run: TrainingRun | ServingRun) -> str | None:
+    """Why the run cannot have been as its row says, on the kindest count of its bytes."""
+    needed_gb, chips = weights_gb(run.model.total_params, run.precision or "int4"), run.chips
+    if isinstance(run, ServingRun):
+        chips = min(filter(None, (chips, run.prefill_chips, run.decode_chips)), default=None)
+    elif run.method == "full":
+        needed_gb = run.model.total_params * LEAST_TRAINING_BYTES / GIGA
+    else:
+        needed_gb = weights_gb(run.model.total_params, "int4" if run.method == "qlora" else run.precision or "fp8")
+    memory_gb = (chips or math.inf) * (run.accelerator.memory_gb or 0)
+    if needed_gb <= memory_gb or holds_weights_in_sram(run.accelerator):
+        return None
+    return (
+        f"{run.id}: the model needs at least {needed_gb:,.0f} GB where those chips have {memory_gb:,.0f} GB, "
+        "and offloading is not modelled, so do not rely on its prediction"
+    )
 
 
 def cases_of(runs: Sequence[TrainingRun | ServingRun], calibration: Calibration) -> list[Case]:

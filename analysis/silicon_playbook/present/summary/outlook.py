@@ -14,6 +14,7 @@ from silicon_playbook.present.summary.figures import edge_over, net_of
 from silicon_playbook.present.summary.layouts import complex_layout
 from silicon_playbook.present.summary.models import beyond_contexts, of_models
 from silicon_playbook.present.summary.plan import timings
+from silicon_playbook.present.summary.real_runs import real_runs
 from silicon_playbook.result.checklists import Risk
 from silicon_playbook.result.confidence import FlipPoint, TargetPrice, Threshold
 from silicon_playbook.result.plans import Plan, Remedy
@@ -51,6 +52,7 @@ def cautions(report: Report) -> list[str]:
         _sales(report, best),
         _doubtful_claims(report),
         *of_models(report, best),
+        *real_runs(report, best),
         *map(complex_layout, best.placements),
         *report.result.quotes_to_get,
         _no_rival(report),
