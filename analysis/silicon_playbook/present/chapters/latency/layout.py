@@ -18,6 +18,7 @@ def layouts(report: Report, pools: pd.DataFrame | None = None) -> Html:
     """`pools` has the columns of `tables.worker_pools`."""
     pools = report.tables.worker_pools if pools is None else pools
     named = pools.join(report.tables.replicas[["workload", "fleet", "leading"]])
+    named = named.drop_duplicates([*pools.columns, "workload", "fleet"])
     return show.for_each_workload(named, lambda own: _layouts(report, own))
 
 
@@ -25,15 +26,16 @@ def _layouts(report: Report, pools: pd.DataFrame) -> Html:
     listed = show.rows(pools)
     rows = (Row(_cells(pool), pool.leading and bool(report.result.best)) for pool in listed)
     header = ["One replica", "Pool", "Workers", "Chips in each", "How a worker divides the model"]
+    caption = f"One replica for {formats.quoted(listed[0].workload)}, on each shortlisted option"
     placement = report.alternatives(listed[0].workload)[0]
     detail = placement.serving if placement.chips else None
     needs = complex_layout(placement)
     return blocks.join(
-        blocks.table("The chips of one replica, on each shortlisted option", header, rows, numeric=[2, 3]),
+        blocks.table(caption, header, rows, numeric=[2, 3]),
         needs and blocks.callout("This layout takes skill to run", blocks.paragraph(needs), tone="caution"),
         blocks.note(
-            f"Its requests share a prefix, whose {formats.gigabytes(detail.shared_kv_cache_gb)} of cache is kept "
-            "once for all those that attend together."
+            "The requests share a prefix. Each group of chips that attends together keeps it once, which takes "
+            f"{formats.gigabytes(detail.shared_kv_cache_gb)} in all on {listed[0].fleet}."
         )
         if detail and detail.shared_kv_cache_gb
         else None,
@@ -72,9 +74,9 @@ def first_token(report: Report, parts: pd.DataFrame | None = None) -> Html:
         return blocks.NOTHING
     waits = parts.pivot(columns="part", values="ms")
     shown = {part: (title, formats.milliseconds) for part, title in _WAITS.items() if part in waits}
-    waits = waits.assign(total=waits.sum(axis=1)).join(report.tables.replicas[["name", "kind"]])
+    waits = waits.assign(total=waits.sum(axis=1)).join(report.tables.replicas[["name", "kind", "leading"]])
     return show.table(
-        waits.query("kind != 'batch'"),
+        waits.query("kind != 'batch'").drop_duplicates(["name", "total"]),
         "What the first token waits for, in the busiest hour",
         name="Replica",
         **shown,
