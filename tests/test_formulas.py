@@ -39,6 +39,7 @@ ONE_BY_ONE = {
     "risk_severity": (["low", "high"], "medium"),
     "share_of_experts_read": ([0.25, 0.03], 8, 0.6),
     "step_tokens": ([4e6, 1e3], 8192, 4),
+    "tokens_per_step": ([1, 3], 0.8),
     "training_flops": ([8e9, 70e9], 1e12, 1e9, True),
     "unit_cost": ([540_000, 7], 12),
     "value_left": ([0.3, 0.1], 3),

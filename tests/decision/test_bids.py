@@ -20,11 +20,11 @@ def sellers(inputs):
 
 def test_bids_on_different_terms_show_what_each_commits_and_takes_up_front():
     crusoe, coreweave, nebius = example_report("three-bids").result.bids
-    assert (crusoe.chips, coreweave.chips, nebius.chips) == (176, 176, 176)
-    assert crusoe.committed == pytest.approx(176 * 5 * 8760 * 2.95)
+    assert (crusoe.chips, coreweave.chips, nebius.chips) == (320, 320, 320)
+    assert crusoe.committed == pytest.approx(320 * 5 * 8760 * 2.95)
     assert crusoe.up_front == pytest.approx(0.1 * crusoe.committed)
-    assert coreweave.committed == pytest.approx(176 * 3 * 8760 * 3.70 * 0.92)
-    assert (nebius.committed, nebius.up_front) == (pytest.approx(176 * 8760 * 4.10 - 500_000), 0)
+    assert coreweave.committed == pytest.approx(320 * 3 * 8760 * 3.70 * 0.92)
+    assert (nebius.committed, nebius.up_front) == (pytest.approx(320 * 8760 * 4.10 - 500_000), 0)
     assert "runs on after the 3 years" in crusoe.reason
 
 

@@ -71,10 +71,12 @@ def test_the_leanest_plan_does_not_displace_a_better_size_of_itself():
 
 
 def test_with_no_plan_a_hybrids_target_is_for_the_prices_that_set_it_apart():
-    result = example_report("frontier-70b", "finance.budget=12M").result
+    result = example_report("frontier-70b", "finance.budget=24M").result
     hybrids = [plan for plan in result.over_budget if "rocm" in plan.platforms or "xla" in plan.platforms]
     targets = {target.plan: target for target in result.confidence.target_prices}
-    assert len(hybrids) == 2
+    assert len(hybrids) == 3
     for plan in hybrids:
-        (price,) = targets[plan.id].prices
-        assert best_with("frontier-70b", "finance.budget=12M", f"{price.key}={price.target}") == plan.id
+        prices = targets[plan.id].prices
+        assert len(prices) == sum(placement.provider != "reseller" for placement in plan.placements)
+        settings = (f"{price.key}={price.target}" for price in prices)
+        assert best_with("frontier-70b", "finance.budget=24M", *settings) == plan.id

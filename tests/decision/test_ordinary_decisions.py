@@ -130,7 +130,7 @@ def test_three_quotes_are_three_bids_side_by_side():
 def test_a_per_token_quote_with_no_measured_speed_is_piloted_first():
     result = analyze_inputs(inputs("api-quote"))
     assert (result.recommendation.verdict, result.bids[0].plan) == ("pilot", result.best.id)
-    assert result.plan(result.recommendation.fallback).placements[0].accelerator == "b200"
+    assert result.plan(result.recommendation.fallback).placements[0].accelerator == "b300"
     assert ("ms", 30) in [(mark.unit, mark.mark) for mark in result.adoption.pass_marks]
 
 

@@ -78,7 +78,8 @@ def test_a_limit_beyond_any_such_service_rules_it_out_with_that_reason(limit):
 
 
 def test_the_report_leaves_quality_to_the_reader():
-    assert any("your judgement" in caution for caution in summary.cautions(example_report("coding-agents")))
+    report = example_report("coding-agents", "workloads.agents.average_requests_per_second=0.1")
+    assert any("your judgement" in caution for caution in summary.cautions(report))
 
 
 def test_hosting_wins_a_little_above_the_break_even_load_and_the_service_a_little_below():

@@ -35,11 +35,11 @@ def test_a_tie_says_which_plan_commits_least_and_what_would_settle_it():
 
 
 def test_a_tied_plan_gives_no_threshold_until_it_wins_clearly():
-    result = example_report("vendor-claims", "proposal.plan=null").result
-    price = next(point for point in result.confidence.thresholds if "reseller" in point.key)
+    result = example_report("frontier-70b").result
+    price = next(point for point in result.confidence.thresholds if "price:b200:reseller" in point.key)
     assert price.settles_a_tie
     assert price.value > 1.05 * result.variable(price.key).value
-    there = example_report("vendor-claims", "proposal.plan=null", f"{price.key}={price.value}").result
+    there = example_report("frontier-70b", f"{price.key}={price.value}").result
     assert there.best.label == price.plan_label
     assert result.best.id not in there.recommendation.tied_with
 

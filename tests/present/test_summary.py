@@ -33,6 +33,7 @@ def placed(**fields):
         "ready_month": 0,
         "bridge": None,
         "starts_on": date(2027, 1, 1),
+        "training": None,
     }
     return changed(example_report("frontier-70b").result.best.placements[0], **(plain | fields))
 
@@ -202,13 +203,13 @@ def test_each_row_of_the_ranking_leads_from_its_total_to_its_expected_cost(name)
         (
             ("trainium-migration",),
             ("Reject", "bad"),
-            "Do not move to AWS Trainium 2: it takes 112 chips against 48, and is expected to cost $3.26M more. "
-            "Instead, reserve 48 H100 SXM chips at AWS on a 3-year term.",
+            "Do not move to AWS Trainium 2: other chips must do the work until it is ready, so it is expected to cost "
+            "$1.3M more. Instead, reserve 80 H100 SXM chips at AWS on a 3-year term.",
         ),
         (
             ("trainium-migration", "proposal.plan=null"),
             ("Recommendation", "accent"),
-            "Reserve 48 H100 SXM chips at AWS on a 3-year term.",
+            "Reserve 80 H100 SXM chips at AWS on a 3-year term.",
         ),
         (
             ("realtime-assistant",),

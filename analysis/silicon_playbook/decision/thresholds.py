@@ -57,7 +57,8 @@ class MainDecision:
             return True
         if self._main(winner) == self._today:
             return False
-        as_today = best_of(Field(pinned, among), self._is_as_today)
+        # Near the budget, today's plan may fit only in a way that the narrow search leaves out.
+        as_today = best_of(Field(pinned, among), self._is_as_today) or best_of(Field(pinned), self._is_as_today)
         return as_today is None or not is_near(as_today, winner, pinned)
 
     def change_beyond(self, flip: Flip, dial: Dial) -> Change | None:

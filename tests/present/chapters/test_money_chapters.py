@@ -65,7 +65,7 @@ def test_the_charts_add_up_to_the_total_cost(example):
     best = report.result.best
     bars = cost_by_line(report).chart.layer[0].data["values"]
     assert sum(bar["amount"] for bar in bars if bar["label"] == best.label) == pytest.approx(best.tco, rel=1e-4)
-    rows = [row for rows in cumulative_cash(report).spec["datasets"].values() for row in rows]
+    rows = max(cumulative_cash(report).spec["datasets"].values(), key=len)  # the lines, and not the ring
     cash = [row["cash"] for row in rows if row.get("plan") in (best.label, f"{best.label} (status quo)")]
     forgone = sum(item.total for item in best.items if (item.line, item.first_month) == ("value_lost", 0))
     assert (cash[0], max(cash) - forgone, cash[-1]) == pytest.approx((0, best.peak_cash, best.tco), rel=1e-4)

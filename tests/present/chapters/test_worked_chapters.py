@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from cases import case, serving, training
+from cases import case, quote, serving, training
 from chapters import NOTEBOOKS, run_chapter, words
 from examples import PROFILES, example_report
 from silicon_playbook.present.charts.figure import Figure
@@ -40,6 +40,7 @@ INVENTED = {
     "separate pools, wide experts and a sparse index": lambda: case(
         serving(model="glm-5", average_requests_per_second=200, max_tpot_ms=15, speculative_decoding=True),
         consider={**H100, "accelerators": ["gb200", "b200"]},
+        quotes=[quote("gb200", "on-demand", 9), quote("b200", "on-demand", 6)],
     ),
     "pilots and a stated speed": lambda: case(
         serving(model="llama-3.1-70b"),
