@@ -78,5 +78,5 @@ def test_with_no_plan_a_hybrids_target_is_for_the_prices_that_set_it_apart():
     for plan in hybrids:
         prices = targets[plan.id].prices
         assert len(prices) == sum(placement.provider != "reseller" for placement in plan.placements)
-        settings = (f"{price.key}={price.target}" for price in prices)
-        assert best_with("frontier-70b", "finance.budget=24M", *settings) == plan.id
+        there = example_report("frontier-70b", "finance.budget=24M", *(f"{p.key}={p.target}" for p in prices))
+        assert there.result.best.label == (targets[plan.id].wins_as or plan.label)

@@ -4,6 +4,7 @@ import pytest
 
 from cases import case, quote, training
 from chapters import run_chapter, words
+from silicon_playbook.present import summary
 from silicon_playbook.present.charts.figure import Figure
 from silicon_playbook.present.report import Report
 from silicon_playbook.study import analyze_inputs
@@ -113,3 +114,14 @@ def test_the_chapter_says_where_the_slowdown_comes_from(monkeypatch, sections, s
     page = words(run_chapter("training", report_of(training(), **sections)).page)
     assert said in page
     assert "same rate, MFU, benchmark MFU, goodput and days as the record" in page
+
+
+def test_the_decision_names_a_slowdown_that_the_team_has_not_set():
+    def said(**sections):
+        return [text for text in summary.cautions(report_of(training(), **sections)) if "A real run" in text]
+
+    assert said() == [
+        "A real run is taken to last 1.5 times as long as a tuned benchmark suggests. "
+        "If your own runs show otherwise, set assumptions.pretraining_slowdown."
+    ]
+    assert said(assumptions={"pretraining_slowdown": 1.3}) == said(pilots=[PILOT]) == []

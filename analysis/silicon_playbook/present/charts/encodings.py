@@ -25,7 +25,8 @@ _SIGN = f"(datum.value < 0 ? '{formats.MINUS}' : '')"
 _ABOVE_THE_BAR = -BAR_HEIGHT / 2 - 2
 _LINE_HEIGHT = 12
 _ROW_HEIGHT = 46
-_LETTERS_ON_A_PHONE = 42
+_LETTERS_ON_A_PHONE = (42, 70)
+"""What one line holds, and two."""
 _LETTER_WIDTH = 6.7
 _BOLD_LETTER_WIDTH = 7.5
 _ABOVE_THE_NEXT_LABEL = 18
@@ -80,7 +81,7 @@ def _axis(title: str, options: Mapping[str, Any]) -> alt.Axis:
 
 def rows(field: str, order: Sequence[str], spare: int = 0) -> alt.Y:
     """One row a label, with the label above its bar so that a long name leaves a phone room for the data."""
-    wraps, lines = _wrapping("datum.value", f"(width - {spare}) / {_LETTER_WIDTH}")
+    breaks, lines = _wrapping("datum.value", f"(width - {spare}) / {_LETTER_WIDTH}")
     axis = alt.Axis(
         title=None,
         domain=False,
@@ -89,7 +90,7 @@ def rows(field: str, order: Sequence[str], spare: int = 0) -> alt.Y:
         labelBaseline="bottom",
         labelExpr=lines,
         labelLineHeight=_LINE_HEIGHT,
-        labelOffset=alt.ExprRef(expr=f"{_ABOVE_THE_BAR} - ({wraps} ? {_LINE_HEIGHT} : 0)"),
+        labelOffset=alt.ExprRef(expr=f"{_ABOVE_THE_BAR} - {breaks} * {_LINE_HEIGHT}"),
         labelPadding=0,
         labelLimit=alt.ExprRef(expr=f"width - {spare}"),
         labelOverlap=False,
@@ -101,20 +102,29 @@ def rows(field: str, order: Sequence[str], spare: int = 0) -> alt.Y:
 
 
 def _wrapping(text: str, letters: str) -> tuple[str, str]:
-    """Two expressions: whether a text has more than so many letters, and its one or two lines."""
+    """Two expressions: how often a text breaks at so many letters a line, and its lines, which are three at most."""
+    wraps, first, rest = _first_line(text, letters)
+    wraps_again, second, third = _first_line(rest, letters)
+    return (
+        f"({wraps} ? {wraps_again} ? 2 : 1 : 0)",
+        f"{wraps} ? {wraps_again} ? [{first}, {second}, {third}] : [{first}, {rest}] : {text}",
+    )
+
+
+def _first_line(text: str, letters: str) -> tuple[str, str, str]:
+    """Three expressions: whether a text must break, what comes before the break, and what comes after."""
     cut = f"lastindexof(slice({text}, 0, floor({letters})), ' ')"
-    wraps = f"length({text}) > floor({letters}) && {cut} > 0"
-    return wraps, f"{wraps} ? [slice({text}, 0, {cut}), slice({text}, {cut} + 1)] : {text}"
+    return f"length({text}) > floor({letters}) && {cut} > 0", f"slice({text}, 0, {cut})", f"slice({text}, {cut} + 1)"
 
 
 def words_beside(points: alt.Chart, gap: int, colour: str, bold: bool) -> alt.Chart:
-    """Each point's `text` to the right of its `x`, in pixels, on two lines where one would run off the page."""
+    """Each point's `text` to the right of its `x`, in pixels, on more lines where one would run off the page."""
     letter = _BOLD_LETTER_WIDTH if bold else _LETTER_WIDTH
-    wraps, lines = _wrapping("datum.text", f"(width - datum.x - {gap}) / {letter}")
+    breaks, lines = _wrapping("datum.text", f"(width - datum.x - {gap}) / {letter}")
     text = points.transform_calculate(lines=lines).mark_text(
         align="left",
         dx=gap,
-        dy=alt.ExprRef(expr=f"{wraps} ? {-_LINE_HEIGHT / 2} : 0"),
+        dy=alt.ExprRef(expr=f"{breaks} * {-_LINE_HEIGHT / 2}"),
         lineHeight=_LINE_HEIGHT,
         color=colour,
         fontWeight="bold" if bold else "normal",
@@ -123,9 +133,10 @@ def words_beside(points: alt.Chart, gap: int, colour: str, bold: bool) -> alt.Ch
 
 
 def rows_height(labels: Iterable[object]) -> int:
-    """For `rows`: each label with the bar under it, and room for a second line if any would wrap on a phone."""
+    """For `rows`: each label with the bar under it, and room for more lines if any would wrap on a phone."""
     lengths = [len(str(label)) for label in labels]
-    return len(lengths) * (_ROW_HEIGHT + (_LINE_HEIGHT if max(lengths, default=0) > _LETTERS_ON_A_PHONE else 0))
+    breaks = sum(max(lengths, default=0) > letters for letters in _LETTERS_ON_A_PHONE)
+    return len(lengths) * (_ROW_HEIGHT + breaks * _LINE_HEIGHT)
 
 
 def colour(field: str, colours: Mapping[str, str]) -> alt.Color:
