@@ -33,6 +33,7 @@ Memory: TypeAlias = dict[Hashable, tuple[Any, int]]
 
 _MOST_ARRAY_BYTES = 150e6
 _SMALL_BYTES = 1024
+_MOST_LEFT_BY_RERUNS = 100_000
 
 
 def remembered(function: Function) -> Function:
@@ -90,10 +91,14 @@ class Scenario:
         self._stated = {ASSUMED + name: stated for name, stated in inputs.profile.assumptions.items()}
         self._bits: dict[str, int] = {}
         self._reading = [0]
+        self._reads: dict[int, int] = {}
+        """One copy of each set of bits, which with thousands of prices outweighs most answers."""
         self._pinned = 0
         self._memory: Memory = {}
         self._shared = self._memory
         """For answers that read nothing pinned: the memory of the scenario that this one was pinned from."""
+        self._left: list[tuple[Memory, Hashable]] = []
+        """What re-runs have added to that memory."""
         self._arrays = _Arrays()
         self.sample: Sampler = monte_carlo(self.assumption_median("platform_error_share"))
         self.full = self
@@ -119,9 +124,16 @@ class Scenario:
             view.few, view.central, view.means = few, central, means
 
     def forget(self) -> None:
-        """Frees what a re-run worked out, which its cycles of references would otherwise hold."""
+        """Frees what a re-run worked out, which its cycles of references would otherwise hold.
+
+        What it left for later re-runs to use is freed too, once there is too much of that.
+        """
         for view in (self, self.few, self.central, self.means):
             view._memory.clear()
+        if len(self._left) > _MOST_LEFT_BY_RERUNS:
+            for memory, key in self._left:
+                memory.pop(key, None)
+            self._left.clear()
 
     def month_of(self, day: date) -> float:
         return months_between(self.start, day)
@@ -177,7 +189,9 @@ class Scenario:
         finally:
             reads = self._reading.pop()
         memory = self._memory if reads & self._pinned else self._shared
-        known = memory[key] = (answer, reads)
+        known = memory[key] = (answer, self._reads.setdefault(reads, reads))
+        if self._pinned and memory is self._shared:
+            self._left.append((memory, key))
         self._arrays.note(memory, key, answer)
         return known
 
