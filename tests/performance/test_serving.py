@@ -75,9 +75,10 @@ def test_a_model_too_large_for_a_node_is_pipelined_or_has_its_experts_spread(cur
         (8, 2),
         (8, 3),
     ]
-    layouts = {c.ep: c for c in curves("b200", ServingJob(models["deepseek-v3"], 4000, 1000), "fp8") if c.chips == 8}
+    found = curves("b200", ServingJob(models["deepseek-v3"], 4000, 1000), "fp8")
+    kv_gb = {(c.tp, c.ep): c.kv_gb_per_request for c in found if c.chips == 8}
     # Tensor parallelism keeps a copy of a latent cache on every chip.
-    assert layouts[1].kv_gb_per_request == pytest.approx(8 * layouts[8].kv_gb_per_request)
+    assert (kv_gb[8, 1], kv_gb[4, 8]) == pytest.approx((8 * kv_gb[1, 8], 4 * kv_gb[1, 8]))
 
 
 def test_a_prefix_cache_shortens_prefill_and_saves_memory_but_not_reading(curves, job):

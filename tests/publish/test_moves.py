@@ -72,7 +72,8 @@ def test_what_is_in_hand_and_the_dates_of_work_move():
 def test_a_released_record_has_not_moved_from_its_own_profile(release, tmp_path):
     folder = unpack(release, "workspace", tmp_path / "stored")
     old, new = Record(folder / "reports/lab/v2").inputs(), load_inputs(folder / "lab.yaml", folder)
-    assert old.profile == new.profile
+    uncounted = {"workloads": {"__all__": {"model": {"attention_params"}}}}
+    assert old.profile.model_dump(exclude=uncounted) == new.profile.model_dump(exclude=uncounted)
     assert profile_moves(old, new) == []
     revised = {move.offer for move in price_moves(old, new)}
     same = {offer_of(row) for row in old.prices.rows if row.origin != "bundled" or row.provider == "lambda"}

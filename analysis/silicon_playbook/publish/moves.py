@@ -21,6 +21,8 @@ from silicon_playbook.result.plans import Plan
 
 # These say where a figure came from. They move no cost.
 _PROVENANCE = {"as_of", "source", "sources", "origin", "note", "notes", "listed_as", "basis"}
+# These divide up a model's parameters. An older record holds their total alone.
+_PARTS_OF_A_MODEL = {"attention_params", "shared_expert_params"}
 
 
 class Offer(NamedTuple):
@@ -137,7 +139,11 @@ def profile_moves(old: Inputs, new: Inputs) -> list[Move]:
         workloads = {workload.pop("name"): workload for workload in profile["workloads"]}
         return {**profile, "workloads": workloads}
 
-    return [_move("profile", *difference, True) for difference in _differences(values(old), values(new))]
+    return [
+        _move("profile", path, was, now, True)
+        for path, was, now in _differences(values(old), values(new))
+        if was or path[-1] not in _PARTS_OF_A_MODEL
+    ]
 
 
 def catalogue_moves(old: Inputs, new: Inputs, plans: Iterable[Plan]) -> list[Move]:
