@@ -55,14 +55,17 @@ GIGABYTES = _units({"gb g": 1, "mb": 0.001, "tb": 1000, "gib": 2**30 / 1e9, "mib
 TOKENS = _units({"tokens": 1})
 
 MOST_MONEY = 1e15
+ANSWER_TOKENS = Number(1, 10_000_000, usual=(1, 200_000), units=TOKENS)
 CHIPS = Number(1, 10_000_000, usual=(1, 200_000))
 CONCURRENCY = Number(1, 1_000_000)
 DISCOUNT = Number(0, 0.99, usual=(0, 0.7), style="rate")
 DURATION_MONTHS = Number(0, 120, usual=(0, 24), units=MONTHS)
 LATENCY = Number(0.0001, 1e9, usual=(1, 600_000), units=MILLISECONDS)
 FIRST_TOKEN_LATENCY = Number(0.0001, 1e9, usual=(10, 3_600_000), units=MILLISECONDS)
+PROMPT_TOKENS = Number(1, 100_000_000, usual=(4, 2_000_000), units=TOKENS)
 REQUESTS_PER_MONTH = Number(1, 1e14, usual=(1000, 1e11))
 REQUESTS_PER_SECOND = Number(1e-6, 1e8, usual=(0.0001, 100_000))
+SEQUENCE_TOKENS = Number(1, 100_000_000, usual=(32, 2_100_000), units=TOKENS)
 SHARE = Number(0, 1, style="rate")
 TERM_MONTHS = Number(1, 360, usual=(1, 84), units=MONTHS)
 TOKEN_RATE = Number(0.001, 1e13, usual=(1, 1e10))

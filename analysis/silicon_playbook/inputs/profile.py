@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.contracts import RampStep
 from silicon_playbook.inputs.forms import (
+    ANSWER_TOKENS,
     CHIPS,
     CONCURRENCY,
     DISCOUNT,
@@ -14,6 +15,8 @@ from silicon_playbook.inputs.forms import (
     KILOWATTS,
     LATENCY,
     MOST_MONEY,
+    PROMPT_TOKENS,
+    SEQUENCE_TOKENS,
     SHARE,
     TERM_MONTHS,
     TOKEN_RATE,
@@ -31,6 +34,7 @@ from silicon_playbook.inputs.workloads import Workload
 Framework: TypeAlias = Literal["pytorch", "jax", "tensorflow"]
 PortingCheck: TypeAlias = Literal["operators", "throughput", "numerics", "scale", "failures", "monitoring"]
 AcceleratorId: TypeAlias = Annotated[str, Named("accelerator")]
+_Day: TypeAlias = date  # A field called `date` hides the type.
 
 MAX_HORIZON_YEARS = 30
 
@@ -253,6 +257,8 @@ class Pilot(Frozen):
     """What the pilot ran on. Required unless it tried a per-token service."""
     workload: str
     """The name of the workload that it ran."""
+    date: _Day | None = None
+    """The day that it ran. The latest result counts; without dates, that is the one listed last."""
     chips: Annotated[int | None, CHIPS] = None
     """Chips in the training fleet or in the serving replica. Leave out for a per-token service."""
     provider: Annotated[str | None, Named("provider")] = None
@@ -261,8 +267,14 @@ class Pilot(Frozen):
     """The model that was measured at that service. If left out, the pilot counts for any that the workload accepts."""
     precision: Precision | None = None
     """The precision that it ran at."""
-    concurrency: Annotated[int | None, CONCURRENCY] = None
-    """Requests served at once."""
+    input_tokens: Annotated[float | None, PROMPT_TOKENS] = None
+    """Tokens in its average prompt. If left out, the workload's."""
+    output_tokens: Annotated[float | None, ANSWER_TOKENS] = None
+    """Tokens in its average answer. If left out, the workload's."""
+    sequence_length: Annotated[int | None, SEQUENCE_TOKENS] = None
+    """Tokens in its training sequences. If left out, the workload's."""
+    concurrency: Annotated[float | None, Number(0.001, CONCURRENCY.maximum)] = None
+    """Requests served at once, on average."""
     disaggregated: bool = False
     """Whether the serving replica had separate pools for prefill and decoding. `chips` counts both."""
     tokens_per_second: Annotated[float | None, TOKEN_RATE] = None

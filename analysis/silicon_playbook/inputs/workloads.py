@@ -8,12 +8,15 @@ from pydantic import Field
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.forms import (
+    ANSWER_TOKENS,
     DAYS,
     FIRST_TOKEN_LATENCY,
     HOURS,
     LATENCY,
+    PROMPT_TOKENS,
     REQUESTS_PER_MONTH,
     REQUESTS_PER_SECOND,
+    SEQUENCE_TOKENS,
     SHARE,
     TOKENS,
     WATTS,
@@ -33,8 +36,8 @@ Need: TypeAlias = Literal[
     "megatron",
     "deepspeed",
 ]
-PromptTokens: TypeAlias = Annotated[Range, Number(1, 100_000_000, usual=(4, 2_000_000), units=TOKENS)]
-AnswerTokens: TypeAlias = Annotated[Range, Number(1, 10_000_000, usual=(1, 200_000), units=TOKENS)]
+PromptTokens: TypeAlias = Annotated[Range, PROMPT_TOKENS]
+AnswerTokens: TypeAlias = Annotated[Range, ANSWER_TOKENS]
 
 
 class BaseWorkload(Frozen):
@@ -72,7 +75,7 @@ class TrainingWorkload(BaseWorkload):
     """Passes over those tokens."""
     trials: Annotated[int, Number(1, 1_000_000, usual=(1, 10_000))]
     """Trials in one sweep, run side by side or in turn. Required for a sweep."""
-    sequence_length: Annotated[int, Number(1, 100_000_000, usual=(32, 2_100_000), units=TOKENS)]
+    sequence_length: Annotated[int, SEQUENCE_TOKENS]
     """Tokens in a training sequence."""
     global_batch_tokens: Annotated[int, Number(1, 1e11, usual=(256, 3e8), units=TOKENS)]
     """Tokens in one optimizer step, which caps the useful size of the fleet."""

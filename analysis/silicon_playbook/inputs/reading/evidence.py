@@ -12,7 +12,7 @@ from silicon_playbook.inputs.reading.keys import RUN_KINDS, keys_of
 from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.reading.values import read_section
 
-_SERVING_ONLY = ("ttft_ms", "tpot_ms", "concurrency", "provider")
+_SERVING_ONLY = ("ttft_ms", "tpot_ms", "concurrency", "provider", "input_tokens", "output_tokens")
 _LEAST_FLOPS_PER_PARAM = {True: 4, False: 2}
 """For a token, in training and not."""
 
@@ -66,4 +66,6 @@ def _read(node: Node, key: str, model: type[Pilot | Claim], workloads: Sequence[
         if kinds[name] in RUN_KINDS:
             for measure in filter(section.values.__contains__, _SERVING_ONLY):
                 section.refuse(measure, f"applies to serving, but {name!r} is a training workload")
+        elif "sequence_length" in section.values:
+            section.refuse("sequence_length", f"applies to training; for {name!r} give input_tokens and output_tokens")
     return section
