@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from silicon_playbook.errors import InputError as InputError
     from silicon_playbook.errors import PlaybookError as PlaybookError
     from silicon_playbook.present.report import open_report as open_report
+    from silicon_playbook.publish.approving import approve as approve
     from silicon_playbook.publish.building import build as build
     from silicon_playbook.publish.building import reprice as reprice
     from silicon_playbook.publish.comparison import diff as diff
@@ -28,6 +29,7 @@ _MODULES = {
     "PlaybookError": "errors",
     "Result": "result",
     "analyze": "study",
+    "approve": "publish.approving",
     "build": "publish.building",
     "check": "study",
     "diff": "publish.comparison",

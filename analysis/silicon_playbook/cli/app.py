@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from silicon_playbook.cli.analyze import analyze
+from silicon_playbook.cli.approve import approve
 from silicon_playbook.cli.build import build
 from silicon_playbook.cli.check import check
 from silicon_playbook.cli.diff import diff
@@ -31,6 +32,7 @@ app.command()(analyze)
 app.command()(build)
 app.command()(serve)
 app.add_typer(prices, name="prices")
+app.command()(approve)
 app.command()(reprice)
 app.command()(diff)
 app.command()(verify)

@@ -11,6 +11,7 @@ WorkspaceOption = Annotated[
     Path | None,
     typer.Option("--workspace", metavar="DIR", help="The folder with your prices and reports. Default: this one."),
 ]
+ProposalArgument = Annotated[str, typer.Argument(metavar="PROPOSAL", help="Its id, as in reports/.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 SetOption = Annotated[
     list[str] | None,
@@ -28,6 +29,15 @@ def workspace_of(context: typer.Context, option: Path | None) -> Path:
     if folder.exists() and not folder.is_dir():
         raise InputError(Problem("is a file; --workspace takes a folder", file=str(folder)))
     return folder
+
+
+def version_number(version: str | None) -> int | None:
+    if version is None:
+        return None
+    try:
+        return int(version.lower().removeprefix("v"))
+    except ValueError:
+        raise InputError(Problem(f"{version!r} is not a version; write it as v2 or 2")) from None
 
 
 def warn(message: str) -> None:
