@@ -33,7 +33,8 @@ def build(
         for outcome in terminal.outcomes:
             done = "recorded" if outcome.changed else "unchanged"
             flag = " The decision changed." if outcome.decision_changed else ""
-            typer.echo(f"{outcome.proposal} v{outcome.version}: {done}.{flag} {standing_line(outcome.standing)}")
+            line = f"{outcome.advice}." if outcome.advice else standing_line(outcome.standing)
+            typer.echo(f"{outcome.proposal} v{outcome.version}: {done}.{flag} {line}")
             if outcome.page.is_file():
                 typer.echo(f"  {shown(outcome.page)}")
     front_page = folder.site / "index.html"

@@ -1,6 +1,7 @@
 """`playbook reprice`."""
 
 import json
+from datetime import date
 from typing import TYPE_CHECKING
 
 import typer
@@ -33,17 +34,31 @@ def reprice(
 
 
 def _show_json(outcomes: list["Outcome"]) -> None:
-    keys = ("proposal", "version", "changed", "decision_changed")
-    typer.echo(json.dumps([{key: getattr(outcome, key) for key in keys} for outcome in outcomes], indent=2))
+    def item(outcome: "Outcome") -> dict[str, object]:
+        keys = ("proposal", "version", "changed", "decision_changed", "approved_holds")
+        after_approval = {
+            "from_here": outcome.from_here and outcome.from_here.model_dump(mode="json"),
+            "ahead": [ahead._asdict() for ahead in outcome.ahead],
+        }
+        return {key: getattr(outcome, key) for key in keys} | ({} if outcome.approved_holds is None else after_approval)
+
+    typer.echo(json.dumps(list(map(item, outcomes)), indent=2, default=date.isoformat))
 
 
 def _show_text(outcomes: list["Outcome"]) -> None:
     from silicon_playbook.formats import count
     from silicon_playbook.present import changes as words
+    from silicon_playbook.present.summary import dated_lines
 
-    for outcome in sorted(outcomes, key=lambda outcome: (not outcome.decision_changed, not outcome.changed)):
+    def urgency(outcome: "Outcome") -> tuple[bool, ...]:
+        return not outcome.decision_changed, outcome.approved_holds is not False, not outcome.changed
+
+    for outcome in sorted(outcomes, key=urgency):
         typer.echo(f"{outcome.proposal} v{outcome.version}: {'recorded' if outcome.changed else 'unchanged'}")
-        for sentence in words.story(outcome.changes) if outcome.changes else ():
+        story = words.story(outcome.changes) if outcome.changes else []
+        if outcome.advice and not (story and outcome.from_here):
+            story.insert(0, f"{outcome.advice}.")
+        for sentence in (*story, *(f"Ahead, {line}" for line in dated_lines(list(outcome.ahead)))):
             typer.echo(f"  {sentence}")
     decisions = count(sum(outcome.decision_changed for outcome in outcomes), "decision")
     versions = count(sum(outcome.changed for outcome in outcomes), "new version")

@@ -36,8 +36,8 @@ def incumbents(scenario: Scenario) -> set[str]:
 
 
 def _proposed(scenario: Scenario) -> set[str | None]:
-    """What is proposed is always considered."""
-    entries = scenario.profile.proposal.plan
+    """What is proposed is always considered, before its approval and after."""
+    entries = scenario.inputs.stated_profile.proposal.plan
     return {entry.accelerator or find_provider(entry.provider or "").serves_on for entry in entries}
 
 
@@ -187,7 +187,8 @@ def is_open_to(listing: TokenPrice, workload: Workload, scenario: Scenario) -> b
 
 def _service_field_rejection(listing: TokenPrice, workload: RequestWorkload, scenario: Scenario) -> Rejection | None:
     """A list of accelerators does not shut out a service that the profile asks about, whatever it runs on."""
-    proposed = (entry.provider for entry in scenario.profile.proposal.plan if entry.procurement == "per-token")
+    entries = scenario.inputs.stated_profile.proposal.plan
+    proposed = (entry.provider for entry in entries if entry.procurement == "per-token")
     hardware = hardware_of(listing, scenario)
     is_asked_about = listing.origin == QUOTE_ORIGIN or listing.provider in proposed or not hosts(listing, workload)
     return None if is_asked_about and hardware is UNDISCLOSED else field_rejection(hardware, scenario)

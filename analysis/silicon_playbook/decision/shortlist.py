@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from silicon_playbook.costs.porting import piloted_successfully
+from silicon_playbook.decision.approved import Kept, action_of, kept_plan
 from silicon_playbook.decision.bids import Bid, bids_of
 from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.choice import Choice
@@ -47,6 +48,8 @@ class Decision:
     bids: list[Bid]
     by_platform: dict[str, Choice]
     """The best plan with main work on each platform, however far behind it is."""
+    kept: Kept | None = None
+    """The approved plan, carried on. None where nothing is approved."""
 
     @property
     def best(self) -> Choice | None:
@@ -63,8 +66,10 @@ def decide(scenario: Scenario) -> Decision:
     best = best_of(field)
     leader = best or best_of(field, within_budget=False)
     proposal, bids = forms_of(field) if scenario.profile.proposal.plan else None, bids_of(field, leader)
+    approved = scenario.inputs.approved
     if leader is None:
-        return Decision(field, [], [], None, None, proposal, bids, {})
+        return Decision(field, [], [], None, None, proposal, bids, {}, Kept(None, ()) if approved else None)
+    kept = kept_plan(approved, field) if approved else None
     status_quo = _status_quo(field)
     best_proven = best_of(field, lambda one: one.porting is None or piloted_successfully(one.porting, scenario))
     by_platform = dict(_best_on_each_platform(field, leader))
@@ -78,6 +83,7 @@ def decide(scenario: Scenario) -> Decision:
     for choice in (
         leader,
         *asked,
+        kept and kept.choice,
         best_proven,
         status_quo,
         None if best else leanest(field, BUDGET),
@@ -108,6 +114,7 @@ def decide(scenario: Scenario) -> Decision:
         and proposal._replace(as_asked=listed(proposal.as_asked), on_its_hardware=listed(proposal.on_its_hardware)),
         bids=[_with_plan(bid, listed(bid.choice)) for bid in bids],
         by_platform=by_platform,
+        kept=kept and kept._replace(choice=listed(kept.choice)),
     )
 
 
@@ -117,8 +124,10 @@ def _with_plan(bid: Bid, listed: Choice | None) -> Bid:
 
 
 def advised_choice(decision: Decision) -> Choice:
-    """The best plan, unless the proposal, as asked or amended, is tied with it."""
-    forms, best = decision.proposal, decision.shortlist[0]
+    """The best plan, unless the approved plan, or the proposal as asked or amended, is tied with it."""
+    forms, kept, best = decision.proposal, decision.kept, decision.shortlist[0]
+    if kept and kept.choice and action_of(kept, best, decision.field) == "keep":
+        return kept.choice
     if forms is None or (outcome := outcome_of(forms, best, decision.field)) == "reject":
         return best
     return (forms.on_its_hardware if outcome == "amend" else forms.as_asked) or best

@@ -1,5 +1,6 @@
 """Runs the decision, and gathers all that it found."""
 
+from silicon_playbook.decision.approved import action_of
 from silicon_playbook.decision.proposal import outcome_of
 from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.decision.sensitivity import Sensitivity
@@ -11,6 +12,7 @@ from silicon_playbook.decision.unpriced import entry_prices
 from silicon_playbook.explain.bids import bids_of
 from silicon_playbook.explain.claims import claim_checks
 from silicon_playbook.explain.confidence import confidence_of
+from silicon_playbook.explain.from_here import from_here_of
 from silicon_playbook.explain.labels import distinct_labels, reading_order
 from silicon_playbook.explain.near_misses import near_misses_of
 from silicon_playbook.explain.options import exclusions_of, options_of
@@ -55,6 +57,7 @@ def outline_of(inputs: Inputs) -> Outline:
         outcome=outcome_of(decision.proposal, decision.best, decision.field) if decision.proposal else None,
         usable_bids=tuple(bid.choice is not None for bid in decision.bids),
         confidential=_is_confidential(inputs),
+        approved_holds=decision.kept and action_of(decision.kept, decision.leader, decision.field) == "keep",
     )
 
 
@@ -99,6 +102,7 @@ def findings_of(inputs: Inputs) -> Findings:
         break_evens=tuple(break_evens_of(decision, alone, scenario)),
         unpriced=tuple(unpriced),
         dependences=tuple(dependences_of(advised, described[advised.id], scenario)) if advised else (),
+        from_here=from_here_of(decision, described, scenario),
     )
 
 

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from silicon_playbook import formats
+from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.guidance.case import Case
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.profile import Quote
+from silicon_playbook.inputs.terms import CONTRACTS, USUAL_TERM_MONTHS
 from silicon_playbook.result.capacity import Holding, HoldingKind
 from silicon_playbook.result.plans import Placement, Plan
 from silicon_playbook.scenario.calendar import whole_months
@@ -61,6 +63,33 @@ def share_not_in_hand(plan: Plan, placement: Placement) -> float:
         for kinds in (_IN_HAND, _NEW)
     )
     return new / (new + in_hand) if placement.chips_in_hand and in_hand else 1.0
+
+
+def with_holdings(plan: Plan, horizon_months: int) -> Plan:
+    """A record made before plans had holdings tells what it buys and signs by its placements."""
+    if plan.holdings:
+        return plan
+    fleets = {frozenset((p.workload, *p.shared_with)): p for p in plan.placements if p.committed_chips_by_year}
+    holdings = (
+        Holding(
+            kind="bought" if placed.procurement == "purchase" else "contract",
+            accelerator=placed.accelerator,
+            accelerator_name=placed.accelerator_name,
+            provider=placed.provider,
+            site=placed.site,
+            chips_by_month=tuple(
+                max(placed.committed_chips_by_year[month // MONTHS_PER_YEAR] - placed.chips_in_hand, 0)
+                * (month >= placed.ready_month)
+                for month in range(horizon_months)
+            ),
+            workloads=tuple(sorted(names)),
+            price=placed.price,
+            term_months=USUAL_TERM_MONTHS.get(placed.procurement),
+        )
+        for names, placed in fleets.items()
+        if placed.procurement in ("purchase", *CONTRACTS)
+    )
+    return plan.model_copy(update={"holdings": tuple(holdings)})
 
 
 def orders_of(case: Case, plan: Plan) -> list[Order]:

@@ -160,6 +160,10 @@ class Owned(Frozen):
     """What one chip would sell for at the start, with its share of the server. Without it, none is sold."""
     support_per_year: Annotated[Range | None, Number(0, 1, usual=(0, 0.35), style="rate")] = None
     """The yearly support contract, as a share of their used value."""
+    site: Annotated[
+        Literal["own", "colocation"] | None, Spellings({"own": ("on-premises", "on-prem"), "colocation": ("colo",)})
+    ] = None
+    """Where they stand. If left out, in your own room, unless `facility.site` is `colocation`."""
 
 
 class Commitment(Frozen):

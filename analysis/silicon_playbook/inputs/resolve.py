@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.accelerators import unknown_accelerator
+from silicon_playbook.inputs.approved import Approved
 from silicon_playbook.inputs.catalogue import Catalogue
 from silicon_playbook.inputs.horizon import Horizon, commitment_doubts, owned_faults, workload_faults
 from silicon_playbook.inputs.models.spellings import service_model_key
@@ -25,6 +26,7 @@ def resolve(
     catalogue: Catalogue,
     price_book: PriceBook,
     warnings: Sequence[str] = (),
+    approved: Approved | None = None,
 ) -> Inputs:
     """`warnings` are the profile's own. Those about quotes and prices go into `Inputs.prices.warnings`."""
     _check_accelerators(profile, catalogue.accelerators)
@@ -51,6 +53,7 @@ def resolve(
         ),
         defaults=tuple(defaults),
         warnings=tuple(warnings),
+        approved=approved,
     )
 
 

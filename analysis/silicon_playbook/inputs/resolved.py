@@ -3,6 +3,7 @@
 from datetime import date
 
 from silicon_playbook.frozen import Frozen
+from silicon_playbook.inputs.approved import Approved
 from silicon_playbook.inputs.catalogue import Catalogue
 from silicon_playbook.inputs.prices.price import PriceBook
 from silicon_playbook.inputs.profile import Profile
@@ -28,8 +29,16 @@ class Inputs(Frozen):
     defaults: tuple[Default, ...] = ()
     warnings: tuple[str, ...] = ()
     """About the profile alone. Those about its quotes and the prices are in `prices.warnings`."""
+    approved: Approved | None = None
+    """Set in a version that was made after an approval."""
+
+    @property
+    def stated_profile(self) -> Profile:
+        """The profile as it was written, before any approval moved its start."""
+        return self.approved.stated if self.approved else self.profile
 
     @property
     def confidential(self) -> bool:
         """Whether they hold a confidential figure. An analysis may read all that they hold."""
-        return any(row.confidential for row in self.prices.rows) or any(d.confidential for d in self.profile.deals)
+        figures = (*self.prices.rows, *self.profile.deals, *self.stated_profile.deals)
+        return any(figure.confidential for figure in figures) or bool(self.approved and self.approved.confidential)

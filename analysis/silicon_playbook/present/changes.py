@@ -8,18 +8,22 @@ CAUSES: dict[Cause, str] = {
     "profile": "Profile",
     "catalogue": "Catalogue",
     "engine": "Engine version",
+    "approval": "Spent and signed",
 }
 _CAUSES_IN_A_SENTENCE: dict[Cause, str] = {
     "prices": "prices",
     "profile": "the profile",
     "catalogue": "the catalogue",
     "engine": "the engine’s version",
+    "approval": "the months and the work that are left",
 }
 _HALF_A_CENT = 0.005
 _MOST_MOVES_PRINTED = 25
 
 
 def standing_line(standing: Standing) -> str:
+    if standing.from_here:
+        return f"{standing.from_here}."
     cost = "" if standing.tco is None else f", at {formats.money(standing.tco, standing.currency)}"
     return f"{_decision(standing)}{cost}."
 
@@ -36,6 +40,10 @@ def is_announced(changes: Changes) -> bool:
 
 def headline(changes: Changes) -> str:
     old, new = changes.old, changes.new
+    if new.from_here:
+        return f"{'The advice changed. ' if changes.decision_changed else ''}{new.from_here}."
+    if old.from_here:
+        return f"The approval no longer counts, so the whole proposal is weighed again: {_decision(new)}."
     if old.outcome != new.outcome:
         return f"The decision changed, from {_decision(old)} to {_decision(new)}."
     if changes.swaps_a_tie and not is_announced(changes):
@@ -73,6 +81,8 @@ def cost(changes: Changes) -> str | None:
     if changes.change is None or changes.old_tco is None or changes.new_tco is None:
         return None
     was, now = (formats.money(amount, changes.currency) for amount in (changes.old_tco, changes.new_tco))
+    if changes.new.from_here and any(s.cause == "approval" and counts(s.amount) for s in changes.waterfall):
+        return f"The cost from here is {now}. Version {changes.old.version}’s {was} also held what is now sunk."
     if not counts(changes.change):
         return f"The total cost stays at {now}."
     way = "rose" if changes.change > 0 else "fell"

@@ -42,6 +42,8 @@ def _parts(report: Report) -> Iterator[RenderableType]:
     if note := summary.scope_note(report):
         yield _text(note, "dim")
     yield from _key_figures(report)
+    yield from _section("Since the approval", summary.since_the_approval(report))
+    yield from _section("Dates ahead", summary.dated_lines(summary.dates_ahead(report.inputs)))
     yield from _section("Why", summary.reasons(report))
     yield from _section("Where the gap comes from", summary.gap_lines(report))
     yield from _section("What would reverse it", summary.reversals(report))

@@ -12,7 +12,7 @@ from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.publish.digests import engine_digest
 from silicon_playbook.publish.moves import PriceMove
 from silicon_playbook.publish.records import Record
-from silicon_playbook.publish.shortlist import Decision, decision, decision_of, shortlist
+from silicon_playbook.publish.shortlist import KEEP, Decision, decision, decision_before, shortlist
 from silicon_playbook.result import Result
 from silicon_playbook.result.changes import Cause, Step
 
@@ -55,7 +55,7 @@ class _Stop:
 
 
 class Attribution:
-    """The order is engine, catalogue, prices, profile. What two causes do together goes to the later."""
+    """The order is engine, catalogue, approval, prices, profile. What two causes do together goes to the later."""
 
     def __init__(self, old: Version, new: Version) -> None:
         self._old, self._new = old, new
@@ -70,14 +70,18 @@ class Attribution:
         self._stops.append(self._recorded("engine", new))
 
     def waterfall(self) -> tuple[Step, ...]:
-        amounts = dict.fromkeys(get_args(Cause), 0.0)
+        causes = {stop.cause for stop in self._stops}
+        amounts = {cause: 0.0 for cause in get_args(Cause) if cause != "approval" or cause in causes}
         costed = [(stop.cause, stop.tco) for stop in self._stops if stop.tco is not None]
         for (_, before), (cause, after) in pairwise(costed):
             amounts[cause] += after - before
         return tuple(Step(cause=cause, amount=amount) for cause, amount in amounts.items())
 
     def notes(self) -> tuple[str, ...]:
-        return tuple(
+        old, new = self._old.inputs, self._new.inputs
+        was, now = (side.stated_profile.model_copy(update={"quotes": ()}) for side in (old, new))
+        edited = ("The change in the profile is counted with what has been spent and signed.",)
+        return edited * (_has_moved_on(old, new) and was != now) + tuple(
             f"No plan can be costed after the change of {stop.cause} alone, so its effect is counted "
             "with the next cause."
             for stop in self._stops
@@ -112,7 +116,7 @@ class Attribution:
     def _recorded(self, cause: Cause, version: Version) -> _Stop:
         best = version.result.advised
         tco = best.tco * self._new.rate_from(version.inputs) if best else None
-        return _Stop(cause, version.inputs, decision_of(version.result), tco)
+        return _Stop(cause, version.inputs, decision_before(version.result, self._new.result), tco)
 
     def _rerun(self, cause: Cause, inputs: Inputs) -> _Stop:
         try:
@@ -120,12 +124,18 @@ class Attribution:
         except (InputError, KeyError):  # One version's profile may name what the other's catalogue lacks.
             return _Stop(cause, inputs, None, None)
         tco = outline.advised.tco * self._new.rate_from(inputs) if outline.advised else None
-        return _Stop(cause, inputs, decision(outline.verdict, outline.plans), tco)
+        was, now = (side.approved and side.approved.version for side in (inputs, self._new.inputs))
+        is_kept = outline.approved_holds or now not in (None, was)
+        return _Stop(cause, inputs, KEEP if is_kept else decision(outline.verdict, outline.plans), tco)
 
 
 def _mixtures(old: Inputs, new: Inputs) -> list[tuple[Cause, Inputs]]:
     """Quotes count as prices. So does `as_of`, unless the profile moved it."""
     catalogue = old.model_copy(update={"catalogue": new.catalogue})
+    if _has_moved_on(old, new):
+        profile = new.profile.model_copy(update={"quotes": old.profile.quotes})
+        moved_on = catalogue.model_copy(update={"profile": profile, "approved": new.approved, "as_of": new.as_of})
+        return [("catalogue", catalogue), ("approval", moved_on), ("prices", new)]
     same_start = old.profile.proposal.start == new.profile.proposal.start
     prices = catalogue.model_copy(
         update={
@@ -135,6 +145,12 @@ def _mixtures(old: Inputs, new: Inputs) -> list[tuple[Cause, Inputs]]:
         }
     )
     return [("catalogue", catalogue), ("prices", prices), ("profile", new)]
+
+
+def _has_moved_on(old: Inputs, new: Inputs) -> bool:
+    """Whether an approval, or the months since one, lie between them. Any edit of the profile is counted with that."""
+    was, now = (side.approved and (side.approved.version, side.profile.proposal.start) for side in (old, new))
+    return was != now
 
 
 def _same(one: Inputs, other: Inputs) -> bool:

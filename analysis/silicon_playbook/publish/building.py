@@ -4,19 +4,24 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from silicon_playbook.errors import InputError, PlaybookError, Problem
+from silicon_playbook.inputs.approved import Approved
 from silicon_playbook.inputs.catalogue import Catalogue, load_catalogue
 from silicon_playbook.inputs.model import load_models
 from silicon_playbook.inputs.prices.book import PriceSources, price_sources
+from silicon_playbook.inputs.prices.precedence import newest_date
 from silicon_playbook.inputs.prices.store import add_price_files
+from silicon_playbook.inputs.profile import Profile
 from silicon_playbook.inputs.reading.arguments import GivenSettings, settings_from
 from silicon_playbook.inputs.resolve import resolve
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.load import Loaded, admit, load_checked
+from silicon_playbook.publish.approvals import approval_of
 from silicon_playbook.publish.digests import fingerprint
 from silicon_playbook.publish.identity import LastBuild, Submission, check_claim, renamed_from
 from silicon_playbook.publish.listener import Listener, Outcome, raise_together
@@ -29,7 +34,11 @@ from silicon_playbook.publish.workers import Workers
 from silicon_playbook.publish.workspace import Workspace
 
 if TYPE_CHECKING:
+    from silicon_playbook.publish.from_here import SinceApproval
     from silicon_playbook.publish.secrets import Secrets
+
+_NOTHING_LEFT = "its approved work is over, under way or booked"
+_START_AGAIN = "Give new work a proposal.id of its own, or run `playbook approve --withdraw`"
 
 Paths = str | Path | Iterable[str | Path]
 Item = TypeVar("Item")
@@ -168,8 +177,13 @@ class Job:
                 f"{submission.path} starts a new history as {submission.proposal!r}. "
                 f"To continue the one that it had, set `id: {earlier}` under `proposal`"
             )
-        digest = fingerprint(inputs, self.recorder.chapters_digest)
-        made = None
+        since, made = self._since_approval(inputs, records), None
+        if since and since.inputs is None:
+            if self._edited(inputs, records[-1]):
+                self._listener.warning(f"{submission.proposal}: {_NOTHING_LEFT}, so no version is made. {_START_AGAIN}")
+            return self._outcome(records[-1], False, since)
+        watched = since.watched(lambda: inputs) if since else inputs
+        digest = fingerprint(watched, self.recorder.chapters_digest)
         if not records or LastBuild.of(workspace, records[-1]).fingerprint != digest:
             workspace.check_writable(submission.proposal)
             self.recorder.warm_up()
@@ -177,31 +191,64 @@ class Job:
                 self._site.warm_up()
             wanted = not records or self._edited(inputs, records[-1]) or self._tells_a_secret(records)
             inside = path.relative_to(workspace.root).as_posix() if path.is_relative_to(workspace.root) else None
-            made = self.recorder.record(inputs, records, inside, regardless=wanted)
+            made = self._record(watched, since, records, inside, wanted)
         latest = made or records[-1]
         LastBuild(seal=latest.manifest.seal, fingerprint=digest, source=str(path)).save(workspace, latest)
-        return self._outcome(latest, changed=made is not None)
+        return self._outcome(latest, made is not None, since)
 
-    def rerun(self, records: list[Record]) -> Outcome:
+    def rerun(self, records: list[Record], regardless: bool = False) -> Outcome:
+        """With today's prices. A version is made if the shortlist has moved, or `regardless`."""
         workspace, latest = self._workspace, records[-1]
-        notes = LastBuild.of(workspace, latest)
-        recorded = latest.inputs()
-        resolving = partial(resolve, recorded.profile, recorded.defaults, self._catalogue, warnings=recorded.warnings)
-        inputs = self._told(admit(self.prices, resolving))
-        made = None
-        if notes.fingerprint != fingerprint(inputs, latest.manifest.chapters):
+        notes, recorded, made = LastBuild.of(workspace, latest), latest.inputs(), None
+        since = self._since_approval(recorded, records)
+        if since and since.inputs is None:
+            made = self.recorder.record(recorded, records, latest.manifest.source, True) if regardless else None
+            return self._outcome(made or latest, regardless, since)
+        as_stated = partial(self._resolved, recorded.stated_profile, recorded)
+        watched = since.watched(as_stated) if since else as_stated()
+        digest = fingerprint(watched, latest.manifest.chapters)
+        if regardless or notes.fingerprint != digest:
             workspace.check_writable(latest.proposal)
-            made = self.recorder.record(
-                inputs, records, latest.manifest.source, regardless=self._tells_a_secret(records)
-            )
+            wanted = regardless or self._tells_a_secret(records)
+            made = self._record(watched, since, records, latest.manifest.source, wanted)
         latest = made or latest
-        digest = fingerprint(inputs, latest.manifest.chapters)
+        digest = fingerprint(watched, latest.manifest.chapters)
         LastBuild(seal=latest.manifest.seal, fingerprint=digest, source=notes.source).save(workspace, latest)
-        return self._outcome(latest, changed=made is not None)
+        return self._outcome(latest, made is not None, since)
+
+    def _resolved(self, profile: Profile, read: Inputs, approved: Approved | None = None) -> Inputs:
+        """With today's catalogue and prices, and the defaults and warnings with which the profile was read."""
+        resolving = partial(resolve, profile, read.defaults, self._catalogue, warnings=read.warnings, approved=approved)
+        return self._told(admit(self.prices, resolving))
+
+    def _since_approval(self, read: Inputs, records: list[Record]) -> "SinceApproval | None":
+        if (approval := approval_of(records)) is None:
+            return None
+        from silicon_playbook.publish.from_here import since_approval
+
+        day = max(date.today(), newest_date(self.prices.public) or date.min)
+        return since_approval(
+            approval, records, read.stated_profile, day, lambda left, approved: self._resolved(left, read, approved)
+        )
+
+    def _record(
+        self, watched: Inputs, since: "SinceApproval | None", records: list[Record], source: str | None, wanted: bool
+    ) -> Record | None:
+        if since is None or since.inputs is None:
+            # A withdrawn approval leaves a latest version that speaks of it.
+            wanted = wanted or records[-1].manifest.summary.standing.approved_holds is not None
+            return self.recorder.record(watched, records, source, wanted)
+        if watched is since.inputs:
+            return self.recorder.record(watched, records, source, wanted or since.is_news_to(records[-1]))
+        from silicon_playbook.publish.shortlist import needs_a_version
+
+        if wanted or self.recorder.compute(needs_a_version, records[-1].result(), watched):
+            return self.recorder.record(since.inputs, records, source, True)
+        return None
 
     def _edited(self, inputs: Inputs, latest: Record) -> bool:
         same_chapters = latest.manifest.chapters == self.recorder.chapters_digest
-        return not same_chapters or latest.inputs().profile != inputs.profile
+        return not same_chapters or latest.inputs().stated_profile != inputs.profile
 
     def _tells_a_secret(self, records: list[Record]) -> bool:
         """The proposal cannot be published until it has a version that does not."""
@@ -210,7 +257,7 @@ class Job:
         found = self._secrets.finding(records[-1], records)
         return found is not None and found.kind == "tells"
 
-    def _outcome(self, latest: Record, changed: bool) -> Outcome:
+    def _outcome(self, latest: Record, changed: bool, since: "SinceApproval | None") -> Outcome:
         outcome = Outcome(
             proposal=latest.proposal,
             version=latest.version,
@@ -221,6 +268,7 @@ class Job:
             record=latest.folder,
             page=self._site.folder_of(latest) / "index.html",
         )
+        outcome = since.told(outcome, latest) if since else outcome
         self._listener.outcome(outcome)
         return outcome
 

@@ -9,7 +9,7 @@ from silicon_playbook.present.report import Report
 from silicon_playbook.publish.attribution import Attribution, Version
 from silicon_playbook.publish.moves import catalogue_moves, market_moves, price_moves, profile_moves
 from silicon_playbook.publish.records import named_history
-from silicon_playbook.publish.shortlist import decision_in, decision_of, shortlist, standing
+from silicon_playbook.publish.shortlist import decision_before, decision_in, decision_of, shortlist, standing
 from silicon_playbook.publish.workspace import Workspace
 from silicon_playbook.result import Result
 from silicon_playbook.result.changes import Changes, PlanMove, Standing
@@ -40,7 +40,7 @@ def compare(old: Version, new: Version, earlier: Sequence[Standing]) -> Changes:
     rate = new.rate_from(old.inputs)
     old_tco = None if before.tco is None else before.tco * rate
     attribution = Attribution(old, new)
-    decision_changed = decision_of(old.result) != decision_of(new.result)
+    decision_changed = decision_before(old.result, new.result) != decision_of(new.result)
     decided_by = attribution.decided_by() if decision_changed else ()
     prices = price_moves(old.inputs, new.inputs)
     deciding = attribution.deciding(prices) if "prices" in decided_by else []
@@ -69,7 +69,7 @@ def compare(old: Version, new: Version, earlier: Sequence[Standing]) -> Changes:
         notes=(*_holdings_moved(old, new), *attribution.notes()) if costed else (),
         history=(*earlier, after),
         edge=_edge(old, new, rate),
-        swaps_a_tie=decision_changed and _is_still_tied(old.result, new.result),
+        swaps_a_tie=decision_changed and not new.result.from_here and _is_still_tied(old.result, new.result),
     )
 
 
@@ -85,7 +85,14 @@ def _is_still_tied(old: Result, new: Result) -> bool:
 
 def _edge(old: Version, new: Version, rate: float) -> str | None:
     was, now = old.result.advised, new.result.advised
-    if not (was and now and rate == 1 and now.tco > was.tco and now.expected_cost < was.expected_cost):
+    if not (
+        was
+        and now
+        and rate == 1
+        and not new.result.from_here
+        and now.tco > was.tco
+        and now.expected_cost < was.expected_cost
+    ):
         return None
     return summary.edge_over(Report(new.inputs, new.result), now, was)
 

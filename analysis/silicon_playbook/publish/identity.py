@@ -67,7 +67,7 @@ def check_claim(workspace: Workspace, submission: Submission, latest: Record) ->
     source = LastBuild.of(workspace, latest).source
     if source == str(submission.path.resolve()):
         return None
-    old, new = latest.inputs().profile, submission.inputs.profile
+    old, new = latest.inputs().stated_profile, submission.inputs.profile
     if old == new:
         return None
     same_title = old.proposal.title == new.proposal.title

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from silicon_playbook.errors import InputError, PlaybookError
 from silicon_playbook.inputs.prices.store import Added
 from silicon_playbook.result.changes import Changes, Standing
+from silicon_playbook.result.from_here import FromHere
+
+if TYPE_CHECKING:
+    from silicon_playbook.present.summary.approval import DateAhead
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,14 @@ class Outcome:
     """Against the version before. None for a first version, and where none was made."""
     record: Path
     page: Path
+    approved_holds: bool | None = None
+    """True unless a change from here is clearly better than the approved plan. None where nothing is approved."""
+    from_here: FromHere | None = None
+    """None where nothing is approved, nothing has moved since the approval, or nothing is left to decide."""
+    advice: str | None = None
+    """What to do about the approved plan, in one line."""
+    ahead: tuple["DateAhead", ...] = ()
+    """After an approval: renewals, orders, and the ends of contracts and quotes."""
 
 
 class Listener:

@@ -135,7 +135,7 @@ def profile_moves(old: Inputs, new: Inputs) -> list[Move]:
     """Quotes are left to the prices. Keys are those that `--set` takes."""
 
     def values(inputs: Inputs) -> dict[str, Any]:
-        profile = inputs.profile.model_dump(mode="json", exclude={"quotes"})
+        profile = inputs.stated_profile.model_dump(mode="json", exclude={"quotes"})
         workloads = {workload.pop("name"): workload for workload in profile["workloads"]}
         return {**profile, "workloads": workloads}
 

@@ -8,12 +8,15 @@ from typing import Any
 from silicon_playbook import study
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.present.holdings import prices_paid
+from silicon_playbook.present.summary import advice
 from silicon_playbook.result import Result
 from silicon_playbook.result.changes import Choice, Standing
 from silicon_playbook.result.findings import Outline
 from silicon_playbook.result.plans import Plan
 
 Decision = tuple[str, frozenset[tuple[object, ...]]]
+KEEP: Decision = ("keep", frozenset())
+"""The approved plan, however much of it has been bought or signed by now."""
 
 # Sums differ in their last digits from one processor to another.
 _TOLERANCE = 1e-9
@@ -35,6 +38,8 @@ def standing(result: Result, version: int) -> Standing:
         expected_cost=best.expected_cost if best else None,
         outcome=result.proposed.outcome if result.proposed else None,
         request=result.proposed.request if result.proposed else None,
+        approved_holds=result.approved_holds,
+        from_here=advice(result),
         choices=tuple(
             Choice.model_validate(placement, from_attributes=True) for placement in (best.placements if best else ())
         ),
@@ -69,7 +74,13 @@ def decision_in(plan: Plan | None) -> Decision:
 
 
 def decision_of(result: Result) -> Decision:
-    return decision(result.recommendation.verdict, result.plans)
+    return KEEP if result.approved_holds else decision(result.recommendation.verdict, result.plans)
+
+
+def decision_before(old: Result, new: Result) -> Decision:
+    """That of `old`, as `new` sees it. An approval that came between them made it the plan to keep."""
+    was, now = (result.from_here.approved_version if result.from_here else None for result in (old, new))
+    return KEEP if now not in (None, was) else decision_of(old)
 
 
 def oldest_price(result: Result) -> date | None:
@@ -104,6 +115,8 @@ def needs_a_version(recorded: Result, inputs: Inputs) -> bool:
 def _judged_otherwise(recorded: Result, now: Outline) -> bool:
     """A proposal or a bid can change its standing while it is not on the shortlist."""
     outcome = recorded.proposed.outcome if recorded.proposed else None
+    if recorded.approved_holds != now.approved_holds:
+        return True
     return outcome != now.outcome or tuple(bid.tco is not None for bid in recorded.bids) != now.usable_bids
 
 

@@ -9,7 +9,8 @@ from silicon_playbook.result.proposal import Outcome
 
 CHANGES_FILE = "changes.json"
 
-Cause: TypeAlias = Literal["prices", "profile", "catalogue", "engine"]
+Cause: TypeAlias = Literal["prices", "profile", "catalogue", "engine", "approval"]
+"""`approval` is the months that have passed since one, and what was signed under it."""
 
 
 class Choice(Frozen):
@@ -39,6 +40,10 @@ class Standing(Frozen):
     """Of `proposal.plan`."""
     request: str | None = None
     """What that plan asks."""
+    approved_holds: bool | None = None
+    """None unless the version was made after an approval. Its costs are then those from its own, later start."""
+    from_here: str | None = None
+    """What to do about the approved plan, as in "Keep the approved plan"."""
 
 
 class DecisionChange(Frozen):

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.result.confidence import Confidence, VariableRow
 from silicon_playbook.result.costs import OwnOrRent
+from silicon_playbook.result.from_here import FromHere
 from silicon_playbook.result.performance import ClaimCheck, WorkloadSummary
 from silicon_playbook.result.plans import Exclusion, NearMiss, Option, Plan, Recommendation, Verdict
 from silicon_playbook.result.proposal import Bid, BreakEven, Dependence, Outcome, PlatformStanding, Proposed, Unpriced
@@ -30,6 +31,7 @@ class Outline(Frozen):
     # For each quote, in the profile's order.
     usable_bids: tuple[bool, ...]
     confidential: bool
+    approved_holds: bool | None = None
 
 
 class Findings(Frozen):
@@ -69,6 +71,12 @@ class Findings(Frozen):
     break_evens: tuple[BreakEven, ...] = ()
     unpriced: tuple[Unpriced, ...] = ()
     dependences: tuple[Dependence, ...] = ()
+    from_here: FromHere | None = None
+    """None unless the version was made after an approval."""
+
+    @property
+    def approved_holds(self) -> bool | None:
+        return self.from_here.holds if self.from_here else None
 
     @property
     def best(self) -> Plan | None:
@@ -76,7 +84,12 @@ class Findings(Frozen):
 
     @property
     def advised(self) -> Plan | None:
-        """The plan to act on. That is the best, unless the proposal, as asked or amended, is tied with it."""
+        """The plan to act on. That is the best, unless the proposal, as asked or amended, is tied with it.
+
+        After an approval it is the approved plan, for as long as that holds.
+        """
+        if self.plans and self.from_here and self.from_here.holds and self.from_here.kept:
+            return self.plan(self.from_here.kept)
         return self.plan(self.proposed.advised) if self.proposed and self.proposed.advised else self.best
 
     @property
@@ -93,9 +106,14 @@ class Findings(Frozen):
         return self.plan(plan_id) if plan_id else None
 
     @property
+    def kept_plan(self) -> Plan | None:
+        """The approved plan, carried on from here."""
+        return self.plan(self.from_here.kept) if self.from_here and self.from_here.kept else None
+
+    @property
     def compared_plans(self) -> tuple[Plan, ...]:
-        """The ordered shortlist, and the proposal even where it breaks the budget. Empty if the shortlist is."""
-        plans, proposed = self.ordered_plans, self.proposed_plan
+        """The ordered shortlist, and the proposed or kept plan even over the budget. Empty if the shortlist is."""
+        plans, proposed = self.ordered_plans, self.proposed_plan or self.kept_plan
         return (*plans, proposed) if plans and proposed and all(plan is not proposed for plan in plans) else plans
 
     @property

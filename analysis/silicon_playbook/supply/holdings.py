@@ -87,7 +87,10 @@ def _owned(scenario: Scenario) -> Iterator[Holding]:
         # Hardware that is in use, however old, is taken to have a year in it.
         worn_out = max(round(scenario.month_of(lot.bought) + life_months), MONTHS_PER_YEAR) if lot.bought else math.inf
         end = int(min(worn_out, scenario.horizon_months))
-        yield Holding(_owned_chips(lot, f":{earlier + 1}" if earlier else "", scenario), lot.chips, Span(0, end))
+        # Only what an approved plan has ordered can be yet to come.
+        delivered = min(max(round(scenario.month_of(lot.bought)), 0), end) if lot.bought else 0
+        offer = _owned_chips(lot, f":{earlier + 1}" if earlier else "", scenario)
+        yield Holding(offer, lot.chips, Span(delivered, end))
 
 
 def _owned_chips(lot: Owned, suffix: str, scenario: Scenario) -> OwnedChips:
@@ -99,7 +102,7 @@ def _owned_chips(lot: Owned, suffix: str, scenario: Scenario) -> OwnedChips:
         accelerator=accelerator,
         listing=listing.model_copy(update={"provider": OWNED, "support_per_year": lot.support_per_year}),
         price=replace(price_variable(offer_id, listing, accelerator, scenario), label=label),
-        site=sites_for(accelerator, scenario)[0],
+        site=lot.site if lot.site and accelerator.market != "edge" else sites_for(accelerator, scenario)[0],
         in_hand=True,
         for_sale=lot.resale_value is not None,
         years_since_priced=age_years,

@@ -8,7 +8,7 @@ from silicon_playbook.scenario.scenario import Scenario
 
 
 def sites_for(accelerator: Accelerator, scenario: Scenario) -> tuple[Site, ...]:
-    """Where it may stand once bought. Hardware in hand stands in the first."""
+    """Where it may stand once bought. Hardware in hand stands in the first, unless it gives its own."""
     site = scenario.profile.facility.site
     if accelerator.market == "edge":
         return ("edge",)

@@ -41,6 +41,12 @@ def answer(report: Report) -> Html:
         blocks.tiles(*(Tile(f.label, f.value, f.note, _WORKINGS[f.id]) for f in figures)),
         blocks.note(summary.scope_note(report)),
         _judgement(report),
+        blocks.columns(
+            _panel("Since the approval", None, blocks.bullets(summary.since_the_approval(report))),
+            _panel("Dates ahead", None, blocks.bullets(summary.dated_lines(summary.dates_ahead(report.inputs)))),
+        )
+        if report.inputs.approved
+        else None,
         _panel("It is a tie", None, blocks.bullets(summary.tie(report))),
         _outlook(report) if report.result.advised else _obstacles(report),
     )
@@ -209,11 +215,12 @@ def _workings(report: Report, best: Plan) -> Html:
     def full(amount: float) -> str:
         return formats.money_in_full(amount, report.result.currency)
 
-    today, second = report.status_quo, report.runner_up
-    steps = [_delivery(report, placement) for placement in best.placements]
-    if today and best.saving is not None and not best.status_quo:
-        rule = "the status quo’s total cost − this plan’s"
-        steps.append(blocks.formula("Saving", rule, f"{full(today.tco)} − {full(best.tco)}", full(best.saving)))
+    is_approved, second = report.result.from_here is not None, report.runner_up
+    today, name = (report.result.kept_plan, "approved plan") if is_approved else (report.status_quo, "status quo")
+    steps = [] if is_approved else [_delivery(report, placement) for placement in best.placements]
+    if today and today is not best:
+        rule, numbers = f"the {name}’s total cost − this plan’s", f"{full(today.tco)} − {full(best.tco)}"
+        steps.append(blocks.formula("Saving", rule, numbers, full(today.tco - best.tco)))
     if second:
         ours = f"({full(best.expected_cost)})" if best.expected_cost < 0 else full(best.expected_cost)
         numbers = f"{full(second.expected_cost)} − {ours}"

@@ -22,6 +22,7 @@ from silicon_playbook.result.plans import Plan
 _MOST_SWINGS = 5
 _MOST_ROWS = 16
 _MOST_BIDS = 8
+_MOST_DATES = 4
 _MOST_WARNINGS = 3
 _LONGEST_WARNING = 2000
 _MOST_CAUTIONS = 8
@@ -64,6 +65,8 @@ def _signing(report: Report) -> str:
     judged = report.result.proposed
     if report.result.advised is None:
         return ""
+    if from_here := report.result.from_here:
+        return "" if from_here.holds else "Signing accepts the change above, in place of the approved plan."
     if judged is None:
         return "Signing accepts the recommendation above. It does not approve what the title asks."
     return {
@@ -79,6 +82,10 @@ def _judgement(report: Report) -> list[Part | None]:
     return [
         parts.callout(f"The decision changed in version {change.version}", f"It was {change.was}") if change else None,
         parts.section("Why" if why else "What would reverse it", parts.bullets([*why, *summary.reversals(report)])),
+        parts.section("Since the approval", parts.bullets(summary.since_the_approval(report))),
+        parts.section(
+            "Dates ahead", parts.bullets(summary.dated_lines(summary.dates_ahead(report.inputs)), _MOST_DATES)
+        ),
         parts.section("It is a tie", parts.bullets(summary.tie(report))),
     ]
 

@@ -1,6 +1,7 @@
 """The decision in plain sentences. The Decision page, the terminal and the memo all say it with these."""
 
 from silicon_playbook.present.summary.actions import steps
+from silicon_playbook.present.summary.approval import advice, dated_lines, dates_ahead, since_the_approval
 from silicon_playbook.present.summary.bids import (
     bid_lines,
     bid_name,
@@ -65,6 +66,7 @@ from silicon_playbook.present.summary.verdict import (
 
 __all__ = [
     "KeyFigure",
+    "advice",
     "badge",
     "badge_for",
     "basis",
@@ -80,6 +82,8 @@ __all__ = [
     "cautions",
     "cost_in_brief",
     "cost_range",
+    "dated_lines",
+    "dates_ahead",
     "edge_over",
     "fleet",
     "gap_lines",
@@ -109,6 +113,7 @@ __all__ = [
     "scope_note",
     "settings_to_try",
     "shortlist_table",
+    "since_the_approval",
     "steps",
     "threshold",
     "tie",

@@ -101,6 +101,8 @@ def _clause(report: Report, plan: Plan, holding: Holding) -> str:
         ends = formats.month(holdings.last_day(report, holding))
         if first.first and holding.workloads:
             return f"use the {_of(holding, most)} reserved at {seller} from {_month(report, first.first)}"
+        if held[-1].end < report.result.horizon_months and _is_followed(plan, holding):
+            return f"use the {_of(holding, most)} reserved at {seller} until {ends}"
         if held[-1].end < report.result.horizon_months:
             return f"let the {seller} reservation end in {ends}"
         return f"{'use' if holding.workloads else 'go on paying for'} the {_of(holding, most)} reserved at {seller}"
@@ -116,6 +118,12 @@ def _clause(report: Report, plan: Plan, holding: Holding) -> str:
             f"{',' if work else ''} for delivery in {start}" if first.first else ""
         )
     return f"reserve {size} at {seller}{_term(holding)}" + (f" from {start}" if first.first else "") + work
+
+
+def _is_followed(plan: Plan, commitment: Holding) -> bool:
+    """Whether the plan goes on to sign with the same seller for the same chips."""
+    same = (h for h in plan.holdings if (h.accelerator, h.provider) == (commitment.accelerator, commitment.provider))
+    return bool(commitment.workloads) and any(holding.kind == "contract" for holding in same)
 
 
 def _quoted_by(holding: Holding) -> str:
@@ -142,6 +150,9 @@ def _rent(holding: Holding) -> str:
 def _owned(report: Report, holding: Holding) -> str:
     owned, sales = holdings.chips_at_start(holding), holding.sold_by_month
     yours = f"your {_of(holding, owned)}"
+    if (held := periods(holding)) and held[0].first:
+        due = f"the {_of(holding, held[0].chips)} that are due in {_month(report, held[0].first)}"
+        return f"take delivery of {due}" + ("" if holding.workloads else ", and leave them idle")
     if not sales:
         end = periods(holding)[-1].end
         worn = f" until they wear out in {_month(report, end)}" if end < report.result.horizon_months else ""

@@ -26,7 +26,9 @@ def key_figures(report: Report) -> list[KeyFigure]:
     best = report.result.advised
     if best is None:
         return []
-    figures = (figure(report, best) for figure in (_cost, _delivery, _saving, _runner_up, _chance))
+    # After an approval the work is under way, and the yardstick is the approved plan.
+    middle = (_saving_from_here,) if report.result.from_here else (_delivery, _saving)
+    figures = (figure(report, best) for figure in (_cost, *middle, _runner_up, _chance))
     return [figure for figure in figures if figure]
 
 
@@ -118,6 +120,15 @@ def _saving(report: Report, best: Plan) -> KeyFigure | None:
     return KeyFigure("saving", label, report.money(abs(best.saving)), note)
 
 
+def _saving_from_here(report: Report, best: Plan) -> KeyFigure | None:
+    if (kept := report.result.kept_plan) is None or kept is best:
+        return None
+    saving, gain = kept.tco - best.tco, kept.expected_cost - best.expected_cost
+    note = f"against {report.money(kept.tco)} for keeping the approved plan"
+    note += f"; {report.money(abs(gain))} {'less' if gain >= 0 else 'more'} in expected cost"
+    return KeyFigure("saving", "Saving" if saving >= 0 else "Extra cost", report.money(abs(saving)), note)
+
+
 def _runner_up(report: Report, best: Plan) -> KeyFigure | None:
     second = report.runner_up
     if second is None:
@@ -147,9 +158,10 @@ def roles(report: Report, plan: Plan) -> list[str]:
     held = {
         "recommended": plan is result.advised,
         "proposed" if as_asked else "nearest to the proposal": plan is report.result.proposed_plan,
+        "as approved": plan is result.kept_plan,
         "tied": plan is not result.advised and any(plan is other for other in report.tied_plans),
         "fallback": plan is report.fallback,
-        "status quo": plan.status_quo,
+        "status quo": plan.status_quo and not result.from_here,
         "needs a pilot": not plan.proven,
         "estimated rate": any(held.price and "unlisted-term" in held.price.doubts for held in plan.holdings),
         "over budget": any(plan.id == other.id for other in result.over_budget),

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from silicon_playbook import formats
 from silicon_playbook.present.report import Report
+from silicon_playbook.present.summary.approval import ACTIONS, verdict_from_here
 from silicon_playbook.present.summary.plan import instruction
 from silicon_playbook.result.plans import Plan, Verdict
 from silicon_playbook.result.proposal import Outcome
@@ -30,6 +31,8 @@ def badge_for(verdict: Verdict, outcome: Outcome | None) -> Badge:
 
 def badge(report: Report) -> Badge:
     result = report.result
+    if result.from_here and result.plans:
+        return Badge(ACTIONS[result.from_here.action], "good" if result.from_here.holds else "caution")
     return badge_for(result.recommendation.verdict, result.proposed.outcome if result.proposed else None)
 
 
@@ -41,6 +44,8 @@ def headline(report: Report) -> str:
 def verdict_and_action(report: Report) -> tuple[str, str]:
     """One sentence, and another where the first does not say all that is to be done."""
     judged, plan = report.result.proposed, report.result.advised
+    if report.result.from_here and plan:
+        return verdict_from_here(report, report.result.from_here)
     if judged and judged.outcome in ("amend", "reject"):
         verdict = f"Do not {judged.request}{' as proposed' if judged.outcome == 'amend' else ''}: {judged.because}."
         if plan is None:
@@ -63,7 +68,8 @@ def _no_plan(report: Report) -> str:
     result = report.result
     budget = report.inputs.profile.finance.budget
     if result.over_budget and budget is not None:
-        return f"No plan that meets the other limits fits the budget of {report.money(budget)}."
+        left = "remaining " if result.from_here else ""
+        return f"No plan that meets the other limits fits the {left}budget of {report.money(budget)}."
     stuck = dict.fromkeys(remedy.workload for remedy in result.recommendation.remedies if remedy.workload)
     if stuck:
         return f"No option in scope can run {formats.listing(map(formats.quoted, stuck), 'or')} within its limits."
@@ -83,7 +89,7 @@ def cost_in_brief(report: Report) -> str:
 
 def scope_note(report: Report) -> str:
     """So that a recommendation is not taken for approval of whatever the title asks."""
-    if report.result.proposed or report.result.advised is None:
+    if report.result.proposed or report.result.from_here or report.result.advised is None:
         return ""
     return "The profile proposes no plan, so this is a recommendation. It does not approve what the title asks."
 

@@ -1,0 +1,50 @@
+"""After an approval: the kept plan against the best one."""
+
+from collections.abc import Mapping
+
+from silicon_playbook.decision.approved import action_of
+from silicon_playbook.decision.shortlist import Decision
+from silicon_playbook.result.from_here import FromHere
+from silicon_playbook.result.plans import Plan
+from silicon_playbook.scenario.calendar import months_after
+from silicon_playbook.scenario.scenario import Scenario
+
+_HOURLY = ("on-demand", "spot", "flex-start")
+
+
+def from_here_of(decision: Decision, plans: Mapping[str, Plan], scenario: Scenario) -> FromHere | None:
+    """None where nothing is approved."""
+    approved, kept, leader = scenario.inputs.approved, decision.kept, decision.leader
+    if approved is None or kept is None:
+        return None
+    action = action_of(kept, leader, decision.field)
+    ours, best = (plans[choice.id] if choice else None for choice in (kept.choice, leader))
+    return FromHere(
+        approved_version=approved.version,
+        approved_on=approved.on,
+        approved_by=approved.by,
+        action=action,
+        kept=ours and ours.id,
+        saving=ours.expected_cost - best.expected_cost if ours and best else None,
+        changes_on=months_after(scenario.start, _departure(best, ours)) if best and action != "keep" else None,
+        off_the_market=kept.off_the_market,
+    )
+
+
+def _departure(best: Plan, kept: Plan | None) -> int:
+    """The first month in which they hold other chips or use another service. Hourly rent counts last."""
+    if kept is None:
+        return 0
+    theirs, ours = (
+        {(h.kind, h.accelerator, h.provider, h.term_months): h.chips_by_month for h in plan.holdings}
+        for plan in (best, kept)
+    )
+    firsts = {}
+    for key in theirs.keys() | ours.keys():
+        held = theirs.get(key) or ours[key]
+        pairs = zip(theirs.get(key, [0] * len(held)), ours.get(key, [0] * len(held)), strict=True)
+        if months := [month for month, (one, other) in enumerate(pairs) if one != other]:
+            firsts[key] = months[0]
+    labels = {placement.workload: placement.label for placement in kept.placements}
+    moves = [p.ready_month for p in best.placements if p.chips is None and p.label != labels[p.workload]]
+    return min([*moves, *(month for key, month in firsts.items() if key[0] not in _HOURLY)] or firsts.values() or [0])

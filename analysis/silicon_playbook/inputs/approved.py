@@ -1,0 +1,67 @@
+"""What an approval adds to the inputs of a later version, which asks what to do from here."""
+
+from datetime import date
+from typing import Literal, NamedTuple
+
+from silicon_playbook.frozen import Frozen
+from silicon_playbook.inputs.profile import Commitment, Owned, Profile
+from silicon_playbook.inputs.terms import Procurement
+
+
+class Payment(NamedTuple):
+    day: date
+    amount: float
+    """In the profile's currency."""
+
+
+class ApprovedPlacement(Frozen):
+    """Where the approved plan leaves one workload."""
+
+    workload: str
+    accelerator: str
+    provider: str
+    procurement: Procurement | None
+    """None where all that the plan buys or signs for this work is already in hand."""
+    term_months: int | None = None
+    stand_in: str | None = None
+
+
+class PlannedOrder(Frozen):
+    """One that the approved plan has yet to place."""
+
+    on: date
+    kind: Literal["purchase", "contract", "renewal"]
+    accelerator: str
+    provider: str
+    chips: int
+
+
+class Approved(Frozen):
+    """The approved plan, taken to have been followed until the start of `Inputs.profile`."""
+
+    version: int
+    on: date
+    by: str | None
+    plan_label: str
+    tco: float
+    """As it was approved, over `horizon_months`."""
+    horizon_months: int
+    stated: Profile
+    """As it was written. `Inputs.profile` is what is left of it, with what has been signed in hand."""
+    stated_start: date
+    placements: tuple[ApprovedPlacement, ...]
+    bought: tuple[Owned, ...]
+    """By this plan and by those approved before it, but for any that the stated profile now lists itself."""
+    signed: tuple[Commitment, ...]
+    sold: dict[str, int]
+    """Of the stated profile's owned chips, by accelerator."""
+    ported: tuple[str, ...]
+    """The platforms whose ports are taken to be finished."""
+    planned: tuple[PlannedOrder, ...]
+    paid: tuple[Payment, ...]
+    """Cash paid out before the start, by month."""
+    unpaid: tuple[Payment, ...]
+    """For purchases and blocks that are ordered and not yet paid for. No plan's cost holds them."""
+    load_ratios: dict[str, float]
+    """By workload: the load that has been tracked, over the stated one."""
+    confidential: bool

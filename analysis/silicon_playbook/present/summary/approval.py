@@ -1,0 +1,194 @@
+"""After an approval: what to do from here, what is taken to be in hand, and the dates ahead."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date
+from typing import Literal, NamedTuple
+
+from silicon_playbook import formats
+from silicon_playbook.decision.relevance import weighed
+from silicon_playbook.inputs.approved import Approved, PlannedOrder
+from silicon_playbook.inputs.prices.price import TokenPrice
+from silicon_playbook.inputs.prices.providers import provider_name
+from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.present.report import Report
+from silicon_playbook.present.summary.plan import instruction
+from silicon_playbook.result import Result
+from silicon_playbook.result.from_here import Action, FromHere
+
+ACTIONS: dict[Action, str] = {"keep": "Keep the plan", "renegotiate": "Renegotiate", "switch": "Switch"}
+
+_NOTABLE_LOAD = 0.02
+
+
+class DateAhead(NamedTuple):
+    on: date
+    kind: Literal["renewal", "contract-ends", "order", "quote-expires"]
+    text: str
+    """A whole sentence."""
+
+
+def advice(result: Result) -> str | None:
+    """One short line, without a full stop. None unless the version was made after an approval."""
+    if (judged := result.from_here) is None:
+        return None
+    if judged.holds or (leader := result.best or next(iter(result.over_budget), None)) is None:
+        return "Keep the approved plan" + ("" if result.plans else ", though no plan now meets every limit")
+    verb = "Switch to" if judged.action == "switch" else "Renegotiate, for"
+    saves = f", saving {formats.money(judged.saving, result.currency)}" if _saves(judged) and judged.saving else ""
+    return f"{verb} {leader.label}{' (pilot first)' * (not leader.proven)}{_from(result, judged)}{saves}"
+
+
+def _saves(judged: FromHere) -> bool:
+    return judged.saving is not None and judged.saving > 0
+
+
+def _from(result: Result, judged: FromHere) -> str:
+    return f" from {formats.day(judged.changes_on)}" if judged.changes_on and judged.changes_on > result.start else ""
+
+
+def verdict_from_here(report: Report, judged: FromHere) -> tuple[str, str]:
+    """Keep, renegotiate or switch, and then the action. Needs an advised plan."""
+    result, plan = report.result, report.result.advised
+    assert plan is not None
+    action = instruction(report, plan)
+    if not plan.proven:
+        action = f"pilot {formats.listing(p.name for p in plan.ports if not p.piloted)}. If it passes, {action}"
+    if judged.holds:
+        return "Keep the approved plan: no change from here is clearly better.", formats.sentence(action)
+    when = _from(result, judged)
+    if judged.action == "switch":
+        change = f"Switch{when}"
+    else:
+        renewals = {order.on for order in _approved(report.inputs).planned if order.kind == "renewal"}
+        change = "Renegotiate" + (when.replace("from", "at the renewal on") if judged.changes_on in renewals else when)
+    if result.kept_plan is None:
+        why = "the approved plan can no longer do the work within its limits"
+    elif result.kept_plan in result.over_budget:
+        why = "the approved plan would now break the budget"
+    else:
+        why = f"that saves {report.money(judged.saving or 0)} in expected cost, against keeping the approved plan"
+    return f"{change}: {why}.", f"From here, {action}."
+
+
+def _approved(inputs: Inputs) -> Approved:
+    assert inputs.approved is not None
+    return inputs.approved
+
+
+def since_the_approval(report: Report) -> list[str]:
+    """What was approved, and what this version takes to have happened since. Empty without an approval."""
+    if (approved := report.inputs.approved) is None:
+        return []
+    result, who = report.result, f" by {approved.by}" if approved.by else ""
+    found = [
+        f"Version {approved.version} was approved on {formats.day(approved.on)}{who}: {approved.plan_label}, at "
+        f"{report.money(approved.tco)} over {formats.months(approved.horizon_months)}. This version takes that plan "
+        f"to have been followed, and costs the {formats.months(result.horizon_months)} from "
+        f"{formats.day(result.start)}.",
+        _in_hand(report.inputs, approved),
+        _sunk(report, approved),
+        _kept(report),
+        *_assumed(report, approved),
+    ]
+    return [text for text in found if text]
+
+
+def _in_hand(inputs: Inputs, approved: Approved) -> str:
+    names, start = inputs.catalogue.accelerators, inputs.profile.proposal.start or inputs.as_of
+    lots: Counter[tuple[str, str]] = Counter()
+    for lot in approved.bought:
+        due = f"ordered for {formats.month(lot.bought)}" if lot.bought and lot.bought > start else "bought"
+        lots[lot.accelerator, due] += lot.chips
+    for deal in (deal for deal in approved.signed if deal.ends >= start):
+        lots[deal.accelerator, f"reserved at {provider_name(deal.provider)} until {formats.day(deal.ends)}"] += (
+            deal.chips
+        )
+    held = [f"{formats.chips(chips, names[name].name)} {how}" for (name, how), chips in lots.items()]
+    if not held:
+        return "It holds no purchase or contract that is yet taken to be signed."
+    return f"Every plan has in hand the {formats.listing(held)}."
+
+
+def _sunk(report: Report, approved: Approved) -> str | None:
+    paid, unpaid = (sum(amount for _, amount in payments) for payments in (approved.paid, approved.unpaid))
+    parts = [
+        *([f"{report.money(paid)} is taken to have been paid"] if paid > 0 else []),
+        *([f"{report.money(unpaid)} is owed for what has been ordered"] if unpaid > 0 else []),
+    ]
+    if not parts:
+        return None
+    text = f"{formats.listing(parts)}. No choice can change that, so no cost here includes it"
+    if (budget := approved.stated.finance.budget) is None:
+        return formats.sentence(text)
+    if (left := report.inputs.profile.finance.budget) is None:
+        return formats.sentence(f"{text}. It uses up the budget of {report.money(budget)}, so every plan is over that")
+    return formats.sentence(f"{text}. It leaves {report.money(left)} of the {report.money(budget)} budget")
+
+
+def _kept(report: Report) -> str | None:
+    kept, best, judged = report.result.kept_plan, report.result.best, report.result.from_here
+    if not (kept and best and judged) or judged.holds:
+        return None
+    return (
+        f"To keep the plan would cost {report.money(kept.tco)} from here, and to change it {report.money(best.tco)}, "
+        "with what is still owed on contracts and any pilot and port."
+    )
+
+
+def _assumed(report: Report, approved: Approved) -> Iterator[str]:
+    judged = report.result.from_here
+    if judged and judged.off_the_market:
+        work = formats.listing(map(formats.quoted, judged.off_the_market))
+        yield f"The approved terms for {work} can no longer be had, so the kept plan takes the nearest that can."
+    if approved.ported:
+        ports = formats.listing(map(report.platform_name, approved.ported))
+        yield f"The pilot and the port for {ports} are taken to be over, since their time has passed."
+    for name, ratio in approved.load_ratios.items():
+        if abs(ratio - 1) >= _NOTABLE_LOAD:
+            share = formats.percent(ratio, 3)
+            yield f"The load of {formats.quoted(name)} is taken from tracking, at {share} of the profile’s."
+    left = {workload.name for workload in report.inputs.profile.workloads}
+    if done := [formats.quoted(w.name) for w in approved.stated.workloads if w.name not in left]:
+        yield f"Nothing is left to decide for {formats.listing(done)}: that work is over, under way or booked."
+
+
+def dates_ahead(inputs: Inputs, after: date | None = None) -> list[DateAhead]:
+    """Renewals, orders, and the ends of contracts and quotes, the earliest first. Empty without an approval."""
+    if inputs.approved is None:
+        return []
+    found = {*_contract_dates(inputs, inputs.approved.planned), *_quote_dates(inputs)}
+    return sorted(ahead for ahead in found if ahead.on >= (after or inputs.profile.proposal.start or inputs.as_of))
+
+
+def _contract_dates(inputs: Inputs, planned: tuple[PlannedOrder, ...]) -> Iterator[DateAhead]:
+    def chips(accelerator: str, count: int) -> str:
+        return formats.chips(count, inputs.catalogue.accelerators[accelerator].name)
+
+    ending: Counter[tuple[str, str, date]] = Counter()
+    for deal in inputs.profile.commitments:
+        ending[deal.accelerator, deal.provider, deal.ends] += deal.chips
+    for order in planned:
+        what, seller = chips(order.accelerator, order.chips), provider_name(order.provider)
+        if order.kind == "renewal":
+            ending.pop((order.accelerator, order.provider, date.fromordinal(order.on.toordinal() - 1)), None)
+            yield DateAhead(order.on, "renewal", f"The contract at {seller} is due for renewal, for {what}.")
+        else:
+            action = f"order {what}" if order.kind == "purchase" else f"reserve {what} at {seller}"
+            yield DateAhead(order.on, "order", f"The approved plan is to {action}.")
+    for (accelerator, provider, ends), count in ending.items():
+        text = f"The contract for {chips(accelerator, count)} at {provider_name(provider)} ends."
+        yield DateAhead(ends, "contract-ends", text)
+
+
+def _quote_dates(inputs: Inputs) -> Iterator[DateAhead]:
+    for row in weighed([row for row in inputs.prices.rows if row.valid_until], inputs):
+        assert row.valid_until is not None
+        what = row.model if isinstance(row, TokenPrice) else inputs.catalogue.accelerators[row.accelerator].name
+        yield DateAhead(
+            row.valid_until, "quote-expires", f"The {what} quote from {provider_name(row.provider)} expires."
+        )
+
+
+def dated_lines(dates: list[DateAhead]) -> list[str]:
+    return [f"{formats.day(ahead.on)}: {ahead.text}" for ahead in dates]

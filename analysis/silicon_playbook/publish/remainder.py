@@ -1,0 +1,129 @@
+"""An approved proposal as it stands on a later day: the months that are left, with what was signed in hand."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from datetime import date, timedelta
+from typing import Any, NamedTuple
+
+from silicon_playbook import formulas
+from silicon_playbook.formulas.units import MONTHS_PER_YEAR
+from silicon_playbook.inputs.approved import Approved
+from silicon_playbook.inputs.horizon import Horizon
+from silicon_playbook.inputs.profile import Owned, Profile, Quote, Team, TokenQuote
+from silicon_playbook.inputs.ranges import Range
+from silicon_playbook.inputs.workloads import BatchWorkload, RunWorkload, ServingWorkload, Workload
+from silicon_playbook.publish.approvals import Approval
+from silicon_playbook.publish.signed import Followed
+from silicon_playbook.scenario.calendar import months_after, months_between, whole_months
+
+
+class Remainder(NamedTuple):
+    profile: Profile
+    approved: Approved
+
+
+def months_passed(approval: Approval, day: date) -> int:
+    """The whole months of the approved plan's calendar that are over by that day."""
+    return max(math.floor(months_between(approval.result.start, max(day, approval.signature.on))), 0)
+
+
+def remainder(
+    approval: Approval, stated: Profile, day: date, overspend: float = 0.0, load_ratios: Mapping[str, float] = {}
+) -> Remainder | None:
+    """What is left to decide on that day. None once the horizon is over, or all the work is done or booked."""
+    followed = Followed(approval, stated, months_passed(approval, max(day, stated.proposal.start or day)))
+    approved = followed.approved(overspend, load_ratios)
+    start = max(followed.case.day(followed.months), approved.stated_start)
+    end = Horizon(approved.stated_start, stated.finance.horizon_years).end
+    months = round(months_between(start, end))
+    workloads = [left for w in stated.workloads if (left := _work_left(w, followed, approved, start, end))]
+    if months < 1 or not workloads:
+        return None
+    names = {workload.name for workload in workloads}
+    finance = {"horizon_years": months / MONTHS_PER_YEAR, "budget": _budget_left(approved)}
+    update = {
+        "proposal": stated.proposal.model_copy(update={"start": start, "plan": ()}),
+        "finance": stated.finance.model_copy(update=finance),
+        "team": _team(followed, approved),
+        "workloads": tuple(workloads),
+        "quotes": tuple(_quotes_left(followed)),
+        "owned": (*_still_owned(followed, approved, start), *approved.bought),
+        "commitments": tuple(lot for lot in (*stated.commitments, *approved.signed) if lot.ends >= start),
+        "pilots": tuple(pilot for pilot in stated.pilots if pilot.workload in names),
+        "claims": tuple(claim for claim in stated.claims if claim.workload in names),
+    }
+    return Remainder(stated.model_copy(update=update), approved)
+
+
+def _budget_left(approved: Approved) -> float | None:
+    """None where it is all spent, since a limit that no plan can meet would only hide which of them is best."""
+    if (budget := approved.stated.finance.budget) is None:
+        return None
+    left = budget - sum(amount for day, amount in approved.paid + approved.unpaid if day >= approved.stated_start)
+    return left if left > 0 else None
+
+
+def _work_left(workload: Workload, followed: Followed, approved: Approved, start: date, end: date) -> Workload | None:
+    placement = next((p for p in followed.plan.placements if p.workload == workload.name), None)
+    late = placement.late_months if placement else 0
+    began = months_after(max(workload.starts or approved.stated_start, approved.stated_start), late)
+    ends = workload.ends and months_after(workload.ends, late)
+    update: dict[str, Any] = {"starts": began if began > start else None, "ends": ends}
+    last = min(ends or end, end)
+    if isinstance(workload, RunWorkload):
+        # A run that has begun, or whose block is booked, is settled.
+        is_booked = placement is not None and followed.is_booked(placement)
+        opens = max(start, placement.starts_on + timedelta(days=1)) if placement and is_booked else start
+        if workload.run_dates:
+            days = (months_after(day, late) for day in workload.run_dates)
+            update["run_dates"] = tuple(day for day in days if day >= opens)
+            return workload.model_copy(update=update) if update["run_dates"] else None
+        if began < opens:
+            spacing = MONTHS_PER_YEAR / workload.runs_per_year.median
+            following = months_after(began, round(whole_months(months_between(began, opens) / spacing) * spacing))
+            update["starts"] = following if following > start else None
+    elif isinstance(workload, ServingWorkload | BatchWorkload):
+        key = "average_requests_per_second" if isinstance(workload, ServingWorkload) else "requests_per_month"
+        grown = (1 + workload.growth_per_year.median) ** (max(months_between(began, start), 0) / MONTHS_PER_YEAR)
+        update[key] = getattr(workload, key).scaled(grown * approved.load_ratios.get(workload.name, 1.0))
+    return workload.model_copy(update=update) if (update["starts"] or start) < last else None
+
+
+def _team(followed: Followed, approved: Approved) -> Team:
+    """What has been spent on a port is sunk, so only the rest of it counts."""
+    team, porting_months = followed.stated.team, dict(followed.stated.team.porting_months)
+    for port in followed.unfinished_ports():
+        if (done := followed.months - port.first_month) > 0:
+            whole = followed.case.findings.variable(port.key)
+            left = Range(low=whole.low, high=whole.high, minimum=0).scaled(max(1 - done / port.months, 0))
+            porting_months[port.platform] = left
+    hired = followed.months if followed.plan.ports else 0
+    return team.model_copy(
+        update={
+            "platforms": tuple(dict.fromkeys((*team.platforms, *approved.ported))),
+            "porting_months": porting_months,
+            "hiring_months": max(team.hiring_months - hired, 0.0),
+        }
+    )
+
+
+def _quotes_left(followed: Followed) -> Iterator[Quote | TokenQuote]:
+    """A ramp and credits are given once. The price stays on offer, for a renewal or for more chips."""
+    taken = [followed.quote_for(order, followed.stated) for order in followed.placed]
+    for quote in followed.stated.quotes:
+        yield quote.model_copy(update={"ramp": (), "credits": None}) if quote in taken else quote
+
+
+def _still_owned(followed: Followed, approved: Approved, start: date) -> Iterator[Owned]:
+    years = months_between(approved.stated_start, start) / MONTHS_PER_YEAR
+    worth = float(formulas.value_left(followed.case.assumed("value_lost_per_year"), years))
+    sold = Counter(approved.sold)
+    for lot in followed.stated.owned:
+        if lot.resale_value is None:
+            yield lot
+            continue
+        gone = min(sold[lot.accelerator], lot.chips)
+        sold[lot.accelerator] -= gone
+        if gone < lot.chips:
+            yield lot.model_copy(update={"chips": lot.chips - gone, "resale_value": lot.resale_value.scaled(worth)})

@@ -1,0 +1,236 @@
+"""What an approved plan has bought, signed, sold and paid by a given month, if it was followed."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, timedelta
+from typing import TypeVar
+
+from silicon_playbook import formulas
+from silicon_playbook.guidance.case import Case
+from silicon_playbook.guidance.orders import Order, orders_of, runs_on, with_holdings
+from silicon_playbook.inputs.approved import Approved, ApprovedPlacement, Payment, PlannedOrder
+from silicon_playbook.inputs.profile import Commitment, Owned, Profile, Quote
+from silicon_playbook.inputs.ranges import Range
+from silicon_playbook.inputs.terms import CONTRACTS
+from silicon_playbook.publish.approvals import Approval
+from silicon_playbook.publish.attribution import Version
+from silicon_playbook.result.plans import Placement, Port
+from silicon_playbook.scenario.calendar import HOURS_PER_MONTH, whole_months
+
+Lot = TypeVar("Lot", Owned, Commitment)
+
+_NOT_PAID_OUT = ("resale", "tax", "value_lost")
+_ON_DELIVERY = ("hardware", "network")
+_MONTHS_AT_TODAYS_PRICE = 12
+
+
+class Followed:
+    """The approved plan after `months` whole months of its own calendar. `stated` is the profile as it is today."""
+
+    def __init__(self, approval: Approval, stated: Profile, months: int) -> None:
+        self.signature, self.stated, self.months = approval.signature, stated, months
+        version = Version.recorded(approval.record)
+        self.case = Case(version.inputs, version.result)
+        self.plan = with_holdings(version.result.plan(approval.signature.plan), version.result.horizon_months)
+        self._tables, self._before = version.result.tables, version.inputs.approved
+        then, now = version.inputs.profile.finance, stated.finance
+        self._rate = 1.0 if then.currency == now.currency else then.usd_per_unit / now.usd_per_unit
+        orders = orders_of(self.case, self.plan)
+        self.placed = [order for order in orders if self._is_placed(order)]
+        self._to_come = [order for order in orders if not self._is_placed(order)]
+
+    def approved(self, overspend: float, load_ratios: Mapping[str, float]) -> Approved:
+        """`overspend` and `load_ratios` are what tracking has found, against this plan's forecast."""
+        before, then, start = self._before, self.case.inputs.stated_profile, self.case.day(self.months)
+        payments = [*(before.paid + before.unpaid if before else ()), *self._payments()]
+        payments += [(start - timedelta(days=1), overspend)] if overspend else []
+        bought = [*(before.bought if before else ()), *self._bought()]
+        signed = [*(before.signed if before else ()), *self._signed()]
+        return Approved(
+            version=self.signature.version,
+            on=self.signature.on,
+            by=self.signature.by,
+            plan_label=self.plan.label,
+            tco=self.plan.tco * self._rate,
+            horizon_months=self.case.findings.horizon_months,
+            stated=self.stated,
+            stated_start=self.stated.proposal.start or (before.stated_start if before else self.case.findings.start),
+            placements=tuple(map(self._placement, self.plan.placements)),
+            bought=_not_listed(bought, self.stated.owned, then.owned),
+            signed=tuple(
+                lot.model_copy(update={"price": lot.price.scaled(self._rate)})
+                for lot in _not_listed(signed, self.stated.commitments, then.commitments)
+            ),
+            sold=self._sold(then),
+            ported=tuple(sorted({*(before.ported if before else ()), *self._ported()})),
+            planned=tuple(map(self._planned, self._to_come)),
+            paid=tuple(Payment(day, amount * self._rate) for day, amount in payments if day < start),
+            unpaid=tuple(Payment(day, amount * self._rate) for day, amount in payments if day >= start),
+            load_ratios=self._load_ratios(then, load_ratios),
+            confidential=self.case.inputs.confidential,
+        )
+
+    def is_booked(self, placement: Placement) -> bool:
+        """Whether the block for its first run has been booked."""
+        is_free = self._is_free(placement.platform)
+        return bool(placement.block_weeks) and not placement.bridge and is_free and placement.order_month <= self.months
+
+    def unfinished_ports(self) -> list[Port]:
+        return [port for port in self.plan.ports if port.platform not in self._ported() and not self._failed(port)]
+
+    def quote_for(self, order: Order, profile: Profile) -> Quote | None:
+        holding, ways = order.holding, ("purchase",) if order.holding.kind == "bought" else CONTRACTS
+        quotes = (quote for quote in profile.quotes if isinstance(quote, Quote) and quote.procurement in ways)
+        same = (q for q in quotes if (q.accelerator, q.provider) == (holding.accelerator, holding.provider))
+        return next((quote for quote in same if quote.term_months in (None, holding.term_months)), None)
+
+    def _failed(self, port: Port) -> bool:
+        now = Case(self.case.inputs.model_copy(update={"profile": self.stated}), self.case.findings)
+        placed = (p for p in self.plan.placements if now.platform(p).id == port.platform or p.platform == port.platform)
+        return any("fail" in pilot.checks.values() for p in placed for pilot in now.pilots(p.workload, port.platform))
+
+    def _is_free(self, platform: str) -> bool:
+        """Whether no pilot stands between the approval and an order on that platform."""
+        ports = (port for port in self.plan.ports if port.platform == platform and not port.piloted)
+        return all(port.first_month + port.pilot_months <= self.months and not self._failed(port) for port in ports)
+
+    def _is_placed(self, order: Order) -> bool:
+        """A quote is taken up on approval, however late its chips come. Any other order is placed in its month."""
+        holding = order.holding
+        is_quoted = order.is_first and holding.price is not None and holding.price.offer_class == "quote"
+        is_due = order.order_month <= self.months if order.is_first else order.order_month < self.months
+        platform = self.case.inputs.catalogue.accelerators[holding.accelerator].platform
+        return self._is_free(platform) and (is_due or (is_quoted and order.first_month < _MONTHS_AT_TODAYS_PRICE))
+
+    def _ported(self) -> set[str]:
+        return {
+            port.platform
+            for port in self.plan.ports
+            if port.first_month + whole_months(port.months) <= self.months and self._is_free(port.platform)
+        }
+
+    def _bought(self) -> Iterator[Owned]:
+        for order in (order for order in self.placed if order.holding.kind == "bought"):
+            quote, site = self.quote_for(order, self.case.profile), order.holding.site
+            yield Owned(
+                accelerator=order.holding.accelerator,
+                chips=order.chips,
+                bought=self.case.day(order.first_month),
+                support_per_year=quote.support_per_year if quote else None,
+                site=site if site in ("own", "colocation") else None,
+            )
+
+    def _signed(self) -> Iterator[Commitment]:
+        """One for each step of a ramp. Its price is what is still to be paid, after any prepayment and credits."""
+        for order in (order for order in self.placed if order.holding.kind == "contract"):
+            holding, first = order.holding, order.first_month
+            term = holding.term_months or self.case.findings.horizon_months - first
+            if first + term <= self.months or holding.price is None:
+                continue
+            is_level = order.chip_months == order.chips * term
+            steps = [order.chips] if is_level else list(holding.chips_by_month[first : first + term])
+            price = self._price_left(order, holding.price.amount, steps + steps[-1:] * (term - len(steps)))
+            for month, (was, now) in enumerate(zip([0, *steps], steps, strict=False), first):
+                if now > was:
+                    yield Commitment(
+                        accelerator=holding.accelerator,
+                        provider=holding.provider,
+                        chips=now - was,
+                        price=Range.exactly(price),
+                        per="chip-hour",
+                        starts=self.case.day(month),
+                        ends=self.case.day(first + term) - timedelta(days=1),
+                        confidential=holding.price.confidential,
+                    )
+
+    def _price_left(self, order: Order, offered: float, chips_by_month: Sequence[int]) -> float:
+        holding, begun = order.holding, max(self.months - order.first_month, 0)
+        first = next(placed for placed in self.placed if placed.holding is holding)
+        is_todays = order.is_first and order.first_month < _MONTHS_AT_TODAYS_PRICE
+        change = float(self._tables.rates["price_change_per_year"])
+        price = offered * (1.0 if is_todays else float(formulas.price_index(change, order.first_month)))
+        if begun:
+            price *= 1 - holding.prepaid / (first.chip_months * HOURS_PER_MONTH * offered)
+        billed, hours_left = (sum(part) * HOURS_PER_MONTH for part in (chips_by_month[:begun], chips_by_month[begun:]))
+        credits_left = max(holding.credits - billed * price, 0.0) if order.is_first else 0.0
+        return max(price - credits_left / hours_left, 0.0)
+
+    def _payments(self) -> Iterator[tuple[date, float]]:
+        """All that was due before the month, and what the orders placed by then will be billed on delivery."""
+        cash = self._tables.cash_flows
+        cash = cash[(cash["plan"] == self.plan.id) & ~cash["line"].isin(_NOT_PAID_OUT)]
+        for month in range(min(self.months, self.case.findings.horizon_months)):
+            yield self.case.day(month), float(cash.loc[cash["month"] == month, "amount"].sum())
+        purchases = [order for order in (*self.placed, *self._to_come) if order.holding.kind == "bought"]
+        for order in (order for order in purchases if order in self.placed and order.first_month >= self.months):
+            due = cash.loc[(cash["month"] == order.first_month) & cash["line"].isin(_ON_DELIVERY), "amount"].sum()
+            worth = {
+                id(one): one.chips * (one.holding.price.amount if one.holding.price else 1.0)
+                for one in purchases
+                if one.first_month == order.first_month
+            }
+            yield self.case.day(order.first_month), float(due) * worth[id(order)] / sum(worth.values())
+        for holding in (holding for holding in self.plan.holdings if holding.kind == "block"):
+            first = next(month for month, chips in enumerate(holding.chips_by_month) if chips)
+            if first >= self.months and any(self.is_booked(p) and runs_on(p, holding) for p in self.plan.placements):
+                yield self.case.day(first), holding.committed
+
+    def _sold(self, then: Profile) -> dict[str, int]:
+        """But for those that the profile no longer lists."""
+        sold = Counter(self._before.sold if self._before else {})
+        for holding in self.plan.holdings:
+            sold[holding.accelerator] += sum(n for month, n in holding.sold_by_month.items() if month < self.months)
+        unlisted = _chips(then.owned) - _chips(self.stated.owned)
+        return dict(sold - Counter({accelerator: chips for (accelerator, _), chips in unlisted.items()}))
+
+    def _load_ratios(self, then: Profile, tracked: Mapping[str, float]) -> dict[str, float]:
+        """A load that the profile has since restated is taken at its word."""
+
+        def loads(profile: Profile) -> dict[str, object]:
+            keys = ("average_requests_per_second", "requests_per_month", "growth_per_year")
+            return {w.name: [getattr(w, key, None) for key in keys] for w in profile.workloads}
+
+        earlier, was, now = self._before.load_ratios if self._before else {}, loads(then), loads(self.stated)
+        names = (name for name in sorted({*earlier, *tracked}) if name in now and was.get(name) == now[name])
+        return {name: earlier.get(name, 1.0) * tracked.get(name, 1.0) for name in names}
+
+    def _placement(self, placement: Placement) -> ApprovedPlacement:
+        is_held = placement.procurement in ("purchase", *CONTRACTS)
+        later = (order.holding for order in self._to_come if runs_on(placement, order.holding))
+        goes_on = any(holding.price and holding.price.key == placement.price.key for holding in later)
+        return ApprovedPlacement(
+            workload=placement.workload,
+            accelerator=placement.accelerator,
+            provider=placement.provider,
+            procurement=placement.procurement if goes_on or not is_held else None,
+            term_months=placement.term_months,
+            stand_in=placement.stand_in,
+        )
+
+    def _planned(self, order: Order) -> PlannedOrder:
+        holding = order.holding
+        return PlannedOrder(
+            on=self.case.day(order.order_month),
+            kind="purchase" if holding.kind == "bought" else "renewal" if order.renews else "contract",
+            accelerator=holding.accelerator,
+            provider=holding.provider,
+            chips=order.chips,
+        )
+
+
+def _key(lot: Owned | Commitment) -> tuple[str, str]:
+    return lot.accelerator, lot.provider if isinstance(lot, Commitment) else ""
+
+
+def _chips(lots: Sequence[Owned | Commitment]) -> Counter[tuple[str, str]]:
+    return sum((Counter({_key(lot): lot.chips}) for lot in lots), Counter())
+
+
+def _not_listed(lots: list[Lot], now: Sequence[Lot], then: Sequence[Lot]) -> tuple[Lot, ...]:
+    """Chips that the profile has gained since the approval are these, written down, and must not count twice."""
+    gained, left = _chips(now) - _chips(then), []
+    for lot in lots:
+        listed = min(gained[_key(lot)], lot.chips)
+        gained[_key(lot)] -= listed
+        left += [lot.model_copy(update={"chips": lot.chips - listed})] if listed < lot.chips else []
+    return tuple(left)
