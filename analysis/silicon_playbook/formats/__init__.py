@@ -27,6 +27,7 @@ from silicon_playbook.formats.figures import (
     with_unit,
 )
 from silicon_playbook.formats.names import (
+    ACTIONS,
     BASES,
     COST_LINES,
     FRAMEWORKS,
@@ -47,6 +48,7 @@ from silicon_playbook.formats.variables import digits_apart, variable_figure, va
 from silicon_playbook.formats.words import between, capitalised, listing, per, quoted, sentence
 
 __all__ = [
+    "ACTIONS",
     "BASES",
     "COST_LINES",
     "FRAMEWORKS",

@@ -121,6 +121,7 @@ OFFER_CLASSES = {
 }
 VERDICTS = {"proceed": "Recommendation", "pilot": "Recommendation: pilot first", "none": "No plan fits"}
 """With no proposed plan to judge, so none of them may read as an approval."""
+ACTIONS = {"keep": "Keep the plan", "renegotiate": "Renegotiate", "switch": "Switch"}
 OUTCOMES = {"approve": "Approve", "pilot": "Pilot first", "amend": "Amend", "reject": "Reject"}
 FRAMEWORKS = {"pytorch": "PyTorch", "jax": "JAX", "tensorflow": "TensorFlow"}
 

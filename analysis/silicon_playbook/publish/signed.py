@@ -149,11 +149,11 @@ class Followed:
         is_todays = order.is_first and order.first_month < _MONTHS_AT_TODAYS_PRICE
         change = float(self._tables.rates["price_change_per_year"])
         price = offered * (1.0 if is_todays else float(formulas.price_index(change, order.first_month)))
-        if begun:
-            price *= 1 - holding.prepaid / (first.chip_months * HOURS_PER_MONTH * offered)
-        billed, hours_left = (sum(part) * HOURS_PER_MONTH for part in (chips_by_month[:begun], chips_by_month[begun:]))
-        credits_left = max(holding.credits - billed * price, 0.0) if order.is_first else 0.0
-        return max(price - credits_left / hours_left, 0.0)
+        # An equal part of a prepayment comes off each bill. One that is yet to be made is still in the price.
+        prepaid = holding.prepaid * (order.chip_months / first.chip_months) * (price / offered) if begun else 0.0
+        bills = [chips * HOURS_PER_MONTH * price - prepaid / len(chips_by_month) for chips in chips_by_month]
+        owed = sum(bills) - max(sum(bills[:begun]), holding.credits if order.is_first else 0.0)
+        return max(owed, 0.0) / (sum(chips_by_month[begun:]) * HOURS_PER_MONTH)
 
     def _payments(self) -> Iterator[tuple[date, float]]:
         """All that was due before the month, and what the orders placed by then will be billed on delivery."""

@@ -27,7 +27,9 @@ def _lines(result: Findings) -> list[tuple[str, str]]:
         return formats.money(amount, result.currency)
 
     plan, proposed, verdict = result.advised, result.proposed, result.recommendation.verdict
-    if proposed:
+    if judged := result.from_here:
+        lines = [("Advice", f"{formats.ACTIONS[judged.action]} (version {judged.approved_version} is approved)")]
+    elif proposed:
         lines = [("Outcome", f"{formats.OUTCOMES[proposed.outcome]} (the proposal is to {proposed.request})")]
     else:
         lines = [("Verdict", {"proceed": "Proceed", "pilot": "Pilot first", "none": "No plan fits"}[verdict])]

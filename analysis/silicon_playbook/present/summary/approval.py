@@ -14,9 +14,7 @@ from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.present.report import Report
 from silicon_playbook.present.summary.plan import instruction
 from silicon_playbook.result import Result
-from silicon_playbook.result.from_here import Action, FromHere
-
-ACTIONS: dict[Action, str] = {"keep": "Keep the plan", "renegotiate": "Renegotiate", "switch": "Switch"}
+from silicon_playbook.result.from_here import FromHere
 
 _NOTABLE_LOAD = 0.02
 

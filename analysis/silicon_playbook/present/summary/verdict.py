@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from silicon_playbook import formats
 from silicon_playbook.present.report import Report
-from silicon_playbook.present.summary.approval import ACTIONS, verdict_from_here
+from silicon_playbook.present.summary.approval import verdict_from_here
 from silicon_playbook.present.summary.plan import instruction
 from silicon_playbook.result.plans import Plan, Verdict
 from silicon_playbook.result.proposal import Outcome
@@ -32,7 +32,7 @@ def badge_for(verdict: Verdict, outcome: Outcome | None) -> Badge:
 def badge(report: Report) -> Badge:
     result = report.result
     if result.from_here and result.plans:
-        return Badge(ACTIONS[result.from_here.action], "good" if result.from_here.holds else "caution")
+        return Badge(formats.ACTIONS[result.from_here.action], "good" if result.from_here.holds else "caution")
     return badge_for(result.recommendation.verdict, result.proposed.outcome if result.proposed else None)
 
 
