@@ -1,0 +1,198 @@
+"""After an approval: what is in hand, what is left to do, and whether a change is clearly better."""
+
+from datetime import date
+
+import pytest
+
+from cases import FLAT_PRICES, NO_OVERHEADS, quote, quoted, serving, training
+from signed_plans import approved, from_here, signed
+from silicon_playbook.present import summary
+from silicon_playbook.present.report import Report
+from silicon_playbook.publish.records import Record
+from silicon_playbook.study import analyze_inputs, recommend
+from workspaces import FORMAT_1
+
+HOURS_A_MONTH = 730
+STEADY = serving(average_requests_per_second=200, peak_to_average=1, growth_per_year=0)
+BUY = quote("h100-sxm", "purchase", 30_000, includes_host=True, lead_time_months=0)
+A_YEAR = quote("h100-sxm", "reserved-1y", 3.0)
+
+
+def proposal(*quotes, work=STEADY, **sections):
+    finance = {"horizon_years": 3, **FLAT_PRICES, **sections.pop("finance", {})}
+    return quoted(work, quotes=list(quotes), finance=finance, assumptions=NO_OVERHEADS, **sections)
+
+
+def rival(procurement, price, accelerator="h100-sxm", **changes):
+    return quote(accelerator, procurement, price, provider="rival", **changes)
+
+
+def report(approval, today, day, **tracked):
+    inputs = from_here(approval, today, day, **tracked)
+    return Report(inputs, analyze_inputs(inputs))
+
+
+def chips(plan, kind):
+    return max(next(holding for holding in plan.holdings if holding.kind == kind).chips_by_month)
+
+
+@pytest.fixture(scope="module")
+def bought(tmp_path_factory):
+    return approved(tmp_path_factory.mktemp("bought"), proposal(BUY, rival("on-demand", 4.0)))
+
+
+@pytest.fixture(scope="module")
+def reserved(tmp_path_factory):
+    return approved(tmp_path_factory.mktemp("reserved"), proposal(A_YEAR))
+
+
+def test_chips_that_were_bought_stay_bought_when_rent_falls(bought):
+    today = proposal(BUY, rival("on-demand", 0.6))
+    assert recommend(today).plans[0].placements[0].procurement == "on-demand"
+    now = report(bought, today, "2027-07-15")
+    assert (now.result.start, now.result.horizon_months) == (date(2027, 7, 1), 30)
+    assert now.result.from_here.action == "keep"
+    assert [(h.kind, max(h.chips_by_month)) for h in now.result.advised.holdings][0] == (
+        "owned",
+        chips(bought.plan, "bought"),
+    )
+    assert now.result.advised.costs["hardware"] == 0
+    assert summary.headline(now).startswith("Keep the approved plan")
+
+
+def test_bought_chips_are_given_up_once_renting_costs_less_than_their_power(bought):
+    now = report(bought, proposal(BUY, rival("on-demand", 0.01, "h200")), "2027-07-15")
+    judged, kept = now.result.from_here, now.result.kept_plan
+    assert (judged.action, judged.holds) == ("switch", False)
+    assert judged.saving == pytest.approx(kept.expected_cost - now.result.best.expected_cost)
+    assert judged.saving > 0
+
+
+def test_a_purchase_that_is_yet_to_arrive_is_in_hand_from_its_delivery_and_is_still_owed(tmp_path):
+    stated = proposal({**BUY, "lead_time_months": 4}, rival("on-demand", 4.0), finance={"budget": 5e6})
+    approval = approved(tmp_path, stated)
+    fleet, now = chips(approval.plan, "bought"), report(approval, stated, "2027-02-01")
+    owned = next(holding for holding in now.result.advised.holdings if holding.kind == "owned")
+    assert owned.chips_by_month[:4] == (0, 0, 0, fleet)
+    assert now.inputs.approved.unpaid == ((date(2027, 5, 1), pytest.approx(fleet * 30_000)),)
+    left = 5e6 - fleet * 30_000 - approval.plan.monthly_cash[0]
+    assert now.inputs.profile.finance.budget == pytest.approx(left)
+    assert f"take delivery of the {fleet} H100" in summary.headline(now).replace("Take", "take")
+
+
+def test_a_cheaper_seller_is_taken_up_at_the_renewal_and_no_sooner(reserved):
+    now = report(reserved, proposal(A_YEAR, rival("reserved-1y", 2.0)), "2027-07-15")
+    judged, fleet = now.result.from_here, chips(reserved.plan, "contract")
+    assert (judged.action, judged.changes_on) == ("renegotiate", date(2028, 1, 1))
+    rent = {plan.id: plan.costs["rent"] for plan in now.result.plans}
+    assert rent[judged.kept] == pytest.approx(fleet * HOURS_A_MONTH * 30 * 3.0)
+    assert rent[now.result.best.id] == pytest.approx(fleet * HOURS_A_MONTH * (6 * 3.0 + 24 * 2.0))
+    assert summary.headline(now).startswith("Renegotiate at the renewal on 1 Jan 2028: that saves")
+
+
+def test_a_cut_too_small_to_count_leaves_the_approved_plan_advised(reserved):
+    result = report(reserved, proposal(A_YEAR, rival("reserved-1y", 2.99)), "2027-07-15").result
+    assert result.best.placements[0].provider == "rival"
+    assert result.approved_holds
+    assert result.advised.placements[0].provider == "vendor"
+
+
+def test_a_signed_contract_keeps_its_price_when_the_seller_raises_it(reserved):
+    result = report(reserved, proposal({**A_YEAR, "price": 5.0}), "2027-07-15").result
+    hours = chips(reserved.plan, "contract") * HOURS_A_MONTH
+    assert result.advised.costs["rent"] == pytest.approx(hours * (6 * 3.0 + 24 * 5.0))
+
+
+def test_a_renewal_is_open_in_its_own_month_and_signed_after_it(reserved):
+    def ends(day):
+        return [deal.ends for deal in from_here(reserved, proposal(A_YEAR), day).profile.commitments]
+
+    assert (ends("2027-12-31"), ends("2028-01-20"), ends("2028-02-01")) == (
+        [date(2027, 12, 31)],
+        [],
+        [date(2028, 12, 31)],
+    )
+
+
+def test_terms_that_are_off_the_market_give_way_to_the_nearest(reserved):
+    now = report(reserved, proposal({**A_YEAR, "valid_until": "2027-03-01"}, rival("reserved-1y", 3.5)), "2027-07-15")
+    assert (now.result.approved_holds, now.result.from_here.off_the_market) == (True, ("serve",))
+    assert any("can no longer be had" in text for text in summary.since_the_approval(now))
+
+
+def test_renewals_and_expiring_quotes_are_flagged_ahead(reserved):
+    inputs = from_here(reserved, proposal(A_YEAR, rival("reserved-1y", 3.2, valid_until="2027-09-30")), "2027-07-15")
+    assert [(str(ahead.on), ahead.kind) for ahead in summary.dates_ahead(inputs)] == [
+        ("2027-09-30", "quote-expires"),
+        ("2028-01-01", "renewal"),
+        ("2029-01-01", "renewal"),
+    ]
+
+
+@pytest.mark.parametrize("months", [0, 1, 5, 14])
+def test_a_ramp_with_a_prepayment_and_credits_is_paid_once_in_all(tmp_path, months):
+    ramp = [{"from": "2027-01-01", "chips": 32}, {"from": "2027-07-01", "chips": 64}]
+    stated = proposal(quote("h100-sxm", "reserved", 2.0, term_months=36, ramp=ramp, prepayment=0.2, credits=90_000))
+    inputs = from_here(approved(tmp_path, stated), stated, f"{2027 + months // 12}-{months % 12 + 1:02}-02")
+    whole = (32 * 6 + 64 * 30) * HOURS_A_MONTH * 2.0 - 90_000
+    paid = sum(amount for _, amount in inputs.approved.paid)
+    assert paid + recommend(inputs).advised.costs["rent"] == pytest.approx(whole)
+
+
+def test_chips_that_the_profile_has_since_listed_do_not_count_twice(bought):
+    fleet = chips(bought.plan, "bought")
+    today = proposal(BUY, owned=[{"accelerator": "h100-sxm", "chips": fleet}])
+    assert sum(lot.chips for lot in from_here(bought, today, "2027-07-15").profile.owned) == fleet
+
+
+def test_chips_bought_for_a_colocation_do_not_break_the_limit_of_the_own_room(tmp_path):
+    stated = proposal(BUY, facility={"site": "either", "power_limit_kw": 3})
+    result = report(approved(tmp_path, stated), stated, "2027-07-15").result
+    assert (result.approved_holds, result.advised.holdings[0].site) == (True, "colocation")
+
+
+def test_the_load_has_grown_meanwhile_and_follows_what_was_tracked(tmp_path):
+    stated = proposal(rival("on-demand", 4.0), work={**STEADY, "growth_per_year": "100%"})
+    approval = approved(tmp_path, stated)
+
+    def load(today=stated, **tracked):
+        return from_here(approval, today, "2028-01-10", **tracked).profile.workloads[0].average_requests_per_second
+
+    assert load().median == pytest.approx(400)
+    assert load(load_ratios={"serve": 1.5}).median == pytest.approx(600)
+    restated = proposal(
+        rival("on-demand", 4.0), work={**STEADY, "growth_per_year": "100%", "average_requests_per_second": 9}
+    )
+    assert load(restated, load_ratios={"serve": 1.5}).median == pytest.approx(18)
+
+
+def test_runs_that_have_begun_are_not_costed_again(tmp_path):
+    work = training(tokens="5B", runs_per_year=2)
+    stated = proposal(rival("on-demand", 4.0), work=work)
+    approval = approved(tmp_path, stated)
+    left = report(approval, stated, "2027-08-10").result.advised
+    assert left.placements[0].starts_on == date(2028, 1, 1)
+    assert left.costs["rent"] == pytest.approx(approval.plan.costs["rent"] * 4 / 6)
+    assert from_here(approval, stated, "2029-08-01") is None
+
+
+def test_nothing_is_left_once_the_horizon_is_over(reserved):
+    assert from_here(reserved, proposal(A_YEAR), "2029-12-31").profile.finance.horizon_years == pytest.approx(1 / 12)
+    assert from_here(reserved, proposal(A_YEAR), "2030-01-01") is None
+    assert from_here(reserved, proposal(A_YEAR), "2035-06-01") is None
+
+
+def test_a_second_approval_keeps_what_the_first_signed_and_paid(tmp_path):
+    today = proposal(A_YEAR, rival("reserved-1y", 2.0))
+    first = approved(tmp_path, proposal(A_YEAR))
+    second = approved(tmp_path, from_here(first, today, "2027-07-15"))
+    now, fleet = report(second, today, "2027-10-01"), chips(first.plan, "contract")
+    assert (now.result.horizon_months, now.result.approved_holds) == (27, True)
+    assert sum(amount for _, amount in now.inputs.approved.paid) == pytest.approx(sum(first.plan.monthly_cash[:9]))
+    assert now.result.advised.costs["rent"] == pytest.approx(fleet * HOURS_A_MONTH * (3 * 3.0 + 24 * 2.0))
+
+
+def test_a_released_record_can_be_approved():
+    approval = signed(Record(FORMAT_1 / "tuning" / "v2"))
+    inputs = from_here(approval, approval.record.inputs(), "2027-07-15")
+    assert recommend(inputs).approved_holds
