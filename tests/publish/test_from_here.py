@@ -52,10 +52,7 @@ def test_chips_that_were_bought_stay_bought_when_rent_falls(bought):
     now = report(bought, today, "2027-07-15")
     assert (now.result.start, now.result.horizon_months) == (date(2027, 7, 1), 30)
     assert now.result.from_here.action == "keep"
-    assert [(h.kind, max(h.chips_by_month)) for h in now.result.advised.holdings][0] == (
-        "owned",
-        chips(bought.plan, "bought"),
-    )
+    assert chips(now.result.advised, "owned") == chips(bought.plan, "bought")
     assert now.result.advised.costs["hardware"] == 0
     assert summary.headline(now).startswith("Keep the approved plan")
 

@@ -70,7 +70,7 @@ def decide(scenario: Scenario) -> Decision:
     if leader is None:
         return Decision(field, [], [], None, None, proposal, bids, {}, Kept(None, ()) if approved else None)
     kept = kept_plan(approved, field) if approved else None
-    status_quo = _status_quo(field)
+    status_quo = kept.choice if kept and kept.choice else _status_quo(field)
     best_proven = best_of(field, lambda one: one.porting is None or piloted_successfully(one.porting, scenario))
     by_platform = dict(_best_on_each_platform(field, leader))
 

@@ -15,6 +15,7 @@ from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.plan import Part, Pool, Subscription
 from silicon_playbook.planning.run_sizes import value_of_a_day
 from silicon_playbook.result.plans import NearMiss
+from silicon_playbook.scenario.limits import BUDGET
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.site import has_assumed_power
 
@@ -34,6 +35,9 @@ _POWER = ("max_watts", "power_limit_kw", "rack_limit_kw")
 
 def near_misses_of(decision: Decision, found: Survey, scenario: Scenario) -> Iterator[NearMiss]:
     for eased in near_misses(decision, found, scenario) if decision.best else ():
+        if eased.easing.key == BUDGET:  # As the profile states it, so that `--set` repeats it.
+            spent, easing = scenario.inputs.budget_spent, eased.easing
+            eased = eased._replace(easing=easing._replace(now=easing.now + spent, value=easing.value + spent))
         sentences = (*_gain(eased, decision.shortlist[0], scenario), *_doubts(eased, decision.shortlist[0], found))
         yield NearMiss(key=eased.easing.key, value=eased.easing.value, saving=eased.saving, reason=" ".join(sentences))
 

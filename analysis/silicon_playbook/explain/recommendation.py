@@ -7,7 +7,7 @@ from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.result.plans import Plan, Recommendation, Remedy, Verdict
-from silicon_playbook.scenario.limits import Setting
+from silicon_playbook.scenario.limits import BUDGET, Setting
 from silicon_playbook.scenario.scenario import Scenario
 
 _MOST_TO_SETTLE = 2
@@ -49,7 +49,10 @@ def _as_setting(key: str, value: Setting) -> str:
     return f"{key}={'null' if value is None else str(value).lower() if isinstance(value, bool) else f'{value:.12g}'}"
 
 
-def _remedy(cure: Cure, currency: str) -> Remedy:
+def _remedy(cure: Cure, scenario: Scenario) -> Remedy:
+    currency, changes = scenario.profile.finance.currency, dict(cure.changes)
+    if isinstance(needed := changes.get(BUDGET), int | float):
+        changes[BUDGET] = needed + scenario.inputs.budget_spent
     workload, accelerator, (gate, reason, lifted_by) = cure.blocker
     if gate == "price" and accelerator:
         reason = f"{accelerator} needs a quote, since {reason}"
@@ -63,8 +66,8 @@ def _remedy(cure: Cure, currency: str) -> Remedy:
         gate=gate,
         workload=workload,
         reason=f"{accelerator} comes nearest, but {reason}" if accelerator and gate in _BY_DEGREE else reason,
-        change=formats.listing(change_in_words(key, value, currency) for key, value in cure.changes.items()) or None,
-        settings=tuple(_as_setting(key, value) for key, value in cure.changes.items()),
+        change=formats.listing(change_in_words(key, value, currency) for key, value in changes.items()) or None,
+        settings=tuple(_as_setting(key, value) for key, value in changes.items()),
     )
 
 
@@ -78,7 +81,7 @@ def verdict_of(decision: Decision, scenario: Scenario) -> Verdict:
 def recommendation_of(
     decision: Decision, tied: list[Choice], plans: dict[str, Plan], sensitivity: Sensitivity, scenario: Scenario
 ) -> Recommendation:
-    verdict, currency = verdict_of(decision, scenario), scenario.profile.finance.currency
+    verdict = verdict_of(decision, scenario)
     best = decision.best and plans[decision.best.id]
     equals = [plans[choice.id] for choice in (*decision.shortlist[:1], *tied)]
     return Recommendation(
@@ -88,7 +91,7 @@ def recommendation_of(
         probability_best=best and best.probability_best,
         status_quo=decision.status_quo and decision.status_quo.id,
         get_a_quote=best.quotes_to_get if best else (),
-        remedies=() if best else tuple(_remedy(cure, currency) for cure in cures(decision.field, scenario)),
+        remedies=() if best else tuple(_remedy(cure, scenario) for cure in cures(decision.field, scenario)),
         tied_with=tuple(choice.id for choice in tied),
         commits_least=min(equals, key=lambda plan: plan.committed).id if tied else None,
         settled_by=tuple(sensitivity.deciding(tied[0])[:_MOST_TO_SETTLE]) if tied else (),

@@ -38,6 +38,11 @@ class Inputs(Frozen):
         return self.approved.stated if self.approved else self.profile
 
     @property
+    def budget_spent(self) -> float:
+        """What lies between the stated budget and what an approval has left of it."""
+        return (self.stated_profile.finance.budget or 0.0) - (self.profile.finance.budget or 0.0)
+
+    @property
     def confidential(self) -> bool:
         """Whether they hold a confidential figure. An analysis may read all that they hold."""
         figures = (*self.prices.rows, *self.profile.deals, *self.stated_profile.deals)

@@ -23,7 +23,7 @@ _MOST_MOVES_PRINTED = 25
 
 def standing_line(standing: Standing) -> str:
     if standing.from_here:
-        return f"{standing.from_here}."
+        return f"“{standing.from_here[0].lower()}{standing.from_here[1:]}”."
     cost = "" if standing.tco is None else f", at {formats.money(standing.tco, standing.currency)}"
     return f"{_decision(standing)}{cost}."
 

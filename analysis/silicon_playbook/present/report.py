@@ -102,7 +102,7 @@ class Report:
     def has_incumbent(self) -> bool:
         """Without one, the status quo is a stand-in: the best plan on demand."""
         profile = self.inputs.profile
-        return bool(profile.team.incumbent or profile.owned or profile.commitments)
+        return bool(profile.team.incumbent or profile.owned or profile.commitments or self.inputs.approved)
 
     @property
     def fallback(self) -> Plan | None:

@@ -215,12 +215,11 @@ def _workings(report: Report, best: Plan) -> Html:
     def full(amount: float) -> str:
         return formats.money_in_full(amount, report.result.currency)
 
-    is_approved, second = report.result.from_here is not None, report.runner_up
-    today, name = (report.result.kept_plan, "approved plan") if is_approved else (report.status_quo, "status quo")
-    steps = [] if is_approved else [_delivery(report, placement) for placement in best.placements]
-    if today and today is not best:
-        rule, numbers = f"the {name}’s total cost − this plan’s", f"{full(today.tco)} − {full(best.tco)}"
-        steps.append(blocks.formula("Saving", rule, numbers, full(today.tco - best.tco)))
+    today, second = report.status_quo, report.runner_up
+    steps = [_delivery(report, placement) for placement in best.placements]
+    if today and best.saving is not None and not best.status_quo:
+        rule = "the status quo’s total cost − this plan’s"
+        steps.append(blocks.formula("Saving", rule, f"{full(today.tco)} − {full(best.tco)}", full(best.saving)))
     if second:
         ours = f"({full(best.expected_cost)})" if best.expected_cost < 0 else full(best.expected_cost)
         numbers = f"{full(second.expected_cost)} − {ours}"

@@ -32,13 +32,10 @@ def advice(result: Result) -> str | None:
         return None
     if judged.holds or (leader := result.best or next(iter(result.over_budget), None)) is None:
         return "Keep the approved plan" + ("" if result.plans else ", though no plan now meets every limit")
-    verb = "Switch to" if judged.action == "switch" else "Renegotiate, for"
-    saves = f", saving {formats.money(judged.saving, result.currency)}" if _saves(judged) and judged.saving else ""
-    return f"{verb} {leader.label}{' (pilot first)' * (not leader.proven)}{_from(result, judged)}{saves}"
-
-
-def _saves(judged: FromHere) -> bool:
-    return judged.saving is not None and judged.saving > 0
+    saving = max(judged.saving or 0.0, 0.0)
+    saves = f", to save {formats.money(saving, result.currency)} in expected cost" if saving else ""
+    change = f"{formats.ACTIONS[judged.action]}{_from(result, judged)}{saves}"
+    return f"{change}: {leader.label}{'' if leader.proven else ' (pilot first)'}"
 
 
 def _from(result: Result, judged: FromHere) -> str:

@@ -26,9 +26,7 @@ def key_figures(report: Report) -> list[KeyFigure]:
     best = report.result.advised
     if best is None:
         return []
-    # After an approval the work is under way, and the yardstick is the approved plan.
-    middle = (_saving_from_here,) if report.result.from_here else (_delivery, _saving)
-    figures = (figure(report, best) for figure in (_cost, *middle, _runner_up, _chance))
+    figures = (figure(report, best) for figure in (_cost, _delivery, _saving, _runner_up, _chance))
     return [figure for figure in figures if figure]
 
 
@@ -88,7 +86,9 @@ def edge_over(report: Report, plan: Plan, cheaper: Plan) -> str:
     return f"it starts sooner: the wait avoided is worth {report.money(start)}"
 
 
-def _delivery(report: Report, best: Plan) -> KeyFigure:
+def _delivery(report: Report, best: Plan) -> KeyFigure | None:
+    if report.result.from_here:
+        return None  # The work is under way.
     last = max(best.placements, key=lambda placement: placement.first_result_on)
     label = "Goes live" if last.days is None else f"First {'sweep' if last.kind == 'sweep' else 'run'} ends"
     begins = min(placement.starts_on for placement in best.placements)
@@ -111,22 +111,14 @@ def _saving(report: Report, best: Plan) -> KeyFigure | None:
         return None
     if best.status_quo:
         unchanged = KeyFigure("saving", "Saving", "No change", "this plan is the status quo")
-        return unchanged if report.has_incumbent else None
+        return unchanged if report.has_incumbent and not report.result.from_here else None
     label = "Saving" if best.saving >= 0 else "Extra cost"
     yardstick = "status quo" if report.has_incumbent else "best on-demand plan"
-    note = f"against {report.money(today.tco)} for the {yardstick}, {today.label}"
+    named = "keeping the approved plan" if today is report.result.kept_plan else f"the {yardstick}, {today.label}"
+    note = f"against {report.money(today.tco)} for {named}"
     gain = today.expected_cost - best.expected_cost
     note += f"; {report.money(abs(gain))} {'less' if gain >= 0 else 'more'} in expected cost"
     return KeyFigure("saving", label, report.money(abs(best.saving)), note)
-
-
-def _saving_from_here(report: Report, best: Plan) -> KeyFigure | None:
-    if (kept := report.result.kept_plan) is None or kept is best:
-        return None
-    saving, gain = kept.tco - best.tco, kept.expected_cost - best.expected_cost
-    note = f"against {report.money(kept.tco)} for keeping the approved plan"
-    note += f"; {report.money(abs(gain))} {'less' if gain >= 0 else 'more'} in expected cost"
-    return KeyFigure("saving", "Saving" if saving >= 0 else "Extra cost", report.money(abs(saving)), note)
 
 
 def _runner_up(report: Report, best: Plan) -> KeyFigure | None:
@@ -161,7 +153,7 @@ def roles(report: Report, plan: Plan) -> list[str]:
         "as approved": plan is result.kept_plan,
         "tied": plan is not result.advised and any(plan is other for other in report.tied_plans),
         "fallback": plan is report.fallback,
-        "status quo": plan.status_quo and not result.from_here,
+        "status quo": plan.status_quo and plan is not result.kept_plan,
         "needs a pilot": not plan.proven,
         "estimated rate": any(held.price and "unlisted-term" in held.price.doubts for held in plan.holdings),
         "over budget": any(plan.id == other.id for other in result.over_budget),
