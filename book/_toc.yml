@@ -11,5 +11,6 @@ chapters:
   - file: checklists
   - file: confidence
   - file: adoption
+  - file: tracking
   - file: changes
   - file: evidence

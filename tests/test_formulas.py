@@ -22,6 +22,7 @@ ONE_BY_ONE = {
     "compute_bound_batch": ([240, 300], 30, 6e10),
     "compute_time_ms": ([1e12, 3e12], 989),
     "cooling_kwh": ([1000, 5], 1.3),
+    "cost_at_trend": ([1000, 2000], 800, 1.25, 0.5),
     "days_to_train": ([1e12, 4e12], 5e5, 0.98),
     "discount_factor": ([0.1, 0.0], 18),
     "goodput": ([8, 16_384], 50_000, 30, 600),
@@ -43,6 +44,7 @@ ONE_BY_ONE = {
     "training_flops": ([8e9, 70e9], 1e12, 1e9, True),
     "unit_cost": ([540_000, 7], 12),
     "value_left": ([0.3, 0.1], 3),
+    "volume_effect": ([1200, 900], 1000, 2.5),
     "weights_gb": ([8e9, 70e9], 0.5),
     "with_headroom": ([4.0, 90.0], 25, 0.95),
 }
@@ -145,7 +147,7 @@ def test_rounding_does_not_delay_a_payback():
 def test_the_engine_calls_every_formula():
     """So that a chapter's working cannot part from the figure that decides."""
     used = set()
-    for layer in ("performance", "scenario", "demand", "costs", "explain", "guidance"):
+    for layer in ("performance", "scenario", "demand", "costs", "explain", "guidance", "tracking"):
         for path in (PACKAGE_DIR / layer).rglob("*.py"):
             for node in ast.walk(ast.parse(path.read_bytes())):
                 if isinstance(node, ast.ImportFrom) and node.module == "silicon_playbook.formulas":

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from silicon_playbook.publish.listener import Listener as Listener
     from silicon_playbook.publish.preview import serve as serve
     from silicon_playbook.publish.publishing import publish_site as publish_site
+    from silicon_playbook.publish.tracking import track as track
     from silicon_playbook.publish.verification import verify as verify
     from silicon_playbook.result import Result as Result
     from silicon_playbook.study import analyze as analyze
@@ -38,6 +39,7 @@ _MODULES = {
     "reprice": "publish.building",
     "serve": "publish.preview",
     "sweep": "sweeping",
+    "track": "publish.tracking",
     "verify": "publish.verification",
 }
 __all__ = [*_MODULES]

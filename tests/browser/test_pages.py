@@ -6,7 +6,10 @@ from axe_playwright_python.sync_playwright import Axe
 
 from silicon_playbook.resources import BOOK_DIR
 
-CHAPTERS = ["index", *sorted({path.stem for path in BOOK_DIR.glob("*.ipynb")} - {"decision", "changes", "explore"})]
+CHAPTERS = [
+    "index",
+    *sorted({path.stem for path in BOOK_DIR.glob("*.ipynb")} - {"decision", "changes", "explore", "tracking"}),
+]
 WITHOUT_CHARTS = {"checklists", "adoption", "facility"}
 PHONE = {"width": 390, "height": 800}
 

@@ -21,6 +21,7 @@ from silicon_playbook.cli.reprice import reprice
 from silicon_playbook.cli.runs import calibrate, predict, validate
 from silicon_playbook.cli.schema import schema
 from silicon_playbook.cli.serve import serve
+from silicon_playbook.cli.track import track
 from silicon_playbook.cli.verify import verify
 from silicon_playbook.errors import PlaybookError
 
@@ -34,6 +35,7 @@ app.command()(serve)
 app.add_typer(prices, name="prices")
 app.command()(approve)
 app.command()(reprice)
+app.command()(track)
 app.command()(diff)
 app.command()(verify)
 app.command()(merge)

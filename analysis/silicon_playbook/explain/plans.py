@@ -11,7 +11,7 @@ import numpy as np
 from silicon_playbook import formats, formulas
 from silicon_playbook.arrays import Floats
 from silicon_playbook.costs import porting as ports
-from silicon_playbook.costs.flows import Flow, appraise, cash_by_month, spend, total
+from silicon_playbook.costs.flows import NOT_CASH, RECEIPTS, Flow, appraise, cash_by_month, spend, total
 from silicon_playbook.decision.choice import Choice, final_parts
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.demand.replicas import Replica, capacity
@@ -24,7 +24,7 @@ from silicon_playbook.planning.plan import Part, Pool
 from silicon_playbook.planning.shares import cost_shares
 from silicon_playbook.result.costs import CostItem, CostLine, Factor, is_forgone
 from silicon_playbook.result.performance import Interval
-from silicon_playbook.result.plans import Plan, Port
+from silicon_playbook.result.plans import Plan, Port, SpendRanges
 from silicon_playbook.scenario.draws import central, drawn
 from silicon_playbook.scenario.limits import SITE_POWER
 from silicon_playbook.scenario.scenario import Scenario
@@ -137,6 +137,14 @@ def _interval(draws: Floats) -> Interval:
     return Interval(low=low, high=high)
 
 
+def _spend_ranges(drawn_out: Evaluation) -> SpendRanges:
+    paid_out = cash_by_month((f for f in drawn_out.flows if f.line not in RECEIPTS | NOT_CASH), drawn_out.scenario)
+    draws = paid_out[:, 1:] if paid_out.shape[1] > 1 else paid_out
+    low, high = np.quantile(draws, (0.1, 0.9), axis=1).tolist()
+    low_to_date, high_to_date = np.quantile(draws.cumsum(axis=0), (0.1, 0.9), axis=1).tolist()
+    return SpendRanges(low=low, high=high, low_to_date=low_to_date, high_to_date=high_to_date)
+
+
 def _described(choice: Choice, label: str, is_status_quo: bool, scenario: Scenario) -> _Described:
     """All that does not depend on the other plans."""
     centre, budget = scenario.central, scenario.profile.finance.budget
@@ -183,6 +191,7 @@ def _described(choice: Choice, label: str, is_status_quo: bool, scenario: Scenar
         monthly_cash=tuple(monthly_cash.tolist()),
         items=tuple(items),
         cost_shares=tuple(shares),
+        spend_ranges=_spend_ranges(drawn_out),
         holdings=holdings,
         surplus=tuple(surplus_of(choice.plan, scenario)),
         capacity=tuple(capacity_of(choice.plan, scenario)),

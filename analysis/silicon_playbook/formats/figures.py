@@ -1,8 +1,12 @@
 """Numbers, money, quantities and dates."""
 
+import itertools
 import math
 import re
+from collections.abc import Iterable
 from datetime import date
+
+from silicon_playbook.formats.words import between, listing
 
 MINUS = "−"
 NO_FIGURE = "–"
@@ -145,6 +149,14 @@ def day(when: date) -> str:
 def month(when: date) -> str:
     """Jan 2027."""
     return f"{_MONTHS[when.month - 1]} {when.year}"
+
+
+def month_spans(when: Iterable[date]) -> str:
+    """The months of these days, with each unbroken stretch as a span: Jan 2027 to Mar 2027 and Jun 2027."""
+    firsts = sorted({one.replace(day=1) for one in when})
+    stretches = itertools.groupby(enumerate(firsts), key=lambda pair: pair[1].year * 12 + pair[1].month - pair[0])
+    spans = ([first for _, first in stretch] for _, stretch in stretches)
+    return listing(between(month(span[0]), month(span[-1])) for span in spans)
 
 
 def source_date(written: str) -> str:

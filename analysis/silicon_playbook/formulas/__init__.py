@@ -13,6 +13,7 @@ from silicon_playbook.formulas.checklists import (
 )
 from silicon_playbook.formulas.cost import (
     cooling_kwh,
+    cost_at_trend,
     discount_factor,
     it_energy_kwh,
     npv,
@@ -22,6 +23,7 @@ from silicon_playbook.formulas.cost import (
     tco,
     unit_cost,
     value_left,
+    volume_effect,
 )
 from silicon_playbook.formulas.latency import (
     bandwidth_floor_ms,
@@ -52,6 +54,7 @@ __all__ = [
     "compute_bound_batch",
     "compute_time_ms",
     "cooling_kwh",
+    "cost_at_trend",
     "days_to_train",
     "discount_factor",
     "goodput",
@@ -78,6 +81,7 @@ __all__ = [
     "training_flops",
     "unit_cost",
     "value_left",
+    "volume_effect",
     "weighted_score",
     "weights_gb",
     "with_headroom",

@@ -136,6 +136,39 @@ def unit_cost(cost: Values, quantity: Values) -> Values:
 
 
 @over_floats
+def volume_effect(actual_quantity: Values, forecast_quantity: Values, forecast_unit_cost: Values) -> Values:
+    """The part of a difference in spend that comes from using more or less, at the forecast's price.
+
+    Equation: (actual_quantity − forecast_quantity) × forecast_unit_cost
+
+    Units: money. The two quantities share a unit, such as chip-hours.
+
+    >>> volume_effect(actual_quantity=1200, forecast_quantity=1000, forecast_unit_cost=2.5)
+    500.0
+
+    Empirical: It is a convention. What price and volume do together is left to the price effect.
+    """
+    return (actual_quantity - forecast_quantity) * forecast_unit_cost
+
+
+@over_floats
+def cost_at_trend(forecast: Values, contracted: Values, price_ratio: Values, volume_ratio: Values) -> Values:
+    """A month's running costs, if prices and volumes stay as far from the forecast as they have been.
+
+    Equation: price_ratio × max(contracted, volume_ratio × forecast)
+
+    Units: money. `contracted` is the part of `forecast` that is owed whatever the use.
+
+    >>> float(cost_at_trend(forecast=1000, contracted=800, price_ratio=1.25, volume_ratio=0.5))
+    1000.0
+
+    Empirical: It assumes that the ratios hold, and that use beyond a contract costs the forecast's average rate.
+    """
+    cost: Values = price_ratio * np.maximum(contracted, volume_ratio * forecast)
+    return cost
+
+
+@over_floats
 def value_left(value_lost_per_year: Values, years: Values) -> Values:
     """The share of its value that hardware keeps over that time.
 

@@ -20,6 +20,7 @@ from silicon_playbook.result import Result
 from silicon_playbook.result.changes import CHANGES_FILE, Changes
 from silicon_playbook.result.confidence import VariableRow
 from silicon_playbook.result.plans import Placement, Plan
+from silicon_playbook.result.tracking import TRACKING_FILE, Tracking
 from silicon_playbook.scenario.variables import speed_key
 
 if TYPE_CHECKING:
@@ -118,6 +119,13 @@ class Report:
         if self.folder is None or not (self.folder / CHANGES_FILE).is_file():
             return None
         return Changes.model_validate_json((self.folder / CHANGES_FILE).read_bytes())
+
+    @property
+    def tracking(self) -> Tracking | None:
+        """None until spend or load has been tracked against an approval."""
+        if self.folder is None or not (self.folder / TRACKING_FILE).is_file():
+            return None
+        return Tracking.model_validate_json((self.folder / TRACKING_FILE).read_bytes())
 
 
 def open_report(profile: GivenProfile, settings: GivenSettings = ()) -> Report:

@@ -7,6 +7,7 @@ from pathlib import Path
 from silicon_playbook import study
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.present.edition import Edition
+from silicon_playbook.publish.actuals import tracking_of
 from silicon_playbook.publish.announcements import announced_after, first_announced
 from silicon_playbook.publish.attribution import Version
 from silicon_playbook.publish.comparison import compare
@@ -14,6 +15,7 @@ from silicon_playbook.publish.digests import engine_digest
 from silicon_playbook.publish.records import INPUTS_FILE, RESULTS_FILE, Record, Summary, write_json
 from silicon_playbook.publish.shortlist import needs_a_version, oldest_price, standing
 from silicon_playbook.result.changes import CHANGES_FILE, Changes
+from silicon_playbook.result.tracking import TRACKING_FILE, Tracking
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def draft_version(
     write_json(staged / INPUTS_FILE, inputs)
     write_json(staged / RESULTS_FILE, result)
     version = Version(latest.number + 1 if latest else 1, inputs, result, engine_digest())
-    return _draft(version, latest, records, staged, needs)
+    return _draft(version, latest, tracking_of(records), records, staged, needs)
 
 
 def draft_again(original: Record, records: list[Record], staged: Path, needs: set[str | None]) -> Draft:
@@ -45,12 +47,19 @@ def draft_again(original: Record, records: list[Record], staged: Path, needs: se
     for name in (INPUTS_FILE, RESULTS_FILE):
         shutil.copyfile(original.folder / name, staged / name)
     version = replace(Version.recorded(original), number=records[-1].version + 1)
-    draft = _draft(version, Version.recorded(records[-1]), records, staged, needs)
+    draft = _draft(version, Version.recorded(records[-1]), original.tracking(), records, staged, needs)
     confidential = draft.summary.confidential or original.manifest.summary.confidential
     return replace(draft, summary=draft.summary.model_copy(update={"confidential": confidential}))
 
 
-def _draft(new: Version, latest: Version | None, records: list[Record], staged: Path, needs: set[str | None]) -> Draft:
+def _draft(
+    new: Version,
+    latest: Version | None,
+    tracking: Tracking | None,
+    records: list[Record],
+    staged: Path,
+    needs: set[str | None],
+) -> Draft:
     from silicon_playbook.present.chapters import applies
     from silicon_playbook.present.report import Report
 
@@ -61,13 +70,15 @@ def _draft(new: Version, latest: Version | None, records: list[Record], staged: 
         changes = compare(latest, new, [summary.standing for summary in earlier])
         changes = changes.model_copy(update={"latest_change": announced.change})
         write_json(staged / CHANGES_FILE, changes)
+    if tracking:
+        write_json(staged / TRACKING_FILE, tracking)
     # The Changes chapter quotes the version before, even after that record has been deleted.
     quotes_one = any(summary.confidential for summary in earlier) or bool(latest and latest.inputs.confidential)
     summary = Summary(
         title=result.proposal.title,
         standing=standing(result, new.number),
         decision_changed=bool(changes and changes.decision_changed),
-        confidential=result.confidential or quotes_one,
+        confidential=result.confidential or quotes_one or bool(tracking and tracking.confidential),
         oldest_price=oldest_price(result),
         announced=announced,
     )

@@ -10,8 +10,9 @@ from silicon_playbook.errors import PlaybookError
 from silicon_playbook.publish.disk import file_hash, files_in
 from silicon_playbook.publish.records import INPUTS_FILE, MANIFEST_FILE, RESULTS_FILE
 from silicon_playbook.result.changes import CHANGES_FILE
+from silicon_playbook.result.tracking import TRACKING_FILE
 
-_GUARDED = (INPUTS_FILE, RESULTS_FILE, CHANGES_FILE, MANIFEST_FILE)
+_GUARDED = (INPUTS_FILE, RESULTS_FILE, CHANGES_FILE, TRACKING_FILE, MANIFEST_FILE)
 
 
 class Guard:

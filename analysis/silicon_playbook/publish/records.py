@@ -19,6 +19,7 @@ from silicon_playbook.publish.disk import content_hash, digest, file_hash, files
 from silicon_playbook.publish.workspace import Workspace
 from silicon_playbook.result import Result
 from silicon_playbook.result.changes import CHANGES_FILE, Changes, DecisionChange, Standing
+from silicon_playbook.result.tracking import TRACKING_FILE, Tracking
 
 FORMAT = 1
 MANIFEST_FILE = "manifest.json"
@@ -127,6 +128,9 @@ class Record:
 
     def changes(self) -> Changes | None:
         return self._read(Changes, CHANGES_FILE) if CHANGES_FILE in self.manifest.hashes else None
+
+    def tracking(self) -> Tracking | None:
+        return self._read(Tracking, TRACKING_FILE) if TRACKING_FILE in self.manifest.hashes else None
 
     def check(self) -> None:
         """Raises unless the folder holds just what was recorded."""

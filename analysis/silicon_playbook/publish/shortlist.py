@@ -129,7 +129,8 @@ def _ranking(result: Result | Outline) -> tuple[str, list[str]]:
 
 
 def _figures(result: Result | Outline) -> dict[str, Any]:
-    leaves = _leaves([plan.model_dump() for plan in shortlist(result)])
+    # Older records have no ranges by month, and they move only with the ranges of the totals.
+    leaves = _leaves([plan.model_dump(exclude={"spend_ranges"}) for plan in shortlist(result)])
     # A market that moves counts only through the costs that it changes.
     plans = (leaf for leaf in leaves if not leaf[0].rpartition(".")[2].startswith("market_"))
     return {

@@ -147,6 +147,16 @@ class Port(Frozen):
     pilot_months: int = 0
 
 
+class SpendRanges(Frozen):
+    """The 10th and 90th percentile of the cash paid out, for the same months as `Plan.monthly_cash`."""
+
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    low_to_date: tuple[float, ...]
+    """Of the total up to the end of each month, as is the next."""
+    high_to_date: tuple[float, ...]
+
+
 class Plan(Brief):
     id: str
     label: str
@@ -196,6 +206,8 @@ class Plan(Brief):
     """One sentence for each of its prices that should be confirmed first."""
     cost_shares: tuple[dict[str, float], ...] = ()
     """For each pool or service, the share of its items that each workload carries. Empty for what none does."""
+    spend_ranges: SpendRanges | None = None
+    """None in records made before they were kept."""
 
     @property
     def committed(self) -> float:

@@ -32,6 +32,7 @@ _NEEDS: dict[str, Callable[[Report], bool]] = {
     "costs": lambda report: bool(report.plans_in_view),
     "facility": _needs_a_site,
     "changes": lambda report: report.folder is not None and (report.folder / "changes.json").is_file(),
+    "tracking": lambda report: report.tracking is not None,
 }
 
 

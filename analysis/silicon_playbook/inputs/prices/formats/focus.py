@@ -3,13 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any, NamedTuple
 
-from silicon_playbook.inputs.names import normalise
 from silicon_playbook.inputs.prices.formats import focus_lines as line
 from silicon_playbook.inputs.prices.formats.focus_account import Account, Total
-from silicon_playbook.inputs.prices.formats.gcp_skus import Machines, Part, usd_an_hour
+from silicon_playbook.inputs.prices.formats.focus_items import Items
+from silicon_playbook.inputs.prices.formats.gcp_skus import Part, usd_an_hour
 from silicon_playbook.inputs.prices.instances import Instance
 from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Context, Findings
 from silicon_playbook.inputs.prices.source import PriceFile
@@ -18,7 +17,6 @@ from silicon_playbook.inputs.terms import Procurement, standard_term
 
 NAME = "FOCUS bill"
 
-_LONGEST_NAME_WORDS = 5
 _UNTOLD_TERM_MONTHS = 12
 _LIKE_AN_INSTANCE = re.compile(r"\b(?:p|g|trn|inf)[0-9][a-z0-9-]*\.[0-9]*(?:x?large|metal)\b|\bN[CD][0-9]+[a-z]\w*")
 
@@ -48,9 +46,8 @@ def read(file: PriceFile, context: Context, findings: Findings) -> None:
 
 class _Bill:
     def __init__(self, context: Context, findings: Findings) -> None:
-        names = {normalise(name.removeprefix("standard_")): known for name, known in context.instances.items()}
-        self._findings, self._machines = findings, Machines(context.instances.values())
-        self._item_in = lru_cache(maxsize=10_000)(lambda text: _named_in(text, names) or self._machines.part_in(text))
+        items = Items(context.instances)
+        self._findings, self._machines, self._item_in = findings, items.machines, items.named_in
         self._accounts: dict[tuple[_Offer, _Commitment | None], Account] = defaultdict(Account)
         self._blocks_bought: dict[_Offer, Account] = defaultdict(Account)
         self._terms: dict[str, int] = {}
@@ -171,13 +168,6 @@ class _Bill:
             if usd := usd_an_hour(machine, rate):
                 return machine, usd
         return self._machines.alone(offer.item.name), totals[offer].rate or 0
-
-
-def _named_in(description: str, names: Mapping[str, Instance]) -> Instance | None:
-    """Bills write `Standard_NC24ads_A100_v4` as `NC24ads A100 v4`, so runs of whole words are tried."""
-    words = re.findall(r"[a-z0-9]+", description.lower())
-    runs = (words[at : at + size] for size in range(_LONGEST_NAME_WORDS, 0, -1) for at in range(len(words)))
-    return next(filter(None, (names.get("".join(run)) for run in runs)), None)
 
 
 def _why_not(row: Row) -> str | None:

@@ -1,0 +1,1 @@
+"""Real spend and load, from a bill or a sheet of months."""

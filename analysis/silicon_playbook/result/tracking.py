@@ -1,0 +1,151 @@
+"""Real spend and load against the approved forecast: a record's `tracking.json`.
+
+Spend is cash paid out, before resale and tax relief, in the approved version's currency.
+"""
+
+from datetime import date
+from typing import Literal
+
+from silicon_playbook.frozen import Frozen
+from silicon_playbook.result.performance import Interval
+
+TRACKING_FILE = "tracking.json"
+
+
+class Variance(Frozen):
+    """One month's spend on one `scope`. Price, volume, timing and unsplit add up to `actual` less `forecast`."""
+
+    id: int
+    first: date
+    end: date
+    """The day after its last."""
+    scope: str
+    """What the spend is for, in words."""
+    forecast: float
+    low: float
+    high: float
+    actual: float
+    price: float
+    volume: float
+    timing: float
+    """One-off payments that came early, less those that are due and were not seen."""
+    unsplit: float
+    """What no quantity explains."""
+    priced: bool
+    """Whether quantities cover it, so that what volume and timing leave is price."""
+
+
+class Quantity(Frozen):
+    """What one `Variance` paid for. Its volume effect is (`actual` - `forecast`) times `unit_cost`."""
+
+    variance: int
+    what: str
+    unit: Literal["chip-hours", "requests"]
+    forecast: float
+    actual: float
+    unit_cost: float
+    """In the forecast."""
+
+
+class Load(Frozen):
+    """One month's load, or its chip-hours."""
+
+    first: date
+    end: date
+    what: str
+    unit: str
+    forecast: float
+    low: float | None
+    high: float | None
+    actual: float
+
+
+class Trend(Frozen):
+    """What the recent months of one `scope` say of its running costs to come, as multiples of their forecast."""
+
+    scope: str
+    months: int
+    """How many it rests on."""
+    price: float
+    volume: float
+    """With no quantities, this carries the whole difference."""
+
+
+class Ahead(Frozen):
+    """The running costs of one `scope` in what is left of one of the plan's months."""
+
+    end: date
+    scope: str
+    forecast: float
+    contracted: float
+    """The part that is owed whatever the use."""
+    load_change: float
+    """What the recent load adds to the part that is paid by use."""
+    estimate: float
+
+
+class ToDate(Frozen):
+    """The whole approved forecast, from the start up to a day."""
+
+    end: date
+    forecast: float
+    low: float
+    high: float
+
+
+class Comparison(Frozen):
+    """What the figures of one `scope` are held against."""
+
+    scope: str
+    source: Literal["bill", "sheet"]
+    lines: tuple[str, ...]
+    """The forecast's lines."""
+
+
+class Tracking(Frozen):
+    proposal: str
+    approved_version: int
+    approved_on: date
+    plan_label: str
+    currency: str
+    start: date
+    end: date
+    """The first day after the approved horizon."""
+    until: date
+    """The day after the last that is tracked."""
+    confidential: bool
+
+    actual: float
+    forecast: float
+    """For the same months and lines as `actual`."""
+    forecast_interval: Interval
+    difference: float
+    price_effect: float
+    volume_effect: float
+    timing_effect: float
+    unsplit: float
+
+    approved_spend: float
+    approved_interval: Interval
+    ranges_from: Literal["draws", "total"]
+    """`total` for a record that kept no range by month, so that the range of its TCO is scaled."""
+    budget: float | None
+    still_due: float
+    """One-off payments and training runs that are late, less payments that came early."""
+    trend_effect: float
+    estimate: float
+    """The spend to the end: `actual`, the rest of the forecast, `still_due` and `trend_effect`."""
+    approved_tco: float
+    estimated_tco: float
+    """With resale and tax relief as approved."""
+    load_ratios: dict[str, float]
+    """By workload: recent load over the forecast's."""
+
+    months: tuple[Variance, ...]
+    quantities: tuple[Quantity, ...]
+    loads: tuple[Load, ...]
+    trends: tuple[Trend, ...]
+    ahead: tuple[Ahead, ...]
+    to_date: tuple[ToDate, ...]
+    comparisons: tuple[Comparison, ...]
+    notes: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""Sets what was really spent and served against an approved plan's forecast."""

@@ -1,0 +1,108 @@
+"""The rest of the forecast, adjusted by what has been seen."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from silicon_playbook import formulas
+from silicon_playbook.arrays import Bools, Floats
+from silicon_playbook.result.tracking import Ahead, Trend
+from silicon_playbook.tracking.forecast import Forecast
+from silicon_playbook.tracking.loads import RECENT_MONTHS
+from silicon_playbook.tracking.one_offs import CLOSE
+from silicon_playbook.tracking.variance import Month, volume_of
+
+NOT_SEEN = "Costs not seen yet"
+
+
+class Outlook(NamedTuple):
+    trends: list[Trend]
+    ahead: list[Ahead]
+    late_runs: float
+    """What training runs that are behind the forecast have still to spend."""
+
+
+def outlook(months: Sequence[Month], load_ratios: Mapping[str, float], until: date, forecast: Forecast) -> Outlook:
+    """A scope's trend applies only to the costs that were running when it was seen."""
+    left = forecast.running * forecast.share_of_months(until, forecast.opens[-1])
+    by_load = np.array([load_ratios.get(stream.workload or "", 1.0) - 1 for stream in forecast.streams])
+    by_load = by_load * forecast.where("behaviour", "use")
+    scopes: dict[str, list[Month]] = defaultdict(list)
+    for month in months:
+        scopes[month.variance.scope].append(month)
+    ahead: list[Ahead] = []
+    trends, late_runs, unseen = [], 0.0, np.ones(len(forecast.streams), dtype=bool)
+    for scope, own in sorted(scopes.items(), key=lambda pair: pair[1][-1].variance.end, reverse=True):
+        telling, late = _telling(own, forecast)
+        late_runs += late
+        if trend := _trend(scope, telling, is_late=late > 0):
+            seen = np.any([(forecast.running * month.row.weights).any(axis=1) for month in telling], axis=0) & unseen
+            # Chip-hours and unsplit spend already hold whatever the load did.
+            follows_load = any(one.unit == "requests" for month in telling for one in month.quantities)
+            trends.append(trend)
+            ahead += _ahead(trend, seen, left, by_load * follows_load, forecast)
+            unseen &= ~seen
+    if (left[unseen] * by_load[unseen, None]).any():
+        trends.append(Trend(scope=NOT_SEEN, months=0, price=1.0, volume=1.0))
+        ahead += _ahead(trends[-1], unseen, left, by_load, forecast)
+    return Outlook(trends, ahead, late_runs)
+
+
+def _telling(months: Sequence[Month], forecast: Forecast) -> tuple[list[Month], float]:
+    """The months that a trend rests on, and the spend of runs that are late."""
+    ordinary = [month for month in months if not month.holds_a_one_off]
+    if not _comes_in_bursts(np.any([month.row.streams for month in months], axis=0), months, forecast):
+        recent = [month for month in ordinary if month.running > 0][-RECENT_MONTHS:]
+        # A month with no spend is a late start, or else a late invoice that another month makes up for.
+        return min([month for month in recent if _spent(month) > 0.01], recent, key=_distance), 0.0
+    # A run may fall in the month before or after its forecast, so all the months count together.
+    behind = -sum(month.variance.volume + month.variance.unsplit for month in ordinary)
+    return ordinary, behind if behind > CLOSE * sum(month.running for month in ordinary) else 0.0
+
+
+def _comes_in_bursts(streams: Bools, months: Sequence[Month], forecast: Forecast) -> bool:
+    """Whether most of these costs are hours rented for training runs, with idle months between or after them."""
+    baseline = forecast.baseline
+    runs = forecast.where("workload", *(set(baseline.workloads) - set(baseline.loaded)))
+    runs &= streams & forecast.where("behaviour", "use") & ~forecast.where("line", "power", "cooling")
+    seen = sum((forecast.running * month.row.weights).sum(axis=1) for month in months) + np.zeros(len(streams))
+    by_month = forecast.running[runs, :-1].sum(axis=0)
+    return bool(seen[runs].sum() > seen.sum() / 2 and (by_month < CLOSE * by_month.max()).any())
+
+
+def _spent(month: Month) -> float:
+    """On running costs."""
+    return month.running + month.variance.price + month.variance.volume + month.variance.unsplit
+
+
+def _distance(months: Sequence[Month]) -> float:
+    """From the forecast, as a share of it."""
+    return abs(sum(map(_spent, months)) / sum(month.running for month in months) - 1) if months else 0.0
+
+
+def _trend(scope: str, months: Sequence[Month], *, is_late: bool) -> Trend | None:
+    spent, price = sum(map(_spent, months)), sum(month.variance.price for month in months)
+    loads = (one for month in months for one in month.quantities if one.unit == "requests")
+    at_load = sum(month.running for month in months) + volume_of(loads)
+    if min(spent, spent - price, at_load) <= 0.01:
+        return None
+    volume = 1.0 if is_late else (spent - price) / at_load
+    return Trend(scope=scope, months=len(months), price=spent / (spent - price), volume=volume)
+
+
+def _ahead(trend: Trend, streams: Bools, left: Floats, by_load: Floats, forecast: Forecast) -> Iterator[Ahead]:
+    planned, load_change = left[streams].sum(axis=0), by_load[streams] @ left[streams]
+    contracted = left[streams & forecast.where("behaviour", "contract")].sum(axis=0)
+    estimate = np.asarray(formulas.cost_at_trend(planned + load_change, contracted, trend.price, trend.volume))
+    for month in np.flatnonzero(planned):
+        yield Ahead(
+            end=min(forecast.opens[month + 1], forecast.end),
+            scope=trend.scope,
+            forecast=planned[month],
+            contracted=contracted[month],
+            load_change=load_change[month],
+            estimate=estimate[month],
+        )
