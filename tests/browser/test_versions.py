@@ -12,7 +12,7 @@ from workspaces import FORMAT_1, playbook
 def site(browser, tmp_path_factory):
     workspace = tmp_path_factory.mktemp("versions")
     shutil.copytree(FORMAT_1, workspace / "reports")
-    playbook(workspace, "build")
+    playbook(workspace, "approve", "tuning", "1", "--on", "2026-12-05", "--by", "<b>Ana</b>")
     return (workspace / "_build" / "site").as_uri()
 
 
@@ -24,13 +24,22 @@ def test_a_superseded_version_says_so_and_leads_to_the_latest(visit, site):
     assert page.is_hidden("#pb-superseded")
 
 
+def test_every_version_says_which_one_was_approved(visit, site):
+    page = visit(f"{site}/tuning/v2/changes.html").page
+    assert "not the approved one: v1 was approved on 5 Dec 2026 by <b>Ana</b>" in page.inner_text("#pb-approval")
+    assert ["signed" in label for label in page.locator(".pb-versions option").all_text_contents()] == [False, True]
+    page.click("#pb-approval a")
+    page.wait_for_url(f"{site}/tuning/v1/index.html")
+    assert "This version was approved on 5 Dec 2026" in page.inner_text("#pb-approval")
+
+
 def test_the_switcher_falls_back_to_the_decision_where_a_version_lacks_the_chapter(visit, site):
     page = visit(f"{site}/tuning/v2/changes.html").page
     page.get_by_label("Version", exact=True).select_option(index=1)
     page.wait_for_url(f"{site}/tuning/v1/index.html")
 
 
-@pytest.mark.parametrize("name", ["index", "tuning/history", "tuning/v2/changes"])
+@pytest.mark.parametrize("name", ["index", "tuning/history", "tuning/v1/index", "tuning/v2/changes"])
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (400, "dark")])
 def test_a_page_is_offline_accessible_and_fits(visit, site, name, width, scheme):
     seen = visit(f"{site}/{name}.html", viewport={"width": width, "height": 800}, color_scheme=scheme)

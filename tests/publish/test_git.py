@@ -95,6 +95,27 @@ def reprice_to(folder, usd):
     return contents(folder / "reports" / versions(folder)[-1])
 
 
+def approve(folder, *arguments):
+    playbook(folder, "approve", "odd", *arguments)
+    commit(folder)
+
+
+def test_two_colleagues_approvals_are_both_kept_and_follow_their_versions(colleagues):
+    first, second = colleagues
+    for folder, usd, day, name in ((second, 1.7, "2026-12-20", "Bo"), (first, 1.5, "2026-12-10", "Al")):
+        reprice_to(folder, usd)
+        approve(folder, "--on", day, "--by", name)
+    git(first, "push")
+    git(second, "pull", "--no-rebase", status=1)
+    said = playbook(second, "merge").stdout
+    assert "the approval of v3 on 20 Dec 2026 is in force, and replaces that of v2 on 10 Dec 2026" in said
+    git(second, "commit", "--no-edit")
+    assert git(second, "status", "--porcelain") == ""
+    signatures = read_json(second / "reports/odd/approvals.json")["signatures"]
+    assert [(one["version"], one["by"]) for one in signatures] == [(2, "Al"), (3, "Bo")]
+    assert "v3</a> was approved on 20 Dec 2026 by Bo" in (second / "_build/site/odd/history.html").read_text("utf-8")
+
+
 def test_two_colleagues_versions_are_both_kept_in_order(colleagues):
     first, second = colleagues
     local = reprice_to(second, 1.7)

@@ -7,7 +7,7 @@ from silicon_playbook.errors import PlaybookError
 
 
 def merge(context: typer.Context, workspace: WorkspaceOption = None) -> None:
-    """After git has stopped on a conflict in reports/ or prices/, keep both sides' versions and files."""
+    """After git has stopped on a conflict in reports/ or prices/, keep both sides' versions, approvals and files."""
     from silicon_playbook.cli.listener import Terminal
     from silicon_playbook.formats import listing
     from silicon_playbook.publish import merging

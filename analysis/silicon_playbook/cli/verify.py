@@ -16,7 +16,7 @@ def verify(
     ] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Check the records' hashes, and report any drift when today's engine recomputes them."""
+    """Check the records' hashes and the approvals, and report any drift when today's engine recomputes them."""
     from silicon_playbook.cli.listener import Terminal
     from silicon_playbook.formats import count
     from silicon_playbook.publish import verification
@@ -30,5 +30,9 @@ def verify(
     for check in checks:
         sound = f"intact; drift: {check.drift}" if check.drift else "intact, and today's engine agrees"
         typer.echo(f"{check.proposal} v{check.version}: {f'FAILED: {check.damage}' if check.damage else sound}")
-    if damaged := [f"{check.proposal} v{check.version}" for check in checks if check.damage]:
+    faults = verification.approval_faults(proposal, folder)
+    for name, fault in faults.items():
+        typer.echo(f"{name}'s approval: FAILED: {fault}")
+    damaged = [f"{check.proposal} v{check.version}" for check in checks if check.damage]
+    if damaged := damaged + [f"{name}'s approval" for name in faults]:
         raise PlaybookError(f"Not as recorded: {', '.join(damaged)}")

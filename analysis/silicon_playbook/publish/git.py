@@ -9,6 +9,8 @@ from silicon_playbook.errors import PlaybookError
 
 BASE = 1
 """The stage of a conflicted file that both sides started from."""
+SIDES = (2, 3)
+"""Its other two stages. A side that deleted the file has none."""
 
 _MERGE_HEAD = "MERGE_HEAD"
 

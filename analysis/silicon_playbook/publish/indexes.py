@@ -1,8 +1,9 @@
-"""The pages around the books: the list of proposals, and each proposal's list of versions."""
+"""The pages around the books: how their templates are filled, and each proposal's list of versions."""
 
 import json
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateError
 
@@ -10,26 +11,18 @@ from silicon_playbook import formats
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.files import read_text
 from silicon_playbook.present.summary import badge_for
+from silicon_playbook.publish.listing import Listing
 from silicon_playbook.publish.records import NOTEBOOKS, Manifest
 from silicon_playbook.publish.source import MAX_FILE_BYTES, Book, chapter_name
 
-
-def front_page(
-    book: Book, listed: Mapping[str, list[Manifest]], withheld: Collection[str] = (), has_market: bool = False
-) -> str:
-    """The most recently recorded proposal comes first."""
-    latest = sorted((manifests[-1] for manifests in listed.values()), key=lambda m: m.summary.title.casefold())
-    latest.sort(key=lambda manifest: manifest.date, reverse=True)
-    changed = {name: [m for m in manifests if m.summary.shows_a_change] for name, manifests in listed.items()}
-    changes = {name: manifests[-1] for name, manifests in changed.items() if manifests}
-    return render(
-        book, "front-page.html", root="", proposals=latest, withheld=withheld, changes=changes, has_market=has_market
-    )
+_PAGE = """{% extends template %}{% block main %}
+{% for name in before %}{% include name %}{% endfor %}{{ super() }}{% for name in after %}{% include name %}{% endfor %}
+{% endblock %}"""
 
 
-def proposal_files(book: Book, manifests: list[Manifest]) -> dict[str, str]:
-    """A new version rewrites these three, and none of the older versions' pages."""
-    latest = manifests[-1]
+def proposal_files(book: Book, listing: Listing) -> dict[str, str]:
+    """A new version or approval rewrites these three, and none of the versions' pages."""
+    manifests = [record.manifest for record in listing.records]
     versions = [
         {
             "version": manifest.version,
@@ -39,10 +32,13 @@ def proposal_files(book: Book, manifests: list[Manifest]) -> dict[str, str]:
         }
         for manifest in manifests
     ]
+    approvals = [{"version": one.version, "when": one.when, "plan": one.plan_label} for one in listing.signed]
+    script = f"window.playbookVersions = {json.dumps(versions)};\nwindow.playbookApprovals = {json.dumps(approvals)};\n"
+    history = {"versions": manifests, "listing": listing, "chart": _chart(manifests)}
     return {
-        "history.html": render(book, "history.html", root="../", versions=manifests, chart=_chart(manifests)),
-        "versions.js": f"window.playbookVersions = {json.dumps(versions)};\n",
-        "index.html": render(book, "latest.html", root="../", latest=latest),
+        "history.html": render(book, "history.html", {"site-approvals.html": "after"}, root="../", **history),
+        "versions.js": script,
+        "index.html": render(book, "latest.html", root="../", latest=listing.latest),
     }
 
 
@@ -53,15 +49,23 @@ def _pages(manifest: Manifest) -> list[str]:
 
 
 def _chart(manifests: list[Manifest]) -> str:
-    if len(manifests) < 2:
+    """A cost from here is for fewer months than a whole plan's, and would look like a saving beside it."""
+    whole = [m.summary.standing for m in manifests if m.summary.standing.approved_holds is None]
+    if len(whole) < 2:
         return ""
     from silicon_playbook.present.charts.changes import cost_by_version
 
-    figure = cost_by_version([manifest.summary.standing for manifest in manifests])
+    figure = cost_by_version(whole)
+    if figure and len(whole) < len(manifests):
+        figure = replace(figure, note=f"{figure.note} Versions that are costed from here are left out.".strip())
     return figure.html() if figure else ""
 
 
-def render(book: Book, template: str, **values: Any) -> str:
+def render(
+    book: Book, template: str, additions: Mapping[str, Literal["before", "after"]] | None = None, **values: Any
+) -> str:
+    """The page. A team's copy of the template may be older than the `additions`, which then go around its content."""
+
     def source(name: str) -> str | None:
         path = book.files.get(f"_templates/{name}")
         return read_text(path, MAX_FILE_BYTES) if path else None
@@ -75,8 +79,10 @@ def render(book: Book, template: str, **values: Any) -> str:
     )
     logo = str(book.config.get("logo") or "").rpartition("/")[2]
     sheets = [name for name in sorted(book.files) if name.startswith("_static/") and name.endswith(".css")]
+    lacking = {name: side for name, side in (additions or {}).items() if name not in (source(template) or "")}
+    before, after = ([name for name in lacking if lacking[name] == side] for side in ("before", "after"))
     try:
-        return environment.get_template(template).render(
+        return environment.from_string(_PAGE, {"template": template, "before": before, "after": after}).render(
             formats=formats, badge_for=badge_for, site_title=book.config["title"], logo=logo, sheets=sheets, **values
         )
     except TemplateError as error:

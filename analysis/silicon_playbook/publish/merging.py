@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from silicon_playbook import formats
 from silicon_playbook.errors import PlaybookError
 from silicon_playbook.inputs.prices.folder import (
     CONFIDENTIAL,
@@ -19,15 +20,17 @@ from silicon_playbook.inputs.prices.folder import (
     order_listing,
     place_of,
 )
+from silicon_playbook.publish.approvals import APPROVALS_FILE, keep_signatures, merged, signatures_in, signatures_of
 from silicon_playbook.publish.building import open_job
 from silicon_playbook.publish.disk import move_whole, remove, write_whole
-from silicon_playbook.publish.git import BASE, Git
+from silicon_playbook.publish.git import BASE, SIDES, Git
 from silicon_playbook.publish.listener import Listener
 from silicon_playbook.publish.recorder import Recorder
 from silicon_playbook.publish.records import INPUTS_FILE, RESULTS_FILE, Record, history
 from silicon_playbook.publish.workspace import ATTRIBUTES_FILE, Workspace
 
 _IN_A_RECORD = re.compile(r"reports/([^/]+)/v([1-9][0-9]*)/.+")
+_APPROVALS = re.compile(rf"reports/([^/]+)/{re.escape(APPROVALS_FILE)}")
 _RESOLVED = ":0"
 _ORDER_FILE = f"{FOLDER}/{ORDER}"
 
@@ -49,12 +52,15 @@ def merge(workspace: Workspace, listener: Listener) -> Merger:
         clashes[found[1]] = min(int(found[2]), clashes.get(found[1], int(found[2])))
     renamed = _part_namesakes(workspace, git)
     done = _merge_prices(workspace, git, conflicts, added_twice, renamed)
-    if clashes:
+    signed_twice = [found[1] for found in map(_APPROVALS.fullmatch, conflicts) if found]
+    if clashes or signed_twice:
         with open_job(workspace, listener, len(clashes)) as job:
             workspace.keep_line_endings(listener)
             for proposal, first in clashes.items():
                 workspace.check_writable(proposal)
                 done += _merge_history(workspace, git, job.recorder, proposal, first)
+            for proposal in dict.fromkeys((*clashes, *signed_twice)):
+                done += _merge_approvals(workspace, git, proposal, conflicts)
         if ATTRIBUTES_FILE not in conflicts and (workspace.root / ATTRIBUTES_FILE).is_file():
             git.resolve(ATTRIBUTES_FILE)
     return Merger(done, sorted(git.conflicts()))
@@ -82,6 +88,26 @@ def _merge_history(workspace: Workspace, git: Git, recorder: Recorder, proposal:
             done.append(f"{proposal}: the other v{record.version}, of {record.manifest.date}, is now v{kept.version}")
     git.resolve(*(f"reports/{proposal}/{r.folder.name}" for r in history(workspace, proposal) if r.version >= first))
     return [*(f"{proposal}: v{record.version}, of {record.manifest.date}, stays as it is" for record in senior), *done]
+
+
+def _merge_approvals(workspace: Workspace, git: Git, proposal: str, conflicts: dict[str, set[int]]) -> list[str]:
+    """Keeps both sides' signatures but those that one withdrew, and gives each its version's new number."""
+    path, records = f"reports/{proposal}/{APPROVALS_FILE}", history(workspace, proposal)
+    if not records:
+        return []
+    if path in conflicts:
+        stages = {stage: signatures_in(git.content(f":{stage}", path), proposal) for stage in conflicts[path]}
+        signatures = merged(stages.get(BASE, ()), [stages.get(stage, ()) for stage in SIDES], records)
+    elif (signatures := merged((), [signatures_of(records)], records)) == list(signatures_of(records)):
+        return []
+    keep_signatures(records, signatures)
+    if git.tracks(path):
+        git.resolve(path)
+    if not signatures:
+        return [f"{proposal}: nothing is approved any more"]
+    *earlier, last = (f"v{signature.version} on {formats.day(signature.on)}" for signature in signatures)
+    replaced = f", and replaces that of {formats.listing(earlier)}" if earlier else ""
+    return [f"{proposal}: the approval of {last} is in force{replaced}"]
 
 
 def _checked_out(git: Git, side: str, proposal: str, first: int, scratch: Workspace) -> list[Record]:

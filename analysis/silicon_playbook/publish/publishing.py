@@ -7,9 +7,11 @@ from pathlib import Path
 
 from silicon_playbook.errors import InputError, PlaybookError, Problem
 from silicon_playbook.publish.disk import files_in, write_whole
-from silicon_playbook.publish.indexes import front_page, proposal_files
+from silicon_playbook.publish.front_page import front_page
+from silicon_playbook.publish.indexes import proposal_files
 from silicon_playbook.publish.leaks import first_leak
 from silicon_playbook.publish.listener import Listener, raise_together
+from silicon_playbook.publish.listing import Listing
 from silicon_playbook.publish.market_page import MARKET_PAGE, market_page
 from silicon_playbook.publish.pages import STATIC
 from silicon_playbook.publish.records import Record, histories, none_yet
@@ -70,17 +72,17 @@ def _lists(
     staged: Path,
 ) -> dict[str, Path]:
     """The front page, the market and each proposal's lists of versions, without what is left out."""
-    manifests = {proposal: [record.manifest for record in records] for proposal, records in public.items()}
+    listed = {proposal: Listing.of(recorded[proposal], records) for proposal, records in public.items()}
     if market := market_page(book, (records[-1] for records in public.values())):
         write_whole(staged / MARKET_PAGE, market)
-    write_whole(staged / "index.html", front_page(book, manifests, has_market=bool(market)))
+    write_whole(staged / "index.html", front_page(book, listed, has_market=bool(market)).html)
     kept: dict[str, Path] = {}
     for proposal, records in public.items():
         if records == recorded[proposal]:
             paths = (path for path in (workspace.site / proposal).glob("[!.]*") if path.is_file())
             kept |= {f"{proposal}/{path.name}": path for path in paths}
         else:
-            for name, text in proposal_files(book, manifests[proposal]).items():
+            for name, text in proposal_files(book, listed[proposal]).items():
                 write_whole(staged / proposal / name, text)
     return kept | files_in(staged)
 

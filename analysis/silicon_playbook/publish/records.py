@@ -28,7 +28,7 @@ RESULTS_FILE = "results.json"
 NOTEBOOKS = "notebooks"
 
 _VERSION = re.compile(r"v([1-9][0-9]*)")
-_CONFLICT = re.compile(rb"^<{7} ", re.M)
+CONFLICT = re.compile(rb"^<{7} ", re.M)
 _ENDINGS = "has other line endings"
 _FOLDER_NAME = re.compile(r"[^\W_][\w-]*(\.[\w-]+)*")
 
@@ -104,7 +104,7 @@ class Record:
     def manifest(self) -> Manifest:
         try:
             content = (self.folder / MANIFEST_FILE).read_bytes()
-            if _CONFLICT.search(content):
+            if CONFLICT.search(content):
                 raise PlaybookError(f"{self}: is in a git conflict, since two people built it; run `playbook merge`")
             document = json.loads(content)
             if document["format"] > FORMAT:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from silicon_playbook.errors import PlaybookError
 from silicon_playbook.publish import indexes, pages
+from silicon_playbook.publish.approvals import without_versions
 from silicon_playbook.publish.digests import theme_digest
 from silicon_playbook.publish.disk import digest, read_or_empty, remove, replace_folder, write_whole
 from silicon_playbook.publish.listener import Listener
+from silicon_playbook.publish.listing import Listing
 from silicon_playbook.publish.market_page import MARKET_PAGE, market_page
 from silicon_playbook.publish.pages import STATIC
-from silicon_playbook.publish.records import Manifest, Record, histories
+from silicon_playbook.publish.records import Record, histories
 from silicon_playbook.publish.source import Book
 from silicon_playbook.publish.workers import Worker, Workers
 from silicon_playbook.publish.workspace import Workspace
@@ -22,10 +24,10 @@ _STAMP = ".made-from"
 
 class Site:
     def __init__(self, workspace: Workspace, book: Book, workers: Workers, listener: Listener) -> None:
-        self.listed: dict[str, list[Manifest]] = {}
+        self.listed: dict[str, Listing] = {}
         """After `refresh`, the versions that have pages."""
         self.damaged: list[PlaybookError] = []
-        """Records that cannot be trusted."""
+        """Records and approvals that cannot be trusted."""
         self.unbuilt: list[PlaybookError] = []
         """Sound records whose pages could not be made."""
         self.withheld: set[str] = set()
@@ -47,7 +49,8 @@ class Site:
 
     def refresh(self, check_all: bool = False) -> None:
         """A record whose pages are current is taken on trust, unless `check_all`."""
-        records = [record for history in histories(self._workspace).values() for record in history]
+        recorded = histories(self._workspace)
+        records = [record for history in recorded.values() for record in history]
         readable = [record for record in records if self._is_readable(record)]
         if check_all:
             readable = list(filter(self._is_sound, readable))
@@ -55,13 +58,15 @@ class Site:
         if self._static_is_stale() and not stale:
             stale = readable[-1:]
         self._write_books([record for record in stale if self._is_sound(record)])
-        latest = {}
+        shown: dict[str, list[Record]] = {}
         for record in readable:
             if read_or_empty(self.folder_of(record) / _STAMP).startswith(record.manifest.seal):
-                self.listed.setdefault(record.proposal, []).append(record.manifest)
-                latest[record.proposal] = record
+                shown.setdefault(record.proposal, []).append(record)
+        self.listed = {proposal: Listing.of(recorded[proposal], own) for proposal, own in shown.items()}
+        self.damaged += [listing.fault for listing in self.listed.values() if listing.fault]
+        self.damaged += without_versions(self._workspace, recorded).values()
         if records or self._workspace.site.is_dir():
-            self._write_indexes(list(latest.values()))
+            self._write_indexes()
             self._remove_strays()
 
     def _is_readable(self, record: Record) -> bool:
@@ -117,26 +122,41 @@ class Site:
         except (PlaybookError, OSError) as error:
             self.unbuilt.append(PlaybookError(f"{record}: is recorded, but its pages failed: {error}"))
 
-    def _write_indexes(self, latest: list[Record]) -> None:
+    def _write_indexes(self) -> None:
         site, charted = self._workspace.site, {}
-        for proposal, manifests in self.listed.items():
-            stamp = digest(self._theme, *(manifest.seal for manifest in manifests))
+        for proposal, listing in self.listed.items():
+            stamp = digest(self._theme, listing.stamp)
             if read_or_empty(site / proposal / _STAMP) != stamp:
-                charted[proposal] = stamp, self._workers.start(indexes.proposal_files, self._book, manifests)
+                charted[proposal] = stamp, self._workers.start(indexes.proposal_files, self._book, listing)
         for proposal, (stamp, files) in charted.items():
             for name, text in {**files.result(), _STAMP: stamp}.items():
                 write_whole(site / proposal / name, text)
-        if market := market_page(self._book, latest):
+        if market := market_page(self._book, (listing.records[-1] for listing in self.listed.values())):
             write_whole(site / MARKET_PAGE, market)
         else:
             (site / MARKET_PAGE).unlink(missing_ok=True)
-        write_whole(site / "index.html", indexes.front_page(self._book, self.listed, self.withheld, bool(market)))
+        self._write_front_page(bool(market))
+
+    def _write_front_page(self, has_market: bool) -> None:
+        """Its totals read every proposal's results, so it is kept for as long as nothing that it shows has changed."""
+        site, stamps = self._workspace.site, (listing.stamp for listing in self.listed.values())
+        stamp = digest(self._theme, *stamps, *sorted(self.withheld), str(has_market))
+        if read_or_empty(site / _STAMP) == stamp and (site / "index.html").is_file():
+            return
+        from silicon_playbook.publish.front_page import front_page
+
+        html, failures = front_page(self._book, self.listed, self.withheld, has_market)
+        (site / _STAMP).unlink(missing_ok=True)
+        write_whole(site / "index.html", html)
+        self.damaged += failures
+        if not failures:
+            write_whole(site / _STAMP, stamp)
 
     def _remove_strays(self) -> None:
         """The pages of records that are gone."""
         for folder in self._workspace.site.iterdir():
             if folder.name in self.listed:
-                versions = {f"v{manifest.version}" for manifest in self.listed[folder.name]}
+                versions = {record.folder.name for record in self.listed[folder.name].records}
                 strays = [version for version in folder.glob("v*") if version.name not in versions]
             else:
                 strays = [folder] if folder.name != STATIC else []

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from silicon_playbook import formats, study
 from silicon_playbook.errors import InputError, PlaybookError
+from silicon_playbook.publish.approvals import approval_of, without_versions
 from silicon_playbook.publish.listener import Listener
 from silicon_playbook.publish.records import Record, histories, named_history, none_yet
 from silicon_playbook.publish.shortlist import decision_of, shortlist_moved
@@ -39,6 +40,19 @@ def verify(
         return [_verified(records[0])]
     with closing(Workers()) as workers:
         return [check.result() for check in [workers.start(_verified, record) for record in records]]
+
+
+def approval_faults(proposal: str | None, folder: Workspace) -> dict[str, str]:
+    """What is wrong with each approval in force that cannot be read, or whose version or plan is gone."""
+    recorded = histories(folder)
+    faults = without_versions(folder, recorded)
+    for name, records in recorded.items():
+        try:
+            if proposal in (None, name) and (approval := approval_of(records)):
+                _ = approval.plan
+        except PlaybookError as error:
+            faults[name] = error
+    return {name: str(error).removeprefix(f"{name}: ") for name, error in faults.items() if proposal in (None, name)}
 
 
 def restore_line_endings(proposal: str | None, folder: Workspace, listener: Listener) -> int:
