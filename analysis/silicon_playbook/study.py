@@ -7,7 +7,7 @@ from pathlib import Path
 
 from silicon_playbook.explain.findings import findings_of, outline_of
 from silicon_playbook.explain.labels import reading_order
-from silicon_playbook.guidance.adoption import plan_adoption
+from silicon_playbook.guidance.adoption import agreed_marks, plan_adoption
 from silicon_playbook.guidance.checklists import assess
 from silicon_playbook.inputs.calibration import load_calibration
 from silicon_playbook.inputs.reading.arguments import (
@@ -51,9 +51,14 @@ def check(profile: GivenProfile, *, workspace: str | Path | None = None, setting
 def analyze_inputs(inputs: Inputs) -> Result:
     inputs = _in_reading_order(_with_a_usable_fit(inputs))
     with _without_cycle_collection():
+        agreed = agreed_marks(inputs)
+    with _without_cycle_collection():
         findings = findings_of(inputs)
     checklists = assess(inputs, findings)
-    return Result(**dict(findings), checklists=checklists, adoption=plan_adoption(inputs, findings, checklists))
+    adoption = plan_adoption(inputs, findings, checklists, agreed)
+    superseded = (text for pilot in adoption.pilots for text in pilot.superseded)
+    warnings = tuple(dict.fromkeys((*adoption.pilot_notices, *findings.warnings, *superseded)))
+    return Result(**dict(findings) | {"warnings": warnings}, checklists=checklists, adoption=adoption)
 
 
 def recommend(inputs: Inputs) -> Outline:

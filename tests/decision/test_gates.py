@@ -2,7 +2,6 @@ import pytest
 
 from cases import PASSED, best_plan, case, every_candidate, quote, quoted, reason_for, serving, training
 from examples import example_report
-from silicon_playbook.errors import InputError
 from silicon_playbook.planning.allotment import block_weeks
 from silicon_playbook.planning.plan import Pool
 from silicon_playbook.scenario.scenario import Scenario
@@ -197,9 +196,3 @@ def test_a_serving_pilot_overrides_the_model():
     )
     (placement,) = best_plan(inputs).placements
     assert (placement.grade, placement.serving.single_user_tpot_ms) == ("measured", pytest.approx(12))
-
-
-def test_a_pilot_faster_than_the_chips_peak_is_refused():
-    pilot = {"accelerator": "h100-sxm", "workload": "train", "chips": 8, "tokens_per_second": "2.7M"}
-    with pytest.raises(InputError, match=r"pilots\.0\.tokens_per_second.*dense peak"):
-        case(training(), pilots=[pilot])

@@ -31,7 +31,7 @@ def flip(key, direction, value):
 def marks(*flips):
     """For a run on 32 chips that is predicted at 100,000 tokens a second, and a port of 4 months."""
     run = {f"{RUN}.pilot.chips": 32, f"{RUN}.pilot.tokens_per_second": 1e5}
-    return advice(pilot_report(), findings={**run, "confidence.flip_points": flips})[1].pass_marks
+    return advice(pilot_report(), {"profile.pilots": ()}, {**run, "confidence.flip_points": flips})[1].pass_marks
 
 
 @pytest.mark.parametrize(

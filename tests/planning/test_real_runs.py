@@ -11,6 +11,7 @@ from silicon_playbook.study import analyze_inputs
 
 RENTED = {"accelerators": ["h100-sxm"], "procurement": ["on-demand"], "providers": ["vendor"]}
 PILOT = {"workload": "train", "accelerator": "h100-sxm", "chips": 32, "tokens_per_second": 200_000}
+WHOLE_RUN = PILOT | {"whole_run": True}
 RL = {"name": "train", "kind": "rl", "model": "llama-3.1-8b", "rollouts": "200k", "input_tokens": "1k"}
 
 
@@ -80,8 +81,14 @@ def test_doubt_about_the_slowdown_takes_more_chips():
     assert unsure.chips > 1.3 * sure.chips
 
 
-def test_a_pilot_replaces_the_slowdown():
+def test_a_log_of_steady_steps_keeps_the_slowdown_that_its_rivals_have():
     placement = placed(training(), pilots=[PILOT], assumptions={"pretraining_slowdown": 3})
+    per_chip = placement.tokens_per_second / placement.training.chips_per_trial
+    assert per_chip == pytest.approx(200_000 / 32 / 3, rel=0.03)
+
+
+def test_a_pilot_of_a_whole_run_replaces_the_slowdown():
+    placement = placed(training(), pilots=[WHOLE_RUN], assumptions={"pretraining_slowdown": 3})
     assert placement.tokens_per_second / placement.training.chips_per_trial == pytest.approx(200_000 / 32, rel=0.03)
     assert placement.training.slowdown_key is None
     assert placement.mfu / placement.benchmark_mfu == pytest.approx(placement.training.pilot_ratio)
@@ -105,9 +112,10 @@ def test_a_pilot_with_no_speed_replaces_nothing():
         ({}, "80% range of 1.2 to 2. Source: The published chip-hours of 19 whole runs"),
         ({"finance": {"budget": 1000}}, "80% range of 1.2 to 2."),
         ({"assumptions": {"pretraining_slowdown": 1.3}}, "1.3 times as long as a benchmark. Your profile sets that"),
-        ({"pilots": [PILOT]}, "takes the slowdown’s place"),
+        ({"pilots": [WHOLE_RUN]}, "takes the slowdown’s place"),
+        ({"pilots": [PILOT]}, "so the slowdown still applies"),
     ],
-    ids=["default", "over budget", "stated", "pilot"],
+    ids=["default", "over budget", "stated", "whole run", "steady steps"],
 )
 def test_the_chapter_says_where_the_slowdown_comes_from(monkeypatch, sections, said):
     monkeypatch.setattr(Figure, "svg", lambda *_: "")
@@ -124,4 +132,4 @@ def test_the_decision_names_a_slowdown_that_the_team_has_not_set():
         "A real run is taken to last 1.5 times as long as a tuned benchmark suggests. "
         "If your own runs show otherwise, set assumptions.pretraining_slowdown."
     ]
-    assert said(assumptions={"pretraining_slowdown": 1.3}) == said(pilots=[PILOT]) == []
+    assert said(assumptions={"pretraining_slowdown": 1.3}) == said(pilots=[WHOLE_RUN]) == []

@@ -1,11 +1,11 @@
 """What it costs, and how long it takes, to pilot and take on a new platform or service."""
 
 import math
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from silicon_playbook.costs.flows import Flow
+from silicon_playbook.demand.pilots.standings import standings
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.inputs.profile import Pilot, PortingCheck
 from silicon_playbook.scenario.calendar import Span, whole_months
 from silicon_playbook.scenario.scenario import Scenario, remembered
 from silicon_playbook.scenario.variables import PORTING, Variable
@@ -119,24 +119,14 @@ def porting_flows(porting: Porting, architecture_changes: str, scenario: Scenari
     return [*flows, Flow("porting", what, 1.0, "platform", factors, ported, scenario.horizon_months - ported)]
 
 
-def passed(pilot: Pilot) -> bool:
-    """A check that was not run is never a pass."""
-    return all(pilot.checks.get(check) == "pass" for check in get_args(PortingCheck))
-
-
 @remembered
 def piloted_successfully(porting: Porting, scenario: Scenario) -> bool:
     """Trying a vendor's service proves that service, not its hardware in your hands."""
     if porting.unmeasured:
         return False
-    accelerators = scenario.inputs.catalogue.accelerators
-    pilots = [
-        pilot
-        for pilot in scenario.profile.pilots
-        if (
-            pilot.provider == porting.service
-            if pilot.provider
-            else accelerators[pilot.accelerator or ""].platform == porting.platform
-        )
-    ]
-    return any(passed(pilot) for pilot in pilots)
+    there = (
+        one
+        for one in standings(scenario)
+        if (one.provider == porting.service if one.provider else one.is_on(porting.platform))
+    )
+    return any(one.passed for one in there)

@@ -2,6 +2,7 @@
 
 from silicon_playbook import formats
 from silicon_playbook.decision.precisions import precision_rejection
+from silicon_playbook.demand.pilots.standings import Standing, at_service, failure, on_hardware
 from silicon_playbook.demand.speed import unmet_needs
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model
@@ -54,8 +55,10 @@ def field_rejection(accelerator: Accelerator, scenario: Scenario) -> Rejection |
 
 def accelerator_rejection(accelerator: Accelerator, workload: Workload, scenario: Scenario) -> Rejection | None:
     """The incumbent is sized even when it is not considered, since it still covers the wait for its successor."""
+    piloted = on_hardware(workload, accelerator, scenario)
     return (
         (None if accelerator.id in incumbents(scenario) else field_rejection(accelerator, scenario))
+        or _pilot_rejection(workload, piloted, accelerator.platform, None, scenario)
         or _market_rejection(accelerator, workload, scenario)
         or _capability_rejection(accelerator, workload)
         or _software_rejection(accelerator, workload, scenario)
@@ -63,6 +66,14 @@ def accelerator_rejection(accelerator: Accelerator, workload: Workload, scenario
             accelerator, workload, accelerator.id in _named(scenario) or _is_quoted(accelerator, scenario)
         )
     )
+
+
+def _pilot_rejection(
+    workload: Workload, own: Standing | None, platform: str, provider: str | None, scenario: Scenario
+) -> Rejection | None:
+    if not scenario.profile.pilots or (failed := failure(workload, own, platform, provider, scenario)) is None:
+        return None
+    return Rejection("pilot", f"your pilot of {failed.subject} failed on {formats.listing(failed.failed_checks)}")
 
 
 def _named(scenario: Scenario) -> set[str | None]:
@@ -213,8 +224,10 @@ def service_rejection(service: Service, scenario: Scenario) -> Rejection | None:
         return Rejection(
             "capability", f"{name} takes prompts of at most {formats.whole(listing.max_input_tokens)} tokens"
         )
+    piloted = at_service(workload, listing.provider, listing.model, scenario)
     return (
         _service_scope_rejection(listing, scenario)
+        or _pilot_rejection(workload, piloted, service.accelerator.platform, listing.provider, scenario)
         or latency_rejection(service, scenario)
         or (None if service.stands_in else _weights_rejection(workload, name))
     )

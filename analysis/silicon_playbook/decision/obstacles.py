@@ -20,6 +20,7 @@ from silicon_playbook.supply.services import Service, services_for
 
 MOST_TELLING_FIRST: tuple[Gate, ...] = (
     "budget",
+    "pilot",
     "latency",
     "deadline",
     "power",

@@ -9,8 +9,18 @@ from silicon_playbook.scenario.variables import Variable
 
 
 def slowdown_variable(workload: RunWorkload, curve: TrainingCurve, scenario: Scenario) -> Variable | None:
-    """None where the rate is no benchmark's: a pilot has measured it, or it is assumed, as for other networks."""
-    if curve.is_piloted or not isinstance(workload.model, Model):
+    """None where the rate is no benchmark's: a pilot timed a whole run, or it is assumed, as for other networks."""
+    return None if curve.holds_slowdown else _variable(workload, scenario)
+
+
+def usual_slowdown(workload: RunWorkload, scenario: Scenario) -> float:
+    """Returns its median, whatever has been piloted."""
+    variable = _variable(workload, scenario)
+    return scenario.range_of(variable).median if variable else 1.0
+
+
+def _variable(workload: RunWorkload, scenario: Scenario) -> Variable | None:
+    if not isinstance(workload.model, Model):
         return None
     return scenario.variables.assumed("pretraining_slowdown" if workload.kind == "pretraining" else "tuning_slowdown")
 

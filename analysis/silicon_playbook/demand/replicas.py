@@ -1,28 +1,26 @@
 """One copy of a served model, and how many requests it can take within the latency limits."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from silicon_playbook import formats
 from silicon_playbook.arrays import Bools, Floats, Values
-from silicon_playbook.demand.pilots import measured_replicas
-from silicon_playbook.demand.speed import pilots_of, time_over_predicted
+from silicon_playbook.demand.jobs import InferenceWorkload, predicted_replicas
+from silicon_playbook.demand.pilots.corrections import corrected_replica
+from silicon_playbook.demand.pilots.standings import on_hardware
+from silicon_playbook.demand.speed import time_over_predicted
 from silicon_playbook.formulas.units import TERA
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model
-from silicon_playbook.inputs.workloads import BatchWorkload, EdgeWorkload, RequestWorkload, ServingWorkload, Workload
-from silicon_playbook.performance.other_networks import other_replica_curves
-from silicon_playbook.performance.roofline import peak_tflops
-from silicon_playbook.performance.serving import ReplicaCurve, ServingJob, replica_curves
+from silicon_playbook.inputs.workloads import EdgeWorkload, RequestWorkload, Workload
+from silicon_playbook.performance.roofline import computing_tflops
+from silicon_playbook.performance.serving import ReplicaCurve
 from silicon_playbook.scenario.draws import at_least, central, quantile
 from silicon_playbook.scenario.limits import Rejection, Violation
 from silicon_playbook.scenario.scenario import Scenario, remembered
-
-InferenceWorkload: TypeAlias = ServingWorkload | BatchWorkload | EdgeWorkload
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +35,11 @@ class Replica:
     def least_time_over_predicted(self) -> float:
         """The share of its predicted times at which it meets the bandwidth floor or the dense peak."""
         curve = self.curve
-        peak = peak_tflops(self.accelerator, curve.precision) or peak_tflops(self.accelerator, "int4")
+        peak = computing_tflops(self.accelerator, curve.precision)
         # Speculation gets several tokens from one read of the weights, so the floor does not bind it.
         of_bandwidth = 0.0 if curve.speculates else curve.bandwidth_floor_ms / float(curve.tpot_ms[0])
         tflops = float(curve.output_tokens_per_second[-1]) * flops_per_output_token(self) / TERA
-        return min(max(of_bandwidth, tflops / (peak * curve.chips) if peak else 0.0), 1.0)
+        return min(max(of_bandwidth, tflops / (peak * curve.chips)), 1.0)
 
 
 class Limit(NamedTuple):
@@ -76,46 +74,12 @@ def flops_per_output_token(replica: Replica) -> float:
     return forward_flops_per_token(workload) * (1 + prompt / workload.output_tokens.median)
 
 
-def serving_job(workload: InferenceWorkload, model: Model) -> ServingJob:
-    lengths = (max(1, round(workload.input_tokens.median)), max(1, round(workload.output_tokens.median)))
-    if isinstance(workload, EdgeWorkload):
-        return ServingJob(model, *lengths, disaggregation=False)
-    if isinstance(workload, BatchWorkload):
-        # Separate pools shield decoding from prefill, which is worth nothing where nobody waits on a token.
-        return ServingJob(
-            model,
-            *lengths,
-            workload.cache_hit_rate,
-            disaggregation=False,
-            wide_expert_parallelism=workload.wide_expert_parallelism,
-        )
-    return ServingJob(
-        model,
-        *lengths,
-        workload.cache_hit_rate,
-        workload.speculative_decoding,
-        workload.multi_turn,
-        workload.disaggregation,
-        workload.wide_expert_parallelism,
-    )
-
-
-def predicted_replicas(workload: InferenceWorkload, accelerator: Accelerator, scenario: Scenario) -> list[ReplicaCurve]:
-    model = workload.model
-    if not isinstance(model, Model):
-        return scenario.predicted(other_replica_curves, accelerator, model, workload.precisions)
-    # A draft adds doubt, so where it gains little a fleet is smaller for not counting on it.
-    jobs = dict.fromkeys((job := serving_job(workload, model), replace(job, speculative=False)))
-    found = (scenario.predicted(replica_curves, accelerator, job, workload.precisions) for job in jobs)
-    return list(chain.from_iterable(found))
-
-
 @remembered
 def replicas_of(workload: InferenceWorkload, accelerator: Accelerator, scenario: Scenario) -> list[Replica]:
     """Every precision and size that holds the model, corrected by any pilots."""
     curves = predicted_replicas(workload, accelerator, scenario)
-    pilots = [p for p in pilots_of(workload, accelerator, scenario) if p.tokens_per_second or p.tpot_ms or p.ttft_ms]
-    curves = measured_replicas(curves, pilots, workload.max_tpot_ms, scenario) if pilots else curves
+    if standing := on_hardware(workload, accelerator, scenario):
+        curves = [corrected_replica(curve, workload, standing, scenario) for curve in curves]
     return [Replica(workload, accelerator, curve) for curve in curves]
 
 

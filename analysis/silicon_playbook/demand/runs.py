@@ -9,18 +9,18 @@ import numpy as np
 
 from silicon_playbook import formats
 from silicon_playbook.arrays import Floats, Ints, Values
-from silicon_playbook.demand.pilots import measured_training
-from silicon_playbook.demand.real_runs import real_run_slowdown
+from silicon_playbook.demand.jobs import predicted_training, training_job, training_precision
+from silicon_playbook.demand.pilots.corrections import corrected_training
+from silicon_playbook.demand.pilots.standings import on_hardware
+from silicon_playbook.demand.real_runs import real_run_slowdown, usual_slowdown
 from silicon_playbook.demand.rollouts import generating_days, rollout_replica
-from silicon_playbook.demand.speed import pilots_of, time_over_predicted
+from silicon_playbook.demand.speed import time_over_predicted
 from silicon_playbook.formulas import days_to_train
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.calibration import Calibration
 from silicon_playbook.inputs.model import Model
-from silicon_playbook.inputs.profile import Pilot
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.inputs.workloads import RlWorkload, RunWorkload
-from silicon_playbook.performance.other_networks import predict_other_training
 from silicon_playbook.performance.serving import ReplicaCurve
 from silicon_playbook.performance.training import TrainingCurve, TrainingJob, predict_training
 from silicon_playbook.scenario.draws import FEW_DRAWS, at_least
@@ -64,47 +64,6 @@ def fleet_sizes(accelerator: Accelerator) -> Ints:
     return np.array(sorted(size for size in sizes if size <= MOST_CHIPS))
 
 
-def training_precision(workload: RunWorkload, accelerator: Accelerator) -> Precision | None:
-    """FP8 where the profile allows it and the chip is faster at it."""
-    has_fp8 = "fp8" in workload.precisions and accelerator.fp8_tflops is not None
-    has_16_bits = any(precision in ("bf16", "fp16") for precision in workload.precisions)
-    if has_fp8 and (not has_16_bits or (accelerator.fp8_tflops or 0) > (accelerator.bf16_tflops or 0)):
-        return "fp8"
-    return "bf16" if has_16_bits or "fp8" not in workload.precisions else None
-
-
-def training_job(workload: RunWorkload, model: Model, precision: Precision) -> TrainingJob:
-    return TrainingJob(model, workload.sequence_length, workload.global_batch_tokens, precision, workload.method)
-
-
-def predicted(
-    workload: RunWorkload,
-    accelerator: Accelerator,
-    chips: Ints,
-    precision: Precision,
-    scenario: Scenario,
-) -> TrainingCurve:
-    calibration = scenario.inputs.catalogue.calibration
-    if isinstance(workload.model, Model):
-        return predict_training(accelerator, training_job(workload, workload.model, precision), chips, calibration)
-    return predict_other_training(
-        accelerator, workload.model, chips, precision, calibration, workload.global_batch_tokens
-    )
-
-
-def pilot_ratios(
-    workload: RunWorkload, accelerator: Accelerator, precision: Precision, scenario: Scenario
-) -> list[tuple[Pilot, float]]:
-    """Measured over predicted speed, for each pilot that the model can place."""
-    ratios = []
-    for pilot in pilots_of(workload, accelerator, scenario):
-        if pilot.tokens_per_second and pilot.chips:
-            twin = predicted(workload, accelerator, np.array([pilot.chips]), pilot.precision or precision, scenario)
-            if twin.fits[0]:
-                ratios.append((pilot, pilot.tokens_per_second / float(twin.tokens_per_second[0])))
-    return ratios
-
-
 def _on_every_size(accelerator: Accelerator, job: TrainingJob, calibration: Calibration) -> TrainingCurve:
     return predict_training(accelerator, job, fleet_sizes(accelerator), calibration)
 
@@ -116,9 +75,13 @@ def training_curve(
     if isinstance(workload.model, Model):
         curve = scenario.predicted(_on_every_size, accelerator, training_job(workload, workload.model, precision))
     else:
-        curve = predicted(workload, accelerator, fleet_sizes(accelerator), precision, scenario)
-    ratios = pilot_ratios(workload, accelerator, precision, scenario)
-    return measured_training(curve, ratios, scenario) if ratios else curve
+        curve = predicted_training(workload, accelerator, fleet_sizes(accelerator), precision, scenario)
+    standing = on_hardware(workload, accelerator, scenario)
+    if not (standing and standing.measurements):
+        return curve
+    is_whole = any(one.pilot.whole_run for one in standing.measurements)
+    slowdown = usual_slowdown(workload, scenario) if is_whole else None
+    return corrected_training(curve, precision, standing.measurements, slowdown, scenario)
 
 
 def trial_tokens(workload: RunWorkload, on_spot: bool, scenario: Scenario) -> Values:

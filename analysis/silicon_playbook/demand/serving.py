@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from silicon_playbook.arrays import Floats
+from silicon_playbook.demand.jobs import InferenceWorkload
 from silicon_playbook.demand.load import (
     ALL,
     Months,
@@ -15,7 +16,7 @@ from silicon_playbook.demand.load import (
     mean_load,
     step_shares,
 )
-from silicon_playbook.demand.replicas import InferenceWorkload, Replica, capacity, fast_enough
+from silicon_playbook.demand.replicas import Replica, capacity, fast_enough
 from silicon_playbook.formulas import with_headroom
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.workloads import EdgeWorkload, ServingWorkload

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from silicon_playbook import formats, formulas
-from silicon_playbook.demand.replicas import serving_job
-from silicon_playbook.demand.runs import training_job, training_precision
+from silicon_playbook.demand.jobs import serving_job, training_job, training_precision
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.profile import Claim
 from silicon_playbook.inputs.resolved import Inputs

@@ -9,13 +9,13 @@ import numpy as np
 from silicon_playbook.arrays import Floats, Values
 from silicon_playbook.costs.unit_costs import MILLION
 from silicon_playbook.demand.batch import planned_batch_chips
+from silicon_playbook.demand.jobs import serving_job
 from silicon_playbook.demand.load import load_by_step
 from silicon_playbook.demand.replicas import (
     Replica,
     actual_over_predicted_time,
     forward_flops_per_token,
     limits_of,
-    serving_job,
 )
 from silicon_playbook.demand.serving import chips_needed, planned_chips
 from silicon_playbook.explain.layouts import complex_layout, degrees, disaggregation
@@ -174,4 +174,4 @@ def _tpot_without_speculation_ms(replica: Replica, concurrency: int, scenario: S
     speed = predict_serving(
         replica.accelerator, plain, curve.precision, curve.replica, concurrency, calibration, curve.pools
     )
-    return float(speed.tpot_ms) * curve.pilot_ratio
+    return float(speed.tpot_ms * curve.correction(speed.tpot_ms))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from silicon_playbook.demand.replicas import InferenceWorkload, serving_job
+from silicon_playbook.demand.jobs import InferenceWorkload, serving_job
 from silicon_playbook.formulas import compute_time_ms
 from silicon_playbook.formulas.units import GIGA, MS_PER_SECOND
 from silicon_playbook.inputs.accelerator import Accelerator
@@ -45,8 +45,9 @@ def predicted_at(
         parts_ms, terms, ttft_shares = _decoding(server, job, curve, users)
     else:
         parts_ms, terms, ttft_shares = _passing(accelerator, model, curve, users, calibration)
-    own = {"chips": int(curve.replica.chips), "precision": curve.precision, "pilot_ratio": curve.pilot_ratio}
-    corrected = {part: ms * curve.pilot_ratio for part, ms in parts_ms.items()}
+    ratio = float(curve.correction(sum(parts_ms.values())))
+    own = {"chips": int(curve.replica.chips), "precision": curve.precision, "pilot_ratio": ratio}
+    corrected = {part: ms * ratio for part, ms in parts_ms.items()}
     return Predicted(corrected, terms.model_copy(update=own), ttft_shares)
 
 

@@ -5,15 +5,14 @@ import math
 import numpy as np
 
 from silicon_playbook.decision.pilot_value import pilot_size
+from silicon_playbook.demand.jobs import predicted_training, training_precision
 from silicon_playbook.demand.real_runs import real_run_slowdown, slowdown_variable
 from silicon_playbook.demand.rollouts import rollout_tokens_per_second
 from silicon_playbook.demand.runs import (
     Run,
     actual_over_predicted_step,
-    predicted,
     rollout_days,
     run_days,
-    training_precision,
 )
 from silicon_playbook.demand.schedule import RunDemand, planned_level
 from silicon_playbook.inputs.terms import Precision
@@ -101,7 +100,7 @@ def training_detail(demand: RunDemand, scenario: Scenario) -> TrainingDetail:
         chip_memory_gb=run.accelerator.memory_gb,
         days_interval=Interval(low=quantile(days, 0.1), high=quantile(days, 0.9)),
         strong_scaling=tuple(_point(curve, at, speed, slowdown) for at in strong),
-        pilot=_point(curve, pilot_size(run, scenario), speed, slowdown),
+        pilot=_point(curve, pilot_size(run, scenario), speed, 1.0),
         weak_scaling=_weak_scaling(run, speed, slowdown, scenario),
         generating=_generating(run, scenario),
         compute=StepCompute(
@@ -132,6 +131,6 @@ def _weak_scaling(run: Run, speed: float, slowdown: float, scenario: Scenario) -
     for at in sorted({_nearest(run, factor) for factor in _WEAK_SCALING_FACTORS}):
         batch = max(1, round(workload.global_batch_tokens * chips[at] / chips[run.size]))
         grown = workload.model_copy(update={"global_batch_tokens": batch})
-        curves[at] = predicted(grown, run.accelerator, chips[[at]], precision_of(run), scenario)
+        curves[at] = predicted_training(grown, run.accelerator, chips[[at]], precision_of(run), scenario)
     measured = float(run.curve.tokens_per_second[run.size] / curves[run.size].tokens_per_second[0])
     return tuple(_point(curve, 0, speed * measured, slowdown) for curve in curves.values() if curve.fits[0])

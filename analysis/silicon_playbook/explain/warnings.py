@@ -8,8 +8,6 @@ from silicon_playbook.costs.renting import credits_name
 from silicon_playbook.decision.options import fleets_for
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.demand.load import active_span
-from silicon_playbook.demand.replicas import predicted_replicas
-from silicon_playbook.demand.runs import pilot_ratios, training_precision
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.names import unknown
 from silicon_playbook.inputs.prices.providers import provider_name
@@ -38,7 +36,6 @@ def warnings_of(decision: Decision, scenario: Scenario) -> list[str]:
         *_of_old_hardware(scenario),
         *_of_part_months(scenario),
         *_of_short_horizon(scenario),
-        *_of_pilots(scenario),
         *_idle_assumptions(scenario),
     )
     return list(dict.fromkeys(found))
@@ -116,25 +113,6 @@ def _of_short_horizon(scenario: Scenario) -> Iterator[str]:
             continue
         if workload.runs_per_year.median * active_span(workload, scenario).months < MONTHS_PER_YEAR:
             yield f"The horizon holds less than one run of {workload.name}; one whole run is costed."
-
-
-def _of_pilots(scenario: Scenario) -> Iterator[str]:
-    workloads = {workload.name: workload for workload in scenario.profile.workloads}
-    known = scenario.inputs.catalogue.accelerators
-    for pilot in scenario.profile.pilots:
-        workload, accelerator = workloads[pilot.workload], known.get(pilot.accelerator or "")
-        where = f"at {provider_name(pilot.provider)}" if pilot.provider else f"on {accelerator and accelerator.name}"
-        name = f"The pilot of {workload.name} {where}"
-        if failed := [check for check, outcome in pilot.checks.items() if outcome == "fail"]:
-            yield f"{name} failed on {formats.listing(failed)}, so it does not prove the platform."
-        if accelerator and isinstance(workload, RunWorkload) and pilot.tokens_per_second:
-            placed = pilot_ratios(workload, accelerator, training_precision(workload, accelerator) or "bf16", scenario)
-            if all(pilot is not used for used, _ in placed):
-                yield f"{name} is not used: the model finds no layout of that work on so few chips."
-        if accelerator and pilot.disaggregated and not isinstance(workload, RunWorkload):
-            curves = predicted_replicas(workload, accelerator, scenario)
-            if not any(curve.is_disaggregated for curve in curves):
-                yield f"{name} sets no speed: it had separate pools, and none are tried for that work."
 
 
 def _idle_assumptions(scenario: Scenario) -> Iterator[str]:

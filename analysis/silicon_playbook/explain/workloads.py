@@ -3,9 +3,9 @@
 import numpy as np
 
 from silicon_playbook import formulas
+from silicon_playbook.demand.jobs import training_job
 from silicon_playbook.demand.load import load_by_step, load_of
 from silicon_playbook.demand.replicas import forward_flops_per_token
-from silicon_playbook.demand.runs import training_job
 from silicon_playbook.formulas.units import GIGA
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Precision

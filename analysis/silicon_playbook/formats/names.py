@@ -98,6 +98,7 @@ GATES = {
     "capability": "Cannot do this work",
     "framework": "Framework",
     "operators": "Operators",
+    "pilot": "Failed pilot",
     "price": "No price",
     "memory": "Memory",
     "deadline": "Deadline",

@@ -5,16 +5,18 @@ from datetime import date
 from functools import cached_property
 
 from silicon_playbook import formats
+from silicon_playbook.demand.pilots.standings import Standing, on_platform, standings
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.checklist_rules import ChecklistRules
 from silicon_playbook.inputs.platforms import SERVICE_PLATFORM, Platform
-from silicon_playbook.inputs.profile import Pilot, Profile
+from silicon_playbook.inputs.profile import Profile
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.inputs.workloads import Workload, unit_of_work
 from silicon_playbook.result.confidence import FlipPoint, VariableRow
 from silicon_playbook.result.findings import Findings
 from silicon_playbook.result.plans import Footprint, Placement, Plan
 from silicon_playbook.scenario.calendar import months_after
+from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.scenario.variables import speed_key
 
 
@@ -73,14 +75,21 @@ class Case:
     def gpu_platforms(self) -> set[str]:
         return {chip.platform for chip in self.inputs.catalogue.accelerators.values() if chip.design == "gpu"}
 
-    def pilots(self, workload: str, platform: str) -> list[Pilot]:
-        accelerators = self.inputs.catalogue.accelerators
-        return [
-            pilot
-            for pilot in self.profile.pilots
-            if pilot.workload == workload
-            and platform == (accelerators[pilot.accelerator].platform if pilot.accelerator else SERVICE_PLATFORM)
-        ]
+    @cached_property
+    def scenario(self) -> Scenario:
+        return Scenario(self.inputs)
+
+    @cached_property
+    def without_pilots(self) -> Scenario:
+        return self.scenario.with_profile(self.profile.model_copy(update={"pilots": ()}))
+
+    def operators_shown(self, placement: Placement) -> Standing | None:
+        """The pilots that say how its operators run there."""
+        accelerator = self.inputs.catalogue.accelerators.get(placement.accelerator)
+        if accelerator and not is_service(placement):
+            return on_platform(self.workload(placement), accelerator, self.scenario)
+        own = (one for one in standings(self.scenario) if one.provider == placement.provider)
+        return next((one for one in own if one.workload == placement.workload and "operators" in one.checks), None)
 
     @cached_property
     def variables(self) -> dict[str, VariableRow]:

@@ -283,6 +283,8 @@ class Pilot(Frozen):
     """Whether the serving replica had separate pools for prefill and decoding. `chips` counts both."""
     tokens_per_second: Annotated[float | None, TOKEN_RATE] = None
     """Tokens trained, or output tokens served, by all those chips."""
+    whole_run: bool = False
+    """True if a training rate is over a whole real run, and so holds its slowdown. Else it is of steady steps."""
     ttft_ms: Annotated[float | None, FIRST_TOKEN_LATENCY] = None
     """The measured time to the first token."""
     tpot_ms: Annotated[float | None, LATENCY] = None
@@ -345,7 +347,7 @@ class Profile(Frozen):
     commitments: tuple[Commitment, ...] = ()
     """Reservations that are already signed."""
     pilots: tuple[Pilot, ...] = ()
-    """Your own measurements, which override the model."""
+    """Your own measurements, which calibrate the model."""
     claims: tuple[Claim, ...] = ()
     """Vendors' figures, to be checked against physics and published runs."""
     weights: Annotated[Weights, Derived()]

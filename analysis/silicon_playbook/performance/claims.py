@@ -60,7 +60,7 @@ def check_serving_claim(
 
 def training_share(accelerator: Accelerator, job: TrainingJob, chips: int, tokens_per_second: float) -> float:
     flops = training_flops_per_token(job)
-    return float(formulas.mfu(tokens_per_second, flops, chips, _peak_tflops(accelerator, job.precision)))
+    return float(formulas.mfu(tokens_per_second, flops, chips, roofline.computing_tflops(accelerator, job.precision)))
 
 
 def serving_shares(
@@ -78,7 +78,9 @@ def serving_shares(
     kv_gb = roofline.kv_read_bytes(model, context, usual_kv_precision(precision)) / GIGA
     read_gb = (roofline.weights_gb(model.active_params, precision) / concurrency + kv_gb) / tokens_per_read
     shares: dict[Measure, float] = {
-        "dense peak": float(formulas.mfu(tokens_per_second, flops, chips, _peak_tflops(accelerator, precision)))
+        "dense peak": float(
+            formulas.mfu(tokens_per_second, flops, chips, roofline.computing_tflops(accelerator, precision))
+        )
     }
     if bandwidth := accelerator.memory_bandwidth_gb_s:
         shares["memory bandwidth"] = (
@@ -103,11 +105,6 @@ def _best_published(
 ) -> float | None:
     keys = share_keys(work, measure, accelerator, precision)
     return next((calibration.best_shares[key] for key in keys if key in calibration.best_shares), None)
-
-
-def _peak_tflops(accelerator: Accelerator, precision: Precision) -> float:
-    """A format that the hardware lacks runs no faster than its widest."""
-    return roofline.peak_tflops(accelerator, precision) or roofline.peak_tflops(accelerator, "int4") or float("inf")
 
 
 def _judge(share: float, best: float | None, measure: Measure, is_possible: bool) -> ClaimVerdict:

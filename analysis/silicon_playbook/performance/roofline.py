@@ -24,6 +24,11 @@ def peak_tflops(accelerator: Accelerator, precision: Precision) -> float | None:
     }[precision]
 
 
+def computing_tflops(accelerator: Accelerator, precision: Precision) -> float:
+    """Returns the peak that bounds work in that format. One that the hardware lacks runs no faster than its widest."""
+    return peak_tflops(accelerator, precision) or peak_tflops(accelerator, "int4") or float("inf")
+
+
 def weights_gb(params: float, precision: Precision) -> float:
     return float(formulas.weights_gb(params, BYTES_PER_VALUE[precision]))
 

@@ -82,10 +82,16 @@ class ReplicaCurve(_Speeds):
     concurrency: Ints
     pilot_ratio: float = 1.0
     """What a pilot has multiplied the predicted time for a token by."""
+    least_tpot_ms: float = 0.0
+    """Below which no pilot's ratio is carried."""
     pools: Pools = ONE_POOL
     speculates: bool = False
     shared_kv_gb: float = 0.0
     """The prefix that its requests have in common, which is kept beside each request's own cache."""
+
+    def correction(self, predicted_tpot_ms: Values) -> Values:
+        """Returns `pilot_ratio`, or as much of it as keeps that time above the floor."""
+        return np.maximum(self.pilot_ratio, np.minimum(self.least_tpot_ms / predicted_tpot_ms, 1.0))
 
     @property
     def replica(self) -> Replica:

@@ -83,6 +83,8 @@ class TrainingCurve:
     pilot_ratio: Floats
     """What a pilot has multiplied the predicted rate by."""
     is_piloted: bool = False
+    holds_slowdown: bool = False
+    """Whether a pilot has made the rates those of whole runs, and not of steady steps."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,10 @@ from silicon_playbook.frozen import Frozen
 
 Route: TypeAlias = Literal["unblock", "start", "commit", "migrate", "pilot"]
 """No plan passes; just begin; try before signing; port to a piloted platform; prove a new platform first."""
+Figure: TypeAlias = Literal["tokens_per_second", "tpot_ms", "ttft_ms"]
+"""The keys under which a pilot gives a speed."""
+CheckOutcome: TypeAlias = Literal["pass", "fail", "unknown"]
+PilotOutcome: TypeAlias = Literal["passed", "measured", "not measured", "missed a mark", "set aside", "failed"]
 
 
 class Target(Frozen):
@@ -44,6 +48,28 @@ class PassMark(Frozen):
     flip: float | None
     """Where the recommendation changes, in the same unit. None if no such point was found."""
     why: str
+    figure: Figure | None = None
+    """The key of a pilot that measures it. None where a pilot has no key for it."""
+    result: float | None = None
+    """What the latest pilot measured."""
+    outcome: Literal["pass", "miss", "not measured"] | None = None
+    """None until it has been piloted."""
+
+
+class PilotResult(Frozen):
+    """What the pilots of one workload, on one accelerator or service, come to."""
+
+    subject: str
+    """As in "chat on AMD MI300X"."""
+    outcome: PilotOutcome
+    """Only `passed` has all six checks passed and every mark met. `measured` has a speed, and checks still to run."""
+    checks: dict[str, CheckOutcome]
+    """The latest outcome of each porting check."""
+    notices: tuple[str, ...]
+    """What a signer must know: a failure, a missed mark, a speed that is set aside or was never measured."""
+    superseded: tuple[str, ...]
+    notes: tuple[str, ...]
+    """How each speed that counts compares with the model's."""
 
 
 class Duty(Frozen):
@@ -70,3 +96,8 @@ class Adoption(Frozen):
     vendor_terms: tuple[Duty, ...] = ()
     pilots_yaml: str | None = None
     """A block for the profile's `pilots`, with nothing measured yet."""
+    pilots: tuple[PilotResult, ...] = ()
+
+    @property
+    def pilot_notices(self) -> list[str]:
+        return list(dict.fromkeys(notice for pilot in self.pilots for notice in pilot.notices))

@@ -69,14 +69,14 @@ class TrainingDetail(Frozen):
     weak_scaling: tuple[ScalingPoint, ...]
     """The batch grows with the fleet."""
     pilot: ScalingPoint
-    """The size that a pilot would run at."""
+    """The size that a pilot would run at, and its rate in steady steps, without a real run's slowdown."""
     generating: Generating | None = None
     compute: StepCompute | None = None
     """None in records made before it was kept."""
     real_run_slowdown: float = 1.0
     """A real run's time over a tuned benchmark's. The rates, the MFUs and the step above already hold it."""
     slowdown_key: str | None = None
-    """The input that sets it. None where a pilot has replaced it, or the rate is not fitted to benchmarks."""
+    """The input that sets it. None where a pilot timed a whole run, or the rate is not fitted to benchmarks."""
     pilot_ratio: float | None = None
     """A pilot's rate over the predicted one."""
 

@@ -15,6 +15,7 @@ Gate: TypeAlias = Literal[
     "capability",
     "framework",
     "operators",
+    "pilot",
     "price",
     "memory",
     "deadline",

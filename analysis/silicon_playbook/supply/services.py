@@ -9,7 +9,9 @@ import numpy as np
 
 from silicon_playbook import formats
 from silicon_playbook.arrays import Bools
-from silicon_playbook.demand.replicas import serving_job
+from silicon_playbook.demand.jobs import serving_job
+from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Measurement, error_at
+from silicon_playbook.demand.pilots.standings import Standing, at_service
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.models.spellings import service_model_key
@@ -21,11 +23,13 @@ from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
 from silicon_playbook.inputs.terms import Grade
 from silicon_playbook.inputs.workloads import RequestWorkload
 from silicon_playbook.performance.serving import ReplicaCurve, hosted_speed
+from silicon_playbook.result.adoption import Figure
 from silicon_playbook.scenario.limits import Rejection
 from silicon_playbook.scenario.scenario import Scenario, remembered
 from silicon_playbook.scenario.variables import PRICE, Variable, speed_variable
 
 _FASTEST_Z = 2.5
+_TIMES: tuple[Figure, ...] = ("tpot_ms", "ttft_ms")
 
 UNDISCLOSED = Accelerator(
     id="undisclosed",
@@ -165,19 +169,36 @@ def _speed(
             known = ServiceSpeed(fastest_tpot_ms=hosted.tpot_ms / math.exp(_FASTEST_Z * hosted.tpot_log_sigma))
     elif accelerator is not UNDISCLOSED:
         known = ServiceSpeed(fastest_tpot_ms=0.0)  # Nothing is known of a stand-in's size, and such hardware is fast.
-    for pilot in scenario.profile.pilots:
-        ran_here = pilot.provider == listing.provider or (pilot.chips is None and pilot.accelerator == accelerator.id)
-        ran_here = ran_here and (pilot.model is None or is_model(listing, pilot.model))
-        if pilot.workload == workload.name and ran_here and (pilot.ttft_ms or pilot.tpot_ms):
-            known = replace(
-                known,
-                ttft_ms=pilot.ttft_ms or known.ttft_ms,
-                tpot_ms=pilot.tpot_ms or known.tpot_ms,
-                log_sigma=scenario.assumption_median("pilot_error"),
-                grade="measured",
-                is_timed=known.is_timed or bool(pilot.tpot_ms),
-            )
-    return known
+    standing = at_service(workload, listing.provider, listing.model, scenario)
+    return _piloted(known, standing, workload, scenario) if standing and standing.measurements else known
+
+
+def _piloted(known: ServiceSpeed, standing: Standing, workload: RequestWorkload, scenario: Scenario) -> ServiceSpeed:
+    tpot, ttft = (min(standing.timing(f), key=lambda one: one.length_doublings, default=None) for f in _TIMES)
+    if ttft:
+        known = replace(known, ttft_ms=_first_token_ms(ttft, known.ttft_ms, workload.max_ttft_ms))
+    if tpot:
+        known = replace(known, tpot_ms=_carried(tpot, "tpot_ms", known.tpot_ms), is_timed=True)
+    elif known.tpot_ms is not None:
+        return known  # The grade and the doubt are still those of the predicted time for a token.
+    doublings = max(one.length_doublings for one in (tpot, ttft) if one)
+    error = min(float(error_at(doublings, scenario)), known.log_sigma or math.inf)
+    return replace(known, log_sigma=error, grade="measured" if doublings <= NEAR_DOUBLINGS else known.grade)
+
+
+def _carried(measurement: Measurement, figure: Figure, predicted_ms: float | None) -> float:
+    """To the workload's lengths, where the model covers the service."""
+    ratio = measurement.ratio(figure)
+    return ratio * predicted_ms if ratio and predicted_ms else measurement.measured[figure]
+
+
+def _first_token_ms(measurement: Measurement, predicted_ms: float | None, limit_ms: float | None) -> float | None:
+    """With no model to carry it by, a time for much shorter prompts can show only that the service is too slow."""
+    carried_ms = _carried(measurement, "ttft_ms", predicted_ms)
+    prompts = zip(measurement.lengths[:1], measurement.planned_lengths, strict=False)
+    is_shorter = any(own * 2**NEAR_DOUBLINGS < planned for own, planned in prompts)
+    is_modelled = predicted_ms and measurement.predicted
+    return predicted_ms if is_shorter and not is_modelled and carried_ms <= (limit_ms or math.inf) else carried_ms
 
 
 def _limits(service: Service) -> Iterator[tuple[str, str, float, float | None]]:

@@ -1,9 +1,16 @@
 """The plan for acting on the recommendation, in proportion to what is at stake."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
+from silicon_playbook.demand.pilots.standings import standings
 from silicon_playbook.guidance.adoption import running, terms
+from silicon_playbook.guidance.adoption.agreed import Agreed, Subject, agreed_marks, as_agreed, subject_of
+from silicon_playbook.guidance.adoption.held_marks import held_marks
 from silicon_playbook.guidance.adoption.marks import pass_marks
 from silicon_playbook.guidance.adoption.milestones import milestones
-from silicon_playbook.guidance.adoption.next_step import next_step
+from silicon_playbook.guidance.adoption.next_step import after_pilots, next_step
+from silicon_playbook.guidance.adoption.pilot_results import pilot_result
 from silicon_playbook.guidance.adoption.route import Journey, plan_journey
 from silicon_playbook.guidance.adoption.targets import targets
 from silicon_playbook.guidance.adoption.template import pilots_yaml
@@ -15,14 +22,29 @@ from silicon_playbook.result.adoption import Adoption
 from silicon_playbook.result.checklists import Checklists
 from silicon_playbook.result.findings import Findings
 
-__all__ = ["plan_adoption"]
+__all__ = ["agreed_marks", "plan_adoption"]
 
 
-def plan_adoption(inputs: Inputs, findings: Findings, checklists: Checklists) -> Adoption:
-    case = Case(inputs, findings)
+def plan_adoption(
+    inputs: Inputs, findings: Findings, checklists: Checklists, agreed: Mapping[Subject, Agreed] | None = None
+) -> Adoption:
+    """Returns the plan, with any pilots' results held against the marks that were `agreed` before them."""
+    case, agreed = Case(inputs, findings), agreed or {}
+    held = {one: held_marks(case, one, agreed.get(subject_of(one))) for one in standings(case.scenario)}
+    marks = dict.fromkeys(mark for own in held.values() for mark in own)
+    results = {standing: pilot_result(case, standing, own) for standing, own in held.items()}
     if findings.advised is None:
-        return unblock(case)
-    return _adopt(case, plan_journey(case, findings.advised), checklists)
+        adoption = unblock(case)
+    else:
+        journey = plan_journey(case, findings.advised)
+        journey = replace(journey, trials=tuple(as_agreed(trial, agreed) for trial in journey.trials))
+        adoption, shown = _adopt(case, journey, checklists), {(mark.subject, mark.measure) for mark in marks}
+        new = replace(journey, trials=tuple(t for t in journey.trials if subject_of(t.placement) not in agreed))
+        marks |= dict.fromkeys(mark for mark in pass_marks(case, new) if (mark.subject, mark.measure) not in shown)
+    first = " ".join([*after_pilots(case, results), adoption.next_step])
+    return adoption.model_copy(
+        update={"next_step": first, "pass_marks": tuple(marks), "pilots": tuple(results.values())}
+    )
 
 
 def _adopt(case: Case, journey: Journey, checklists: Checklists) -> Adoption:
@@ -32,7 +54,6 @@ def _adopt(case: Case, journey: Journey, checklists: Checklists) -> Adoption:
         targets=targets(case, journey.plan),
         phases=phases(case, journey, checklists.largest_risks),
         milestones=milestones(case, journey),
-        pass_marks=pass_marks(case, journey),
         porting_checks=running.porting_checks(case, journey),
         runbooks=running.runbooks(case, journey),
         owners=running.owners(case, journey),

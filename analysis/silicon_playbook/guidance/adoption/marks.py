@@ -8,8 +8,8 @@ from silicon_playbook.guidance.adoption.route import Journey
 from silicon_playbook.guidance.adoption.trials import Trial
 from silicon_playbook.guidance.case import Case
 from silicon_playbook.guidance.wording import beyond
-from silicon_playbook.inputs.workloads import BatchWorkload, EdgeWorkload, RunWorkload
-from silicon_playbook.result.adoption import PassMark
+from silicon_playbook.inputs.workloads import BatchWorkload, EdgeWorkload, RunWorkload, Workload, unit_of_work
+from silicon_playbook.result.adoption import Figure, PassMark
 from silicon_playbook.result.performance import Generating
 from silicon_playbook.result.plans import Placement, Port
 
@@ -18,7 +18,7 @@ _MS_PER_SECOND = 1000
 
 
 def pass_marks(case: Case, journey: Journey) -> tuple[PassMark, ...]:
-    speeds = (mark for trial in journey.trials for mark in _speed_marks(case, trial))
+    speeds = (mark for trial in journey.trials for mark in speed_marks(case, trial))
     return (*speeds, *(_porting_cap(case, port) for port in journey.plan.ports))
 
 
@@ -40,79 +40,101 @@ def least_speed(case: Case, placement: Placement) -> tuple[float, float | None, 
     return 1 - tolerance, share, f"{usual}. The decision holds down to {formats.percent(share)} of it."
 
 
-def _speed_marks(case: Case, trial: Trial) -> Iterator[PassMark]:
+def latency_limits(workload: Workload) -> dict[Figure, float]:
+    """Returns the profile's limits in ms, by the key under which a pilot gives each time."""
+    if isinstance(workload, RunWorkload | BatchWorkload):
+        return {}
+    frame_rate = workload.frames_per_second if isinstance(workload, EdgeWorkload) else None
+    limits: dict[Figure, float | None] = {
+        "tpot_ms": _MS_PER_SECOND / frame_rate if frame_rate else workload.max_tpot_ms,
+        "ttft_ms": workload.max_ttft_ms,
+    }
+    return {figure: limit_ms for figure, limit_ms in limits.items() if limit_ms is not None}
+
+
+def measure_of(figure: Figure, workload: Workload, concurrency: float | None = None) -> str:
+    """Returns the name of a mark."""
+    if figure != "tokens_per_second":
+        return f"Time for a {unit_of_work(workload)}" if figure == "tpot_ms" else "Time to the first token"
+    if concurrency:
+        return f"Output with {formats.count(round(concurrency, 1), 'request')} at once"
+    return "Throughput in updating" if workload.kind == "rl" else "Throughput"
+
+
+def speed_marks(case: Case, trial: Trial) -> Iterator[PassMark]:
+    """Yields the marks of one trial."""
     placement, workload = trial.placement, case.workload(trial.placement)
-    unit = case.unit(placement)
     if trial.tokens_per_second is not None:
-        yield _throughput(case, trial, trial.tokens_per_second, unit)
+        yield _throughput(case, trial, trial.tokens_per_second)
     if placement.training and placement.training.generating:
         yield _generating(case, placement, placement.training.generating)
     if isinstance(workload, RunWorkload | BatchWorkload):
         return
-    frame_rate = workload.frames_per_second if isinstance(workload, EdgeWorkload) else None
-    limit_ms = _MS_PER_SECOND / frame_rate if frame_rate else workload.max_tpot_ms
-    measure = f"Time for a {unit}"
+    limits = latency_limits(workload)
     if placement.tpot_ms is not None and trial.tokens_per_second is None:
-        yield _token_time(case, trial, measure, placement.tpot_ms, limit_ms)
-    elif limit_ms is not None:
-        yield _limit(trial, measure, placement.tpot_ms, limit_ms)
-    if workload.max_ttft_ms is not None:
-        yield _limit(trial, "Time to the first token", placement.ttft_ms, workload.max_ttft_ms)
+        yield _token_time(case, trial, placement.tpot_ms, limits.get("tpot_ms"))
+    elif "tpot_ms" in limits:
+        yield _limit(case, trial, "tpot_ms", placement.tpot_ms, limits["tpot_ms"])
+    if "ttft_ms" in limits:
+        yield _limit(case, trial, "ttft_ms", placement.ttft_ms, limits["ttft_ms"])
 
 
-def _throughput(case: Case, trial: Trial, predicted: float, unit: str) -> PassMark:
+def _throughput(case: Case, trial: Trial, predicted: float) -> PassMark:
     share, flip, why = least_speed(case, trial.placement)
     serving = trial.placement.serving
-    training = "Throughput in updating" if trial.placement.kind == "rl" else "Throughput"
     return PassMark(
         subject=trial.subject,
-        measure=f"Output with {formats.count(serving.concurrency, 'request')} at once" if serving else training,
-        unit=f"{unit}s a second",
+        measure=measure_of(
+            "tokens_per_second", case.workload(trial.placement), serving.concurrency if serving else None
+        ),
+        unit=f"{case.unit(trial.placement)}s a second",
         bound="at least",
         predicted=predicted,
         mark=rounded(predicted * share, up=True),
         flip=flip and predicted * flip,
         why=why,
+        figure="tokens_per_second",
     )
 
 
 def _generating(case: Case, placement: Placement, generating: Generating) -> PassMark:
     replica = Trial(placement, generating.chips_per_replica, None)
-    mark = _throughput(case, replica, generating.output_tokens_per_second, "token")
-    return mark.model_copy(update={"measure": "Output of one replica in generating, over a whole batch"})
+    mark = _throughput(case, replica, generating.output_tokens_per_second)
+    return mark.model_copy(
+        update={"measure": "Output of one replica in generating, over a whole batch", "figure": None}
+    )
 
 
-def _token_time(case: Case, trial: Trial, measure: str, predicted_ms: float, limit_ms: float | None) -> PassMark:
+def _token_time(case: Case, trial: Trial, predicted_ms: float, limit_ms: float | None) -> PassMark:
     share, flip, why = least_speed(case, trial.placement)
     if limit_ms is not None and limit_ms <= predicted_ms / share:
-        return _limit(trial, measure, predicted_ms, limit_ms)
-    mark_ms = rounded(predicted_ms / share, up=False)
-    return _time(trial, measure, predicted_ms, mark_ms, why, flip_ms=flip and predicted_ms / flip)
+        return _limit(case, trial, "tpot_ms", predicted_ms, limit_ms)
+    mark = _time(case, trial, "tpot_ms", predicted_ms, rounded(predicted_ms / share, up=False), why)
+    return mark.model_copy(update={"flip": flip and predicted_ms / flip})
 
 
-def _limit(trial: Trial, measure: str, predicted_ms: float | None, limit_ms: float) -> PassMark:
+def _limit(case: Case, trial: Trial, figure: Figure, predicted_ms: float | None, limit_ms: float) -> PassMark:
     share = trial.share_of_chip
     if share == 1:
-        return _time(trial, measure, predicted_ms, limit_ms, "The profile's limit.")
+        return _time(case, trial, figure, predicted_ms, limit_ms, "The profile's limit.")
     why = (
         f"Alone on the chip. With the {formats.percent(share)} of it that this model will get, that becomes the"
         f" profile's limit of {formats.milliseconds(limit_ms)}."
     )
-    return _time(trial, measure, predicted_ms and predicted_ms * share, rounded(limit_ms * share, up=False), why)
+    return _time(case, trial, figure, predicted_ms and predicted_ms * share, rounded(limit_ms * share, up=False), why)
 
 
-def _time(
-    trial: Trial, measure: str, predicted_ms: float | None, mark_ms: float, why: str, flip_ms: float | None = None
-) -> PassMark:
+def _time(case: Case, trial: Trial, figure: Figure, predicted_ms: float | None, mark_ms: float, why: str) -> PassMark:
     return PassMark(
         subject=trial.subject,
-        measure=measure,
+        measure=measure_of(figure, case.workload(trial.placement)),
         unit="ms",
         bound="at most",
         predicted=predicted_ms,
         mark=mark_ms,
-        flip=flip_ms,
+        flip=None,
         why=why,
+        figure=figure,
     )
 
 

@@ -1,16 +1,19 @@
 """The first thing to do, in a few sentences."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
 from silicon_playbook import formats
+from silicon_playbook.demand.pilots.standings import CHECKS, Standing
+from silicon_playbook.guidance.adoption.agreed import subject_of
 from silicon_playbook.guidance.adoption.route import Journey, is_booked, pilot_end_month
 from silicon_playbook.guidance.adoption.timeline import advance_trial_span, terms_span
 from silicon_playbook.guidance.adoption.trials import Trial
 from silicon_playbook.guidance.case import Case
 from silicon_playbook.guidance.orders import chips_in_words
 from silicon_playbook.inputs.prices.providers import provider_name
+from silicon_playbook.result.adoption import PilotResult
 
 _MOST_TRIALS_NAMED = 2
 
@@ -19,6 +22,42 @@ def next_step(case: Case, journey: Journey) -> str:
     sold = [chips_in_words(h, h.sold_by_month[0]) for h in journey.plan.holdings if 0 in h.sold_by_month]
     sale = f" The costs count on selling {formats.listing(sold)} on {_day(case, 0)}." if sold else ""
     return _first(case, journey) + sale
+
+
+def after_pilots(case: Case, results: Mapping[Standing, PilotResult]) -> Iterator[str]:
+    """Yields what comes before the next step: a pilot that failed, missed or is unfinished, and where that leads."""
+    plan = case.findings.advised
+    kept = set(map(subject_of, plan.placements if plan else ()))
+    failed = [one for one in results if one.failed_checks]
+    missed = [one for one, result in results.items() if result.outcome == "missed a mark"]
+    if len(failed) == 1:
+        yield f"The pilot of {failed[0].subject} failed on {formats.listing(failed[0].failed_checks)}."
+    elif failed:
+        yield f"The pilots of {_named(failed)} failed."
+    if missed:
+        yield f"The pilot{'s' * (len(missed) > 1)} of {_named(missed)} missed a pass mark."
+    if failed or any(one.passed and subject_of(one) not in kept for one in missed):
+        yield _fall_back(case)
+    for one in results:
+        if plan and not plan.proven and subject_of(one) in kept and one.checks and not one.passed:
+            left = formats.listing(check for check in CHECKS if check not in one.checks)
+            yield f"The pilot of {one.subject} has yet to pass on {left}."
+
+
+def _named(piloted: Sequence[Standing]) -> str:
+    if len(piloted) > _MOST_TRIALS_NAMED:
+        return f"{piloted[0].subject} and {len(piloted) - 1} others"
+    return formats.listing(one.subject for one in piloted)
+
+
+def _fall_back(case: Case) -> str:
+    plan, fallback = case.findings.advised, case.findings.recommendation.fallback
+    if plan is None:
+        return "No plan is left to fall back on."
+    if plan.proven:
+        return f"Move to the fallback: {plan.label}."
+    proven = f", or else fall back on {case.findings.plan(fallback).label}" if fallback else ""
+    return f"Move to the next best plan, which needs a pilot of its own{proven}."
 
 
 def _first(case: Case, journey: Journey) -> str:

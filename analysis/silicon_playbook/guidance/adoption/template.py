@@ -33,9 +33,9 @@ def _lines(trial: Trial, with_checks: bool) -> Iterator[str]:
             yield f"concurrency: {placement.serving.concurrency}"
         if placement.serving and placement.serving.disaggregation:
             yield "disaggregated: true"
-    yield "# Uncomment and fill in:"
+    yield from ("# Uncomment and fill in:", "# date:")
     if trial.tokens_per_second is not None:
-        real = "  # over wall time, with your own data and evaluations" if placement.training else ""
+        real = "  # in steady steps, with your own code and data" if placement.training else ""
         yield "# tokens_per_second:" + ("  # of updating alone" if placement.kind == "rl" else real)
     if placement.training is None and (placement.kind != "batch" or trial.chips is None):
         yield from ("# tpot_ms:", "# ttft_ms:")

@@ -7,8 +7,7 @@ from silicon_playbook.guidance.case import Case, is_service
 from silicon_playbook.guidance.facts.reading import Named, PlanFact, Reading, Readings
 from silicon_playbook.guidance.wording import needs_in_words
 from silicon_playbook.inputs.model import Model
-from silicon_playbook.inputs.platforms import Platform, Support
-from silicon_playbook.inputs.workloads import Workload
+from silicon_playbook.inputs.platforms import Support
 from silicon_playbook.result.plans import Placement, Plan
 
 facts: Named[PlanFact] = Named()
@@ -24,28 +23,29 @@ def operators(case: Case, plan: Plan) -> Readings:
                 formats.percent,
             )
         else:
-            yield operator_coverage(case, case.workload(placement), case.platform(placement))
+            yield operator_coverage(case, placement)
 
 
-def operator_coverage(case: Case, workload: Workload, platform: Platform) -> Reading:
+def operator_coverage(case: Case, placement: Placement) -> Reading:
     """The share of the work that runs natively: by a pilot, by experience, or else by the rule of thumb."""
+    workload, platform = case.workload(placement), case.platform(placement)
     value: float | str | None = platform.operator_coverage
     words = f"{platform.name} runs {platform.operators}"
     if platform.id in case.profile.team.platforms:
         value, words = 1.0, f"The team already runs {platform.name}"
     elif value != 1:
         words += f", and no pilot has shown that this covers {formats.quoted(workload.name)}"
-    for pilot in case.pilots(workload.name, platform.id):
-        outcome, share = pilot.checks.get("operators"), pilot.fallback_share
+    if piloted := case.operators_shown(placement):
+        share = piloted.fallback_share
         where = f"your pilot of {formats.quoted(workload.name)} on {platform.name}"
-        if outcome == "fail":
+        if not piloted.shows_operators:
             value, words = "failed", f"The operator check failed in {where}"
         elif share:
             value, words = (
                 1 - share,
                 f"Operators fell back for {formats.percent(share)} of the time in {where}",
             )
-        elif outcome == "pass" or share == 0:
+        else:
             value, words = 1.0, f"The operators ran natively in {where}"
     return Reading(value, f"{words}.", formats.percent)
 
@@ -55,8 +55,8 @@ def unsupported_needs(case: Case, plan: Plan) -> Readings:
     for placement in plan.placements:
         workload, platform = case.workload(placement), case.platform(placement)
         missing = [need for need in workload.needs if need not in platform.supports]
-        pilots = case.pilots(workload.name, platform.id)
-        if missing and not any(pilot.checks.get("operators") == "pass" for pilot in pilots):
+        piloted = case.operators_shown(placement)
+        if missing and not (piloted and piloted.checks.get("operators")):
             words = (
                 f"Until a pilot shows otherwise, {platform.name} lacks {needs_in_words(missing)} for"
                 f" {formats.quoted(workload.name)}."

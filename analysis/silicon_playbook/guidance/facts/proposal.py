@@ -149,7 +149,7 @@ def operators_off_gpus(case: Case) -> Readings:
     """For the highest-ranked plan that takes work off GPUs."""
     for plan in (*case.findings.plans, *case.findings.over_budget):
         if moved := [p for p in plan.placements if not is_service(p) and p.platform not in case.gpu_platforms]:
-            yield from (operator_coverage(case, case.workload(p), case.platform(p)) for p in moved)
+            yield from (operator_coverage(case, p) for p in moved)
             return
     yield Reading(None, "No plan in view has you run this work off GPUs.", formats.percent)
 

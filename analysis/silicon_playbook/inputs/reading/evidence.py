@@ -1,9 +1,8 @@
 """Reads pilots and claims, each of which speaks of one workload."""
 
-import math
 from collections.abc import Mapping, Sequence
 
-from silicon_playbook.inputs.model import Model, match_model
+from silicon_playbook.inputs.model import Model, OtherNetwork, match_model
 from silicon_playbook.inputs.names import choose
 from silicon_playbook.inputs.profile import Claim, Pilot
 from silicon_playbook.inputs.reading.context import Reading, Section
@@ -13,8 +12,8 @@ from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.reading.values import read_section
 
 _SERVING_ONLY = ("ttft_ms", "tpot_ms", "concurrency", "provider", "input_tokens", "output_tokens")
-_LEAST_FLOPS_PER_PARAM = {True: 4, False: 2}
-"""For a token, in training and not."""
+_TRAINING_ONLY = ("sequence_length", "whole_run")
+_LENGTHS = ("input_tokens", "output_tokens", "sequence_length")
 
 
 def read_pilot(
@@ -28,24 +27,11 @@ def read_pilot(
         section.values["model"] = match_model(model, models) or model
     if any(map(section.given, ("tokens_per_second", "ttft_ms", "tpot_ms"))) and not section.given("provider"):
         section.lacks("chips", "a measured speed needs the chips that it ran on, or a per-token provider")
-    _refuse_beyond_peak(section, workloads)
+    work = next((one.values for one in workloads if one.values.get("name") == section.values.get("workload")), {})
+    if isinstance(work.get("model"), OtherNetwork):
+        for length in filter(section.given, _LENGTHS):
+            section.refuse(length, f"applies to a language model, which {work['name']!r} is not; remove it")
     return section
-
-
-def _refuse_beyond_peak(pilot: Section, workloads: Sequence[Section]) -> None:
-    """A pilot overrides the model, so a slip of the pen must not go through. A claim is reported instead."""
-    found = pilot.values
-    work = next((w.values for w in workloads if w.values.get("name") == found.get("workload")), {})
-    chip = pilot.reading.catalogue.accelerators.get(found.get("accelerator", ""))
-    if not (chip and isinstance(work.get("model"), Model) and found.get("chips") and found.get("tokens_per_second")):
-        return
-    trains = work.get("kind") in RUN_KINDS
-    is_narrow = not {found.get("precision"), *work.get("precisions", ())} <= {None, "bf16", "fp16"}
-    peaks = (chip.bf16_tflops, *((chip.fp8_tflops, chip.fp4_tflops, chip.int8_tops) if is_narrow else ()))
-    flops = _LEAST_FLOPS_PER_PARAM[trains] * work["model"].matmul_params * found["tokens_per_second"]
-    if flops > found["chips"] * max(filter(None, peaks), default=math.inf) * 1e12:
-        message = f"is beyond the dense peak of {found['chips']:,} x {chip.name}; check it, and `chips`"
-        pilot.refuse("tokens_per_second", message)
 
 
 def read_claim(node: Node, key: str, workloads: Sequence[Section], reading: Reading) -> Section:
@@ -66,6 +52,7 @@ def _read(node: Node, key: str, model: type[Pilot | Claim], workloads: Sequence[
         if kinds[name] in RUN_KINDS:
             for measure in filter(section.values.__contains__, _SERVING_ONLY):
                 section.refuse(measure, f"applies to serving, but {name!r} is a training workload")
-        elif "sequence_length" in section.values:
-            section.refuse("sequence_length", f"applies to training; for {name!r} give input_tokens and output_tokens")
+        else:
+            for measure in filter(section.given, _TRAINING_ONLY):
+                section.refuse(measure, f"applies to training, but {name!r} is not a training workload")
     return section

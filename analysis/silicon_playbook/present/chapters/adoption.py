@@ -6,10 +6,13 @@ import pandas as pd
 
 from silicon_playbook import formats
 from silicon_playbook.present import blocks, show
-from silicon_playbook.present.blocks import Html
+from silicon_playbook.present.blocks import Html, Tone
 from silicon_playbook.present.charts.timeline import span, timeline
 from silicon_playbook.present.report import Report
-from silicon_playbook.result.adoption import Duty, PassMark
+from silicon_playbook.result.adoption import Duty, PassMark, PilotResult
+
+_TONES: dict[str, Tone] = {"pass": "good", "passed": "good", "measured": "neutral", "miss": "bad", "failed": "bad"}
+_CHECKS = {"pass": "Checks passed", "fail": "Checks failed", "unknown": "Checks not yet run"}
 
 
 def answer(report: Report) -> Html:
@@ -57,18 +60,52 @@ def steps(report: Report, phases: pd.DataFrame | None = None, milestones: pd.Dat
 def pass_marks(report: Report, marks: pd.DataFrame | None = None) -> Html:
     """Rows of `tables.pass_marks`."""
     adoption = report.result.adoption
+    listed = show.rows(report.result.tables.pass_marks if marks is None else marks)
+    is_piloted = any(mark.outcome for mark in listed)
     rows = (
-        [blocks.detail(mark.measure, mark.subject), predicted(mark), blocks.strong(required(mark)), mark.why]
-        for mark in show.rows(report.result.tables.pass_marks if marks is None else marks)
+        [
+            blocks.detail(mark.measure, mark.subject),
+            predicted(mark),
+            blocks.strong(required(mark)),
+            *([measured(mark), mark.outcome and _badge(mark.outcome)] if is_piloted else []),
+            mark.why,
+        ]
+        for mark in listed
     )
+    header = ["Measure", "Predicted", "Pass mark", *(["Result", "Outcome"] if is_piloted else []), "Why"]
     return blocks.join(
-        blocks.table("Every mark must be met", ["Measure", "Predicted", "Pass mark", "Why"], rows),
+        blocks.table("Every mark must be met", header, rows),
+        blocks.note("The predictions and marks are those from before each pilot’s own speed was counted.")
+        if is_piloted
+        else None,
+        *map(_pilot, adoption.pilots),
         (
             adoption.porting_checks
             and blocks.join(blocks.heading("The six porting checks"), _duties(adoption.porting_checks))
         )
         or None,
     )
+
+
+def _badge(outcome: str) -> Html:
+    return blocks.badge(formats.capitalised(outcome), _TONES.get(outcome, "caution"))
+
+
+def _pilot(pilot: PilotResult) -> Html:
+    checks: dict[str, list[str]] = {}
+    for check, outcome in pilot.checks.items():
+        checks.setdefault(_CHECKS[outcome], []).append(check)
+    said = " ".join(f"{outcome}: {formats.listing(names)}." for outcome, names in checks.items())
+    return blocks.join(
+        blocks.heading(f"The pilot of {pilot.subject}"),
+        blocks.paragraph(_badge(pilot.outcome), said if set(pilot.checks.values()) != {"unknown"} else None),
+        blocks.bullets([*pilot.notices, *pilot.superseded, *pilot.notes]),
+    )
+
+
+def measured(mark: PassMark) -> str | None:
+    """Returns the pilot's result, if there is one."""
+    return None if mark.result is None else f"{formats.number(mark.result, 6)} {mark.unit}"
 
 
 def predicted(mark: PassMark) -> str:
@@ -99,7 +136,7 @@ def results(report: Report) -> Html:
     )
     return blocks.join(
         blocks.paragraph(
-            f"{paste}, fill in what you measured, and build it again. Your measurements then replace the predictions."
+            f"{paste}, fill in what you measured, and build it again. Your measurements then correct the predictions."
         ),
         blocks.to_copy(block),
     )

@@ -16,6 +16,11 @@ from silicon_playbook.result.plans import Placement, Plan
 from silicon_playbook.scenario.calendar import months_after
 
 _ROLE_TONES: dict[str, Tone] = {"recommended": "accent", "needs a pilot": "caution", "over budget": "bad"}
+_PILOT_TITLES = {
+    "failed": "A pilot failed",
+    "set aside": "A pilot is set aside",
+    "missed a mark": "A pilot missed its pass mark",
+}
 _WORKINGS = {
     "cost": "cost.html#arithmetic",
     "delivery": "#workings",
@@ -37,6 +42,7 @@ def answer(report: Report) -> Html:
         blocks.tag("p", blocks.join(action, summary.cost_in_brief(report), separator=" "), css="pb-lead pb-action"),
         _next_step(report),
         _beyond_context(report),
+        _pilot_notices(report),
         _changed(report),
         blocks.tiles(*(Tile(f.label, f.value, f.note, _WORKINGS[f.id]) for f in figures)),
         blocks.note(summary.scope_note(report)),
@@ -56,6 +62,17 @@ def _beyond_context(report: Report) -> Html:
     if not (warnings := summary.beyond_contexts(report)):
         return blocks.NOTHING
     return blocks.callout("The work is longer than the model’s context", *map(blocks.paragraph, warnings), tone="bad")
+
+
+def _pilot_notices(report: Report) -> Html:
+    adoption = report.result.adoption
+    if not adoption.pilot_notices:
+        return blocks.NOTHING
+    outcomes = {pilot.outcome for pilot in adoption.pilots}
+    title = next((title for outcome, title in _PILOT_TITLES.items() if outcome in outcomes), "What a pilot leaves open")
+    more = blocks.paragraph(blocks.link("See the results beside the pass marks", "adoption.html#pass-marks"))
+    tone: Tone = "bad" if "failed" in outcomes else "caution"
+    return blocks.callout(title, *map(blocks.paragraph, adoption.pilot_notices), more, tone=tone)
 
 
 def _changed(report: Report) -> Html:
@@ -83,7 +100,7 @@ def _outlook(report: Report) -> Html:
         blocks.join(blocks.strong(f"{risk.name}. "), summary.risk_in_brief(report, risk))
         for risk in report.result.checklists.largest_risks
     )
-    said = summary.beyond_contexts(report)
+    said = [*summary.beyond_contexts(report), *report.result.adoption.pilot_notices]
     cautions = [text for text in summary.cautions(report) if text not in said]
     return blocks.join(
         blocks.columns(

@@ -6,7 +6,7 @@ from typing import Any
 
 from silicon_playbook import formats
 from silicon_playbook.present import holdings, summary
-from silicon_playbook.present.chapters.adoption import predicted, required
+from silicon_playbook.present.chapters.adoption import measured, predicted, required
 from silicon_playbook.present.charts.capacity import capacity_charts
 from silicon_playbook.present.charts.confidence import tornado
 from silicon_playbook.present.charts.costs import cost_by_line, cumulative_cash
@@ -208,13 +208,13 @@ def _steps(report: Report) -> Part | None:
 
 
 def _pass_marks(report: Report) -> Part | None:
-    marks = (
-        [f"{mark.measure}: {mark.subject}", predicted(mark), required(mark)]
-        for mark in report.result.adoption.pass_marks
-    )
-    return parts.section(
-        "Pass marks", parts.table(["Measure", "Predicted", "Pass mark"], marks, [5.4, 2.7, 3.4], [1, 2])
-    )
+    marks = report.result.adoption.pass_marks
+    header, widths = ["Measure", "Predicted", "Pass mark"], [5.4, 2.7, 3.4]
+    rows = [[f"{mark.measure}: {mark.subject}", predicted(mark), required(mark)] for mark in marks]
+    if any(mark.outcome for mark in marks):
+        header, widths = [*header, "Result"], [*widths, 3.4]
+        rows = [[*row, ": ".join(filter(None, (measured(m), m.outcome)))] for row, m in zip(rows, marks, strict=True)]
+    return parts.section("Pass marks", parts.table(header, rows, widths, list(range(1, len(header)))))
 
 
 def _terms(report: Report) -> Part | None:

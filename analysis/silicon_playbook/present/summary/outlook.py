@@ -33,9 +33,10 @@ def cautions(report: Report) -> list[str]:
     """What qualifies the headline."""
     best = report.result.advised
     if best is None:
-        return beyond_contexts(report)
+        return [*beyond_contexts(report), *report.result.adoption.pilot_notices]
     found = [
         *beyond_contexts(report),
+        *report.result.adoption.pilot_notices,
         *not_yet_or_not_for_long(report, best),
         *_of_services(report, best),
         *_passed_over(report, best),
@@ -96,7 +97,7 @@ def _no_rival(report: Report) -> str | None:
 def _passed_over(report: Report, best: Plan) -> list[str]:
     """What a team has piloted or had quoted is what its proposal asks about, so the page says why that lost.
 
-    The bids and the verdict on a proposed plan say it for themselves.
+    The bids, a failed pilot's notice and the verdict on a proposed plan say it for themselves.
     """
     profile, chosen = report.inputs.profile, {placement.accelerator for placement in best.placements}
     chosen |= {holding.accelerator for holding in best.holdings if holding.workloads}
@@ -105,6 +106,7 @@ def _passed_over(report: Report, best: Plan) -> list[str]:
     chosen |= {entry.accelerator for entry in profile.proposal.plan if entry.accelerator}
     asked = {quote.accelerator: "for which you have a quote" for quote in quotes}
     asked |= {pilot.accelerator: "which you piloted" for pilot in profile.pilots if pilot.accelerator}
+    chosen |= {excluded.accelerator for excluded in report.result.excluded if excluded.gate == "pilot"}
     names = report.inputs.catalogue.accelerators
     return [
         f"{names[accelerator].name}, {how}, is not chosen: {why}."

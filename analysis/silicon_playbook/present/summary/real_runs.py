@@ -18,8 +18,12 @@ def real_runs(report: Report, best: Plan) -> Iterator[str]:
             )
     for placement, detail in trained:
         rivals = report.alternatives(placement.workload)
-        if detail.pilot_ratio and any(one.training and one.training.slowdown_key for one in rivals):
+        if (
+            detail.pilot_ratio
+            and not detail.slowdown_key
+            and any(one.training and one.training.slowdown_key for one in rivals)
+        ):
             yield (
                 f"Your pilot sets the speed of {formats.quoted(placement.workload)} on {placement.accelerator_name}, "
-                "while other accelerators carry a real run’s slowdown. A pilot of a few tuned steps would flatter it."
+                "as a whole run, while others carry a real run’s slowdown. If it timed only steps, remove whole_run."
             )

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from silicon_playbook import formats
-from silicon_playbook.demand.replicas import forward_flops_per_token, serving_job
+from silicon_playbook.demand.jobs import serving_job
+from silicon_playbook.demand.replicas import forward_flops_per_token
 from silicon_playbook.formulas.units import GIGA, MS_PER_SECOND
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Precision

@@ -43,5 +43,5 @@ class GuidanceTables(Topic):
 
     @property
     def pass_marks(self) -> pd.DataFrame:
-        """One row a figure that the trial or pilot must reach: its `mark`, beside what is `predicted`."""
+        """One row a figure that the trial or pilot must reach: its `mark`, what is `predicted`, and any `result`."""
         return frame(map(vars, self._result.adoption.pass_marks), columns_of(PassMark))

@@ -26,11 +26,13 @@ def _sources(report: Report, runs: pd.DataFrame) -> Iterator[str]:
     for key, own in runs.groupby("slowdown_key", sort=False):
         yield _source(report.result.variable(str(key)), list(own["workload"].unique()))
     for run in show.rows(runs.dropna(subset="pilot_ratio").drop_duplicates(["workload", "accelerator"])):
+        then = "It timed steady steps, so the slowdown still applies."
+        if not run.slowdown_key:
+            then = "It timed a whole run, and takes the slowdown’s place there." * (run.flops_per_sample is None)
         yield (
             f"Your pilot of {formats.quoted(run.workload)} on {run.accelerator_name} reached "
-            f"{formats.percent(run.pilot_ratio)} of the predicted rate, and takes the slowdown’s place there. "
-            "If it timed only a few tuned steps, it flatters that accelerator."
-        )
+            f"{formats.percent(run.pilot_ratio)} of the predicted rate. {then}"
+        ).rstrip()
     if runs["flops_per_sample"].notna().any():
         yield "A network that is not a language model has no slowdown, as its rate is not fitted to benchmarks."
 
@@ -43,4 +45,4 @@ def _source(slowdown: VariableRow, workloads: list[str]) -> str:
     if slowdown.basis == "profile":
         return f"{said} Your profile sets that, as {slowdown.key}."
     basis = f"Source: {slowdown.source}." if slowdown.source else "That is an assumption."
-    return f"{said} {basis} Set {slowdown.key} from your own past runs, or replace it with a pilot."
+    return f"{said} {basis} Set {slowdown.key} from your own past runs, or give a pilot of a whole run."

@@ -1,0 +1,189 @@
+"""What the pilots came to, in words: failures, missed marks, speeds that are set aside, and what was superseded."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from silicon_playbook import formats
+from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Breach, Measurement, Unused
+from silicon_playbook.demand.pilots.standings import CHECKS, Standing
+from silicon_playbook.guidance.adoption.agreed import subject_of
+from silicon_playbook.guidance.case import Case
+from silicon_playbook.inputs.profile import PortingCheck
+from silicon_playbook.inputs.workloads import RequestWorkload, RunWorkload, Workload, unit_of_work
+from silicon_playbook.result.adoption import CheckOutcome, PassMark, PilotOutcome, PilotResult
+from silicon_playbook.supply.services import services_for
+
+_UNUSED: dict[Unused, str] = {
+    "layout": "the model finds no layout of that work on so few chips, or none at that precision",
+    "pools": "it had separate pools, and none are tried for that work",
+    "rate": "a service is not sized, so only tpot_ms and ttft_ms count",
+}
+_BOUNDS = {
+    ("tokens_per_second", "dense peak"): "the dense peak allows at most",
+    ("tokens_per_second", "memory bandwidth"): "the memory bandwidth allows at most",
+    ("tpot_ms", "memory bandwidth"): "the bandwidth floor is",
+    ("tpot_ms", "dense peak"): "the compute floor is",
+    ("ttft_ms", "dense peak"): "the compute floor is",
+}
+
+
+def pilot_result(case: Case, standing: Standing, marks: list[PassMark]) -> PilotResult:
+    """Returns the account of one workload on one accelerator or service, given its marks with their results."""
+    workload = next(one for one in case.profile.workloads if one.name == standing.workload)
+    notices = (
+        *_of_failure(standing),
+        *(_left_out(case, standing, workload, one) for one in standing.left_out),
+        *_of_misses(case, standing, marks),
+        *_of_unmeasured(standing, workload, marks),
+        *_of_no_service(case, standing, workload),
+    )
+    return PilotResult(
+        subject=standing.subject,
+        outcome=_outcome(standing, marks),
+        checks={check: _check(standing, check) for check in CHECKS},
+        notices=notices,
+        superseded=tuple(_superseded(case, standing)),
+        notes=tuple(note for one in reversed(standing.measurements) for note in _compared(case, one)),
+    )
+
+
+def _check(standing: Standing, check: PortingCheck) -> CheckOutcome:
+    return "unknown" if check not in standing.checks else "pass" if standing.checks[check] else "fail"
+
+
+def _outcome(standing: Standing, marks: list[PassMark]) -> PilotOutcome:
+    if standing.failed_checks:
+        return "failed"
+    if any(mark.outcome == "miss" for mark in marks):
+        return "missed a mark"
+    if not standing.measurements and any(one.breaches for one in standing.left_out):
+        return "set aside"
+    if not standing.measurements or any(mark.outcome == "not measured" for mark in marks):
+        return "not measured" if standing.passed or not standing.measurements else "measured"
+    return "passed" if standing.passed else "measured"
+
+
+def _entry(case: Case, place: int) -> str:
+    day = case.profile.pilots[place].date
+    return f"pilots.{place}" + (f" of {formats.day(day)}" if day else "")
+
+
+def _of_failure(standing: Standing) -> Iterator[str]:
+    if standing.failed_checks:
+        yield (
+            f"The pilot of {standing.subject} failed on {formats.listing(standing.failed_checks)}, so it is ruled out."
+            f" Only a later pilot that passes {'that check' if len(standing.failed_checks) == 1 else 'those checks'}"
+            " would bring it back."
+        )
+
+
+def _left_out(case: Case, standing: Standing, workload: Workload, one: Measurement) -> str:
+    name = f"The pilot of {standing.subject} ({_entry(case, one.place)})"
+    if not one.breaches:
+        return f"{name} sets no speed: {_UNUSED[one.unused or 'layout']}."
+    chips = [f"on {formats.count(one.pilot.chips, 'chip')}"] if one.pilot.chips else []
+    where = " ".join([*chips, *([f"with {_lengths(one.lengths)}"] if one.lengths else [])])
+    breaches = "; ".join(_breach(breach, one, workload) for breach in one.breaches)
+    return (
+        f"{name} is set aside and proves nothing, as its speed is beyond physics. "
+        f"{formats.capitalised(where)}, {breaches}. {_fix(one, workload)}"
+    )
+
+
+def _breach(breach: Breach, one: Measurement, workload: Workload) -> str:
+    is_rate = breach.figure == "tokens_per_second"
+    limit = f"{formats.number(breach.limit)} {f'{unit_of_work(workload)}s a second' if is_rate else 'ms'}"
+    given = f"{breach.figure} is {formats.number(breach.stated, 6)}"
+    if breach.is_implied:
+        given = f"tpot_ms at a concurrency of {one.pilot.concurrency:g} comes to {formats.number(breach.stated)}"
+    return f"{_BOUNDS[breach.figure, breach.bound]} {limit}, but {given}"
+
+
+def _fix(one: Measurement, workload: Workload) -> str:
+    pilot, is_run = one.pilot, isinstance(workload, RunWorkload)
+    lengths = ("sequence_length",) if is_run else ("input_tokens", "output_tokens")
+    missing = [f"{key}" for key in lengths if one.lengths and getattr(pilot, key) is None]
+    fixes = [f"If it ran at other lengths than the workload's, give its {formats.listing(missing)}."] if missing else []
+    keys = ["the figure", *(["chips", "precision"] if pilot.chips else [])]
+    fixes.append(f"{'Otherwise check' if fixes else 'Check'} {formats.listing(keys)}.")
+    if any(breach.figure == "tokens_per_second" and not breach.is_implied for breach in one.breaches) and not is_run:
+        fixes += ["The rate counts output tokens only."] if one.lengths else []
+    if any(b.bound == "memory bandwidth" for b in one.breaches) and one.lengths and workload.kind == "serving":
+        fixes += [] if workload.speculative_decoding else ["If it used drafts, set speculative_decoding."]
+    return " ".join(fixes)
+
+
+def _lengths(lengths: tuple[float, ...]) -> str:
+    if len(lengths) == 1:
+        return f"sequences of {formats.whole(lengths[0])} tokens"
+    return f"prompts of {formats.whole(lengths[0])} tokens and answers of {formats.whole(lengths[1])}"
+
+
+def _of_misses(case: Case, standing: Standing, marks: list[PassMark]) -> Iterator[str]:
+    misses = [
+        f"{mark.measure[0].lower()}{mark.measure[1:]} was {formats.number(mark.result or 0, 6)} {mark.unit},"
+        f" against {mark.bound} {formats.number(mark.mark, 6)}"
+        for mark in marks
+        if mark.outcome == "miss"
+    ]
+    if not misses:
+        return
+    placements = case.findings.advised.placements if case.findings.advised else ()
+    is_advised = subject_of(standing) in map(subject_of, placements)
+    then = " The plan still holds with that speed counted, so decide whether to accept the miss." * is_advised
+    what = "a pass mark" if len(misses) == 1 else f"{len(misses)} pass marks"
+    yield f"The pilot of {standing.subject} missed {what}: {'; '.join(misses)}.{then}"
+
+
+def _of_unmeasured(standing: Standing, workload: Workload, marks: list[PassMark]) -> Iterator[str]:
+    """The throughput check is that the marks are met, so it cannot rest on no measurement."""
+    if standing.failed_checks or not standing.checks.get("throughput"):
+        return
+    missing: Iterable[str | None] = dict.fromkeys(mark.figure for mark in marks if mark.outcome == "not measured")
+    name = f"The pilot of {standing.subject} passed {'its checks' if standing.passed else 'the throughput check'}"
+    if not standing.measurements:
+        usual = "tokens_per_second" if standing.accelerator and workload.kind != "edge" else "tpot_ms"
+        keys = formats.listing(f"{key}" for key in missing or [usual])
+        yield f"{name} with no measured speed, so no pass mark is shown to be met. Measure it, and give {keys}."
+    elif missing:
+        keys = formats.listing((f"{key}" for key in missing), "or")
+        yield f"{name} with no {keys} measured at the workload's lengths, so not every pass mark is shown to be met."
+
+
+def _of_no_service(case: Case, standing: Standing, workload: Workload) -> Iterator[str]:
+    services = services_for(workload, case.scenario) if isinstance(workload, RequestWorkload) else []
+    if standing.provider and all(service.provider != standing.provider for service in services):
+        yield (
+            f"The pilot of {standing.subject} sets no speed: no price in force is for such a per-token service."
+            " Add its quote or, if the pilot ran on rented chips, leave out provider."
+        )
+
+
+def _superseded(case: Case, standing: Standing) -> Iterator[str]:
+    keys: dict[tuple[int, int], list[str]] = defaultdict(list)
+    for place, by, key in sorted(standing.superseded):
+        pilot = case.profile.pilots[place]
+        outcome = next((outcome for check, outcome in pilot.checks.items() if check == key), None)
+        keys[place, by].append(
+            f"{outcome} on {key}" if outcome else f"{key} of {formats.number(getattr(pilot, key), 6)}"
+        )
+    for (place, by), replaced in keys.items():
+        yield (
+            f"For {standing.subject}, {_entry(case, place)} is superseded by {_entry(case, by)}:"
+            f" its {formats.listing(replaced)} no longer {'counts' if len(replaced) == 1 else 'count'}."
+        )
+
+
+def _compared(case: Case, one: Measurement) -> Iterator[str]:
+    step = one.ratio("tpot_ms")
+    if speed := one.ratio("tokens_per_second") or (step and 1 / step):
+        precision = f" at {formats.precision(one.precision)}" if one.precision else ""
+        yield (
+            f"In {_entry(case, one.place)}, the speed{precision} was {formats.percent(speed)} of the model's for that"
+            " same pilot. That ratio corrects the model."
+        )
+    if one.length_doublings > NEAR_DOUBLINGS:
+        yield (
+            f"It ran with {_lengths(one.lengths)}, and the workload has {_lengths(one.planned_lengths)}. That is too"
+            " far for the workload's speed to count as measured."
+        )
