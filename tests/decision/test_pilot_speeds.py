@@ -23,6 +23,7 @@ CHAT = serving(precisions=["fp8"], input_tokens=1000, output_tokens=500)
 BATCH = {"name": "serve", "kind": "batch", "model": "llama-3.1-8b", "requests_per_month": "30M", "precisions": ["fp8"]}
 RL = {"name": "train", "kind": "rl", "model": "llama-3.1-8b", "rollouts": "200k", "deadline_days": 10}
 VISION = {"name": "serve", "kind": "serving", "model": "resnet-50", "average_requests_per_second": 500}
+CLASSIFIER = {"name": "train", "kind": "pretraining", "model": "resnet-50", "samples": "1B", "deadline_days": 10}
 
 
 def piloted(workload, *pilots):
@@ -91,7 +92,7 @@ def test_with_its_own_lengths_it_calibrates_and_the_trial_stays_as_it_was_agreed
         ),
         (RL, {"chips": 8, "tokens_per_second": "2.7M"}, "tokens_per_second", "dense peak"),
         (VISION, {"tokens_per_second": "5M"}, "tokens_per_second", "dense peak"),
-        (training(model="resnet-50"), {"tokens_per_second": "1M"}, "tokens_per_second", "dense peak"),
+        (CLASSIFIER, {"tokens_per_second": "1M"}, "tokens_per_second", "dense peak"),
     ],
 )
 def test_a_speed_beyond_physics_is_set_aside_and_its_checks_prove_nothing(workload, pilot, figure, bound):

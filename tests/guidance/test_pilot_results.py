@@ -14,8 +14,8 @@ from silicon_playbook.present.report import Report
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import analyze_inputs, recommend
 
-RUN = training(tokens="4T", runs_per_year=15)
-BIDS = [quote("h100-sxm", "reserved-3y", 2), quote("mi300x", "reserved-3y", 0.3)]
+RUN = training(tokens="1T", runs_per_year=12, deadline_days=30)
+BIDS = [quote("h100-sxm", "reserved-3y", 4), quote("mi300x", "reserved-3y", 0.5), quote("h100-sxm", "on-demand", 5)]
 AMD = {"accelerator": "mi300x", "workload": "train"}
 FAILED = {"checks": {"numerics": "fail"}}
 SERVICE = {
@@ -101,7 +101,7 @@ def test_a_later_failure_takes_back_the_operators_that_a_pass_showed():
 
 def test_a_failure_rules_out_a_new_platform_but_only_one_chip_of_the_teams_own():
     def best(failed):
-        quotes = [*BIDS, quote("mi325x", "reserved-3y", 0.4), quote("h200", "reserved-3y", 3)]
+        quotes = [*BIDS, quote("mi325x", "reserved-3y", 0.6), quote("h200", "reserved-3y", 7)]
         pilots = [FAILED | {"accelerator": accelerator} for accelerator in failed]
         return recommend(inputs_with(*pilots, quotes=quotes)).plans[0].placements[0].accelerator
 
@@ -184,7 +184,7 @@ def test_after_a_failure_everything_moves_to_the_fallback():
 
 
 def test_a_failure_with_nothing_to_fall_back_on_says_so():
-    report = report_with(FAILED, quotes=BIDS[1:], consider={"accelerators": ["mi300x"]})
+    report = report_with(FAILED, quotes=BIDS[1:2], consider={"accelerators": ["mi300x"]})
     assert report.result.recommendation.verdict == "none"
     assert "No plan is left to fall back on." in report.result.adoption.next_step
     assert "A pilot failed" in decision.answer(report)
