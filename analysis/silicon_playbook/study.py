@@ -49,7 +49,7 @@ def check(profile: GivenProfile, *, workspace: str | Path | None = None, setting
 
 
 def analyze_inputs(inputs: Inputs) -> Result:
-    inputs = _in_reading_order(_with_a_usable_fit(inputs))
+    inputs = _in_reading_order(with_a_usable_fit(inputs))
     with _without_cycle_collection():
         agreed = agreed_marks(inputs)
     with _without_cycle_collection():
@@ -64,11 +64,11 @@ def analyze_inputs(inputs: Inputs) -> Result:
 def recommend(inputs: Inputs) -> Outline:
     """The verdict and the shortlist alone, in a fraction of the time."""
     with _without_cycle_collection():
-        return outline_of(_in_reading_order(_with_a_usable_fit(inputs)))
+        return outline_of(_in_reading_order(with_a_usable_fit(inputs)))
 
 
-def _with_a_usable_fit(inputs: Inputs) -> Inputs:
-    """An old record's fit was made for the performance models of its day, and says nothing of terms added since."""
+def with_a_usable_fit(inputs: Inputs) -> Inputs:
+    """Returns the inputs with today's fit, where an old record's says nothing of terms that were added since."""
     if inputs.catalogue.calibration.terms >= (bundled := load_calibration()).terms:
         return inputs
     return inputs.model_copy(update={"catalogue": inputs.catalogue.model_copy(update={"calibration": bundled})})

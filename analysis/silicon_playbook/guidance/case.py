@@ -5,7 +5,7 @@ from datetime import date
 from functools import cached_property
 
 from silicon_playbook import formats
-from silicon_playbook.demand.pilots.standings import Standing, on_platform, standings
+from silicon_playbook.demand.pilots.standings import Standing, at_service, failure, on_hardware, on_platform, standings
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.checklist_rules import ChecklistRules
 from silicon_playbook.inputs.platforms import SERVICE_PLATFORM, Platform
@@ -82,6 +82,17 @@ class Case:
     @cached_property
     def without_pilots(self) -> Scenario:
         return self.scenario.with_profile(self.profile.model_copy(update={"pilots": ()}))
+
+    def has_failed(self, placement: Placement) -> bool:
+        """Whether the latest pilots rule it out."""
+        workload, scenario = self.workload(placement), self.scenario
+        if is_service(placement):
+            own = at_service(
+                workload, placement.provider, placement.stand_in or getattr(workload.model, "id", ""), scenario
+            )
+            return failure(workload, own, placement.platform, placement.provider, scenario) is not None
+        own = on_hardware(workload, self.inputs.catalogue.accelerators[placement.accelerator], scenario)
+        return failure(workload, own, placement.platform, None, scenario) is not None
 
     def operators_shown(self, placement: Placement) -> Standing | None:
         """The pilots that say how its operators run there."""

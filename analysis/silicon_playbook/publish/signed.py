@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
+from functools import cached_property
 from typing import TypeVar
 
 from silicon_playbook import formulas
@@ -16,6 +17,7 @@ from silicon_playbook.publish.approvals import Approval
 from silicon_playbook.publish.attribution import Version
 from silicon_playbook.result.plans import Placement, Port
 from silicon_playbook.scenario.calendar import HOURS_PER_MONTH, whole_months
+from silicon_playbook.study import with_a_usable_fit
 
 Lot = TypeVar("Lot", Owned, Commitment)
 
@@ -85,9 +87,15 @@ class Followed:
         return next((quote for quote in same if quote.term_months in (None, holding.term_months)), None)
 
     def _failed(self, port: Port) -> bool:
-        now = Case(self.case.inputs.model_copy(update={"profile": self.stated}), self.case.findings)
-        placed = (p for p in self.plan.placements if now.platform(p).id == port.platform or p.platform == port.platform)
-        return any("fail" in pilot.checks.values() for p in placed for pilot in now.pilots(p.workload, port.platform))
+        return any(map(self._piloted.has_failed, (p for p in self.plan.placements if p.platform == port.platform)))
+
+    @cached_property
+    def _piloted(self) -> Case:
+        """The approved version, with today's pilots of the hardware that it knew."""
+        inputs = with_a_usable_fit(self.case.inputs)
+        pilots = tuple(p for p in self.stated.pilots if p.provider or p.accelerator in inputs.catalogue.accelerators)
+        profile = inputs.profile.model_copy(update={"pilots": pilots})
+        return Case(inputs.model_copy(update={"profile": profile}), self.case.findings)
 
     def _is_free(self, platform: str) -> bool:
         """Whether no pilot stands between the approval and an order on that platform."""
