@@ -11,6 +11,7 @@ from silicon_playbook.cli.approve import approve
 from silicon_playbook.cli.build import build
 from silicon_playbook.cli.check import check
 from silicon_playbook.cli.diff import diff
+from silicon_playbook.cli.imports import import_files
 from silicon_playbook.cli.init import init
 from silicon_playbook.cli.merge import merge
 from silicon_playbook.cli.model import model
@@ -27,6 +28,7 @@ from silicon_playbook.errors import PlaybookError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(init)
+app.command("import")(import_files)
 app.command()(check)
 app.command()(schema)
 app.command()(analyze)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date, datetime
 
 MONTHS = (
@@ -10,7 +11,11 @@ MONTHS = (
 )  # fmt: skip
 YEARS_OF_DATES = range(2000, 2101)
 
-_TIME = re.compile(r"[T ,]+\d{1,2}:\d{2}(:\d{2}(\.\d+)?)?\s*([AP]M)?\s*(Z|UTC|GMT|[-+]\d{2}:?(\d{2})?)?$", re.I)
+_TIME = re.compile(
+    r"[T ,]+(?P<hour>\d{1,2})(?P<rest>:\d{2}(:\d{2}([.,]\d+)?)?)\s*(?P<half>[AP]M)?"
+    r"\s*(?P<zone>Z|UTC|GMT|[-+]\d{2}:?(\d{2})?)?$",
+    re.I,
+)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d{1,2})(?:[-/.月] ?(\d{1,2})日?)?|(\d{4})(\d{2})(\d{2})")
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})")
 
@@ -27,6 +32,24 @@ def parse_date(text: str | date, *, day_first: bool | None = None) -> date:
         return date(*parts)
     except (ValueError, OverflowError):
         raise ValueError(f"there is no such date as {written!r}; write it as year-month-day") from None
+
+
+def parse_moment(text: str, *, day_first: bool | None = None) -> datetime:
+    """A date with its time of day, and its offset from UTC if it gives one. Raises `ValueError`."""
+    written = " ".join(text.split())[:80]
+    with suppress(ValueError):
+        return datetime.fromisoformat(written)
+    day, clock = parse_date(written, day_first=day_first), _TIME.search(written)
+    if not clock:
+        return datetime(day.year, day.month, day.day)
+    hour = int(clock["hour"])
+    if clock["half"]:
+        hour = hour % 12 + 12 * (clock["half"].upper() == "PM")
+    zone = re.sub("(?i)UTC|GMT|Z", "Z", clock["zone"] or "")
+    try:
+        return datetime.fromisoformat(f"{day}T{hour:02}{clock['rest']}{zone}")
+    except ValueError:
+        raise ValueError(f"there is no such time as {written!r}; write it as in 2027-03-31 14:05:00") from None
 
 
 def day_comes_first(texts: Iterable[str]) -> bool | None:

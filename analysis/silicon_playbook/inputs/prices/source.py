@@ -1,72 +1,17 @@
-"""A price file of a format not yet known: a table, or JSON."""
+"""A price file, whose JSON may come in pages or be too large to hold."""
 
 import io
-import json
-import re
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
-
+from silicon_playbook.inputs.documents import DataFile
 from silicon_playbook.inputs.streams import Stream
-from silicon_playbook.inputs.tables import TableFile
 from silicon_playbook.inputs.tables.row import cell_text
 
-MAX_JSON_CHARACTERS = 200_000_000
 MAX_JSON_DEPTH = 1_000
 
-Text: TypeAlias = Annotated[str, AfterValidator(cell_text)]
 
-_SPACE = re.compile(r"\s*")
-
-
-class Record(BaseModel):
-    """The part of somebody else's JSON that is needed."""
-
-    model_config = ConfigDict(extra="ignore", allow_inf_nan=False, defer_build=True)
-
-
-Shape = TypeVar("Shape", bound=BaseModel)
-
-
-def parse_record(shape: type[Shape], data: object, where: str) -> Shape:
-    """Raises `ValueError`, naming the place."""
-    try:
-        return shape.model_validate(data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        path = ".".join(map(str, first["loc"]))
-        raise ValueError(cell_text(": ".join(filter(None, (where, path, first["msg"]))))[:300]) from None
-
-
-class PriceFile(TableFile):
-    @property
-    def is_json(self) -> bool:
-        return re.match(r'\s*(\{\s*["}]|\[\s*[]["{])', self.opening) is not None
-
-    def mentions(self, *keys: str) -> bool:
-        """Whether it is JSON with one of these keys near its start, even in JSON within a string."""
-        return self.is_json and any(re.search(rf'"{key}\\?"\s*:', self.opening) for key in keys)
-
-    @cached_property
-    def documents(self) -> list[Any]:
-        """One, or several where pages were appended to one file."""
-        with self.text() as file:
-            text = file.read(MAX_JSON_CHARACTERS + 1).lstrip("\ufeff")
-        if len(text) > MAX_JSON_CHARACTERS:
-            raise self.error(f"is larger than the limit of {MAX_JSON_CHARACTERS / 1e6:g} MB for this format")
-        documents, position, decoder = [], 0, json.JSONDecoder()
-        try:
-            while (space := _SPACE.match(text, position)) and space.end() < len(text):
-                document, position = decoder.raw_decode(text, space.end())
-                documents.append(document)
-        except RecursionError:
-            raise self.error("is nested too deeply to be a price file") from None
-        except ValueError as error:
-            raise self.error(f"is not valid JSON ({error}); was the download cut short?") from None
-        return documents
-
+class PriceFile(DataFile):
     def listed(self, key: str) -> Iterator[Any]:
         """The items under that key of each page, in any letter case, or those of a bare list."""
         for document in self.documents:

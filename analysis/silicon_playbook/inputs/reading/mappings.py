@@ -68,7 +68,7 @@ class _Converter:
 
     def text(self, value: object, path: tuple[str, ...]) -> str:
         try:
-            text = _written(value)
+            text = written(value)
         except ValueError as error:
             raise self.refusal(str(error), path) from None
         self.characters += len(text)
@@ -77,7 +77,8 @@ class _Converter:
         return text
 
 
-def _written(value: object) -> str:
+def written(value: object) -> str:
+    """The value as a profile would write it. Raises `ValueError`."""
     if isinstance(value, str):
         return str.__str__(value)  # An enum's value, and not its name.
     if isinstance(value, bool | np.bool_):

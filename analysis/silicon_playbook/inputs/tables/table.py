@@ -84,14 +84,14 @@ class TableFile(Stream):
         rows: list[Row] = []
         layouts = self._layouts(columns)
         for sheet, layout in layouts.items():
-            found = [row for row in self._rows(sheet, layout, self._whole_text()) if _is_data(row, columns)]
+            found = [row for row in self._rows(sheet, layout, self._whole_text()) if is_data(row, columns)]
             if found and _holds_units(found[0], columns):
                 units = found.pop(0)
                 for column, unit in layout.header.units.items():
                     layout.header.units[column] = f"{unit} {units.text(column).strip('()[]')}".strip()
-            _learn_conventions(layout, found)
+            learn_conventions(layout, found)
             spills = layout.header.positions.get(columns.loose_end or "") == len(layout.header.names) - 1
-            rows += found if spills else parse_rows(found, _checked_width)
+            rows += found if spills else parse_rows(found, checked_width)
         headers = [layout.header for layout in layouts.values()]
         present = frozenset(column for header in headers for column in header.positions)
         return Table(rows, present, [name for header in headers for name in header.ignored])
@@ -103,7 +103,7 @@ class TableFile(Stream):
             for row in self._rows(sheet, layout, self.lines()):
                 if len(row.cells) >= len(layout.header.names):
                     yield row
-                elif _is_data(row, columns):
+                elif is_data(row, columns):
                     raise row.error("has fewer cells than the header; was the download cut short?")
 
     def _layouts(self, columns: Columns) -> dict[str, Layout]:
@@ -155,7 +155,8 @@ def read_table(path: Path, columns: Columns) -> Table:
     return TableFile(path).read(columns)
 
 
-def _is_data(row: Row, columns: Columns) -> bool:
+def is_data(row: Row, columns: Columns) -> bool:
+    """Whether the row is more than a blank, a comment, a total or the header again."""
     first = next(filter(None, map(cell_text, row.cells)), "")
     if not first or _COMMENT.match(cell_text(row.cells[0])):
         return False
@@ -176,7 +177,8 @@ def _holds_units(row: Row, columns: Columns) -> bool:
     return len(columns.required) > 3 or all(map(_UNIT.fullmatch, texts))
 
 
-def _checked_width(row: Row) -> Row:
+def checked_width(row: Row) -> Row:
+    """The row, unless it has more filled cells than the header has names."""
     if any(map(cell_text, row.cells[len(row.layout.header.names) :])):
         mark = row.layout.header.delimiter
         raise row.error(
@@ -186,7 +188,8 @@ def _checked_width(row: Row) -> Row:
     return row
 
 
-def _learn_conventions(layout: Layout, rows: Sequence[Row]) -> None:
+def learn_conventions(layout: Layout, rows: Sequence[Row]) -> None:
+    """Notes in the layout the decimal mark, and the order of day and month, that these rows show."""
     cells = {row.cell(column) for row in rows for column in layout.header.positions}
     texts = [cell_text(cell) for cell in cells if isinstance(cell, str) and len(cell) < 40]
     ends = [end for text in texts for end in text.split(" to ")]

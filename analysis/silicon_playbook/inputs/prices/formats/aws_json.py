@@ -8,9 +8,10 @@ from datetime import date
 from pydantic import Field
 
 from silicon_playbook.inputs.dates import parse_date
+from silicon_playbook.inputs.documents import Record, Text, parse_record
 from silicon_playbook.inputs.prices.formats.aws import CAPACITY_BLOCK, MARKET, NAME, Charges, Term, plain_instance
 from silicon_playbook.inputs.prices.reading import Context, Findings
-from silicon_playbook.inputs.prices.source import PriceFile, Record, Text, parse_record
+from silicon_playbook.inputs.prices.source import PriceFile
 from silicon_playbook.inputs.tables.row import cell_text
 
 __all__ = ["NAME", "read", "recognises"]

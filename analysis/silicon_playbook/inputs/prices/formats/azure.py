@@ -8,11 +8,12 @@ from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from silicon_playbook.inputs.dates import parse_date
+from silicon_playbook.inputs.documents import Record, Text, parse_record
 from silicon_playbook.inputs.prices.formats.dated import today_and_later
 from silicon_playbook.inputs.prices.instances import Instance
 from silicon_playbook.inputs.prices.price import Price
 from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Context, Findings
-from silicon_playbook.inputs.prices.source import PriceFile, Record, Text, parse_record
+from silicon_playbook.inputs.prices.source import PriceFile
 from silicon_playbook.inputs.prices.units import HOURS_A_YEAR, TERM_YEARS
 from silicon_playbook.inputs.terms import Procurement
 

@@ -5,10 +5,11 @@ from typing import Literal
 from pydantic import ValidationError
 
 from silicon_playbook.frozen import Frozen
+from silicon_playbook.inputs.documents import MAX_JSON_CHARACTERS
 from silicon_playbook.inputs.files import read_text
 from silicon_playbook.inputs.prices.price import Price
 from silicon_playbook.inputs.prices.reading import MOST_USD, Context, Findings, Reading
-from silicon_playbook.inputs.prices.source import MAX_JSON_CHARACTERS, PriceFile
+from silicon_playbook.inputs.prices.source import PriceFile
 
 NAME = "extract of a large price file"
 SUFFIX = ".extract.json"

@@ -8,6 +8,7 @@ from pydantic import ConfigDict
 from pydantic.alias_generators import to_camel
 
 from silicon_playbook.inputs.dates import parse_date
+from silicon_playbook.inputs.documents import Record, Text, parse_record
 from silicon_playbook.inputs.prices.formats.dated import today_and_later
 from silicon_playbook.inputs.prices.formats.gcp_skus import (
     SPECIAL,
@@ -20,7 +21,7 @@ from silicon_playbook.inputs.prices.formats.gcp_skus import (
 from silicon_playbook.inputs.prices.instances import Instance
 from silicon_playbook.inputs.prices.price import Price
 from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, NOT_ON_DEMAND, Context, Findings
-from silicon_playbook.inputs.prices.source import PriceFile, Record, Text, parse_record
+from silicon_playbook.inputs.prices.source import PriceFile
 from silicon_playbook.inputs.terms import Procurement
 
 NAME = "Google Cloud Billing Catalog"

@@ -7,10 +7,11 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from silicon_playbook.inputs.dates import parse_date
+from silicon_playbook.inputs.documents import Record, Text, parse_record
 from silicon_playbook.inputs.prices.price import TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_id
 from silicon_playbook.inputs.prices.reading import Context, Findings
-from silicon_playbook.inputs.prices.source import PriceFile, Record, Text, parse_record
+from silicon_playbook.inputs.prices.source import PriceFile
 from silicon_playbook.inputs.tables.row import cell_text
 
 NAME = "LiteLLM price map"

@@ -1,0 +1,87 @@
+"""GuideLLM's `benchmarks.json`, in the layout of 2025 and in today's."""
+
+import math
+from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import AliasChoices, AliasPath, Field
+
+from silicon_playbook.formats import count
+from silicon_playbook.inputs.documents import Record, Text, parse_record
+from silicon_playbook.inputs.measured.benchmarks import Amount, Totals, benchmarks, day_of
+from silicon_playbook.inputs.measured.figures import Note, ServingBenchmark
+from silicon_playbook.inputs.measured.source import MeasuredFile
+
+NAME = "GuideLLM"
+
+
+def _at(*paths: str) -> object:
+    """A field that stands at one of these dotted paths."""
+    return Field(validation_alias=AliasChoices(*(AliasPath(*path.split(".")) for path in paths)))
+
+
+def _successful(metric: str, figure: str = "mean") -> object:
+    """Incomplete requests claim tokens that they never made."""
+    return _at(f"metrics.{metric}.successful.{figure}")
+
+
+class _Counts(Record):
+    successful: Amount
+    errored: Amount = 0
+    incomplete: Amount = 0
+
+
+class _Strategy(Record):
+    type_: str = ""
+    rate: Amount | None = None
+    streams: Amount | None = None
+
+
+class _Benchmark(Record):
+    duration: Amount
+    start_time: Annotated[float, Field(ge=0, le=1e10)] = 0
+    counts: Annotated[_Counts, _at("request_totals", "metrics.request_totals")]
+    strategy: Annotated[_Strategy, _at("config.strategy", "args.strategy", "scheduler.strategy")] = _Strategy()
+    model: Annotated[Text | None, _at("config.backend.model", "worker.backend_model")] = None
+    input_tokens: Annotated[Amount, _successful("prompt_token_count")]
+    output_tokens: Annotated[Amount, _successful("output_token_count")] = 0
+    latency_seconds: Annotated[Amount, _successful("request_latency")] = 0
+    ttft_ms: Annotated[Amount | None, _successful("time_to_first_token_ms")] = None
+    p99_ttft_ms: Annotated[Amount | None, _successful("time_to_first_token_ms", "percentiles.p99")] = None
+    tpot_ms: Annotated[Amount | None, _successful("inter_token_latency_ms")] = None
+    """Not `time_per_output_token_ms`, which today includes the wait for the first token."""
+
+
+class _Report(Record):
+    benchmarks: list[object]
+
+
+def recognises(file: MeasuredFile) -> bool:
+    return "benchmarks" in file.first
+
+
+def read(file: MeasuredFile) -> list[ServingBenchmark]:
+    runs = [run for report in file.objects for run in parse_record(_Report, report, "").benchmarks]
+    return benchmarks(NAME, runs, _totals)
+
+
+def _totals(run: object, place: str) -> Totals:
+    found = parse_record(_Benchmark, run, place)
+    counts, strategy = found.counts, found.strategy
+    unfinished = Note(f"Left out: {count(counts.incomplete, 'request')} still under way when the run ended.")
+    return Totals(
+        completed=counts.successful,
+        failed=counts.errored,
+        seconds=found.duration,
+        input_tokens=found.input_tokens * counts.successful,
+        output_tokens=found.output_tokens * counts.successful,
+        ttft_ms=found.ttft_ms,
+        tpot_ms=found.tpot_ms,
+        latency_ms=found.latency_seconds * 1000,
+        p99_ttft_ms=found.p99_ttft_ms,
+        max_concurrency=1 if strategy.type_ == "synchronous" else strategy.streams,
+        offered_per_second=math.inf if strategy.type_ == "throughput" else strategy.rate,
+        model=found.model,
+        day=day_of(datetime.fromtimestamp(found.start_time, UTC).isoformat()),
+        notes=(unfinished,) if counts.incomplete else (),
+    )

@@ -1,0 +1,140 @@
+"""The rows of a request trace, from a table or from JSON, a batch at a time."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from silicon_playbook.errors import InputError, Problem
+from silicon_playbook.inputs.measured.clock import TIME, UNITS
+from silicon_playbook.inputs.measured.source import MeasuredFile
+from silicon_playbook.inputs.tables import Columns, Row
+from silicon_playbook.inputs.tables.header import Header, best_header
+from silicon_playbook.inputs.tables.row import Layout
+from silicon_playbook.inputs.tables.table import checked_width, is_data, learn_conventions
+
+INPUT, OUTPUT, CACHED, IDS = "input_tokens", "output_tokens", "cached_tokens", "hash_ids"
+GROUPS = {"model": "models", "log_type": "kinds of log"}
+"""Columns that tell of a mixed trace, and what they count."""
+
+_BATCH_ROWS = 5000
+_BATCH_CHARACTERS = 4_000_000
+_OBJECTS_FOR_NAMES = 1000
+_MAX_DEPTH = 4
+_TIMES = (
+    "timestamp", "time", "ts", "t", "datetime", "arrival", "arrival_time", "arrival_timestamp", "arrived_at",
+    "created", "created_at", "start", "start_time", "started_at", "request_time", "request_timestamp", "received_at",
+    "event_time", "time_generated", "epoch", "unix_time", "offset",
+)  # fmt: skip
+
+
+def _lengths(*sides: str) -> list[str]:
+    forms = ("{}_tokens", "{}_token", "{}_length", "{}_len", "num_{}_tokens", "n_{}_tokens", "{}_token_count")
+    return [form.format(side) for side in sides for form in (*forms, "tokens_{}", "usage_{}_tokens")]
+
+
+_SPELLINGS = {
+    TIME: [f"{name} {unit}" for name in _TIMES for unit in ("", "utc", "iso", "unix", *UNITS)],
+    INPUT: [*_lengths("input", "prompt", "context", "request", "prefill", "in"), "isl", "input_sequence_length"],
+    OUTPUT: [
+        *_lengths("output", "completion", "generated", "generation", "response", "decode", "out"),
+        *("osl", "output_sequence_length"),
+    ],
+    CACHED: ["cached_input_tokens", "cached_prompt_tokens", "prompt_cache_hit_tokens"],
+    IDS: ["block_hashes", "prefix_ids"],
+    "model": ["model_name", "model_id"],
+}
+COLUMNS = Columns((TIME, INPUT), (OUTPUT, CACHED, IDS, *GROUPS), _SPELLINGS)
+
+
+def header_of(file: MeasuredFile) -> Header | None:
+    """The names of a trace's columns or keys, if it has a time and a prompt's length."""
+    headers = [_json_header(file)[0]] if file.is_json else file.headers(COLUMNS).values()
+    return next((header for header in headers if header and not header.missing), None)
+
+
+def batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
+    """Rows of one layout, without blank lines, comments, totals and repeated headers."""
+    return _json_batches(file) if file.is_json else _table_batches(file)
+
+
+def _table_batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
+    batch: list[Row] = []
+    layout = None
+    for row in file.stream(COLUMNS):
+        if batch and (len(batch) == _BATCH_ROWS or row.layout is not batch[0].layout):
+            yield _data(batch, is_first=batch[0].layout is not layout)
+            batch, layout = [], batch[0].layout
+        batch.append(row)
+    if batch:
+        yield _data(batch, is_first=batch[0].layout is not layout)
+
+
+def _data(rows: list[Row], is_first: bool) -> list[Row]:
+    layout = rows[0].layout
+    if is_first:
+        learn_conventions(layout, rows)
+    at, width = layout.header.positions[TIME], len(layout.header.names)
+    # A time that begins with a digit spares nearly every row the full test.
+    return [
+        row if len(row.cells) == width else checked_width(row)
+        for row in rows
+        if (str(row.cells[at])[:1].isdigit() and (not at or str(row.cells[0])[:1] != "#")) or is_data(row, COLUMNS)
+    ]
+
+
+def _json_header(file: MeasuredFile) -> tuple[Header | None, list[tuple[str, ...]]]:
+    """The keys of the first objects, at any depth, and the path to each. The shallowest of one name is taken."""
+    paths: dict[str, tuple[str, ...]] = {}
+    for _, _, item in islice(_objects(file), _OBJECTS_FOR_NAMES):
+        for path in _paths(item, ()):
+            if len(path) < len(paths.setdefault(path[-1], path)):
+                paths[path[-1]] = path
+    return best_header([(1, "", list(paths))], COLUMNS), list(paths.values())
+
+
+def _paths(item: Any, above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    for key, value in item.items() if isinstance(item, dict) and len(above) < _MAX_DEPTH else ():
+        yield from _paths(value, (*above, key)) if isinstance(value, dict) else [(*above, key)]
+
+
+def _json_batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
+    header, paths = _json_header(file)
+    assert header
+    if header.fault:
+        raise file.error(header.fault.replace("the header has the column", "the objects have the key"))
+    wanted = [paths[at] for at in header.positions.values()]
+    names = [path[-1] for path in wanted]
+    layout = Layout(str(file.path), Header(1, "", names, {name: at for at, name in enumerate(header.positions)}), ".")
+    is_flat = all(len(path) == 1 for path in wanted)
+    batch: list[Row] = []
+    characters = 0
+    for line, size, item in _objects(file):
+        if not isinstance(item, dict):
+            raise InputError(Problem("expected a JSON object for each request", str(file.path), line))
+        batch.append(Row(layout, line, list(map(item.get, names)) if is_flat else [_at(item, p) for p in wanted]))
+        characters += size
+        if len(batch) == _BATCH_ROWS or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    yield batch
+
+
+def _at(item: Any, path: tuple[str, ...]) -> object:
+    for key in path:
+        item = item.get(key) if isinstance(item, Mapping) else None
+    return item
+
+
+def _objects(file: MeasuredFile) -> Iterator[tuple[int, int, Any]]:
+    """Each with its line and its length. Those of a list, which is read whole, have neither."""
+    if not file.is_json_lines:
+        yield from ((0, 0, item) for item in file.objects)
+        return
+    for at, line in enumerate(file.lines(), 1):
+        try:
+            yield at, len(line), json.loads(line)
+        except (ValueError, RecursionError):
+            if line.strip():
+                message = "is not one whole JSON object; was the file cut short?"
+                raise InputError(Problem(message, str(file.path), at)) from None
