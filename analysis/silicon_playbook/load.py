@@ -70,7 +70,7 @@ class Loader:
         # A chapter that reads a record has no need of the YAML parser.
         from silicon_playbook.inputs.reading.reader import read_profile
 
-        read = read_profile(profile, self._catalogue, self._models, settings, self._workspace)
+        read = read_profile(profile, self._catalogue, self._models, settings, self._workspace, self._progress)
         sources = self._sources
         placeless = [str(replace(warning, file=None)) for warning in read.warnings]
         resolving = partial(resolve, read.profile, read.defaults, self._catalogue, warnings=placeless)

@@ -14,6 +14,7 @@ from silicon_playbook.cli.options import (
     warn,
     workspace_of,
 )
+from silicon_playbook.cli.prices import show_progress
 
 
 def analyze(
@@ -29,7 +30,8 @@ def analyze(
     from silicon_playbook.load import load_checked
     from silicon_playbook.study import analyze_inputs
 
-    inputs, asides, _ = load_checked(profile, workspace_of(context, workspace), settings or (), prices or ())
+    folder = workspace_of(context, workspace)
+    inputs, asides, _ = load_checked(profile, folder, settings or (), prices or (), show_progress)
     result = analyze_inputs(inputs)
     for warning in (*asides, *result.warnings):
         warn(warning)

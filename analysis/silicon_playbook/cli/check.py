@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from silicon_playbook.cli.options import SetOption, WorkspaceOption, warn, workspace_of
+from silicon_playbook.cli.prices import show_progress
 from silicon_playbook.errors import InputError, Problem
 
 
@@ -24,7 +25,7 @@ def check(
     first_with_id: dict[str, Path] = {}
     for path in profiles:
         try:
-            inputs, _, warnings = load_checked(path, folder, settings or ())
+            inputs, _, warnings = load_checked(path, folder, settings or (), progress=show_progress)
         except InputError as error:
             problems += error.problems
             continue
@@ -33,7 +34,9 @@ def check(
             warn(str(warning))
         if (first := first_with_id.setdefault(proposal_id, path)).resolve() != path.resolve():
             warn(f"{path}: proposal.id: {first} is {proposal_id!r} too, so they would share one history")
-        counts = count(len(inputs.profile.workloads), "workload"), count(len(inputs.defaults), "default")
+        measured = sum(default.measured for default in inputs.defaults)
+        counts = [count(len(inputs.profile.workloads), "workload"), count(len(inputs.defaults) - measured, "default")]
+        counts += [count(measured, "measured figure")] if measured else []
         typer.echo(f"{path}: OK ({proposal_id}; {', '.join(counts)})")
     if problems:
         raise InputError(dict.fromkeys(problems))

@@ -121,6 +121,7 @@ def _summaries(plans: list[Plan], options: list[Option], scenario: Scenario) -> 
 def _row(variable: Variable, scenario: Scenario) -> VariableRow:
     stated, is_stated = scenario.range_of(variable), scenario.is_stated(variable.key)
     default = next((default for default in scenario.inputs.defaults if default.key == variable.key), None)
+    is_default = default is not None and not default.measured
     currency = "USD" if variable.in_usd else scenario.profile.finance.currency
     return VariableRow(
         key=variable.key,
@@ -131,8 +132,8 @@ def _row(variable: Variable, scenario: Scenario) -> VariableRow:
         unit=variable.unit,
         style=variable.style,
         currency=currency if variable.style == "money" else None,
-        basis="profile" if is_stated else "assumption" if default else variable.basis,
-        default=default is not None,
+        basis="profile" if is_stated else "assumption" if is_default else variable.basis,
+        default=is_default,
         source="" if is_stated else variable.source,
         as_of="" if is_stated else variable.as_of,
         note="" if is_stated else default.basis if default else variable.note,

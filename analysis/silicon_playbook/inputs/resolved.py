@@ -17,6 +17,8 @@ class Default(Frozen):
     key: str
     value: str
     basis: str
+    measured: bool = False
+    """Whether it came from a file that the profile names."""
 
 
 class Inputs(Frozen):

@@ -137,7 +137,7 @@ class ServingWorkload(BaseWorkload):
     output_tokens: AnswerTokens
     """Tokens in an average answer."""
     average_requests_per_second: Annotated[Range, REQUESTS_PER_SECOND]
-    """The average load at the start, over the whole day."""
+    """The average load at the start, over the whole day. `traffic` may give it."""
     peak_to_average: Annotated[Range, Number(1, 1000, usual=(1, 24))]
     """The busiest hour's load over the average."""
     load_by_hour: Annotated[tuple[float, ...], Number(0, 1e12, style="ratio")] = ()

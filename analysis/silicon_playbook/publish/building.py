@@ -151,7 +151,9 @@ class Job:
         return [attempt for attempt in attempts if not isinstance(attempt, PlaybookError)]
 
     def load(self, path: Path, settings: Sequence[str]) -> Submission:
-        return Submission(path, self._told(self.recorder.compute(load_checked, path, self._workspace.root, settings)))
+        progress = self._listener.reading if self.recorder.alone else None
+        loaded = self.recorder.compute(load_checked, path, self._workspace.root, settings, (), progress)
+        return Submission(path, self._told(loaded))
 
     def _told(self, loaded: Loaded) -> Inputs:
         for aside in loaded.asides:

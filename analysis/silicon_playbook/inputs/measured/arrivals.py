@@ -41,7 +41,7 @@ class Arrivals:
     def figures(self, offset_seconds: int) -> tuple[dict[str, Any], list[Note]]:
         """The fields of `Trace` that its times give, and notes on them. Hours are that far ahead of the times."""
         span = self.last - self.first
-        rate = self.requests / span * MICROSECONDS if span else None
+        rate = self.requests * MICROSECONDS / span if span else None
         figures: dict[str, Any] = {"seconds": span / MICROSECONDS, "requests_per_second": rate}
         if not rate:
             return figures, [Note("Every request has the same time, so the trace gives no rate or peak.", _PEAK)]

@@ -90,7 +90,8 @@ class Clock:
 
     def _unit(self, row: Row, numbers: Floats) -> float:
         header, (low, high) = row.layout.header, _EPOCH_SECONDS
-        words = re.findall(r"[A-Z]?[a-zμµ]+|[A-Z]+", str(header.names[header.positions[TIME]]))
+        name = f"{header.names[header.positions[TIME]]} {header.units.get(TIME, '')}"
+        words = re.findall(r"[A-Z]?[a-zμµ]+|[A-Z]+", name)
         stated = UNITS.get(normalise(words[-1])) if len(words) > 1 else None
         middle = float(np.median(numbers))
         units = (stated,) if stated else (1.0, 1e-3, 1e-6, 1e-9)

@@ -4,6 +4,7 @@ import math
 from datetime import UTC, datetime
 from typing import Annotated
 
+import numpy as np
 from pydantic import AliasChoices, AliasPath, Field
 
 from silicon_playbook.formats import count
@@ -37,12 +38,25 @@ class _Strategy(Record):
     streams: Amount | None = None
 
 
+class _Request(Record):
+    time_to_first_token_ms: Amount | None = None
+    start_time: Amount | None = None
+    first_token_time: Amount | None = None
+
+    @property
+    def ttft_ms(self) -> float | None:
+        if self.start_time and self.first_token_time:
+            return (self.first_token_time - self.start_time) * 1000
+        return self.time_to_first_token_ms
+
+
 class _Benchmark(Record):
     duration: Amount
     start_time: Annotated[float, Field(ge=0, le=1e10)] = 0
     counts: Annotated[_Counts, _at("request_totals", "metrics.request_totals")]
     strategy: Annotated[_Strategy, _at("config.strategy", "args.strategy", "scheduler.strategy")] = _Strategy()
     model: Annotated[Text | None, _at("config.backend.model", "worker.backend_model")] = None
+    requests: Annotated[list[_Request] | None, _at("requests.successful")] = None
     input_tokens: Annotated[Amount, _successful("prompt_token_count")]
     output_tokens: Annotated[Amount, _successful("output_token_count")] = 0
     latency_seconds: Annotated[Amount, _successful("request_latency")] = 0
@@ -68,6 +82,7 @@ def read(file: MeasuredFile) -> list[ServingBenchmark]:
 def _totals(run: object, place: str) -> Totals:
     found = parse_record(_Benchmark, run, place)
     counts, strategy = found.counts, found.strategy
+    waits = [request.ttft_ms for request in found.requests or () if request.ttft_ms]
     unfinished = Note(f"Left out: {count(counts.incomplete, 'request')} still under way when the run ended.")
     return Totals(
         completed=counts.successful,
@@ -78,7 +93,7 @@ def _totals(run: object, place: str) -> Totals:
         ttft_ms=found.ttft_ms,
         tpot_ms=found.tpot_ms,
         latency_ms=found.latency_seconds * 1000,
-        p99_ttft_ms=found.p99_ttft_ms,
+        p99_ttft_ms=float(np.percentile(waits, 99)) if waits and len(waits) == counts.successful else found.p99_ttft_ms,
         max_concurrency=1 if strategy.type_ == "synchronous" else strategy.streams,
         offered_per_second=math.inf if strategy.type_ == "throughput" else strategy.rate,
         model=found.model,

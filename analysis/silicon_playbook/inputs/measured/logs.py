@@ -17,6 +17,7 @@ NUMBER = r"([0-9][0-9,]{0,18}(?:\.[0-9]{1,18})?(?:[eE][-+]?[0-9]{1,2})?)"
 SPEED = ("tokens_per_second",)
 
 _WARM_UP_LINES = 5
+_SETTLED_LINES = 2
 _UNSETTLED = 0.03
 _STALLED = 0.05
 _FEW_LINES = 3
@@ -85,8 +86,13 @@ def steady(steps: Sequence[Step]) -> Sequence[Step]:
     """Those after the warm-up, whose steps may be too slow or, where work is queued ahead, too fast."""
     usual = median(step.time for step in steps[len(steps) // 2 :])
     early = steps[: min(_WARM_UP_LINES, max(len(steps) - 2, 1), len(steps) - 1)]
-    odd = (at for at, step in enumerate(early, 1) if abs(step.time / usual - 1) > _UNSETTLED or step.number <= 1)
-    return steps[max(odd, default=0) :]
+    dropped = 0
+    for at, step in enumerate(early):
+        if at - dropped == _SETTLED_LINES:
+            break
+        if abs(step.time / usual - 1) > _UNSETTLED or step.number <= 1:
+            dropped = at + 1
+    return steps[dropped:]
 
 
 def mean_time(steps: Sequence[Step]) -> float:

@@ -6,6 +6,7 @@ from datetime import UTC
 from itertools import islice
 
 from silicon_playbook.errors import InputError
+from silicon_playbook.formulas.units import SECONDS_PER_DAY
 from silicon_playbook.inputs.dates import parse_moment
 from silicon_playbook.inputs.measured.figures import ClusterUsage, Note
 from silicon_playbook.inputs.measured.jobs import Job, usage_of
@@ -33,6 +34,8 @@ _JOB_ID = re.compile(r"[0-9]+(?:[_+][0-9]+|_\[.*)?(?P<step>\..*)?")
 _DURATION = re.compile(r"(?:([0-9]{1,5})(?:-| days?,? ))?(?:([0-9]{1,6}):)?([0-9]{1,2}):([0-9]{2})(?:\.[0-9]+)?")
 _GPUS = re.compile(r"(?:gres/)?gpu(?::(?P<type>[^=]+))?[=:](?P<count>[0-9]{1,7})")
 _MAX_RECORD_LINES = 1000
+_SPREADSHEET_1970 = 25_569
+"""The number that a spreadsheet gives to the first day of 1970."""
 
 
 def recognises(file: MeasuredFile) -> bool:
@@ -57,7 +60,7 @@ def read(file: MeasuredFile) -> list[ClusterUsage]:
         else:
             jobs.append(job)
     if not jobs:
-        raise ValueError(f"has no row for a job; run: {COMMAND}")
+        raise ValueError(f"has no row for a job (a JobID with a point is a step); run: {COMMAND}")
     notes = []
     if orphans := with_steps - {job.id for job in jobs}:
         notes.append(Note(f"Left out: the steps of jobs that have no row of their own ({len(orphans):,})."))
@@ -161,6 +164,8 @@ def _moment(row: Row, column: str) -> float | None:
     def seconds(text: str) -> float:
         if re.fullmatch("[0-9]{10}", text):
             return float(text)
+        if re.fullmatch(r"[3-7][0-9]{4}(\.[0-9]+)?", text):
+            return round((float(text) - _SPREADSHEET_1970) * SECONDS_PER_DAY)
         moment = parse_moment(text, day_first=row.layout.day_first)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 

@@ -21,6 +21,7 @@ from silicon_playbook.inputs.measured.trace_rows import CACHED, GROUPS, IDS, INP
 from silicon_playbook.inputs.names import normalise
 from silicon_playbook.inputs.tables import Row
 from silicon_playbook.inputs.tables.header import Header
+from silicon_playbook.inputs.tables.row import cell_text
 
 NAME = "request trace"
 MAX_TOKENS = 10_000_000
@@ -75,7 +76,7 @@ class _Tally:
     def __init__(self, header: Header, arrivals: Arrivals) -> None:
         names = {normalise(str(name)) for name in header.names}
         self.is_burstgpt = names >= {"timestamp", "requesttokens", "responsetokens"}
-        self.is_azure = names == {"timestamp", "contexttokens", "generatedtokens"}
+        self.is_azure = names >= {"timestamp", "contexttokens", "generatedtokens"}
         is_mooncake = names >= {"timestamp", "inputlength"} and "chatid" not in names
         unit = "seconds" if self.is_burstgpt else "milliseconds" if is_mooncake else None
         self.clock, self.arrivals = Clock(unit, starts_at_midnight=self.is_burstgpt), arrivals
@@ -98,7 +99,8 @@ class _Tally:
             lengths.add(np.maximum(tokens[column][kept], 0))
         for column, names in self.groups.items():
             if len(names) < _MAX_GROUPS:
-                names.update(str(cell).strip() for cell in _cells(rows, column) if cell)
+                spellings = {str(cell) for cell in _cells(rows, column) if cell}
+                names.update(filter(None, (normalise(cell_text(name)[:200]) for name in spellings)))
         if self.prefixes:
             ids = [c if isinstance(c, list) else _ids(r) for r, c in zip(rows, _cells(rows, IDS), strict=True)]
             self.prefixes.add(ids, tokens[INPUT][kept])
@@ -117,7 +119,8 @@ class _Tally:
     def trace(self) -> Trace:
         requests = self.arrivals.requests
         if not requests:
-            raise ValueError("has no request with a time and its token counts")
+            failed = f": {count(self.failed, 'row')} had an empty count or no response" if self.failed else ""
+            raise ValueError(f"has no request with a time and its token counts{failed}")
         timing, notes = self.arrivals.figures(self.clock.offset_seconds)
         hit_rate, of_hits = self._hit_rate()
         outputs = self.lengths[OUTPUT] if OUTPUT in self.lengths and self.lengths[OUTPUT].total else None
@@ -174,7 +177,7 @@ def _cells(rows: Sequence[Row], column: str) -> list[Any]:
 
 
 def _token_count(row: Row, column: str) -> int:
-    quantity = row.quantity(column)
+    quantity = None if row.text(column).lower() == "nan" else row.quantity(column)
     if quantity is None:
         return _BLANK
     # Tokens are whole, so `1.234` is thousands. So is `1.000`, where semicolons show that a point is no decimal mark.

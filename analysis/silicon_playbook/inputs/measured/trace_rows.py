@@ -1,6 +1,7 @@
 """The rows of a request trace, from a table or from JSON, a batch at a time."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -11,7 +12,7 @@ from silicon_playbook.inputs.measured.source import MeasuredFile
 from silicon_playbook.inputs.tables import Columns, Row
 from silicon_playbook.inputs.tables.header import Header, best_header
 from silicon_playbook.inputs.tables.row import Layout
-from silicon_playbook.inputs.tables.table import checked_width, is_data, learn_conventions
+from silicon_playbook.inputs.tables.table import TOTAL, checked_width, is_data, learn_conventions
 
 INPUT, OUTPUT, CACHED, IDS = "input_tokens", "output_tokens", "cached_tokens", "hash_ids"
 GROUPS = {"model": "models", "log_type": "kinds of log"}
@@ -73,14 +74,20 @@ def _table_batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
 def _data(rows: list[Row], is_first: bool) -> list[Row]:
     layout = rows[0].layout
     if is_first:
+        if not re.search("[0-9]", rows[0].text(TIME) + rows[0].text(INPUT)) and is_data(rows[0], COLUMNS):
+            layout.header.units[TIME] += f" {rows.pop(0).text(TIME)}"  # A row of units.
         learn_conventions(layout, rows)
     at, width = layout.header.positions[TIME], len(layout.header.names)
     # A time that begins with a digit spares nearly every row the full test.
     return [
         row if len(row.cells) == width else checked_width(row)
         for row in rows
-        if (str(row.cells[at])[:1].isdigit() and (not at or str(row.cells[0])[:1] != "#")) or is_data(row, COLUMNS)
+        if (str(row.cells[at])[:1].isdigit() and (not at or str(row.cells[0])[:1] != "#")) or _is_request(row)
     ]
+
+
+def _is_request(row: Row) -> bool:
+    return is_data(row, COLUMNS) and not TOTAL.fullmatch(row.text(TIME))
 
 
 def _json_header(file: MeasuredFile) -> tuple[Header | None, list[tuple[str, ...]]]:

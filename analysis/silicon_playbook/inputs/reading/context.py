@@ -3,17 +3,22 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from silicon_playbook.errors import Fault, Problem
 from silicon_playbook.inputs.catalogue import Catalogue
 from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.resolved import Default
+from silicon_playbook.inputs.streams import Progress
 
 
 @dataclass
 class Reading:
     catalogue: Catalogue
+    folder: Path = Path()
+    """Where the profile's paths start."""
+    progress: Progress | None = None
     currency: str = "USD"
     usd_per_unit: float = 1.0
     currency_of_file: dict[str, str] = field(default_factory=dict)
@@ -72,5 +77,5 @@ class Section:
         if is_mapping and not self.given(name) and name not in self.misspelt:
             self.refuse(name, f"is missing; {why}")
 
-    def note_default(self, name: str, value: str, basis: str) -> None:
-        self.reading.defaults.append(Default(key=self.path(name), value=value, basis=basis))
+    def note_default(self, name: str, value: str, basis: str, *, measured: bool = False) -> None:
+        self.reading.defaults.append(Default(key=self.path(name), value=value, basis=basis, measured=measured))

@@ -8,6 +8,7 @@ from silicon_playbook.inputs.profile import Claim, Pilot
 from silicon_playbook.inputs.reading.context import Reading, Section
 from silicon_playbook.inputs.reading.defaults import complete
 from silicon_playbook.inputs.reading.keys import RUN_KINDS, keys_of
+from silicon_playbook.inputs.reading.named_files import take_results
 from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.reading.values import read_section
 
@@ -20,6 +21,7 @@ def read_pilot(
     node: Node, key: str, workloads: Sequence[Section], models: Mapping[str, Model], reading: Reading
 ) -> Section:
     section = _read(node, key, Pilot, workloads, reading)
+    take_results(section, workloads, models)
     if not section.given("provider"):
         section.lacks("accelerator", "name what the pilot ran on, or the provider of a per-token service")
     if model := section.values.get("model"):

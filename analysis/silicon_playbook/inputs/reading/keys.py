@@ -9,9 +9,16 @@ from pydantic import BaseModel
 
 from silicon_playbook.frozen import Frozen, field_docstring
 from silicon_playbook.inputs.forms import GIGABYTES, Derived, Named, Number, Spellings
-from silicon_playbook.inputs.profile import Profile
+from silicon_playbook.inputs.profile import Pilot, Profile
 from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.inputs.workloads import EdgeWorkload, RequestWorkload, RlWorkload, RunWorkload, TrainingWorkload
+from silicon_playbook.inputs.workloads import (
+    EdgeWorkload,
+    RequestWorkload,
+    RlWorkload,
+    RunWorkload,
+    ServingWorkload,
+    TrainingWorkload,
+)
 
 Form = TypeVar("Form")
 
@@ -39,6 +46,18 @@ class _RlShorthand(Frozen):
     """In place of `global_batch_tokens`: the rollouts in one optimizer step."""
 
 
+class _ServingShorthand(Frozen):
+    traffic: str | None = None
+    """A file of requests, which gives the load, lengths and cache hits that you leave out."""
+
+
+class _PilotShorthand(Frozen):
+    results: str | None = None
+    """A serving benchmark's file or a training log, which gives the measurements that you leave out."""
+    run: Annotated[int | None, Number(1, 1_000_000)] = None
+    """Which run of `results` to take, counted from 1, if it has several."""
+
+
 class _EdgeShorthand(Frozen):
     operations_per_frame: Annotated[float | None, Number(1, 1e18, usual=(1e6, 1e14))] = None
     """In place of `model`, for vision: the operations on one frame, a multiply-add counting as two."""
@@ -49,7 +68,9 @@ class _EdgeShorthand(Frozen):
 _SHORTHANDS: dict[type[BaseModel], type[BaseModel]] = {
     TrainingWorkload: _TrainingShorthand,
     RlWorkload: _RlShorthand,
+    ServingWorkload: _ServingShorthand,
     EdgeWorkload: _EdgeShorthand,
+    Pilot: _PilotShorthand,
 }
 STAND_INS = {
     "tokens": "samples",

@@ -27,6 +27,7 @@ from silicon_playbook.inputs.reading.timing import settle_timing
 from silicon_playbook.inputs.reading.values import open_section
 from silicon_playbook.inputs.reading.workloads import read_workloads
 from silicon_playbook.inputs.resolved import Default
+from silicon_playbook.inputs.streams import Progress
 
 MAX_ITEMS = 1000
 """In each of the other lists: quotes, owned, commitments, pilots and claims."""
@@ -55,13 +56,12 @@ def read_profile(
     models: Mapping[str, Model],
     settings: Sequence[str] = (),
     workspace: Path | None = None,
+    progress: Progress | None = None,
 ) -> ReadProfile:
     """Raises `InputError` with every problem, in the order of the file. A mapping's paths start at `workspace`."""
-    reading = Reading(catalogue)
-    if isinstance(source, Path):
-        path, document = source, read_document(source, reading.problems)
-    else:
-        path, document = (workspace or Path()) / mappings.SOURCE, mappings.node_of(source)
+    path = source if isinstance(source, Path) else (workspace or Path()) / mappings.SOURCE
+    reading = Reading(catalogue, path.parent, progress)
+    document = read_document(source, reading.problems) if isinstance(source, Path) else mappings.node_of(source)
     if not isinstance(document.value, dict):
         found = "is empty" if document.value is None else f"holds {document.shape}"
         message = f"{found}; expected a profile with a proposal and workloads (`playbook init` writes one)"
@@ -69,7 +69,7 @@ def read_profile(
     for setting in settings:
         document = with_setting(document, setting, reading.problems)
     top = open_section(extended(document, (path,), reading), "", TOP_KEYS, reading)
-    values = _sections(top, models, path.parent)
+    values = _sections(top, models)
     if reading.problems:
         raise InputError(_in_order(reading.problems, document.file))
     defaults = sorted(reading.defaults, key=lambda default: TOP_KEYS.index(default.key.partition(".")[0]))
@@ -82,7 +82,7 @@ def read_profile(
     return ReadProfile(profile, tuple(defaults), tuple(dict.fromkeys(reading.warnings)), items, document.file)
 
 
-def _sections(top: Section, models: Mapping[str, Model], folder: Path) -> dict[str, object]:
+def _sections(top: Section, models: Mapping[str, Model]) -> dict[str, object]:
     reading = top.reading
     if top.given("schema") and top.child("schema").value not in (f"{PROFILE_FORMAT}", f"{PROFILE_FORMAT}.0"):
         top.refuse("schema", f"this release reads schema {PROFILE_FORMAT}, not {top.child('schema').shape}")
@@ -90,7 +90,7 @@ def _sections(top: Section, models: Mapping[str, Model], folder: Path) -> dict[s
     if top.child("workloads").value == []:
         top.refuse("workloads", "is empty; give at least one workload")
     finance = organization.read_finance(top.child("finance"), reading)
-    workloads = read_workloads(_nodes(top, "workloads"), models, folder, reading)
+    workloads = read_workloads(_nodes(top, "workloads"), models, reading)
     quotes = [read_quote(node, key, workloads, models, reading) for key, node in _items(top, "quotes")]
     has_owned, has_commitments = (bool(_items(top, name)) for name in ("owned", "commitments"))
     consider = organization.read_consider(top.child("consider"), bool(quotes) or has_commitments, reading)

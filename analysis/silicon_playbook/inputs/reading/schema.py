@@ -78,6 +78,9 @@ def _mapping(section: str, model: type[BaseModel]) -> Schema:
     for name in [name for name in required if STAND_INS.get(name) in keys]:
         required.remove(name)
         schema["oneOf"] = [{"required": [name]}, {"required": [STAND_INS[name]]}]
+    if "traffic" in keys:
+        required.remove("average_requests_per_second")
+        schema["anyOf"] = [{"required": ["average_requests_per_second"]}, {"required": ["traffic"]}]
     return schema | {"required": required} if required else schema
 
 

@@ -10,6 +10,7 @@ from silicon_playbook.inputs.names import choose, find
 from silicon_playbook.inputs.reading.context import Reading, Section
 from silicon_playbook.inputs.reading.defaults import complete
 from silicon_playbook.inputs.reading.keys import RUN_KINDS, STAND_INS, WORKLOAD_TYPES, Key, keys_of
+from silicon_playbook.inputs.reading.named_files import take_traffic
 from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.reading.values import open_section, plain_text, read_keys
 from silicon_playbook.inputs.reading.workload_models import (
@@ -38,14 +39,14 @@ _LANGUAGE_ONLY = ("input_tokens", "output_tokens", "sequence_length", "acceptabl
 _NETWORK_ONLY = {"samples": "tokens", "frames_per_second": "max_tpot_ms"}
 
 
-def read_workloads(items: list[Node], models: Mapping[str, Model], folder: Path, reading: Reading) -> list[Section]:
+def read_workloads(items: list[Node], models: Mapping[str, Model], reading: Reading) -> list[Section]:
     """Each has its `name`, even where the rest could not be read."""
     if len(items) > MAX_WORKLOADS:
         message = f"has {len(items):,} workloads, more than the limit of {MAX_WORKLOADS}"
         raise InputError(items[MAX_WORKLOADS].problem(message, "workloads"))
     sections: list[Section] = []
     for index, node in enumerate(items):
-        section = _workload(node, index, models, folder, reading)
+        section = _workload(node, index, models, reading)
         name = section.values["name"]
         if name.casefold() in (earlier.values["name"].casefold() for earlier in sections):
             section.refuse("name", f"the name {name!r} is duplicated; give each workload its own")
@@ -53,7 +54,7 @@ def read_workloads(items: list[Node], models: Mapping[str, Model], folder: Path,
     return sections
 
 
-def _workload(node: Node, index: int, models: Mapping[str, Model], folder: Path, reading: Reading) -> Section:
+def _workload(node: Node, index: int, models: Mapping[str, Model], reading: Reading) -> Section:
     written_name, written_kind = (getattr(node.entries.get(key), "value", None) for key in ("name", "kind"))
     label = next(text for text in (written_name, written_kind, str(index)) if text and isinstance(text, str))
     section = open_section(node, f"workloads.{label}", _EVERY_KEY, reading)
@@ -65,11 +66,13 @@ def _workload(node: Node, index: int, models: Mapping[str, Model], folder: Path,
             section.refuse(name, f"is not a key of a {kind} workload, only of: {owners}")
     read_keys(section, {name: key for name, key in keys.items() if name not in ("kind", "model")})
     section.values.setdefault("name", label if section.given("name") else kind or label)
-    named = _read_model(section, models, folder) if section.given("model") else None
+    named = _read_model(section, models) if section.given("model") else None
     if stand_ins := section.values.get("acceptable_models"):
         section.values["acceptable_models"] = tuple(dict.fromkeys(match_model(m, models) or m for m in stand_ins))
     if kind:
         section.values["kind"] = kind
+        if kind == "serving":
+            take_traffic(section)
         if kind not in RUN_KINDS:
             settle_shipped_format(section, named)
         _complete(section, kind, keys)
@@ -86,7 +89,7 @@ def _kind(section: Section) -> str | None:
     return None
 
 
-def _read_model(section: Section, models: Mapping[str, Model], folder: Path) -> Precision | None:
+def _read_model(section: Section, models: Mapping[str, Model]) -> Precision | None:
     """Returns the precision that a hub's name for a catalogue model gives, as `Qwen3-32B-FP8` does."""
     node, key = section.child("model"), section.path("model")
     with section.reading.at(node, key):
@@ -94,7 +97,7 @@ def _read_model(section: Section, models: Mapping[str, Model], folder: Path) -> 
             raise ValueError("expected a model's name, the path of a config.json or sizes, not a list")
         spec = plain_text(node.value) if isinstance(node.value, str) else _sizes(node)
         try:
-            model = section.values["model"] = resolve_model(spec, models, folder)
+            model = section.values["model"] = resolve_model(spec, models, section.reading.folder)
         except InputError as error:
             for problem in error.problems:
                 inner = node.entries.get(problem.key or "")

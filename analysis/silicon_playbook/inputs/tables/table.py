@@ -26,7 +26,7 @@ from silicon_playbook.inputs.tables.workbook import Workbook, read_workbook
 MAX_TABLE_BYTES = 50_000_000
 
 _COMMENT = re.compile(r"#(?![0-9]|[A-Z/0]+[!?]|N/A)|```")  # Not `#1`, nor a spreadsheet's `#REF!`.
-_TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|average):?", re.I)
+TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|average):?", re.I)
 _UNIT = re.compile(r"[-–—$€£¥%]?|[(\[].*[)\]]")
 _SIGN = r"(?:[A-Z]{0,3}[$€£¥]? ?)"
 _SHOWS_MARK = {
@@ -160,7 +160,7 @@ def is_data(row: Row, columns: Columns) -> bool:
     first = next(filter(None, map(cell_text, row.cells)), "")
     if not first or _COMMENT.match(cell_text(row.cells[0])):
         return False
-    if _TOTAL.fullmatch(first) and not all(map(row.text, columns.required)):
+    if TOTAL.fullmatch(first) and not all(map(row.text, columns.required)):
         return False
     # Files that were joined end to end repeat their header.
     names = row.layout.header.names

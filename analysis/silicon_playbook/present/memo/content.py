@@ -223,7 +223,7 @@ def _terms(report: Report) -> Part | None:
 
 
 def _small_print(report: Report) -> Part | None:
-    defaults = formats.count(len(report.inputs.defaults), "setting")
+    defaults = formats.count(sum(not default.measured for default in report.inputs.defaults), "setting")
     return parts.section(
         "What this rests on",
         parts.bullets((shorten(text, _LONGEST_WARNING) for text in summary.warnings(report)), _MOST_WARNINGS),
