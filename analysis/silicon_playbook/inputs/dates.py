@@ -38,7 +38,7 @@ def parse_moment(text: str, *, day_first: bool | None = None) -> datetime:
     """A date with its time of day, and its offset from UTC if it gives one. Raises `ValueError`."""
     written = " ".join(text.split())[:80]
     with suppress(ValueError):
-        return datetime.fromisoformat(written)
+        return datetime.fromisoformat(written.replace(" UTC", "Z"))
     day, clock = parse_date(written, day_first=day_first), _TIME.search(written)
     if not clock:
         return datetime(day.year, day.month, day.day)

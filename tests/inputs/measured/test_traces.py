@@ -72,6 +72,11 @@ def test_order_packing_and_layout_change_nothing(one):
     assert one(nested) == one(json.dumps(nested)) == one(sheet) == clean
 
 
+def test_a_day_late_in_the_file_settles_the_order_of_day_and_month(one):
+    trace = one(table([*["12/02/2027 10:00"] * 6000, "13/02/2027 10:00"]))
+    assert (trace.seconds, str(trace.date)) == (86_400, "2027-02-13")
+
+
 def test_hours_that_are_covered_twice_do_not_count_double(one):
     trace = one(table(moment for moment in moments(2) if 10 <= (moment - MIDNIGHT) / timedelta(hours=1) < 40))
     assert trace.load_by_hour == LOAD

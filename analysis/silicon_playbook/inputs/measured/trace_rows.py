@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
 from silicon_playbook.errors import InputError, Problem
+from silicon_playbook.inputs.dates import day_comes_first
 from silicon_playbook.inputs.measured.clock import TIME, UNITS
 from silicon_playbook.inputs.measured.source import MeasuredFile
 from silicon_playbook.inputs.tables import Columns, Row
@@ -18,7 +19,10 @@ INPUT, OUTPUT, CACHED, IDS = "input_tokens", "output_tokens", "cached_tokens", "
 GROUPS = {"model": "models", "log_type": "kinds of log"}
 """Columns that tell of a mixed trace, and what they count."""
 
-_BATCH_ROWS = 5000
+_FIRST_ROWS = 5000
+"""These show how the file is written. Later batches are smaller, which spares the garbage collector."""
+_BATCH_ROWS = 300
+_YEAR_LAST = re.compile(r" *[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{2,4}")
 _BATCH_CHARACTERS = 4_000_000
 _OBJECTS_FOR_NAMES = 1000
 _MAX_DEPTH = 4
@@ -60,23 +64,29 @@ def batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
 
 
 def _table_batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
-    batch: list[Row] = []
-    layout = None
-    for row in file.stream(COLUMNS):
-        if batch and (len(batch) == _BATCH_ROWS or row.layout is not batch[0].layout):
-            yield _data(batch, is_first=batch[0].layout is not layout)
-            batch, layout = [], batch[0].layout
-        batch.append(row)
-    if batch:
-        yield _data(batch, is_first=batch[0].layout is not layout)
+    for _, sheet in groupby(file.stream(COLUMNS), lambda row: id(row.layout)):
+        rows = list(islice(sheet, _FIRST_ROWS))
+        _learn(file, rows)
+        while rows:
+            yield _data(rows)
+            rows = list(islice(sheet, _BATCH_ROWS))  # noqa: B031 (each takes the next rows)
 
 
-def _data(rows: list[Row], is_first: bool) -> list[Row]:
+def _learn(file: MeasuredFile, rows: list[Row]) -> None:
+    """Notes how the sheet writes its numbers and dates. A row of units below the header is then left blank."""
+    top, layout = rows[0], rows[0].layout
+    if not re.search("[0-9]", top.text(TIME) + top.text(INPUT)) and is_data(top, COLUMNS):
+        layout.header.units[TIME] += f" {top.text(TIME)}"
+        top.cells = [""] * len(top.cells)
+    learn_conventions(layout, rows)
+    if layout.day_first is None and any(_YEAR_LAST.match(row.text(TIME)) for row in rows):
+        # Only a day after the twelfth tells 03/04 from 04/03, and it may come much later.
+        dates = (_YEAR_LAST.match(str(row.cell(TIME))) for row in MeasuredFile(file.path).stream(COLUMNS))
+        layout.day_first = day_comes_first({date[0] for date in dates if date})
+
+
+def _data(rows: list[Row]) -> list[Row]:
     layout = rows[0].layout
-    if is_first:
-        if not re.search("[0-9]", rows[0].text(TIME) + rows[0].text(INPUT)) and is_data(rows[0], COLUMNS):
-            layout.header.units[TIME] += f" {rows.pop(0).text(TIME)}"  # A row of units.
-        learn_conventions(layout, rows)
     at, width = layout.header.positions[TIME], len(layout.header.names)
     # A time that begins with a digit spares nearly every row the full test.
     return [
@@ -115,15 +125,15 @@ def _json_batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
     layout = Layout(str(file.path), Header(1, "", names, {name: at for at, name in enumerate(header.positions)}), ".")
     is_flat = all(len(path) == 1 for path in wanted)
     batch: list[Row] = []
-    characters = 0
+    characters, most = 0, _FIRST_ROWS
     for line, size, item in _objects(file):
         if not isinstance(item, dict):
             raise InputError(Problem("expected a JSON object for each request", str(file.path), line))
         batch.append(Row(layout, line, list(map(item.get, names)) if is_flat else [_at(item, p) for p in wanted]))
         characters += size
-        if len(batch) == _BATCH_ROWS or characters > _BATCH_CHARACTERS:
+        if len(batch) == most or characters > _BATCH_CHARACTERS:
             yield batch
-            batch, characters = [], 0
+            batch, characters, most = [], 0, _BATCH_ROWS
     yield batch
 
 
