@@ -5,12 +5,12 @@ from datetime import date
 import pytest
 
 from cases import FLAT_PRICES, NO_OVERHEADS, quote, quoted, serving, training
+from releases import RELEASES, unpack
 from signed_plans import approved, from_here, signed
 from silicon_playbook.present import summary
 from silicon_playbook.present.report import Report
 from silicon_playbook.publish.records import Record
 from silicon_playbook.study import analyze_inputs, recommend
-from workspaces import FORMAT_1
 
 HOURS_A_MONTH = 730
 STEADY = serving(average_requests_per_second=200, peak_to_average=1, growth_per_year=0)
@@ -75,6 +75,18 @@ def test_a_purchase_that_is_yet_to_arrive_is_in_hand_from_its_delivery_and_is_st
     left = 5e6 - fleet * 30_000 - approval.plan.monthly_cash[0]
     assert now.inputs.profile.finance.budget == pytest.approx(left)
     assert f"take delivery of the {fleet} H100" in summary.headline(now).replace("Take", "take")
+
+
+@pytest.mark.parametrize("work", [STEADY, training()], ids=["serving", "training"])
+@pytest.mark.parametrize("day", ["2027-01-02", "2027-03-02", "2027-09-02"])
+def test_work_that_waits_for_its_delivery_buys_nothing_more(tmp_path, work, day):
+    stated = proposal({**BUY, "lead_time_months": 4}, work=work)
+    approval = approved(tmp_path, stated)
+    now = recommend(from_here(approval, stated, day))
+    assert now.approved_holds
+    assert [(h.kind, max(h.chips_by_month)) for h in now.advised.holdings] == [
+        ("owned", chips(approval.plan, "bought"))
+    ]
 
 
 def test_a_cheaper_seller_is_taken_up_at_the_renewal_and_no_sooner(reserved):
@@ -189,7 +201,8 @@ def test_a_second_approval_keeps_what_the_first_signed_and_paid(tmp_path):
     assert now.result.advised.costs["rent"] == pytest.approx(fleet * HOURS_A_MONTH * (3 * 3.0 + 24 * 2.0))
 
 
-def test_a_released_record_can_be_approved():
-    approval = signed(Record(FORMAT_1 / "tuning" / "v2"))
-    inputs = from_here(approval, approval.record.inputs(), "2027-07-15")
-    assert recommend(inputs).approved_holds
+def test_what_a_released_record_buys_is_in_hand(tmp_path):
+    approval = signed(Record(unpack(RELEASES[0], "workspace", tmp_path) / "reports/lab/v2"))
+    inputs = from_here(approval, approval.record.inputs(), "2027-03-02")
+    assert [(lot.chips, lot.bought) for lot in inputs.profile.owned] == [(24, date(2027, 7, 1))]
+    assert [holding.kind for holding in recommend(inputs).advised.holdings] == ["owned"]

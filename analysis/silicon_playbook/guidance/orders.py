@@ -67,7 +67,7 @@ def share_not_in_hand(plan: Plan, placement: Placement) -> float:
 
 def with_holdings(plan: Plan, horizon_months: int) -> Plan:
     """A record made before plans had holdings tells what it buys and signs by its placements."""
-    if plan.holdings:
+    if plan.holdings or plan.capacity or plan.cost_shares:
         return plan
     fleets = {frozenset((p.workload, *p.shared_with)): p for p in plan.placements if p.committed_chips_by_year}
     holdings = (
@@ -89,7 +89,9 @@ def with_holdings(plan: Plan, horizon_months: int) -> Plan:
         for names, placed in fleets.items()
         if placed.procurement in ("purchase", *CONTRACTS)
     )
-    return plan.model_copy(update={"holdings": tuple(holdings)})
+    # It says that work starts late only as a wait with no bridge.
+    placements = (p.model_copy(update={"late_months": 0 if p.bridge else p.ready_month}) for p in plan.placements)
+    return plan.model_copy(update={"holdings": tuple(holdings), "placements": tuple(placements)})
 
 
 def orders_of(case: Case, plan: Plan) -> list[Order]:

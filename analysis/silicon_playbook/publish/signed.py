@@ -117,16 +117,20 @@ class Followed:
             if port.first_month + whole_months(port.months) <= self.months and self._is_free(port.platform)
         }
 
-    def _bought(self) -> Iterator[Owned]:
+    def _bought(self) -> list[Owned]:
+        """One lot for each delivery."""
+        lots: Counter[Owned] = Counter()
         for order in (order for order in self.placed if order.holding.kind == "bought"):
             quote, site = self.quote_for(order, self.case.profile), order.holding.site
-            yield Owned(
+            chip = Owned(
                 accelerator=order.holding.accelerator,
-                chips=order.chips,
+                chips=1,
                 bought=self.case.day(order.first_month),
                 support_per_year=quote.support_per_year if quote else None,
                 site=site if site in ("own", "colocation") else None,
             )
+            lots[chip] += order.chips
+        return [chip.model_copy(update={"chips": chips}) for chip, chips in lots.items()]
 
     def _signed(self) -> Iterator[Commitment]:
         """One for each step of a ramp. Its price is what is still to be paid, after any prepayment and credits."""

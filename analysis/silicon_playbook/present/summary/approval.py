@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
 from silicon_playbook import formats
@@ -89,8 +89,13 @@ def since_the_approval(report: Report) -> list[str]:
     return [text for text in found if text]
 
 
+def _chips(inputs: Inputs, accelerator: str, count: int) -> str:
+    chip = inputs.catalogue.accelerators[accelerator]
+    return formats.chips(count, chip.name, "device" if chip.market == "edge" else "chip")
+
+
 def _in_hand(inputs: Inputs, approved: Approved) -> str:
-    names, start = inputs.catalogue.accelerators, inputs.profile.proposal.start or inputs.as_of
+    start = inputs.profile.proposal.start or inputs.as_of
     lots: Counter[tuple[str, str]] = Counter()
     for lot in approved.bought:
         due = f"ordered for {formats.month(lot.bought)}" if lot.bought and lot.bought > start else "bought"
@@ -99,9 +104,9 @@ def _in_hand(inputs: Inputs, approved: Approved) -> str:
         lots[deal.accelerator, f"reserved at {provider_name(deal.provider)} until {formats.day(deal.ends)}"] += (
             deal.chips
         )
-    held = [f"{formats.chips(chips, names[name].name)} {how}" for (name, how), chips in lots.items()]
+    held = [f"{_chips(inputs, name, chips)} {how}" for (name, how), chips in lots.items()]
     if not held:
-        return "It holds no purchase or contract that is yet taken to be signed."
+        return "Nothing is yet taken to have been bought or signed."
     return f"Every plan has in hand the {formats.listing(held)}."
 
 
@@ -157,22 +162,19 @@ def dates_ahead(inputs: Inputs, after: date | None = None) -> list[DateAhead]:
 
 
 def _contract_dates(inputs: Inputs, planned: tuple[PlannedOrder, ...]) -> Iterator[DateAhead]:
-    def chips(accelerator: str, count: int) -> str:
-        return formats.chips(count, inputs.catalogue.accelerators[accelerator].name)
-
     ending: Counter[tuple[str, str, date]] = Counter()
     for deal in inputs.profile.commitments:
         ending[deal.accelerator, deal.provider, deal.ends] += deal.chips
     for order in planned:
-        what, seller = chips(order.accelerator, order.chips), provider_name(order.provider)
+        what, seller = _chips(inputs, order.accelerator, order.chips), provider_name(order.provider)
         if order.kind == "renewal":
-            ending.pop((order.accelerator, order.provider, date.fromordinal(order.on.toordinal() - 1)), None)
+            ending.pop((order.accelerator, order.provider, order.on - timedelta(days=1)), None)
             yield DateAhead(order.on, "renewal", f"The contract at {seller} is due for renewal, for {what}.")
         else:
             action = f"order {what}" if order.kind == "purchase" else f"reserve {what} at {seller}"
             yield DateAhead(order.on, "order", f"The approved plan is to {action}.")
     for (accelerator, provider, ends), count in ending.items():
-        text = f"The contract for {chips(accelerator, count)} at {provider_name(provider)} ends."
+        text = f"The contract for {_chips(inputs, accelerator, count)} at {provider_name(provider)} ends."
         yield DateAhead(ends, "contract-ends", text)
 
 
