@@ -185,6 +185,40 @@ def test_runs_that_have_begun_are_not_costed_again(tmp_path):
     assert from_here(approval, stated, "2029-08-01") is None
 
 
+@pytest.fixture(scope="module")
+def piloted(tmp_path_factory):
+    return approved(tmp_path_factory.mktemp("piloted"), on_amd())
+
+
+def on_amd(**sections):
+    offer = quote("mi300x", "purchase", 15_000, includes_host=True, lead_time_months=0)
+    team = {"platforms": ["cuda"], "porting_months": {"rocm": 4}}
+    return proposal(offer, rival("on-demand", 8.0), team=team, **sections)
+
+
+def test_an_order_that_waits_for_a_pilot_is_signed_only_once_that_is_over(piloted):
+    assert not piloted.plan.proven
+    assert from_here(piloted, on_amd(), "2027-02-10").profile.owned == ()
+    later = report(piloted, on_amd(), "2027-04-10")
+    assert later.inputs.profile.owned[0].chips == chips(piloted.plan, "bought")
+    assert (later.result.advised.proven, later.result.advised.ports[0].months) == (True, 1)
+
+
+def test_a_finished_port_costs_only_its_upkeep(piloted):
+    now = report(piloted, on_amd(), "2027-07-10")
+    assert now.result.advised.costs["porting"] == pytest.approx(
+        sum(item.total for item in piloted.plan.items if item.what.startswith("Upkeep")) * 30 / 32
+    )
+    assert now.result.adoption.next_step.startswith("There is nothing new to sign.")
+
+
+def test_after_a_failed_pilot_nothing_was_bought_and_the_advice_is_to_switch(piloted):
+    failed = {"accelerator": "mi300x", "workload": "serve", "checks": {"numerics": "fail"}}
+    now = report(piloted, on_amd(pilots=[failed]), "2027-04-10")
+    assert (now.inputs.profile.owned, now.result.from_here.action) == ((), "switch")
+    assert summary.headline(now).startswith("Switch: the approved plan can no longer do the work")
+
+
 def test_nothing_is_left_once_the_horizon_is_over(reserved):
     assert from_here(reserved, proposal(A_YEAR), "2029-12-31").profile.finance.horizon_years == pytest.approx(1 / 12)
     assert from_here(reserved, proposal(A_YEAR), "2030-01-01") is None

@@ -119,11 +119,18 @@ def porting_flows(porting: Porting, architecture_changes: str, scenario: Scenari
     return [*flows, Flow("porting", what, 1.0, "platform", factors, ported, scenario.horizon_months - ported)]
 
 
+def is_past_its_pilot(porting: Porting, scenario: Scenario) -> bool:
+    """Whether an approved plan took it on, and the time for its pilot is over with no failure on record."""
+    return scenario.inputs.approved is not None and porting.id in scenario.inputs.approved.piloted
+
+
 @remembered
 def piloted_successfully(porting: Porting, scenario: Scenario) -> bool:
     """Trying a vendor's service proves that service, not its hardware in your hands."""
     if porting.unmeasured:
         return False
+    if is_past_its_pilot(porting, scenario):
+        return True
     there = (
         one
         for one in standings(scenario)

@@ -55,8 +55,8 @@ class Approved(Frozen):
     signed: tuple[Commitment, ...]
     sold: dict[str, int]
     """Of the stated profile's owned chips, by accelerator."""
-    ported: tuple[str, ...]
-    """The platforms whose ports are taken to be finished."""
+    piloted: dict[str, str]
+    """The names of the platforms and services whose pilots' time is over, by `platform` or `platform:provider`."""
     planned: tuple[PlannedOrder, ...]
     paid: tuple[Payment, ...]
     """Cash paid out before the start, by month."""

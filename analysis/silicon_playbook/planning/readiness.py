@@ -8,6 +8,7 @@ from silicon_playbook.arrays import Floats, Values
 from silicon_playbook.costs.porting import (
     Porting,
     hiring_months,
+    is_past_its_pilot,
     months_until_ported,
     pilot_span,
     piloted_successfully,
@@ -30,6 +31,8 @@ class Readiness(NamedTuple):
 
 def _service_porting(service: Service, scenario: Scenario) -> Porting | None:
     """However well the team knows a service, a latency limit that it was never held to needs a pilot."""
+    if is_past_its_pilot(Porting(service.accelerator.platform, service.provider), scenario):
+        return None
     porting = porting_for(service.accelerator.platform, scenario, service.provider)
     if service.is_unmeasured and (porting is None or piloted_successfully(porting, scenario)):
         return Porting(service.accelerator.platform, service.provider, unmeasured=True)

@@ -10,6 +10,7 @@ from silicon_playbook.inputs.approved import Approved
 from silicon_playbook.inputs.profile import Profile
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.present.summary import dates_ahead
+from silicon_playbook.publish.actuals import seen_so_far
 from silicon_playbook.publish.approvals import Approval
 from silicon_playbook.publish.listener import Outcome
 from silicon_playbook.publish.records import Record
@@ -60,12 +61,10 @@ def since_approval(
     day: date,
     resolved: Callable[[Profile, Approved], Inputs],
 ) -> SinceApproval:
-    """Where the proposal stands on that day, or on the day of its approval if that is later."""
-    left, result = remainder(approval, stated, day), approval.result
-    is_fresh = approval.record == records[-1] and not months_passed(approval, day) and result.from_here is None
-    return SinceApproval(
-        approval,
-        max(day, approval.signature.on),
-        left and resolved(*left),
-        is_fresh and approval.plan is result.advised,
-    )
+    """Where the proposal stands on that day, or on that of its approval or its last actuals if later."""
+    seen, result = seen_so_far(records), approval.result
+    day = max(day, approval.signature.on, seen.until if seen else day)
+    left = remainder(approval, stated, day, seen.overspend if seen else 0.0, seen.load_ratios if seen else None)
+    is_latest = approval.record == records[-1] and result.from_here is None and approval.plan is result.advised
+    is_fresh = is_latest and not seen and not months_passed(approval, day)
+    return SinceApproval(approval, day, left and resolved(*left), is_fresh)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from silicon_playbook import formulas
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
+from silicon_playbook.guidance.case import is_service
 from silicon_playbook.inputs.approved import Approved
 from silicon_playbook.inputs.horizon import Horizon
 from silicon_playbook.inputs.profile import Owned, Profile, Quote, Team, TokenQuote
@@ -29,11 +30,15 @@ def months_passed(approval: Approval, day: date) -> int:
 
 
 def remainder(
-    approval: Approval, stated: Profile, day: date, overspend: float = 0.0, load_ratios: Mapping[str, float] = {}
+    approval: Approval,
+    stated: Profile,
+    day: date,
+    overspend: float = 0.0,
+    load_ratios: Mapping[str, float] | None = None,
 ) -> Remainder | None:
     """What is left to decide on that day. None once the horizon is over, or all the work is done or booked."""
     followed = Followed(approval, stated, months_passed(approval, max(day, stated.proposal.start or day)))
-    approved = followed.approved(overspend, load_ratios)
+    approved = followed.approved(overspend, load_ratios or {})
     start = max(followed.case.day(followed.months), approved.stated_start)
     end = Horizon(approved.stated_start, stated.finance.horizon_years).end
     months = round(months_between(start, end))
@@ -45,7 +50,7 @@ def remainder(
     update = {
         "proposal": stated.proposal.model_copy(update={"start": start, "plan": ()}),
         "finance": stated.finance.model_copy(update=finance),
-        "team": _team(followed, approved),
+        "team": _team(followed),
         "workloads": tuple(workloads),
         "quotes": tuple(_quotes_left(followed)),
         "owned": (*_still_owned(followed, approved, start), *approved.bought),
@@ -90,22 +95,17 @@ def _work_left(workload: Workload, followed: Followed, approved: Approved, start
     return workload.model_copy(update=update) if (update["starts"] or start) < last else None
 
 
-def _team(followed: Followed, approved: Approved) -> Team:
-    """What has been spent on a port is sunk, so only the rest of it counts."""
+def _team(followed: Followed) -> Team:
+    """What has been spent on a port is sunk, so only the rest of it counts. Its upkeep goes on."""
     team, porting_months = followed.stated.team, dict(followed.stated.team.porting_months)
-    for port in followed.unfinished_ports():
-        if (done := followed.months - port.first_month) > 0:
-            whole = followed.case.findings.variable(port.key)
-            left = Range(low=whole.low, high=whole.high, minimum=0).scaled(max(1 - done / port.months, 0))
-            porting_months[port.platform] = left
-    hired = followed.months if followed.plan.ports else 0
-    return team.model_copy(
-        update={
-            "platforms": tuple(dict.fromkeys((*team.platforms, *approved.ported))),
-            "porting_months": porting_months,
-            "hiring_months": max(team.hiring_months - hired, 0.0),
-        }
-    )
+    hardware = {placement.platform for placement in followed.plan.placements if not is_service(placement)}
+    for port in (port for port in followed.plan.ports if port.platform in hardware):
+        whole, done = followed.case.findings.variable(port.key), max(followed.months - port.first_month, 0)
+        left = 1 - done / port.months if done < port.months else 0.0
+        porting_months[port.platform] = Range(low=whole.low, high=whole.high, minimum=0).scaled(left)
+    hiring = max(followed.case.profile.team.hiring_months - followed.months, 0.0)
+    update = {"porting_months": porting_months, "hiring_months": hiring}
+    return team.model_copy(update=update) if followed.plan.ports else team
 
 
 def _quotes_left(followed: Followed) -> Iterator[Quote | TokenQuote]:

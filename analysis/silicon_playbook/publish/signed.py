@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import TypeVar
 
 from silicon_playbook import formulas
-from silicon_playbook.guidance.case import Case
+from silicon_playbook.costs.porting import Porting, porting_name
+from silicon_playbook.guidance.case import Case, is_service
 from silicon_playbook.guidance.orders import Order, orders_of, runs_on, with_holdings
 from silicon_playbook.inputs.approved import Approved, ApprovedPlacement, Payment, PlannedOrder
 from silicon_playbook.inputs.profile import Commitment, Owned, Profile, Quote
@@ -16,7 +17,7 @@ from silicon_playbook.inputs.terms import CONTRACTS
 from silicon_playbook.publish.approvals import Approval
 from silicon_playbook.publish.attribution import Version
 from silicon_playbook.result.plans import Placement, Port
-from silicon_playbook.scenario.calendar import HOURS_PER_MONTH, whole_months
+from silicon_playbook.scenario.calendar import HOURS_PER_MONTH
 from silicon_playbook.study import with_a_usable_fit
 
 Lot = TypeVar("Lot", Owned, Commitment)
@@ -64,7 +65,7 @@ class Followed:
                 for lot in _not_listed(signed, self.stated.commitments, then.commitments)
             ),
             sold=self._sold(then),
-            ported=tuple(sorted({*(before.ported if before else ()), *self._ported()})),
+            piloted={**(before.piloted if before else {}), **dict(self._past_their_pilots())},
             planned=tuple(map(self._planned, self._to_come)),
             paid=tuple(Payment(day, amount * self._rate) for day, amount in payments if day < start),
             unpaid=tuple(Payment(day, amount * self._rate) for day, amount in payments if day >= start),
@@ -76,9 +77,6 @@ class Followed:
         """Whether the block for its first run has been booked."""
         is_free = self._is_free(placement.platform)
         return bool(placement.block_weeks) and not placement.bridge and is_free and placement.order_month <= self.months
-
-    def unfinished_ports(self) -> list[Port]:
-        return [port for port in self.plan.ports if port.platform not in self._ported() and not self._failed(port)]
 
     def quote_for(self, order: Order, profile: Profile) -> Quote | None:
         holding, ways = order.holding, ("purchase",) if order.holding.kind == "bought" else CONTRACTS
@@ -110,12 +108,11 @@ class Followed:
         platform = self.case.inputs.catalogue.accelerators[holding.accelerator].platform
         return self._is_free(platform) and (is_due or (is_quoted and order.first_month < _MONTHS_AT_TODAYS_PRICE))
 
-    def _ported(self) -> set[str]:
-        return {
-            port.platform
-            for port in self.plan.ports
-            if port.first_month + whole_months(port.months) <= self.months and self._is_free(port.platform)
-        }
+    def _past_their_pilots(self) -> Iterator[tuple[str, str]]:
+        for placement in self.plan.placements if self.months else ():
+            porting = Porting(placement.platform, placement.provider if is_service(placement) else None)
+            if any(p.platform == porting.platform for p in self.plan.ports) and self._is_free(porting.platform):
+                yield porting.id, porting_name(porting, self.case.scenario)
 
     def _bought(self) -> list[Owned]:
         """One lot for each delivery."""

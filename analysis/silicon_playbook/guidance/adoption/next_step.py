@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 
 from silicon_playbook import formats
@@ -61,12 +62,14 @@ def _fall_back(case: Case) -> str:
 
 
 def _first(case: Case, journey: Journey) -> str:
+    if case.findings.from_here and not (journey.pilots or journey.trials):
+        return _from_here(case, journey)
     if journey.route == "start":
         return _start(case, journey)
     if journey.pilots:
         return _pilot(case, journey)
     sentences = [_before_signing(case, journey)]
-    if ports := journey.plan.ports:
+    if ports := [port for port in journey.plan.ports if port.months]:
         first = min(port.first_month for port in ports)
         sentences.insert(0, f"Begin the port to {formats.listing(port.name for port in ports)} on {_day(case, first)}.")
     elif journey.sign_month and any(p.chips_in_hand and not p.ready_month for p in journey.plan.placements):
@@ -74,6 +77,17 @@ def _first(case: Case, journey: Journey) -> str:
     elif not journey.trials:
         sentences.insert(0, "The speeds are measured, so no trial is needed.")
     return " ".join(filter(None, sentences))
+
+
+def _from_here(case: Case, journey: Journey) -> str:
+    """For work that stays on its approved hardware."""
+    if journey.orders and (month := journey.orders[0].order_month):
+        return f"Carry on for now. {_before_signing(case, replace(journey, sign_month=month))}"
+    if journey.orders:
+        return f"Ask {_sellers(journey)}for terms now, and sign for {journey.orders[0].what}."
+    if case.findings.approved_holds:
+        return "There is nothing new to sign. Carry on, and hold each month's bill against the approved forecast."
+    return "Confirm today's price, then move the work."
 
 
 def _day(case: Case, month: int) -> str:

@@ -55,7 +55,7 @@ def plan_journey(case: Case, plan: Plan) -> Journey:
     return Journey(
         plan=plan,
         route=route,
-        trials=tuple(design_trial(p) for p in plan.placements if _needs_trial(plan, route, p)),
+        trials=tuple(design_trial(p) for p in plan.placements if _needs_trial(case, plan, route, p)),
         orders=orders,
         sign_month=min([*booked, *(order.order_month for order in orders)], default=None),
         rollout_month=_rollout_month(plan, orders),
@@ -82,7 +82,7 @@ def _rollout_month(plan: Plan, orders: tuple[Order, ...]) -> int:
 def _route(case: Case, plan: Plan) -> Route:
     if not plan.proven:
         return "pilot"
-    if plan.ports:
+    if any(port.months for port in plan.ports):
         return "migrate"
     rules, engineer = case.rules.adoption, case.profile.team.monthly_cost.median
     signed_for, _ = committed(case, plan)
@@ -102,9 +102,13 @@ def is_piloted(plan: Plan, placement: Placement) -> bool:
     return any(port.platform == placement.platform and port.pilot_months for port in plan.ports)
 
 
-def _needs_trial(plan: Plan, route: Route, placement: Placement) -> bool:
+def _needs_trial(case: Case, plan: Plan, route: Route, placement: Placement) -> bool:
     if is_unproven(plan, placement):
         return True
+    approved = case.inputs.approved.placements if case.inputs.approved else ()
+    same = (one for one in approved if (one.workload, one.accelerator) == (placement.workload, placement.accelerator))
+    if any(not is_service(placement) or one.provider == placement.provider for one in same):
+        return False  # Its trial came before the approval.
     if route == "pilot" and not holdings_under(plan, placement, "bought", "contract"):
         return False
     return placement.grade != "measured" and (route == "start" or not stays_in_hand(plan, placement))

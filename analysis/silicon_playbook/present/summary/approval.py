@@ -141,9 +141,9 @@ def _assumed(report: Report, approved: Approved) -> Iterator[str]:
     if judged and judged.off_the_market:
         work = formats.listing(map(formats.quoted, judged.off_the_market))
         yield f"The approved terms for {work} can no longer be had, so the kept plan takes the nearest that can."
-    if approved.ported:
-        ports = formats.listing(map(report.platform_name, approved.ported))
-        yield f"The pilot and the port for {ports} are taken to be over, since their time has passed."
+    if approved.piloted:
+        names = formats.listing(approved.piloted.values())
+        yield f"The time for the pilot of {names} is over and no failure is recorded, so it is taken to have passed."
     for name, ratio in approved.load_ratios.items():
         if abs(ratio - 1) >= _NOTABLE_LOAD:
             share = formats.percent(ratio, 3)
