@@ -7,6 +7,7 @@ from silicon_playbook.result.performance import Interval
 from silicon_playbook.result.tracking import Comparison, Tracking
 
 EFFECTS = {"price": "Price", "volume": "Volume", "timing": "Timing", "unsplit": "Not split"}
+BILL_BASIS = "On both sides, prepayments are spread over their terms and credits are left out."
 
 _LEVEL = 0.0005
 """Of the forecast: a smaller difference is rounding."""
@@ -43,6 +44,16 @@ def span(interval: Interval, currency: str) -> str:
 def _in_its_range(amount: float, interval: Interval, currency: str) -> str:
     said = f", and {place_in(amount, interval)} its 80% range of {span(interval, currency)}"
     return said if has_width(interval) else ""
+
+
+def headline(tracking: Tracking) -> str:
+    currency, estimate = tracking.currency, tracking.estimate
+    spent = f"Spend so far is {against(tracking.actual, tracking.forecast, currency)} the forecast. "
+    over = ", and beyond the budget" if tracking.budget is not None and estimate > tracking.budget else ""
+    return (spent if tracking.months else "") + (
+        f"The plan is heading for {formats.money(estimate, currency)}, which is "
+        f"{against(estimate, tracking.approved_spend, currency)} what was approved{over}."
+    )
 
 
 def so_far(tracking: Tracking) -> str:
@@ -89,23 +100,18 @@ def to_the_end(tracking: Tracking) -> str:
     return f"{said} It is {gap} {'over' if estimate > budget else 'under'} the budget of {whole}."
 
 
-def lines_of(comparison: Comparison) -> str:
-    names = (formats.COST_LINES[line] for line in comparison.lines)
-    return "; ".join(name.lower() for name in names) or "nothing"
+def lines_of(*comparisons: Comparison) -> str:
+    held = {line for comparison in comparisons for line in comparison.lines}
+    return "; ".join(name.lower() for line, name in formats.COST_LINES.items() if line in held) or "nothing"
 
 
 def held_against(tracking: Tracking) -> list[str]:
     """One sentence for each kind of file."""
     said = []
-    for source in dict.fromkeys(comparison.source for comparison in tracking.comparisons):
-        own = {line for one in tracking.comparisons if one.source == source for line in one.lines}
-        lines = lines_of(Comparison(scope="", source=source, lines=tuple(filter(own.__contains__, formats.COST_LINES))))
-        said.append(
-            f"A bill is held only against what the forecast pays for its chips or tokens ({lines}), "
-            "with prepayments spread over their terms, and before credits."
-            if source == "bill"
-            else f"A sheet is held against the cash that the forecast pays out on these lines: {lines}."
-        )
+    if bills := [one for one in tracking.comparisons if one.source == "bill"]:
+        said.append(f"A bill is held against only these lines of the forecast: {lines_of(*bills)}. {BILL_BASIS}")
+    if sheets := [one for one in tracking.comparisons if one.source == "sheet"]:
+        said.append(f"A sheet is held against these lines of the forecast: {lines_of(*sheets)}.")
     return said
 
 

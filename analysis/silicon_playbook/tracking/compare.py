@@ -12,12 +12,9 @@ from silicon_playbook.result.performance import Interval
 from silicon_playbook.result.tracking import Comparison, ToDate, Tracking
 from silicon_playbook.tracking.forecast import Forecast
 from silicon_playbook.tracking.loads import load_ratios, served
-from silicon_playbook.tracking.outlook import Outlook, outlook
+from silicon_playbook.tracking.outlook import Outlook, is_far_off, outlook
 from silicon_playbook.tracking.scopes import matched
 from silicon_playbook.tracking.variance import Month, hours_used, variances
-
-_FAR_OFF = 2.0
-"""A trend beyond this multiple of the forecast, or below its inverse, more likely compares unlike things."""
 
 
 def compare(kept: Sequence[Entry], forecast: Forecast, version: int, approved_on: date) -> Tracking | None:
@@ -134,13 +131,20 @@ def _notes(months: Sequence[Month], to_come: Outlook, forecast: Forecast) -> Ite
             f"In {formats.month_spans(idle)}, fewer chip-hours were used than a contract pays for. "
             "The split counts the hours that were paid for."
         )
+    if abs(timing := sum(month.variance.timing for month in months)) > 0.01:
+        amount = formats.money(abs(timing), currency)
+        yield (
+            f"{amount} looks like an early payment of a purchase or prepayment, so it comes off what is to come."
+            if timing > 0
+            else f"{amount} of purchases or prepayments was due and is not in the figures, so it counts as still owed."
+        )
     if to_come.late_runs:
         yield (
             f"Training runs are {formats.money(to_come.late_runs, currency)} behind the forecast. "
             "That is taken as late, and not as saved."
         )
     for trend in to_come.trends:
-        if not 1 / _FAR_OFF <= (ratio := trend.price * trend.volume) <= _FAR_OFF:
+        if is_far_off(ratio := trend.price * trend.volume):
             yield (
                 f"{trend.scope} is running at {formats.percent(ratio)} of its forecast. Before you rely on the "
                 "estimate, check that it covers the same lines as the forecast does, and only this plan."

@@ -1,5 +1,6 @@
 """The rest of the forecast, adjusted by what has been seen."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
@@ -23,6 +24,11 @@ class Outlook(NamedTuple):
     ahead: list[Ahead]
     late_runs: float
     """What training runs that are behind the forecast have still to spend."""
+
+
+def is_far_off(ratio: float) -> bool:
+    """Whether spend at this multiple of its forecast is more likely for something else."""
+    return not 0.5 <= ratio <= 2
 
 
 def outlook(months: Sequence[Month], load_ratios: Mapping[str, float], until: date, forecast: Forecast) -> Outlook:
@@ -53,7 +59,16 @@ def outlook(months: Sequence[Month], load_ratios: Mapping[str, float], until: da
 
 def _telling(months: Sequence[Month], forecast: Forecast) -> tuple[list[Month], float]:
     """The months that a trend rests on, and the spend of runs that are late."""
-    ordinary = [month for month in months if not month.holds_a_one_off]
+    timings = itertools.accumulate(month.variance.timing for month in months)
+    # While a purchase is late, spend that is far from the forecast is for whatever stands in for it.
+    ordinary = [
+        month
+        for month, timing in zip(months, timings, strict=True)
+        if not (
+            month.holds_a_one_off
+            or (timing < -0.01 and month.running > 0 and is_far_off(_spent(month) / month.running))
+        )
+    ]
     if not _comes_in_bursts(np.any([month.row.streams for month in months], axis=0), months, forecast):
         recent = [month for month in ordinary if month.running > 0][-RECENT_MONTHS:]
         # A month with no spend is a late start, or else a late invoice that another month makes up for.

@@ -90,7 +90,7 @@ def _month(at: int, row: Matched, measured: _Measured, timed: OneOffs, forecast:
     by_month, running = _by_month(row, forecast), (forecast.running * row.weights).sum(axis=1)
     expected, (low, high) = float(by_month.sum()) + timed.carried, forecast.monthly_range @ by_month + timed.carried
     unmeasured = running[forecast.where("behaviour", "use", "contract") & ~measured.streams].sum()
-    priced = bool(measured.quantities and unmeasured <= _MATERIAL * running.sum() and not timed.seen)
+    priced = bool(measured.quantities and unmeasured <= _MATERIAL * running.sum() and not (timed.seen or timed.timing))
     rest = row.entry.value - expected - measured.volume - timed.timing
     variance = Variance(
         id=at,

@@ -29,7 +29,7 @@ def answer(report: Report) -> Html:
         return blocks.lead("Nothing is tracked yet. Approve a version, and give `playbook track` a bill or a sheet.")
     money, budget = partial(formats.money, currency=tracking.currency), tracking.budget
     return blocks.join(
-        blocks.lead(words.so_far(tracking), words.to_the_end(tracking)),
+        blocks.lead(words.headline(tracking)),
         blocks.tiles(
             Tile("Spent so far", money(tracking.actual), f"against {money(tracking.forecast)}")
             if tracking.months
@@ -38,7 +38,8 @@ def answer(report: Report) -> Html:
             Tile("Approved spend", money(tracking.approved_spend), f"in version {tracking.approved_version}"),
             None if budget is None else Tile("Budget", money(budget), _room(tracking.estimate, budget, tracking)),
         ),
-        blocks.paragraph(words.split(tracking), words.load(tracking)),
+        blocks.paragraph(words.so_far(tracking), words.split(tracking), words.load(tracking)),
+        blocks.paragraph(words.to_the_end(tracking)),
         blocks.paragraph(
             f"The forecast is that of {formats.quoted(tracking.plan_label)} in version {tracking.approved_version},",
             f"which was approved on {formats.day(tracking.approved_on)}. Spend is cash paid out, before resale and",
@@ -89,7 +90,9 @@ def spend(report: Report, months: pd.DataFrame) -> Html:
             difference=("Difference", partial(_change, currency=currency)),
         ),
         blocks.table("What the figures are held against", ("Spend", "From", "Lines of the forecast"), compared),
-        blocks.note(*words.held_against(tracking)),
+        blocks.note("A bill counts only for the plan’s chips and tokens.", words.BILL_BASIS)
+        if any(one.source == "bill" for one in tracking.comparisons)
+        else None,
     )
 
 
@@ -106,8 +109,9 @@ def _finding(totals: pd.DataFrame) -> str:
     if len(set(places)) == 1:
         when = "every month" if len(rows) > 1 else formats.month(rows[0].first.date())
         return f"Spend was {places[0]} the {of} in {when}"
-    outside = (f"{place} the {of} in {places.count(place)}" for place in ("above", "below") if place in places)
-    return f"Spend was {formats.listing(outside)} of {len(rows)} months"
+    first, *other = (place for place in ("above", "below") if place in places)
+    rest = "".join(f", and {place} it in {places.count(place)}" for place in other)
+    return f"Spend was {first} the {of} in {places.count(first)} of {len(rows)} months{rest}"
 
 
 def _in_full(amount: float, currency: str) -> str:
@@ -129,17 +133,21 @@ def split(report: Report, months: pd.DataFrame, quantities: pd.DataFrame) -> Htm
     return blocks.join(
         figure.html() if figure else blocks.paragraph(words.split(tracking) or "There is no difference to explain."),
         show.table(dated, "The difference, by cause", when="Month", scope="On", **shown) if figure else None,
-        show.table(
-            quantities.join(dated["when"], on="variance").assign(what=quantities["what"] + ", " + quantities["unit"]),
-            "The volume effect, worked out",
-            when="Month",
-            what="Quantity",
-            forecast="Forecast",
-            actual="Actual",
-            unit_cost=("Forecast cost of each", lambda cost: formats.money(cost, currency, digits=4)),
-            volume=("Volume", change),
-        ),
+        blocks.folded("The arithmetic", _volume_table(quantities.join(dated["when"], on="variance"), currency)),
         show.against_record(months, TrackingTables(tracking).months, price="price", volume="volume effects"),
+    )
+
+
+def _volume_table(quantities: pd.DataFrame, currency: str) -> Html:
+    return show.table(
+        quantities.assign(what=quantities["what"] + ", " + quantities["unit"]),
+        "The volume effect, worked out",
+        when="Month",
+        what="Quantity",
+        forecast="Forecast",
+        actual="Actual",
+        unit_cost=("Forecast cost of each", partial(formats.money, currency=currency, digits=4)),
+        volume=("Volume", partial(_change, currency=currency)),
     )
 
 
@@ -160,14 +168,17 @@ def load(report: Report, loads: pd.DataFrame) -> Html:
         figures.append(charts.by_month(own, title, axis, formats.compact).html())
     return blocks.join(
         *figures,
-        show.table(
-            loads.assign(when=_days(loads), what=loads["what"] + ", " + loads["unit"]),
-            "Load by month",
-            when="Month",
-            what="Load",
-            forecast="Forecast",
-            actual="Actual",
-            ratio=("Of the forecast", show.share),
+        blocks.folded(
+            "The figures",
+            show.table(
+                loads.assign(when=_days(loads), what=loads["what"] + ", " + loads["unit"]),
+                "Load by month",
+                when="Month",
+                what="Load",
+                forecast="Forecast",
+                actual="Actual",
+                ratio=("Of the forecast", show.share),
+            ),
         ),
     )
 

@@ -66,10 +66,11 @@ def causes(effects: Mapping[str, float], forecast: float, currency: str) -> Figu
     figure = formats.money_change(round(sum(effects.values()), 2), currency)
     values.append({"label": "The whole difference", "start": 0.0, "end": total, "kind": "Total", "figure": figure})
     colours = {kind: colour for kind, colour in _STEPS.items() if any(row["kind"] == kind for row in values)}
-    told = ((name, amount) for name, amount in steps.items() if name != "unsplit")
     moves = (
-        f"{name} {'added' if amount > 0 else 'took off'} {formats.money(abs(amount), currency)}"
-        for name, amount in sorted(told, key=lambda step: -abs(step[1]))
+        f"{formats.money(abs(amount), currency)} cannot be split"
+        if name == "unsplit"
+        else f"{name} {'added' if amount > 0 else 'took off'} {formats.money(abs(amount), currency)}"
+        for name, amount in sorted(steps.items(), key=lambda step: (step[0] == "unsplit", -abs(step[1])))
     )
     return Figure(
         title=formats.capitalised(formats.listing(moves)),
