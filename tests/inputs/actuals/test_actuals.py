@@ -40,6 +40,7 @@ def daily(first, days):
         "month,Spend ($000s)\n01/2027,1.2\n02/2027,1.5",
         "month,spend\n01/01/2027,1200\n01/02/2027,1500",
         "month,spend\n1/1/2027,1200\n2/1/2027,1500",
+        "month,spend,rps\n,-,(req/s)\n2027-01,1200,\n2027-02,1500,",
         "year,month,spend\n2027,1,1200\n2027,Feb,1500",
         "month,spend\n202701,1200\n202702,1500\n202703,",
         "month,spend\n2027-01-04,700\n2027-02-11,1600\n2027-01-19,500\n2027-02-20,(100)",
@@ -205,6 +206,11 @@ def test_bills_with_known_traps(shared, name, accelerator, spend, hours):
     chips = {accelerator: usual.catalogue[accelerator]}
     baseline = replace(usual, start=date(2026, 12, 1), accelerators=chips, instances=load_instances(None))
     assert [e.value for e in read_actuals(shared / "cases/prices" / name, baseline).entries] == approx([spend, hours])
+
+
+def test_a_dollar_sign_is_not_guessed_in_a_proposal_in_other_dollars():
+    with pytest.raises(InputError, match="ambiguous in a CAD profile"):
+        read("month,Spend ($)\n2027-01,5", forecast("contract", currency="CAD", usd_per_unit=0.7))
 
 
 def values(*texts, before=()):

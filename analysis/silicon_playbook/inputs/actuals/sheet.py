@@ -110,7 +110,7 @@ class _Sheet:
             in_cell = sign_currency(
                 parse_quantity(text.strip("()"), decimal_comma=row.layout.decimal_mark == ","), text, own
             )
-            stated = row.parse("currency", currency_code) or unit_of(row, column).currency
+            stated = row.parse("currency", currency_code) or unit_of(row, column, own).currency
             currency = in_cell or stated or (currency_code(self._currency_sign) if self._currency_sign else own)
             self._baseline.rate(currency)
         except ValueError as error:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from silicon_playbook import formats
 from silicon_playbook.inputs.actuals.entries import UNPLANNED, Measure
 from silicon_playbook.inputs.quantities import CURRENCY_CODES, parse_quantity
+from silicon_playbook.inputs.reading.numbers import sign_currency
 from silicon_playbook.inputs.tables import Columns, Row
 
 MEASURES: tuple[Measure, ...] = ("spend", "chip_hours", "requests", "requests_per_second", "tokens")
@@ -62,7 +63,7 @@ COLUMNS = Columns(
 _CODE_LAST = re.compile(rf"(?<![a-z])({'|'.join(sorted(CURRENCY_CODES))})\W*$", re.I)
 _THOUSANDS = re.compile(r"'?000'?s?|thousands", re.I)
 _NO_SIZE = re.compile(
-    r"\b(in|per month|a month|monthly|net|actual|total|average|avg|h|hours|rps|req/s|count)\b|/ ?mo(nth)?|,", re.I
+    r"\b(in|per month|a month|monthly|net|actual|total|average|avg|h|hours|rps|req/s|count)\b|/ ?mo(nth)?|[-–—,#]", re.I
 )
 
 
@@ -71,8 +72,11 @@ class Unit(NamedTuple):
     currency: str | None
 
 
-def unit_of(row: Row, column: str) -> Unit:
-    """What a column's title says, as in `Spend ($k)`, `cost_eur` or `Requests (millions)`."""
+def unit_of(row: Row, column: str, own_currency: str = "USD") -> Unit:
+    """What a column's title says, as in `Spend ($k)`, `cost_eur` or `Requests (millions)`.
+
+    Raises `ValueError` where `$` could be either of two currencies.
+    """
     header = row.layout.header
     written = header.units[column]
     if not written and (code := _CODE_LAST.search(str(header.names[header.positions[column]]))):
@@ -84,4 +88,4 @@ def unit_of(row: Row, column: str) -> Unit:
         one = None
     if one is None or one.percent:
         raise row.error(f"its title has the unit {written!r}; write a currency, thousands, millions or none", column)
-    return Unit(one.value, one.currency)
+    return Unit(one.value, sign_currency(one, written, own_currency))
