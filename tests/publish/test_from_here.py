@@ -198,7 +198,9 @@ def on_amd(**sections):
 
 def test_an_order_that_waits_for_a_pilot_is_signed_only_once_that_is_over(piloted):
     assert not piloted.plan.proven
-    assert from_here(piloted, on_amd(), "2027-02-10").profile.owned == ()
+    midway = report(piloted, on_amd(), "2027-02-10")
+    assert midway.inputs.profile.owned == ()
+    assert (midway.result.approved_holds, midway.result.advised.ports[0].pilot_months) == (True, 1)
     later = report(piloted, on_amd(), "2027-04-10")
     assert later.inputs.profile.owned[0].chips == chips(piloted.plan, "bought")
     assert (later.result.advised.proven, later.result.advised.ports[0].months) == (True, 1)

@@ -71,8 +71,9 @@ def pilot_span(porting: Porting | None, scenario: Scenario) -> Span:
     """Nothing is signed until it ends. Empty where no pilot is needed."""
     if porting is None or piloted_successfully(porting, scenario):
         return Span(0, 0)
-    first = hiring_months(porting, scenario)
-    return Span(first, first + whole_months(scenario.assumption_median("pilot_months")))
+    first, approved = hiring_months(porting, scenario), scenario.inputs.approved
+    left = approved.pilot_months_left.get(porting.id) if approved else None
+    return Span(first, first + (left or whole_months(scenario.assumption_median("pilot_months"))))
 
 
 def pilot_engineers(porting: Porting, scenario: Scenario) -> float:
@@ -110,7 +111,7 @@ def porting_flows(porting: Porting, architecture_changes: str, scenario: Scenari
     if pilot.months:
         what, people = f"Piloting {porting_name(porting, scenario)}", pilot_engineers(porting, scenario)
         flows.append(Flow("pilot", what, people, "engineers", (variables.engineer,), pilot.first, pilot.months))
-    ported = port.first_month + port.months
+    ported = port.first_month + (port.months if scenario.range_of(porting_months(porting, scenario)).high else 0)
     if porting.service is not None or ported >= scenario.horizon_months:
         return flows
     engineers = variables.assumed(f"upkeep_engineers_{architecture_changes}")

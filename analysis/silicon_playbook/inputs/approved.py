@@ -57,6 +57,8 @@ class Approved(Frozen):
     """Of the stated profile's owned chips, by accelerator."""
     piloted: dict[str, str]
     """The names of the platforms and services whose pilots' time is over, by `platform` or `platform:provider`."""
+    pilot_months_left: dict[str, int]
+    """Of those that are under way, by the same keys."""
     planned: tuple[PlannedOrder, ...]
     paid: tuple[Payment, ...]
     """Cash paid out before the start, by month."""

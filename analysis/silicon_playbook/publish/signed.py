@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from silicon_playbook import formulas
 from silicon_playbook.costs.porting import Porting, porting_name
+from silicon_playbook.guidance.adoption.route import pilot_end_month
 from silicon_playbook.guidance.case import Case, is_service
 from silicon_playbook.guidance.orders import Order, orders_of, runs_on, with_holdings
 from silicon_playbook.inputs.approved import Approved, ApprovedPlacement, Payment, PlannedOrder
@@ -49,6 +50,8 @@ class Followed:
         payments += [(start - timedelta(days=1), overspend)] if overspend else []
         bought = [*(before.bought if before else ()), *self._bought()]
         signed = [*(before.signed if before else ()), *self._signed()]
+        left = {porting: pilot_end_month(port) - self.months for porting, port in self._pilots.items()}
+        over = {porting.id: porting_name(porting, self.case.scenario) for porting in left if left[porting] <= 0}
         return Approved(
             version=self.signature.version,
             on=self.signature.on,
@@ -65,7 +68,8 @@ class Followed:
                 for lot in _not_listed(signed, self.stated.commitments, then.commitments)
             ),
             sold=self._sold(then),
-            piloted={**(before.piloted if before else {}), **dict(self._past_their_pilots())},
+            piloted={**(before.piloted if before else {}), **over},
+            pilot_months_left={porting.id: months for porting, months in left.items() if months > 0},
             planned=tuple(map(self._planned, self._to_come)),
             paid=tuple(Payment(day, amount * self._rate) for day, amount in payments if day < start),
             unpaid=tuple(Payment(day, amount * self._rate) for day, amount in payments if day >= start),
@@ -98,7 +102,7 @@ class Followed:
     def _is_free(self, platform: str) -> bool:
         """Whether no pilot stands between the approval and an order on that platform."""
         ports = (port for port in self.plan.ports if port.platform == platform and not port.piloted)
-        return all(port.first_month + port.pilot_months <= self.months and not self._failed(port) for port in ports)
+        return all(pilot_end_month(port) <= self.months and not self._failed(port) for port in ports)
 
     def _is_placed(self, order: Order) -> bool:
         """A quote is taken up on approval, however late its chips come. Any other order is placed in its month."""
@@ -108,11 +112,15 @@ class Followed:
         platform = self.case.inputs.catalogue.accelerators[holding.accelerator].platform
         return self._is_free(platform) and (is_due or (is_quoted and order.first_month < _MONTHS_AT_TODAYS_PRICE))
 
-    def _past_their_pilots(self) -> Iterator[tuple[str, str]]:
-        for placement in self.plan.placements if self.months else ():
-            porting = Porting(placement.platform, placement.provider if is_service(placement) else None)
-            if any(p.platform == porting.platform for p in self.plan.ports) and self._is_free(porting.platform):
-                yield porting.id, porting_name(porting, self.case.scenario)
+    @cached_property
+    def _pilots(self) -> dict[Porting, Port]:
+        """Those that have begun, and have not failed."""
+        return {
+            Porting(port.platform, placement.provider if is_service(placement) else None): port
+            for port in self.plan.ports
+            for placement in self.plan.placements
+            if placement.platform == port.platform and port.first_month < self.months and not self._failed(port)
+        }
 
     def _bought(self) -> list[Owned]:
         """One lot for each delivery."""

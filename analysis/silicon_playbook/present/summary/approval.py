@@ -143,7 +143,7 @@ def _assumed(report: Report, approved: Approved) -> Iterator[str]:
         yield f"The approved terms for {work} can no longer be had, so the kept plan takes the nearest that can."
     if approved.piloted:
         names = formats.listing(approved.piloted.values())
-        yield f"The time for the pilot of {names} is over and no failure is recorded, so it is taken to have passed."
+        yield f"The pilot of {names} is taken to have passed, since its time is over and no failure is recorded."
     for name, ratio in approved.load_ratios.items():
         if abs(ratio - 1) >= _NOTABLE_LOAD:
             share = formats.percent(ratio, 3)
