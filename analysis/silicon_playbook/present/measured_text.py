@@ -133,7 +133,7 @@ def _workload_lines(trace: Trace) -> list[str]:
 
 
 def _owned_lines(usage: ClusterUsage) -> list[str]:
-    used = f"; {usage.peak_chips:,} were in use at once" if usage.peak_chips and not usage.mig_slice_hours else ""
+    used = f", which is at least {usage.peak_chips:,}" if usage.peak_chips and not usage.mig_slice_hours else ""
     asks = {"accelerator": "the cluster's chip", "chips": f"how many you own{used}", "bought": "when they were bought"}
     return _item("owned", asks, []) if usage.chip_hours else []
 

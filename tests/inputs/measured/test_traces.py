@@ -95,6 +95,7 @@ def test_a_week_tells_of_its_busiest_day(one):
 def test_a_working_day_is_too_short_and_a_gap_is_told(one):
     short = one(table(moments()[100:250]))
     assert (short.peak_to_average, short.load_by_hour, short.busiest_minute_requests) == (None, None, 1)
+    assert one(table(moments()[:270:269])).load_by_hour is None
     assert "No request comes for 3 days" in notes(one(table(m for m in moments(5) if m.day in (15, 19))))
 
 
@@ -106,6 +107,7 @@ def test_times_by_the_day_give_no_hours(one):
 def test_offsets_without_a_unit_say_what_was_taken(one):
     assert "taken as seconds" in notes(one(table([0, 5, 10])))
     assert one(table([0, 5000], f"{HEADER}\n(ms),,")).seconds == 5
+    assert "If they are seconds" in notes(one(table([0, 0.5], "timestamp,input_length,output_length")))
     assert one(table([7, 7])).requests_per_second is None
 
 

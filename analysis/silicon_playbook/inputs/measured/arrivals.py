@@ -59,7 +59,7 @@ class Arrivals:
             text = f"No request comes for {days(silence / _DAY)}. If that is a gap in the log, the rate is too low."
             notes.append(Note(text, _RATE))
         # The last request stands for the time until the next would have come.
-        end = self.last + max(self._tick, span // self.requests)
+        end = self.last + min(max(self._tick, span // self.requests), _HOUR)
         if self._tick > _HOUR and span >= _LEAST_DAY:
             notes.append(Note("The times are more than an hour apart, so the trace gives no daily peak.", _PEAK))
         elif end - self.first < _LEAST_DAY or self._tick > _HOUR:

@@ -100,7 +100,10 @@ class Clock:
         self.has_dates = False
         if stated or self._usual_unit:
             if not stated and self._usual_unit != "seconds":
-                self._notes.append(Note(f"The times are taken as {self._usual_unit}, as in Mooncake's traces."))
+                is_plain = "hash_ids" in header.positions and not (numbers % 1).any()
+                text = f"The times are taken as {self._usual_unit}, as in Mooncake's traces."
+                fix = "If they are seconds, name the column timestamp_s."
+                self._notes.append(Note(text) if is_plain else Note(f"{text} {fix}", _RATE))
             return stated or UNITS[self._usual_unit or ""]
         if _SPREADSHEET_DAYS[0] <= numbers.min() <= numbers.max() < min(_SPREADSHEET_DAYS[1], numbers.min() + 400):
             message = "could be seconds or a spreadsheet's days; name the column timestamp_s or timestamp_days"

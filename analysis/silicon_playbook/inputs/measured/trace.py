@@ -77,6 +77,7 @@ class _Tally:
         names = {normalise(str(name)) for name in header.names}
         self.is_burstgpt = names >= {"timestamp", "requesttokens", "responsetokens"}
         self.is_azure = names >= {"timestamp", "contexttokens", "generatedtokens"}
+        # Traces with a `chat_id` borrow Mooncake's names, but not its unit.
         is_mooncake = names >= {"timestamp", "inputlength"} and "chatid" not in names
         unit = "seconds" if self.is_burstgpt else "milliseconds" if is_mooncake else None
         self.clock, self.arrivals = Clock(unit, starts_at_midnight=self.is_burstgpt), arrivals
