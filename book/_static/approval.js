@@ -41,7 +41,10 @@
     for (const option of document.querySelectorAll(".pb-versions option")) {
       const version = Number(/^v(\d+)/.exec(option.text)?.[1]);
       const own = approvals().findLast((one) => one.version === version);
-      if (own) option.text = option.text.replace(" · ", own === approvals().at(-1) ? " ✓ signed · " : " once signed · ");
+      if (!own) continue;
+      const latest = version === window.playbookVersions.at(-1).version ? " (latest)" : "";
+      const state = own === approvals().at(-1) ? `✓ signed ${own.on}` : `signed ${own.on}, replaced`;
+      option.text = `v${version} · ${state}${latest}`;
     }
   });
 })();

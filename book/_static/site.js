@@ -25,13 +25,14 @@
     select.hidden = false;
   }
 
-  function showBanner(banner, later, page) {
+  function showBanner(banner, later, current, page) {
     const latest = later.at(-1);
     const link = document.createElement("a");
     link.href = address(latest, page);
     link.textContent = `Read v${latest.version}, of ${latest.date}`;
     const changed = later.some((entry) => entry.decisionChanged) ? ", and the decision has changed since" : "";
-    banner.append(`This version is superseded${changed}. `, link);
+    const isSigned = window.playbookApprovals?.at(-1)?.version === current;
+    banner.append(`${isSigned ? "There is a later analysis" : "This version is superseded"}${changed}. `, link);
     banner.hidden = false;
   }
 
@@ -44,6 +45,6 @@
     const current = Number(nav.dataset.version);
     fillSwitcher(nav.querySelector("select"), versions, current, nav.dataset.page);
     const later = versions.filter((entry) => entry.version > current);
-    if (later.length) showBanner(document.getElementById("pb-superseded"), later, nav.dataset.page);
+    if (later.length) showBanner(document.getElementById("pb-superseded"), later, current, nav.dataset.page);
   });
 })();

@@ -12,8 +12,16 @@ from workspaces import FORMAT_1, playbook
 def site(browser, tmp_path_factory):
     workspace = tmp_path_factory.mktemp("versions")
     shutil.copytree(FORMAT_1, workspace / "reports")
-    playbook(workspace, "approve", "tuning", "1", "--on", "2026-12-05", "--by", "<b>Ana</b>")
+    shutil.copytree(FORMAT_1, workspace / "signed/reports")
+    playbook(workspace, "build")
+    shutil.copytree(workspace / "_build", workspace / "signed/_build")
+    playbook(workspace / "signed", "approve", "tuning", "1", "--on", "2026-12-05", "--by", "<b>Ana</b>")
     return (workspace / "_build" / "site").as_uri()
+
+
+@pytest.fixture
+def signed_site(site):
+    return site.removesuffix("_build/site") + "signed/_build/site"
 
 
 def test_a_superseded_version_says_so_and_leads_to_the_latest(visit, site):
@@ -24,13 +32,15 @@ def test_a_superseded_version_says_so_and_leads_to_the_latest(visit, site):
     assert page.is_hidden("#pb-superseded")
 
 
-def test_every_version_says_which_one_was_approved(visit, site):
-    page = visit(f"{site}/tuning/v2/changes.html").page
+def test_every_version_says_which_one_was_approved(visit, signed_site):
+    page = visit(f"{signed_site}/tuning/v2/changes.html").page
     assert "not the approved one: v1 was approved on 5 Dec 2026 by <b>Ana</b>" in page.inner_text("#pb-approval")
-    assert ["signed" in label for label in page.locator(".pb-versions option").all_text_contents()] == [False, True]
+    latest, first = page.locator(".pb-versions option").all_text_contents()
+    assert ("signed" in latest, first) == (False, "v1 · ✓ signed 5 Dec 2026")
     page.click("#pb-approval a")
-    page.wait_for_url(f"{site}/tuning/v1/index.html")
+    page.wait_for_url(f"{signed_site}/tuning/v1/index.html")
     assert "This version was approved on 5 Dec 2026" in page.inner_text("#pb-approval")
+    assert page.inner_text("#pb-superseded").startswith("There is a later analysis")
 
 
 def test_the_switcher_falls_back_to_the_decision_where_a_version_lacks_the_chapter(visit, site):
@@ -41,8 +51,8 @@ def test_the_switcher_falls_back_to_the_decision_where_a_version_lacks_the_chapt
 
 @pytest.mark.parametrize("name", ["index", "tuning/history", "tuning/v1/index", "tuning/v2/changes"])
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (400, "dark")])
-def test_a_page_is_offline_accessible_and_fits(visit, site, name, width, scheme):
-    seen = visit(f"{site}/{name}.html", viewport={"width": width, "height": 800}, color_scheme=scheme)
+def test_a_page_is_offline_accessible_and_fits(visit, signed_site, name, width, scheme):
+    seen = visit(f"{signed_site}/{name}.html", viewport={"width": width, "height": 800}, color_scheme=scheme)
     assert (seen.errors, seen.outside_requests) == ([], [])
     assert seen.page.evaluate("document.documentElement.scrollWidth") <= width
     violations = Axe().run(seen.page).response["violations"]

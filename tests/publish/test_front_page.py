@@ -61,7 +61,12 @@ def test_the_site_follows_an_approval_and_its_withdrawal_and_rebuilds_no_book(wo
     assert re.search("Signed v1 was approved on 5 Jan 2027 .* Replaced v2 was approved", words(versions))
     assert "<b>" not in front + versions
     script = page(workspace, "tuning/versions.js").partition("playbookApprovals = ")[2].rstrip(";\n")
-    assert json.loads(script)[-1] == {"version": 1, "when": f"on 5 Jan 2027 by {NAME}", "plan": label}
+    assert json.loads(script)[-1] == {
+        "version": 1,
+        "on": "5 Jan 2027",
+        "when": f"on 5 Jan 2027 by {NAME}",
+        "plan": label,
+    }
 
     sign(workspace, "tuning")
     build(workspace=workspace)

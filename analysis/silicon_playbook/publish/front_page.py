@@ -100,7 +100,8 @@ def _totals(listed: Mapping[str, Listing], counted: Mapping[str, _Counted]) -> T
             gaps.append(f"{title} is not counted, since {_why_not(listing)}.")
         elif not found.is_whole:
             start = formats.day(found.outlay.start)
-            gaps.append(f"{title} has no load counted before {start}, since its earlier plan is not on this site.")
+            why = "the plan before it was withdrawn or is not on this site"
+            gaps.append(f"{title} has no load counted before {start}, since {why}.")
     claims = [Claim(name, bool(listed[name].signed), found.outlay) for name, found in counted.items()]
     states = {name: f"v{listing.latest.version}, not signed" for name, listing in listed.items()}
     states |= {name: f"v{s.version}, approved {s.when}" for name, one in listed.items() if (s := one.in_force)}

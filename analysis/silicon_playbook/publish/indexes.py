@@ -32,7 +32,10 @@ def proposal_files(book: Book, listing: Listing) -> dict[str, str]:
         }
         for manifest in manifests
     ]
-    approvals = [{"version": one.version, "when": one.when, "plan": one.plan_label} for one in listing.signed]
+    approvals = [
+        {"version": one.version, "on": formats.day(one.signature.on), "when": one.when, "plan": one.plan_label}
+        for one in listing.signed
+    ]
     script = f"window.playbookVersions = {json.dumps(versions)};\nwindow.playbookApprovals = {json.dumps(approvals)};\n"
     history = {"versions": manifests, "listing": listing, "chart": _chart(manifests)}
     return {

@@ -224,4 +224,4 @@ def _power_table(claims: Sequence[Claim], labels: Mapping[str, Html]) -> Html:
 
 def _table(caption: str, whole: str, years: Sequence[int], rows: Sequence[blocks.Row]) -> Html:
     header = ("Proposal", whole, *map(str, years))
-    return blocks.table(caption, header, rows, numeric=range(1, len(header)), grid=True, css="pb-totals")
+    return blocks.table(caption, header, rows, numeric=range(1, len(header)), css="pb-totals")
