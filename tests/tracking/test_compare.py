@@ -6,9 +6,14 @@ from datetime import date
 import pytest
 from pytest import approx
 
+from cases import case, serving
 from examples import example_report
 from releases import RELEASES, unpack
+from signed_plans import approved, from_here
 from silicon_playbook import open_report
+from silicon_playbook.publish.actuals import forecast_of
+from silicon_playbook.publish.approvals import keep_signatures
+from silicon_playbook.study import analyze_inputs
 from silicon_playbook.tracking.compare import compare
 from silicon_playbook.tracking.forecast import Forecast
 from tracked import bill, charge, forecast, kept, sheet, tracked
@@ -193,6 +198,27 @@ def test_a_later_approval_leaves_out_the_months_before_it():
     assert (found.actual, found.difference) == (RENT, 0)
     assert "Jan 2027 to Feb 2027 are left out" in found.notes[0]
     assert compare(entries, forecast("contract", "2027-04-01"), 4, date(2027, 3, 20)) is None
+
+
+def test_a_bill_still_holds_what_was_prepaid_under_an_earlier_approval(tmp_path):
+    first = approved(tmp_path, forecast("prepaid").inputs)
+    second = approved(tmp_path, from_here(first, forecast("prepaid").inputs, "2027-07-10"))
+    records = [first.record, second.record]
+    keep_signatures(records, [first.signature, second.signature])
+    against = forecast_of(second, records)
+    found = tracked(against, bill(charge(RENT / 2, 730, "2027-07-01", "2027-08-01", EffectiveCost=RENT)))
+    assert (found.forecast, found.estimate) == approx((RENT, 30 * RENT / 2))
+
+
+def test_a_per_token_plan_s_bill_and_its_pilot():
+    service = serving(model="llama-3.3-70b", own_weights=False, max_tpot_ms=500)
+    inputs = case(service, consider={"procurement": ["per-token"]})
+    result = analyze_inputs(inputs)
+    against = Forecast(inputs, result, result.advised)
+    fees = charge(500, 9, "2027-06-01", "2027-07-01", ChargeDescription="Input tokens", ProviderName="")
+    assert tracked(against, bill(fees)).forecast == approx(against.cash[against.where("line", "per_token"), 5].sum())
+    in_the_pilot = tracked(against, sheet("spend,rps", (against.cash[:, 0].sum() + 900, 40)))
+    assert (in_the_pilot.price_effect, in_the_pilot.unsplit + in_the_pilot.volume_effect) == approx((0, 900))
 
 
 def test_the_range_comes_from_the_draws():

@@ -76,7 +76,7 @@ def split(tracking: Tracking) -> str | None:
     said = [f"Of the difference, {formats.listing(parts)}."] if parts else []
     if counts(tracking.unsplit, tracking.forecast):
         rest = f"The other {formats.money_change(tracking.unsplit, tracking.currency)}" if parts else "The difference"
-        why = ", since no quantity covers it" if tracking.quantities else " without chip-hours or load"
+        why = ", since no quantity covers it" if tracking.loads else " without chip-hours or load"
         said.append(f"{rest} cannot be split into price and volume{why}.")
     return " ".join(said) or None
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from silicon_playbook.errors import PlaybookError
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.actuals.entries import Entry
-from silicon_playbook.publish.approvals import Approval, approval_of
+from silicon_playbook.publish.approvals import Approval, approval_of, record_signed, signatures_of
 from silicon_playbook.publish.disk import write_whole
 from silicon_playbook.publish.records import Record
 from silicon_playbook.result.tracking import Tracking
@@ -66,15 +66,21 @@ def keep_entries(records: Sequence[Record], entries: Sequence[Entry]) -> None:
         actuals_file(records).unlink(missing_ok=True)
 
 
-def forecast_of(approval: Approval) -> Forecast:
-    return Forecast(approval.record.inputs(), approval.result, approval.plan)
+def forecast_of(approval: Approval, records: Sequence[Record]) -> Forecast:
+    """A version that was analysed from an earlier approval holds what that one signed, and so its prepayments."""
+    inputs, signatures, earlier = approval.record.inputs(), signatures_of(records), None
+    if inputs.approved and approval.signature in signatures[1:]:
+        before = signatures[signatures.index(approval.signature) - 1]
+        if (record := record_signed(before, records)) and record.version < approval.record.version:
+            earlier = forecast_of(Approval(before, record), records)
+    return Forecast(inputs, approval.result, approval.plan, earlier)
 
 
 def tracking_of(records: Sequence[Record]) -> Tracking | None:
     """The kept figures against the approval in force. None without either, or with none in its horizon."""
     if not (entries := entries_of(records)) or not (approval := approval_of(records)):
         return None
-    return compare(entries, forecast_of(approval), approval.record.version, approval.signature.on)
+    return compare(entries, forecast_of(approval, records), approval.record.version, approval.signature.on)
 
 
 def seen_so_far(records: Sequence[Record]) -> Seen | None:

@@ -52,12 +52,13 @@ def track(
     paths = [Path(path) for path in ([files] if isinstance(files, str | Path) else files)]
     if not paths:
         raise InputError(Problem("name a FOCUS bill or a sheet of months to track"))
-    if (approval := approval_of(named_history(folder, proposal))) is None:
+    records = named_history(folder, proposal)
+    if (approval := approval_of(records)) is None:
         raise InputError(
             Problem(f"{proposal} has no approved forecast to track; run `playbook approve {proposal}` first")
         )
     folder.check_writable(proposal)
-    forecast = forecast_of(approval)
+    forecast = forecast_of(approval, records)
     baseline = replace(forecast.baseline, instances=load_instances(folder.root))
     read = [(path, read_actuals(path, baseline, listener.reading)) for path in paths]
     has_chapter = CHAPTER in Book.of(folder).chapters

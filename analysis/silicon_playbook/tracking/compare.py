@@ -119,7 +119,7 @@ def _notes(months: Sequence[Month], to_come: Outlook, forecast: Forecast) -> Ite
     sellers, currency = {stream.provider for stream in forecast.streams}, forecast.result.currency
     for row in (month.row for month in months):
         if not row.streams.any() or row.entry.line == UNPLANNED:
-            yield f"{row.scope} has no forecast. It counts as spent, and is not expected again."
+            yield f"{row.scope}: nothing was forecast. It counts as spent, and is not expected again."
         elif row.entry.provider and row.entry.provider not in sellers:
             yield f"A bill is from {provider_name(row.entry.provider)}, and the plan was priced with another seller."
     if months:
@@ -146,6 +146,6 @@ def _notes(months: Sequence[Month], to_come: Outlook, forecast: Forecast) -> Ite
     for trend in to_come.trends:
         if is_far_off(ratio := trend.price * trend.volume):
             yield (
-                f"{trend.scope} is running at {formats.percent(ratio)} of its forecast. Before you rely on the "
+                f"{trend.scope}: recent spend is {formats.percent(ratio)} of the forecast. Before you rely on the "
                 "estimate, check that it covers the same lines as the forecast does, and only this plan."
             )

@@ -39,10 +39,18 @@ class Stream(NamedTuple):
     workload: str | None
 
 
+class _Prepayment(NamedTuple):
+    stream: Stream
+    paid_on: date
+    term_months: int
+    monthly: float
+
+
 class Forecast:
     """Arrays are by stream and by the plan's month. The month after the horizon holds what is settled at its end."""
 
-    def __init__(self, inputs: Inputs, result: Result, plan: Plan) -> None:
+    def __init__(self, inputs: Inputs, result: Result, plan: Plan, earlier: "Forecast | None" = None) -> None:
+        """`earlier` is that of the approval before, whose contracts this plan has in hand."""
         self.inputs, self.result, self.plan = inputs, result, plan
         self.months = result.horizon_months + 1
         self.opens = [months_after(result.start, month) for month in range(self.months + 1)]
@@ -58,6 +66,10 @@ class Forecast:
         self.running: Floats = every[:, 1]
         """Without one-off payments and credits, and with any prepayment spread over its term."""
         self.hours: Floats = every[:, 2]
+        self._prepayments = [self._prepayment(item) for item in plan.items if _is_prepayment(item)]
+        for prepayment in earlier._prepayments if earlier else ():
+            if prepayment.paid_on < self.start:
+                self._spread(prepayment)
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -144,6 +156,19 @@ class Forecast:
             spread[1:, item.first_month : item.first_month + term] = [[item.total / term], [item.quantity / term]]
             yield stream._replace(behaviour="contract"), spread
 
+    def _prepayment(self, item: CostItem) -> _Prepayment:
+        term = self._term_months(item)
+        return _Prepayment(self._stream(item), self.opens[item.first_month], term, item.total / term)
+
+    def _spread(self, made: _Prepayment) -> None:
+        """A contract in hand is priced at what is left to pay, but a bill's cost still holds its prepayment."""
+        own = self.where("behaviour", "contract") & self.where("accelerator", made.stream.accelerator)
+        hours = self.hours * (own & self.where("provider", made.stream.provider))[:, None]
+        shares = np.divide(hours, hours.sum(axis=0), out=np.zeros(hours.shape), where=hours > 0)
+        months = self.share_of_months(made.paid_on, months_after(made.paid_on, made.term_months))
+        self.running += shares * months * made.monthly
+        self._prepayments.append(made)
+
     def _stream(self, item: CostItem) -> Stream:
         offer = _offer(item)
         if item.unit == TOKENS:
@@ -163,7 +188,10 @@ class Forecast:
         for item in self.plan.items:
             if (offer := _offer(item)) and item.unit != TOKENS and offer[0] in self.inputs.catalogue.accelerators:
                 found[_pool(item)].add(offer[0])
-        return {pool: names.pop() for pool, names in found.items() if len(names) == 1}
+        # Chips that are owned, and cost nothing to support, pay no price.
+        owned = {holding.accelerator for holding in self.plan.holdings if holding.kind == "owned"}
+        found = {_pool(item): owned for item in self.plan.items if item.line == "space"} | found
+        return {pool: min(names) for pool, names in found.items() if len(names) == 1}
 
     def _shares(self, item: CostItem) -> dict[str | None, float]:
         if item.pool is not None:

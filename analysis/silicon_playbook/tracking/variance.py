@@ -89,7 +89,9 @@ def _by_month(row: Matched, forecast: Forecast) -> Floats:
 def _month(at: int, row: Matched, measured: _Measured, timed: OneOffs, forecast: Forecast) -> Month:
     by_month, running = _by_month(row, forecast), (forecast.running * row.weights).sum(axis=1)
     expected, (low, high) = float(by_month.sum()) + timed.carried, forecast.monthly_range @ by_month + timed.carried
-    unmeasured = running[forecast.where("behaviour", "use", "contract") & ~measured.streams].sum()
+    # The engineers of a port or a pilot are no part of what an hour or a request costs.
+    project = forecast.where("line", "porting", "pilot") & forecast.where("behaviour", "steady")
+    unmeasured = running[(forecast.where("behaviour", "use", "contract") & ~measured.streams) | project].sum()
     priced = bool(measured.quantities and unmeasured <= _MATERIAL * running.sum() and not (timed.seen or timed.timing))
     rest = row.entry.value - expected - measured.volume - timed.timing
     variance = Variance(

@@ -118,6 +118,7 @@ def test_a_month_at_the_edge_is_shared_out_only_if_the_sheet_runs_past_it():
         ("month,budget\n2027-01,5", "has no column of figures"),
         ("month,spend\n2024-01,5", "has nothing to track"),
         ("line,Jan 2027,Feb 2027\nrent,5,6", "a row for each month"),
+        (bill(charge(5, 1e308)), "line 2: its hours are too many"),
         (bill(charge(5, 1, BillingCurrency="GBP")), "line 2: BillingCurrency: is in GBP"),
         (bill(charge(5, 1, ChargeDescription="g5.4xlarge Instance Hour")), "A10G, which is not the plan's hardware"),
     ],

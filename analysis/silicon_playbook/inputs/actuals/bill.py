@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.actuals.entries import Actuals, Baseline, Entry, Measure
+from silicon_playbook.inputs.actuals.entries import MAX_FIGURE, Actuals, Baseline, Entry, Measure
 from silicon_playbook.inputs.actuals.months import Period
 from silicon_playbook.inputs.dates import YEARS_OF_DATES
 from silicon_playbook.inputs.names import normalise
@@ -22,6 +22,8 @@ from silicon_playbook.inputs.tables import Row, TableFile
 _TOKENS = re.compile(r"tokens?\b", re.I)
 _CHIP_HOURS = re.compile(r"(gpu|tpu|chip|accelerator)[- /]?(hours?|hrs?)", re.I)
 _OTHER_SERVICES = "storage, networks and other services, which cannot be told from the rest of the account"
+_SELLS = {"aws": ("bedrock",), "gcp": ("vertex", "gemini")}
+"""The names under which price lists have a cloud's per-token services."""
 _DAY = timedelta(days=1)
 
 
@@ -74,6 +76,8 @@ class _Bill:
         currency, chips = line.cell(row, "BillingCurrency").upper()[:10] or "USD", self._chips_in(description)
         commitment = line.cell(row, "CommitmentDiscountId")
         cost = line.usd_paid(row, line.procurement_of(row) if chips or commitment else "on-demand")
+        if abs(cost) > MAX_FIGURE:
+            raise row.error("its cost is too large to be real")
         billed_from, charged = self._day(row, "BillingPeriodStart"), self._charge_period(row)
         period = Period.month_from(billed_from or charged.first.replace(day=1))
         # A correction belongs to the invoice that carries it, which need not hold the rest of the month corrected.
@@ -149,7 +153,9 @@ class _Bill:
             if not _TOKENS.search(f"{row.text('ChargeDescription')} {row.text('PricingUnit')}"):
                 return _OTHER_SERVICES
             sellers = self._baseline.token_providers
-            is_planned = any(provider is None or provider in seller for seller in sellers)
+            is_planned = any(
+                not provider or seller.startswith((provider, *_SELLS.get(provider, ()))) for seller in sellers
+            )
             return None if is_planned else "per-token fees, which the plan does not pay to this seller"
         if chips.accelerator not in self._baseline.accelerators:
             known = self._baseline.catalogue.get(chips.accelerator)
@@ -168,6 +174,8 @@ class _Bill:
             self._corrections[charge] += cost
             return
         hours = _chip_hours(row, chips) if chips else 0.0
+        if abs(hours) > MAX_FIGURE:
+            raise row.error("its hours are too many to be real")
         if hours and not cost and line.procurement_of(row) in ("reserved", "block"):
             self._said["some prepaid hours have no EffectiveCost, so their cost is missing; export that column"] = None
         if chips and chips.each is None and not hours:

@@ -14,6 +14,7 @@ Source: TypeAlias = Literal["bill", "sheet"]
 
 LOADS: tuple[Measure, ...] = ("requests_per_second", "requests", "tokens")
 """Where a month has several of these for one workload, the first counts."""
+MAX_FIGURE = 1e18
 UNPLANNED = "other"
 """The line of spend that no forecast has."""
 

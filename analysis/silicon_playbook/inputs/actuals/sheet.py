@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.accelerators import find_accelerator
-from silicon_playbook.inputs.actuals.entries import LOADS, UNPLANNED, Actuals, Baseline, Entry, Measure
+from silicon_playbook.inputs.actuals.entries import LOADS, MAX_FIGURE, UNPLANNED, Actuals, Baseline, Entry, Measure
 from silicon_playbook.inputs.actuals.months import Period, periods_of, read_days
 from silicon_playbook.inputs.actuals.sheet_columns import (
     COLUMNS,
@@ -24,8 +24,6 @@ from silicon_playbook.inputs.names import choose, find, normalise
 from silicon_playbook.inputs.quantities import currency_code, parse_quantity
 from silicon_playbook.inputs.reading.numbers import sign_currency
 from silicon_playbook.inputs.tables import Row, TableFile, parse_rows
-
-MAX_FIGURE = 1e18
 
 _TOTAL = re.compile(r"(.* )?(grand |sub-?)?(totals?|sum|ytd|year to date)\b.*|average|q[1-4]\b.*", re.I)
 _ALL = ("total", "subtotal", "grandtotal", "sum", "all")
