@@ -175,6 +175,7 @@ def test_after_a_failure_everything_moves_to_the_fallback():
     assert {"pilot", "port"}.isdisjoint(phase.id for phase in plan.phases)
     assert "MI300X" not in " ".join(step for phase in plan.phases for step in phase.steps)
     assert "mi300x" not in plan.pilots_yaml
+    assert "ran on 10 Feb 2027, so give the profile a later start" in plan.next_step
     assert plan.pilots[0].superseded == (
         "For “train” on AMD MI300X, pilots.0 of 10 Jan 2027 is superseded by pilots.1 of 10 Feb 2027:"
         " its pass on numerics no longer counts.",

@@ -39,6 +39,9 @@ def after_pilots(case: Case, results: Mapping[Standing, PilotResult]) -> Iterato
         yield f"The pilot{'s' * (len(missed) > 1)} of {_named(missed)} missed a pass mark."
     if failed or any(one.passed and subject_of(one) not in kept for one in missed):
         yield _fall_back(case)
+        days = (case.profile.pilots[place].date for one in (*failed, *missed) for place in one.places)
+        if plan and (latest := max(filter(None, days), default=date.min)) > case.findings.start:
+            yield f"The pilot ran on {formats.day(latest)}, so give the profile a later start to move these dates."
     for one in results:
         if plan and not plan.proven and subject_of(one) in kept and one.checks and not one.passed:
             left = formats.listing(check for check in CHECKS if check not in one.checks)

@@ -67,12 +67,12 @@ def pass_marks(report: Report, marks: pd.DataFrame | None = None) -> Html:
             blocks.detail(mark.measure, mark.subject),
             predicted(mark),
             blocks.strong(required(mark)),
-            *([measured(mark), mark.outcome and _badge(mark.outcome)] if is_piloted else []),
+            *([mark.outcome and blocks.join(measured(mark), _badge(mark.outcome), separator=" ")] if is_piloted else []),
             mark.why,
         ]
         for mark in listed
     )
-    header = ["Measure", "Predicted", "Pass mark", *(["Result", "Outcome"] if is_piloted else []), "Why"]
+    header = ["Measure", "Predicted", "Pass mark", *(["Result"] if is_piloted else []), "Why"]
     return blocks.join(
         blocks.table("Every mark must be met", header, rows),
         blocks.note("The predictions and marks are those from before each pilot’s own speed was counted.")
