@@ -11,7 +11,7 @@ from silicon_playbook.study import analyze_inputs
 
 RENTED = {"accelerators": ["h100-sxm"], "procurement": ["on-demand"], "providers": ["vendor"]}
 PILOT = {"workload": "train", "accelerator": "h100-sxm", "chips": 32, "tokens_per_second": 200_000}
-WHOLE_RUN = PILOT | {"whole_run": True}
+STEPS = PILOT | {"whole_run": False}
 RL = {"name": "train", "kind": "rl", "model": "llama-3.1-8b", "rollouts": "200k", "input_tokens": "1k"}
 
 
@@ -82,13 +82,13 @@ def test_doubt_about_the_slowdown_takes_more_chips():
 
 
 def test_a_log_of_steady_steps_keeps_the_slowdown_that_its_rivals_have():
-    placement = placed(training(), pilots=[PILOT], assumptions={"pretraining_slowdown": 3})
+    placement = placed(training(), pilots=[STEPS], assumptions={"pretraining_slowdown": 3})
     per_chip = placement.tokens_per_second / placement.training.chips_per_trial
     assert per_chip == pytest.approx(200_000 / 32 / 3, rel=0.03)
 
 
 def test_a_pilot_of_a_whole_run_replaces_the_slowdown():
-    placement = placed(training(), pilots=[WHOLE_RUN], assumptions={"pretraining_slowdown": 3})
+    placement = placed(training(), pilots=[PILOT], assumptions={"pretraining_slowdown": 3})
     assert placement.tokens_per_second / placement.training.chips_per_trial == pytest.approx(200_000 / 32, rel=0.03)
     assert placement.training.slowdown_key is None
     assert placement.mfu / placement.benchmark_mfu == pytest.approx(placement.training.pilot_ratio)
@@ -99,6 +99,16 @@ def test_a_pilot_that_measures_the_rate_expected_of_it_leaves_the_hours_as_they_
     expected = before.training.pilot
     pilot = PILOT | {"chips": expected.chips, "tokens_per_second": expected.tokens_per_second}
     assert chip_hours(placed(training(), pilots=[pilot])) == pytest.approx(chip_hours(before), rel=0.03)
+
+
+def test_a_log_at_the_benchmarks_rate_gives_its_chip_no_edge_and_meets_its_mark():
+    before = placed(training())
+    expected, slowdown = before.training.pilot, before.training.real_run_slowdown
+    log = STEPS | {"chips": expected.chips, "tokens_per_second": expected.tokens_per_second * slowdown}
+    result = report_of(training(), pilots=[log]).result
+    assert chip_hours(result.best.placements[0]) == pytest.approx(chip_hours(before), rel=0.03)
+    (mark,) = result.adoption.pass_marks
+    assert (mark.predicted, mark.outcome) == (pytest.approx(log["tokens_per_second"]), "pass")
 
 
 def test_a_pilot_with_no_speed_replaces_nothing():
@@ -112,8 +122,8 @@ def test_a_pilot_with_no_speed_replaces_nothing():
         ({}, "80% range of 1.2 to 2. Source: The published chip-hours of 19 whole runs"),
         ({"finance": {"budget": 1000}}, "80% range of 1.2 to 2."),
         ({"assumptions": {"pretraining_slowdown": 1.3}}, "1.3 times as long as a benchmark. Your profile sets that"),
-        ({"pilots": [WHOLE_RUN]}, "takes the slowdown’s place"),
-        ({"pilots": [PILOT]}, "so the slowdown still applies"),
+        ({"pilots": [PILOT]}, "takes the slowdown’s place"),
+        ({"pilots": [STEPS]}, "so the slowdown still applies"),
     ],
     ids=["default", "over budget", "stated", "whole run", "steady steps"],
 )
@@ -132,4 +142,4 @@ def test_the_decision_names_a_slowdown_that_the_team_has_not_set():
         "A real run is taken to last 1.5 times as long as a tuned benchmark suggests. "
         "If your own runs show otherwise, set assumptions.pretraining_slowdown."
     ]
-    assert said(assumptions={"pretraining_slowdown": 1.3}) == said(pilots=[WHOLE_RUN]) == []
+    assert said(assumptions={"pretraining_slowdown": 1.3}) == said(pilots=[PILOT]) == []

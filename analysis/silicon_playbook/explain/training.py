@@ -100,7 +100,7 @@ def training_detail(demand: RunDemand, scenario: Scenario) -> TrainingDetail:
         chip_memory_gb=run.accelerator.memory_gb,
         days_interval=Interval(low=quantile(days, 0.1), high=quantile(days, 0.9)),
         strong_scaling=tuple(_point(curve, at, speed, slowdown) for at in strong),
-        pilot=_point(curve, pilot_size(run, scenario), speed, 1.0),
+        pilot=_point(curve, pilot_size(run, scenario), speed, slowdown),
         weak_scaling=_weak_scaling(run, speed, slowdown, scenario),
         generating=_generating(run, scenario),
         compute=StepCompute(

@@ -283,8 +283,8 @@ class Pilot(Frozen):
     """Whether the serving replica had separate pools for prefill and decoding. `chips` counts both."""
     tokens_per_second: Annotated[float | None, TOKEN_RATE] = None
     """Tokens trained, or output tokens served, by all those chips."""
-    whole_run: bool = False
-    """True if a training rate is over a whole real run, and so holds its slowdown. Else it is of steady steps."""
+    whole_run: bool = True
+    """False if a training rate is of steady steps, as a log's is. A real run's slowdown then still applies."""
     ttft_ms: Annotated[float | None, FIRST_TOKEN_LATENCY] = None
     """The measured time to the first token."""
     tpot_ms: Annotated[float | None, LATENCY] = None

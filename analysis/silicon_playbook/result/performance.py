@@ -69,7 +69,7 @@ class TrainingDetail(Frozen):
     weak_scaling: tuple[ScalingPoint, ...]
     """The batch grows with the fleet."""
     pilot: ScalingPoint
-    """The size that a pilot would run at, and its rate in steady steps, without a real run's slowdown."""
+    """The size that a pilot would run at."""
     generating: Generating | None = None
     compute: StepCompute | None = None
     """None in records made before it was kept."""

@@ -103,6 +103,7 @@ def test_a_log_is_completed_by_the_pilot(read):
     (titan,) = read(pilot("titan.log", "chips: 32", "tune")).profile.pilots
     (megatron,) = read(pilot("megatron.log", "sequence_length: 2048", "tune")).profile.pilots
     assert (titan.tokens_per_second, megatron.chips, megatron.tokens_per_second) == (192_000, 16, 32 * 2048)
+    assert (titan.whole_run, megatron.whole_run) == (False, False)
 
 
 def test_embeddings_are_counted_as_samples(read):

@@ -178,9 +178,10 @@ def _compared(case: Case, one: Measurement) -> Iterator[str]:
     step = one.ratio("tpot_ms")
     if speed := one.ratio("tokens_per_second") or (step and 1 / step):
         precision = f" at {formats.precision(one.precision)}" if one.precision else ""
+        tuned = " as a tuned benchmark" * (len(one.lengths) == 1)
         yield (
-            f"In {_entry(case, one.place)}, the speed{precision} was {formats.percent(speed)} of the model's for that"
-            " same pilot. That ratio corrects the model."
+            f"In {_entry(case, one.place)}, the speed{precision} was {formats.percent(speed)} of what the model"
+            f" predicts for that same pilot{tuned}. That ratio corrects the model."
         )
     if one.length_doublings > NEAR_DOUBLINGS:
         yield (

@@ -35,8 +35,10 @@ def _lines(trial: Trial, with_checks: bool) -> Iterator[str]:
             yield "disaggregated: true"
     yield from ("# Uncomment and fill in:", "# date:")
     if trial.tokens_per_second is not None:
-        real = "  # in steady steps, with your own code and data" if placement.training else ""
+        real = "  # over wall time, with your own data and evaluations" if placement.training else ""
         yield "# tokens_per_second:" + ("  # of updating alone" if placement.kind == "rl" else real)
+    if placement.training:
+        yield "# whole_run: false  # if that is the rate of a few steady steps"
     if placement.training is None and (placement.kind != "batch" or trial.chips is None):
         yield from ("# tpot_ms:", "# ttft_ms:")
     if with_checks:

@@ -32,7 +32,8 @@ def pilot_keys(
             rate = length and run.sequences_per_second * length
         else:
             rate = chips and run.tokens_per_second_per_chip and run.tokens_per_second_per_chip * chips
-        return day | _rounded(chips=run.chips, sequence_length=run.sequence_length, tokens_per_second=rate)
+        figures = _rounded(chips=run.chips, sequence_length=run.sequence_length, tokens_per_second=rate)
+        return day | figures | {"whole_run": False}  # Steady steps show none of a real run's stalls.
     if not run.output_tokens:
         # The speed of a network that writes no text is in samples.
         return day | _rounded(concurrency=run.concurrency, tokens_per_second=run.requests_per_second)

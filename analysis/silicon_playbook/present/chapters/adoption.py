@@ -67,7 +67,11 @@ def pass_marks(report: Report, marks: pd.DataFrame | None = None) -> Html:
             blocks.detail(mark.measure, mark.subject),
             predicted(mark),
             blocks.strong(required(mark)),
-            *([mark.outcome and blocks.join(measured(mark), _badge(mark.outcome), separator=" ")] if is_piloted else []),
+            *(
+                [mark.outcome and blocks.join(measured(mark), _badge(mark.outcome), separator=" ")]
+                if is_piloted
+                else []
+            ),
             mark.why,
         ]
         for mark in listed

@@ -25,5 +25,6 @@ def real_runs(report: Report, best: Plan) -> Iterator[str]:
         ):
             yield (
                 f"Your pilot sets the speed of {formats.quoted(placement.workload)} on {placement.accelerator_name}, "
-                "as a whole run, while others carry a real run’s slowdown. If it timed only steps, remove whole_run."
+                "while other accelerators carry a real run’s slowdown. If it timed only a few steady steps, that "
+                "flatters it: give it whole_run: false."
             )

@@ -26,9 +26,9 @@ def _sources(report: Report, runs: pd.DataFrame) -> Iterator[str]:
     for key, own in runs.groupby("slowdown_key", sort=False):
         yield _source(report.result.variable(str(key)), list(own["workload"].unique()))
     for run in show.rows(runs.dropna(subset="pilot_ratio").drop_duplicates(["workload", "accelerator"])):
-        then = "It timed steady steps, so the slowdown still applies."
-        if not run.slowdown_key:
-            then = "It timed a whole run, and takes the slowdown’s place there." * (run.flops_per_sample is None)
+        then = "It timed steady steps, so the slowdown still applies." if run.slowdown_key else ""
+        if not run.slowdown_key and run.flops_per_sample is None:
+            then = "It takes the slowdown’s place there. If it timed only a few steps, give it whole_run: false."
         yield (
             f"Your pilot of {formats.quoted(run.workload)} on {run.accelerator_name} reached "
             f"{formats.percent(run.pilot_ratio)} of the predicted rate. {then}"
