@@ -37,6 +37,7 @@ def test_a_later_trivial_version_does_not_hide_a_changed_decision(built):
         "version": 3,
         "changed": True,
         "decision_changed": False,
+        "approved_holds": None,
     }
     assert 'href="tuning/v2/changes.html">Decision changed in v2' in front_page(built)
     page = decision.answer(report(built, 3))

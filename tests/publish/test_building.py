@@ -38,9 +38,9 @@ def test_the_results_are_those_that_analyze_prints(story):
 
 def test_reprice_makes_a_version_only_where_the_shortlist_moved(story):
     assert story.repriced == [
-        {"proposal": "bluebird", "version": 1, "changed": False, "decision_changed": False},
-        {"proposal": "odd", "version": 1, "changed": False, "decision_changed": False},
-        {"proposal": "tuning", "version": 2, "changed": True, "decision_changed": True},
+        {"proposal": "bluebird", "version": 1, "changed": False, "decision_changed": False, "approved_holds": None},
+        {"proposal": "odd", "version": 1, "changed": False, "decision_changed": False, "approved_holds": None},
+        {"proposal": "tuning", "version": 2, "changed": True, "decision_changed": True, "approved_holds": None},
     ]
     assert versions(story.folder) == RECORDED
     assert story.first_records.items() <= contents(story.folder / "reports").items()

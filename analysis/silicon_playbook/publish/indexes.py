@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Literal
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateError
@@ -52,15 +51,11 @@ def _pages(manifest: Manifest) -> list[str]:
 
 
 def _chart(manifests: list[Manifest]) -> str:
-    """A cost from here is for fewer months than a whole plan's, and would look like a saving beside it."""
-    whole = [m.summary.standing for m in manifests if m.summary.standing.approved_holds is None]
-    if len(whole) < 2:
+    if len(manifests) < 2:
         return ""
     from silicon_playbook.present.charts.changes import cost_by_version
 
-    figure = cost_by_version(whole)
-    if figure and len(whole) < len(manifests):
-        figure = replace(figure, note=f"{figure.note} Versions that are costed from here are left out.".strip())
+    figure = cost_by_version([manifest.summary.standing for manifest in manifests])
     return figure.html() if figure else ""
 
 

@@ -55,7 +55,9 @@ def _total(version: int, tco: float, currency: str) -> dict[str, str | float]:
 def cost_by_version(history: Sequence[Standing]) -> Figure | None:
     """None unless two versions have a plan, in the latest one's currency."""
     currency = history[-1].currency
-    costed = [(entry, entry.tco) for entry in history if entry.tco is not None and entry.currency == currency]
+    # A cost from here is for fewer months than a whole plan's, and would look like a saving beside it.
+    whole = (entry for entry in history if not entry.from_here)
+    costed = [(entry, entry.tco) for entry in whole if entry.tco is not None and entry.currency == currency]
     if len(costed) < 2:
         return None
     values = [
@@ -83,6 +85,8 @@ def cost_by_version(history: Sequence[Standing]) -> Figure | None:
         + f" in {first['version']}",
         chart=line,
         alt_text="Line chart of total cost. " + "; ".join(f"{row['version']}: {row['figure']}" for row in values),
-        note="" if len(costed) == len(history) else "Versions with no plan, or in another currency, are left out.",
+        note=""
+        if len(costed) == len(history)
+        else "Versions with no plan, in another currency, or made after an approval are left out.",
         height=200,
     )
