@@ -178,6 +178,10 @@ def test_google_s_cores_count_as_cost_and_not_as_hours():
     assert figures(text) == [(JAN, "spend", 960), (JAN, "chip_hours", 100)]
 
 
+def test_a_bill_s_empty_rows_are_passed_over():
+    assert figures(bill(charge(16, 1), "," * 14)) == [(JAN, "spend", 16), (JAN, "chip_hours", 8)]
+
+
 def test_a_seller_that_bills_by_the_chip():
     text = bill(charge(200, 100, ChargeDescription="H100 SXM", PricingUnit="GPU-Hours", ProviderName="A small cloud"))
     assert figures(text) == [(JAN, "spend", 200), (JAN, "chip_hours", 100)]

@@ -50,7 +50,8 @@ def read_bill(file: TableFile, baseline: Baseline) -> Actuals:
     """Reads it a line at a time. Costs are amortized, and before credits and tax."""
     bill = _Bill(baseline)
     for row in file.stream(line.COLUMNS):
-        bill.enter(row)
+        if any(row.cells):
+            bill.enter(row)
     entries = tuple(bill.entries())
     return Actuals(entries, tuple(bill.notes()))
 

@@ -115,11 +115,12 @@ def _finding(totals: pd.DataFrame) -> str:
 
 
 def _in_full(amount: float, currency: str) -> str:
-    return formats.money_in_full(round(amount, 2), currency)
+    """To the nearest whole unit."""
+    return (formats.MINUS if round(amount) < 0 else "") + formats.currency_sign(currency) + formats.whole(abs(amount))
 
 
 def _change(amount: float, currency: str) -> str:
-    return ("+" if round(amount, 2) > 0 else "") + _in_full(amount, currency)
+    return ("+" if round(amount) > 0 else "") + _in_full(amount, currency)
 
 
 def split(report: Report, months: pd.DataFrame, quantities: pd.DataFrame) -> Html:
@@ -128,7 +129,7 @@ def split(report: Report, months: pd.DataFrame, quantities: pd.DataFrame) -> Htm
         return blocks.NOTHING
     currency, change = tracking.currency, partial(_change, currency=tracking.currency)
     figure = charts.causes({name: float(months[name].sum()) for name in words.EFFECTS}, tracking.forecast, currency)
-    shown = {name: (title, change) for name, title in words.EFFECTS.items() if months[name].round(2).any()}
+    shown = {name: (title, change) for name, title in words.EFFECTS.items() if months[name].round().any()}
     dated = months.assign(when=_days(months), scope=months["scope"] if months["scope"].nunique() > 1 else None)
     return blocks.join(
         figure.html() if figure else blocks.paragraph(words.split(tracking) or "There is no difference to explain."),
@@ -160,9 +161,11 @@ def load(report: Report, loads: pd.DataFrame) -> Html:
     series = loads.groupby(["what", "unit"], sort=False)
     figures = []
     for _, own in list(series)[:_MOST_CHARTS]:
-        what, unit, planned = own["what"].iloc[0], own["unit"].iloc[0], own["forecast"].sum()
+        what, unit = own["what"].iloc[0], own["unit"].iloc[0]
+        weights = (own["end"] - own["first"]).dt.days if unit.endswith("a second") else 1
+        planned, actual = ((own[side] * weights).sum() for side in ("forecast", "actual"))
         subject = f"{what} ran for" if unit == "chip-hours" else f"{formats.capitalised(what)} had"
-        share = formats.percent(own["actual"].sum() / planned) if planned else None
+        share = formats.percent(actual / planned) if planned else None
         title = f"{subject} {share} of the forecast’s {unit}" if share else f"{subject} {unit} that were not forecast"
         axis = encodings.number_axis(formats.capitalised(unit), tickCount=4)
         figures.append(charts.by_month(own, title, axis, formats.compact).html())
@@ -188,12 +191,13 @@ def estimate(report: Report, steps: pd.Series, months: pd.DataFrame, ahead: pd.D
     if (tracking := report.tracking) is None:
         return blocks.NOTHING
     tables, in_full = TrackingTables(tracking), partial(_in_full, currency=tracking.currency)
-    rows = [blocks.Row((str(name), in_full(amount))) for name, amount in steps.items() if round(amount, 2)]
+    rows = [blocks.Row((str(name), in_full(amount))) for name, amount in steps.items() if round(amount)]
     trends = ahead.groupby("scope", as_index=False, sort=False).agg(
         months=("months", "max"),
         price=("price", "max"),
         volume=("volume", "max"),
         forecast=("forecast", "sum"),
+        load_change=("load_change", "sum"),
         estimate=("estimate", "sum"),
     )
     change, money = steps.sum() - tracking.approved_spend, partial(formats.money, currency=tracking.currency)
@@ -206,13 +210,14 @@ def estimate(report: Report, steps: pd.Series, months: pd.DataFrame, ahead: pd.D
             numeric=[1],
         ),
         show.table(
-            trends,
+            trends if trends["load_change"].any() else trends.assign(load_change=None),
             "Running costs still to come, at their recent trend",
             scope="Spend",
             months="Months seen",
+            forecast=("Forecast", money),
+            load_change=("Load adds", money),
             price=("Price ratio", show.exact),
             volume=("Volume ratio", show.exact),
-            forecast=("Forecast", money),
             estimate=("Estimate", money),
         ),
         blocks.paragraph(
