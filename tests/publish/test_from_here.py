@@ -148,6 +148,33 @@ def test_a_ramp_with_a_prepayment_and_credits_is_paid_once_in_all(tmp_path, mont
     assert paid + recommend(inputs).advised.costs["rent"] == pytest.approx(whole)
 
 
+def test_a_ramp_and_its_credits_are_used_once_through_later_approvals(tmp_path):
+    ramp = [{"from": "2027-01-01", "chips": 32}, {"from": "2027-07-01", "chips": 64}]
+    stated = proposal(quote("h100-sxm", "reserved", 2.0, term_months=36, ramp=ramp, credits=90_000))
+    second = approved(tmp_path, from_here(approved(tmp_path, stated), stated, "2027-03-02"))
+    assert second.record.changes().moves == ()
+    now = report(second, stated, "2027-09-02")
+    assert (now.inputs.profile.quotes[0].ramp, now.inputs.profile.quotes[0].credits) == ((), None)
+    assert summary.headline(now).endswith("Use the 64 H100 SXM chips reserved at vendor.")
+
+
+def test_a_renewal_that_no_longer_pays_is_weighed_at_no_more_than_its_approved_size(tmp_path):
+    peaky = {**STEADY, "peak_to_average": 3}
+    approval = approved(tmp_path, proposal({**A_YEAR, "price": 1.5}, rival("on-demand", 4.0), work=peaky))
+    result = report(
+        approval, proposal({**A_YEAR, "price": 4.5}, rival("on-demand", 4.0), work=peaky), "2027-07-15"
+    ).result
+    assert result.from_here.action == "renegotiate"
+    assert chips(result.kept_plan, "contract") <= chips(approval.plan, "contract")
+
+
+def test_a_plan_that_nothing_can_replace_does_not_hold_for_that(tmp_path):
+    approval = approved(tmp_path, proposal(rival("on-demand", 4.0, valid_until="2027-03-01")))
+    now = report(approval, approval.record.inputs(), "2027-07-15")
+    assert now.result.approved_holds is False
+    assert "Get new quotes" in summary.headline(now)
+
+
 def test_chips_that_the_profile_has_since_listed_do_not_count_twice(bought):
     fleet = chips(bought.plan, "bought")
     today = proposal(BUY, owned=[{"accelerator": "h100-sxm", "chips": fleet}])
@@ -219,6 +246,7 @@ def test_after_a_failed_pilot_nothing_was_bought_and_the_advice_is_to_switch(pil
     now = report(piloted, on_amd(pilots=[failed]), "2027-04-10")
     assert (now.inputs.profile.owned, now.result.from_here.action) == ((), "switch")
     assert summary.headline(now).startswith("Switch: the approved plan can no longer do the work")
+    assert summary.dates_ahead(now.inputs) == []
 
 
 def test_nothing_is_left_once_the_horizon_is_over(reserved):

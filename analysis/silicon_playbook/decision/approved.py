@@ -1,12 +1,17 @@
 """The approved plan, carried on from here, and whether a change is clearly better."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.choice import Choice
-from silicon_playbook.decision.options import Placed, name_of
+from silicon_playbook.decision.entries import Share
+from silicon_playbook.decision.given_sizes import at_its_size, with_usual_id
+from silicon_playbook.decision.options import Group, Placed, name_of
 from silicon_playbook.decision.search import Field, Test, best_if_over_budget
 from silicon_playbook.decision.ties import is_tied
 from silicon_playbook.inputs.approved import Approved, ApprovedPlacement
+from silicon_playbook.inputs.profile import PlanEntry
 from silicon_playbook.inputs.terms import standard_term
 from silicon_playbook.result.from_here import Action
 from silicon_playbook.supply.offers import Offer
@@ -20,16 +25,18 @@ class Kept(NamedTuple):
 
 
 def kept_plan(approved: Approved, field: Field) -> Kept:
-    """Each workload stays on its approved terms, or the nearest that can be had. Sizes follow today's load."""
+    """Each workload stays on its approved terms, or the nearest that can be had. Sizes may follow today's load."""
     placements = _by_task(approved, field)
     sellers = frozenset(placement.accelerator for placement in placements.values())
 
-    def best(tests: dict[str, Test]) -> Choice | None:
-        return best_if_over_budget(field, lambda one: one.task not in tests or tests[one.task](one), dearer=sellers)
+    def best(tests: dict[str, Test], given: Sequence[Candidate] = ()) -> Choice | None:
+        return best_if_over_budget(
+            field, lambda p: p.task not in tests or tests[p.task](p), dearer=sellers, given=given
+        )
 
     likenesses = {task: _likenesses(placement) for task, placement in placements.items()}
-    if choice := best({task: tests[0] for task, tests in likenesses.items()}):
-        return Kept(choice, ())
+    if choice := best({task: tests[0] for task, tests in likenesses.items()}, _as_sized(placements, field)):
+        return Kept(with_usual_id(choice, field), ())
     nearest = {
         task: next((test for test in tests if field.can_place(task, test, sellers)), tests[-1])
         for task, tests in likenesses.items()
@@ -41,11 +48,21 @@ def kept_plan(approved: Approved, field: Field) -> Kept:
     )
 
 
+def _as_sized(placements: dict[str, ApprovedPlacement], field: Field) -> list[Candidate]:
+    """The next orders at their approved sizes. Where an offer no longer pays, the search would size only all or none."""
+    shares: dict[PlanEntry, Group] = {}
+    for task in field.tasks:
+        if (placement := placements.get(name_of(task))) and placement.chips:
+            entry = PlanEntry(**placement.model_dump(exclude={"workload", "stand_in"}))
+            shares[entry] = (*shares.get(entry, ()), task)
+    return [one for entry, tasks in shares.items() for one in at_its_size(Share(entry, tasks), field)[0]]
+
+
 def action_of(kept: Kept, leader: Choice | None, field: Field) -> Action:
     """Keep the plan, unless a change is clearly better, or meets a limit that the plan no longer does."""
     scenario, choice = field.scenario, kept.choice
     if leader is None or scenario.inputs.approved is None:
-        return "keep"
+        return "renegotiate"  # Nothing can do the work, so new terms or limits are needed.
     is_as_able = choice and (not field.terms.exceeded(choice.candidates) or field.terms.exceeded(leader.candidates))
     if choice and is_as_able and is_tied(choice, leader, scenario):
         return "keep"

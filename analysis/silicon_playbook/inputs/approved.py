@@ -4,7 +4,7 @@ from datetime import date
 from typing import Literal, NamedTuple
 
 from silicon_playbook.frozen import Frozen
-from silicon_playbook.inputs.profile import Commitment, Owned, Profile
+from silicon_playbook.inputs.profile import Commitment, Owned, Profile, Quote
 from silicon_playbook.inputs.terms import Procurement
 
 
@@ -24,6 +24,8 @@ class ApprovedPlacement(Frozen):
     """None where all that the plan buys or signs for this work is already in hand."""
     term_months: int | None = None
     stand_in: str | None = None
+    chips: int | None = None
+    """Of its next order or renewal."""
 
 
 class PlannedOrder(Frozen):
@@ -53,6 +55,8 @@ class Approved(Frozen):
     bought: tuple[Owned, ...]
     """By this plan and by those approved before it, but for any that the stated profile now lists itself."""
     signed: tuple[Commitment, ...]
+    taken: tuple[Quote, ...]
+    """The quotes that those orders took up. Their ramps and credits cannot be had again."""
     sold: dict[str, int]
     """Of the stated profile's owned chips, by accelerator."""
     piloted: dict[str, str]

@@ -82,7 +82,10 @@ def cost(changes: Changes) -> str | None:
         return None
     was, now = (formats.money(amount, changes.currency) for amount in (changes.old_tco, changes.new_tco))
     if changes.new.from_here and any(s.cause == "approval" and counts(s.amount) for s in changes.waterfall):
-        return f"The cost from here is {now}. Version {changes.old.version}’s {was} also held what is now sunk."
+        prices = next((step.amount for step in changes.waterfall if step.cause == "prices"), 0.0)
+        by = formats.money(abs(prices), changes.currency)
+        moved = f" Prices {'added' if prices > 0 else 'took off'} {by}." if counts(prices) else ""
+        return f"The cost from here is {now}, without what is now sunk.{moved}"
     if not counts(changes.change):
         return f"The total cost stays at {now}."
     way = "rose" if changes.change > 0 else "fell"

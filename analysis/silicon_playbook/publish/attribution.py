@@ -10,7 +10,7 @@ from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.publish.digests import engine_digest
-from silicon_playbook.publish.moves import PriceMove
+from silicon_playbook.publish.moves import PriceMove, prices_after_signing
 from silicon_playbook.publish.records import Record
 from silicon_playbook.publish.shortlist import KEEP, Decision, decision, decision_before, shortlist
 from silicon_playbook.result import Result
@@ -134,7 +134,7 @@ def _mixtures(old: Inputs, new: Inputs) -> list[tuple[Cause, Inputs]]:
     catalogue = old.model_copy(update={"catalogue": new.catalogue})
     if _has_moved_on(old, new):
         profile = new.profile.model_copy(update={"quotes": old.profile.quotes})
-        moved_on = catalogue.model_copy(update={"profile": profile, "approved": new.approved, "as_of": new.as_of})
+        moved_on = new.model_copy(update={"profile": profile, "prices": prices_after_signing(old, new)})
         return [("catalogue", catalogue), ("approval", moved_on), ("prices", new)]
     same_start = old.profile.proposal.start == new.profile.proposal.start
     prices = catalogue.model_copy(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from silicon_playbook import formats
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.present import summary
 from silicon_playbook.present.report import Report
@@ -66,7 +67,7 @@ def compare(old: Version, new: Version, earlier: Sequence[Standing]) -> Changes:
         waterfall=attribution.waterfall() if costed else (),
         plans=_plan_moves(old.result, new.result, rate),
         moves=tuple(sorted(moves, key=lambda move: not move.relevant)),
-        notes=(*_holdings_moved(old, new), *attribution.notes()) if costed else (),
+        notes=(*_signed_another(old, new), *_holdings_moved(old, new), *attribution.notes()) if costed else (),
         history=(*earlier, after),
         edge=_edge(old, new, rate),
         swaps_a_tie=decision_changed and not new.result.from_here and _is_still_tied(old.result, new.result),
@@ -95,6 +96,16 @@ def _edge(old: Version, new: Version, rate: float) -> str | None:
     ):
         return None
     return summary.edge_over(Report(new.inputs, new.result), now, was)
+
+
+def _signed_another(old: Version, new: Version) -> list[str]:
+    approved, advised = new.inputs.approved, old.result.advised
+    if not (approved and advised and approved.version == old.number and approved.plan_label != advised.label):
+        return []
+    return [
+        f"Version {old.number}’s figures here are for the plan that it advised. Another was signed: "
+        f"{approved.plan_label}, at {formats.money(approved.tco, new.result.currency)}."
+    ]
 
 
 def _holdings_moved(old: Version, new: Version) -> list[str]:

@@ -12,6 +12,7 @@ from silicon_playbook.inputs.prices.price import Price, PriceBook, Row, TokenPri
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.prices.wording import conditions
 from silicon_playbook.inputs.ranges import Range
+from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.inputs.terms import Procurement, standard_term
 from silicon_playbook.inputs.workloads import Workload
@@ -96,8 +97,22 @@ class PriceMove:
         )
 
 
+def prices_after_signing(old: Inputs, new: Inputs) -> PriceBook:
+    """The old prices, without the ramps and credits that an approval has since used up. That is no move of a price."""
+    taken = {(quote.accelerator, quote.provider) for quote in new.approved.taken} if new.approved else set()
+    rows = (
+        row.model_copy(update={"ramp": (), "credits_usd": None})
+        if isinstance(row, Price) and row.origin == QUOTE_ORIGIN and (row.accelerator, row.provider) in taken
+        else row
+        for row in old.prices.rows
+    )
+    is_signed_since = taken and new.approved and (old.approved is None or old.approved.taken != new.approved.taken)
+    return old.prices.with_rows(list(rows)) if is_signed_since else old.prices
+
+
 def price_moves(old: Inputs, new: Inputs) -> list[PriceMove]:
     """Each side holds only what its version weighed. A price that the profile let in or shut out has not moved."""
+    old = old.model_copy(update={"prices": prices_after_signing(old, new)})
     moved = {move.offer for move in _moves_between(old.prices.rows, new.prices.rows)}
     among_weighed = _moves_between(weighed(old.prices.rows, old), weighed(new.prices.rows, new))
     return [move for move in among_weighed if move.offer in moved]

@@ -52,7 +52,7 @@ def remainder(
         "finance": stated.finance.model_copy(update=finance),
         "team": _team(followed),
         "workloads": tuple(workloads),
-        "quotes": tuple(_quotes_left(followed)),
+        "quotes": tuple(_without_terms_taken(quote, approved) for quote in stated.quotes),
         "owned": (*_still_owned(followed, approved, start), *approved.bought),
         "commitments": tuple(lot for lot in (*stated.commitments, *approved.signed) if lot.ends >= start),
         "pilots": tuple(pilot for pilot in stated.pilots if pilot.workload in names),
@@ -108,11 +108,17 @@ def _team(followed: Followed) -> Team:
     return team.model_copy(update=update) if followed.plan.ports else team
 
 
-def _quotes_left(followed: Followed) -> Iterator[Quote | TokenQuote]:
+def _without_terms_taken(quote: Quote | TokenQuote, approved: Approved) -> Quote | TokenQuote:
     """A ramp and credits are given once. The price stays on offer, for a renewal or for more chips."""
-    taken = [followed.quote_for(order, followed.stated) for order in followed.placed]
-    for quote in followed.stated.quotes:
-        yield quote.model_copy(update={"ramp": (), "credits": None}) if quote in taken else quote
+    if not isinstance(quote, Quote):
+        return quote
+    same = [one for one in approved.taken if (one.accelerator, one.provider) == (quote.accelerator, quote.provider)]
+    used = {"ramp": (), "credits": None}
+    return quote.model_copy(
+        update={
+            key: none for key, none in used.items() if any(getattr(one, key) == getattr(quote, key) for one in same)
+        }
+    )
 
 
 def _still_owned(followed: Followed, approved: Approved, start: date) -> Iterator[Owned]:

@@ -40,7 +40,7 @@ class Followed:
         then, now = version.inputs.profile.finance, stated.finance
         self._rate = 1.0 if then.currency == now.currency else then.usd_per_unit / now.usd_per_unit
         orders = orders_of(self.case, self.plan)
-        self.placed = [order for order in orders if self._is_placed(order)]
+        self._placed = [order for order in orders if self._is_placed(order)]
         self._to_come = [order for order in orders if not self._is_placed(order)]
 
     def approved(self, overspend: float, load_ratios: Mapping[str, float]) -> Approved:
@@ -67,10 +67,11 @@ class Followed:
                 lot.model_copy(update={"price": lot.price.scaled(self._rate)})
                 for lot in _not_listed(signed, self.stated.commitments, then.commitments)
             ),
+            taken=(*(before.taken if before else ()), *filter(None, map(self._quote_for, self._placed))),
             sold=self._sold(then),
             piloted={**(before.piloted if before else {}), **over},
             pilot_months_left={porting.id: months for porting, months in left.items() if months > 0},
-            planned=tuple(map(self._planned, self._to_come)),
+            planned=tuple(self._planned(order) for order in self._to_come if not self._is_called_off(order)),
             paid=tuple(Payment(day, amount * self._rate) for day, amount in payments if day < start),
             unpaid=tuple(Payment(day, amount * self._rate) for day, amount in payments if day >= start),
             load_ratios=self._load_ratios(then, load_ratios),
@@ -82,9 +83,9 @@ class Followed:
         is_free = self._is_free(placement.platform)
         return bool(placement.block_weeks) and not placement.bridge and is_free and placement.order_month <= self.months
 
-    def quote_for(self, order: Order, profile: Profile) -> Quote | None:
+    def _quote_for(self, order: Order) -> Quote | None:
         holding, ways = order.holding, ("purchase",) if order.holding.kind == "bought" else CONTRACTS
-        quotes = (quote for quote in profile.quotes if isinstance(quote, Quote) and quote.procurement in ways)
+        quotes = (quote for quote in self.case.profile.quotes if isinstance(quote, Quote) and quote.procurement in ways)
         same = (q for q in quotes if (q.accelerator, q.provider) == (holding.accelerator, holding.provider))
         return next((quote for quote in same if quote.term_months in (None, holding.term_months)), None)
 
@@ -103,6 +104,10 @@ class Followed:
         """Whether no pilot stands between the approval and an order on that platform."""
         ports = (port for port in self.plan.ports if port.platform == platform and not port.piloted)
         return all(pilot_end_month(port) <= self.months and not self._failed(port) for port in ports)
+
+    def _is_called_off(self, order: Order) -> bool:
+        platform = self.case.inputs.catalogue.accelerators[order.holding.accelerator].platform
+        return any(port.platform == platform and self._failed(port) for port in self.plan.ports)
 
     def _is_placed(self, order: Order) -> bool:
         """A quote is taken up on approval, however late its chips come. Any other order is placed in its month."""
@@ -125,8 +130,8 @@ class Followed:
     def _bought(self) -> list[Owned]:
         """One lot for each delivery."""
         lots: Counter[Owned] = Counter()
-        for order in (order for order in self.placed if order.holding.kind == "bought"):
-            quote, site = self.quote_for(order, self.case.profile), order.holding.site
+        for order in (order for order in self._placed if order.holding.kind == "bought"):
+            quote, site = self._quote_for(order), order.holding.site
             chip = Owned(
                 accelerator=order.holding.accelerator,
                 chips=1,
@@ -139,7 +144,7 @@ class Followed:
 
     def _signed(self) -> Iterator[Commitment]:
         """One for each step of a ramp. Its price is what is still to be paid, after any prepayment and credits."""
-        for order in (order for order in self.placed if order.holding.kind == "contract"):
+        for order in (order for order in self._placed if order.holding.kind == "contract"):
             holding, first = order.holding, order.first_month
             term = holding.term_months or self.case.findings.horizon_months - first
             if first + term <= self.months or holding.price is None:
@@ -162,7 +167,7 @@ class Followed:
 
     def _price_left(self, order: Order, offered: float, chips_by_month: Sequence[int]) -> float:
         holding, begun = order.holding, max(self.months - order.first_month, 0)
-        first = next(placed for placed in self.placed if placed.holding is holding)
+        first = next(placed for placed in self._placed if placed.holding is holding)
         is_todays = order.is_first and order.first_month < _MONTHS_AT_TODAYS_PRICE
         change = float(self._tables.rates["price_change_per_year"])
         price = offered * (1.0 if is_todays else float(formulas.price_index(change, order.first_month)))
@@ -178,8 +183,8 @@ class Followed:
         cash = cash[(cash["plan"] == self.plan.id) & ~cash["line"].isin(_NOT_PAID_OUT)]
         for month in range(min(self.months, self.case.findings.horizon_months)):
             yield self.case.day(month), float(cash.loc[cash["month"] == month, "amount"].sum())
-        purchases = [order for order in (*self.placed, *self._to_come) if order.holding.kind == "bought"]
-        for order in (order for order in purchases if order in self.placed and order.first_month >= self.months):
+        purchases = [order for order in (*self._placed, *self._to_come) if order.holding.kind == "bought"]
+        for order in (order for order in purchases if order in self._placed and order.first_month >= self.months):
             due = cash.loc[(cash["month"] == order.first_month) & cash["line"].isin(_ON_DELIVERY), "amount"].sum()
             worth = {
                 id(one): one.chips * (one.holding.price.amount if one.holding.price else 1.0)
@@ -213,8 +218,10 @@ class Followed:
 
     def _placement(self, placement: Placement) -> ApprovedPlacement:
         is_held = placement.procurement in ("purchase", *CONTRACTS)
-        later = (order.holding for order in self._to_come if runs_on(placement, order.holding))
-        goes_on = any(holding.price and holding.price.key == placement.price.key for holding in later)
+        later = (order for order in self._to_come if runs_on(placement, order.holding))
+        goes_on = next(
+            (one for one in later if one.holding.price and one.holding.price.key == placement.price.key), None
+        )
         return ApprovedPlacement(
             workload=placement.workload,
             accelerator=placement.accelerator,
@@ -222,6 +229,7 @@ class Followed:
             procurement=placement.procurement if goes_on or not is_held else None,
             term_months=placement.term_months,
             stand_in=placement.stand_in,
+            chips=goes_on.chips if goes_on else None,
         )
 
     def _planned(self, order: Order) -> PlannedOrder:

@@ -54,7 +54,7 @@ def _for(report: Report, names: tuple[str, ...]) -> str:
 
 def in_a_sentence(report: Report, plan: Plan) -> str:
     """A clause for each holding and service. Chips that only fill in are left out, and so are idle ones if need be."""
-    main = [holding for holding in plan.holdings if not _fills_in(plan, holding)]
+    main = [holding for holding in _steps_joined(plan) if not _fills_in(plan, holding)]
     for shown in (main, [holding for holding in main if holding.workloads or holding.sold_by_month]):
         clauses = [*(_clause(report, plan, holding) for holding in shown), *_services(report, plan)]
         if len(clauses) <= _MOST_CLAUSES:
@@ -63,6 +63,19 @@ def in_a_sentence(report: Report, plan: Plan) -> str:
             comma = ";" if any(", " in clause for clause in clauses) else ","
             return f"{comma} ".join([*first, f"and {last}"]) if first else last
     return f"run the {'work' if len(plan.placements) == 1 else f'{len(plan.placements)} workloads'} on {plan.label}"
+
+
+def _steps_joined(plan: Plan) -> list[Holding]:
+    """Reservations with one seller that end together, as the steps of a signed ramp do, are spoken of as one."""
+    joined: dict[object, Holding] = {}
+    for at, holding in enumerate(plan.holdings):
+        is_signed = holding.kind == "commitment" and any(holding.chips_by_month)
+        key = (holding.accelerator, holding.provider, holding.workloads, periods(holding)[-1].end) if is_signed else at
+        if earlier := joined.get(key):
+            chips = tuple(map(sum, zip(earlier.chips_by_month, holding.chips_by_month, strict=True)))
+            holding = earlier.model_copy(update={"chips_by_month": chips})
+        joined[key] = holding
+    return list(joined.values())
 
 
 def _fills_in(plan: Plan, holding: Holding) -> bool:

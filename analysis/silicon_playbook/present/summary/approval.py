@@ -16,7 +16,7 @@ from silicon_playbook.present.summary.plan import instruction
 from silicon_playbook.result import Result
 from silicon_playbook.result.from_here import FromHere
 
-_NOTABLE_LOAD = 0.02
+_NOTABLE = 0.02
 
 
 class DateAhead(NamedTuple):
@@ -30,8 +30,10 @@ def advice(result: Result) -> str | None:
     """One short line, without a full stop. None unless the version was made after an approval."""
     if (judged := result.from_here) is None:
         return None
-    if judged.holds or (leader := result.best or next(iter(result.over_budget), None)) is None:
-        return "Keep the approved plan" + ("" if result.plans else ", though no plan now meets every limit")
+    if judged.holds:
+        return "Keep the approved plan" + ("" if result.plans else ", though it will now break the budget")
+    if (leader := result.best or next(iter(result.over_budget), None)) is None:
+        return "Get new quotes or ease a limit: neither the approved plan nor any other can now do all the work"
     saving = max(judged.saving or 0.0, 0.0)
     saves = f", to save {formats.money(saving, result.currency)} in expected cost" if saving else ""
     change = f"{formats.ACTIONS[judged.action]}{_from(result, judged)}{saves}"
@@ -84,6 +86,7 @@ def since_the_approval(report: Report) -> list[str]:
         _in_hand(report.inputs, approved),
         _sunk(report, approved),
         _kept(report),
+        _tracked(report),
         *_assumed(report, approved),
     ]
     return [text for text in found if text]
@@ -136,6 +139,17 @@ def _kept(report: Report) -> str | None:
     )
 
 
+def _tracked(report: Report) -> str | None:
+    if (tracking := report.tracking) is None or abs(tracking.difference) <= _NOTABLE * tracking.forecast:
+        return None
+    side = "over" if tracking.difference > 0 else "under"
+    return (
+        f"Tracked spend is {report.money(abs(tracking.difference))} {side} the forecast, and its trend would end at "
+        f"{report.money(tracking.estimate)} in all. The costs here are modelled at today’s prices, and follow the "
+        "tracked load but not the tracked spend. If your price or speed differs, enter it as a quote or a pilot."
+    )
+
+
 def _assumed(report: Report, approved: Approved) -> Iterator[str]:
     judged = report.result.from_here
     if judged and judged.off_the_market:
@@ -145,7 +159,7 @@ def _assumed(report: Report, approved: Approved) -> Iterator[str]:
         names = formats.listing(approved.piloted.values())
         yield f"The pilot of {names} is taken to have passed, since its time is over and no failure is recorded."
     for name, ratio in approved.load_ratios.items():
-        if abs(ratio - 1) >= _NOTABLE_LOAD:
+        if abs(ratio - 1) >= _NOTABLE:
             share = formats.percent(ratio, 3)
             yield f"The load of {formats.quoted(name)} is taken from tracking, at {share} of the profile’s."
     left = {workload.name for workload in report.inputs.profile.workloads}
@@ -169,7 +183,9 @@ def _contract_dates(inputs: Inputs, planned: tuple[PlannedOrder, ...]) -> Iterat
         what, seller = _chips(inputs, order.accelerator, order.chips), provider_name(order.provider)
         if order.kind == "renewal":
             ending.pop((order.accelerator, order.provider, order.on - timedelta(days=1)), None)
-            yield DateAhead(order.on, "renewal", f"The contract at {seller} is due for renewal, for {what}.")
+            yield DateAhead(
+                order.on, "renewal", f"The contract at {seller} is due for renewal. As approved, that is for {what}."
+            )
         else:
             action = f"order {what}" if order.kind == "purchase" else f"reserve {what} at {seller}"
             yield DateAhead(order.on, "order", f"The approved plan is to {action}.")

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from silicon_playbook import formats
 from silicon_playbook.present.report import Report
-from silicon_playbook.present.summary.approval import verdict_from_here
+from silicon_playbook.present.summary.approval import advice, verdict_from_here
 from silicon_playbook.present.summary.plan import instruction
 from silicon_playbook.result.plans import Plan, Verdict
 from silicon_playbook.result.proposal import Outcome
@@ -53,7 +53,7 @@ def verdict_and_action(report: Report) -> tuple[str, str]:
         first = "" if plan.proven else f"pilot {_unproven(plan)}. If it passes, "
         return verdict, f"Instead, {first}{instruction(report, plan)}."
     if plan is None:
-        return _no_plan(report), ""
+        return _no_plan(report), formats.sentence(advice(report.result) or "") if report.result.from_here else ""
     action = instruction(report, plan)
     if not plan.proven:
         return f"Pilot {_unproven(plan)} before you {'approve' if judged else 'commit'}.", f"If it passes, {action}."
