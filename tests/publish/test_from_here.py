@@ -158,14 +158,16 @@ def test_a_ramp_and_its_credits_are_used_once_through_later_approvals(tmp_path):
     assert summary.headline(now).endswith("Use the 64 H100 SXM chips reserved at vendor.")
 
 
-def test_a_renewal_that_no_longer_pays_is_weighed_at_no_more_than_its_approved_size(tmp_path):
+def test_a_renewal_that_no_longer_pays_is_weighed_at_its_approved_size(tmp_path):
     peaky = {**STEADY, "peak_to_average": 3}
     approval = approved(tmp_path, proposal({**A_YEAR, "price": 1.5}, rival("on-demand", 4.0), work=peaky))
     result = report(
         approval, proposal({**A_YEAR, "price": 4.5}, rival("on-demand", 4.0), work=peaky), "2027-07-15"
     ).result
     assert result.from_here.action == "renegotiate"
-    assert chips(result.kept_plan, "contract") <= chips(approval.plan, "contract")
+    renewal = next(holding for holding in result.kept_plan.holdings if holding.kind == "contract")
+    assert renewal.chips_by_month[5:7] == (0, chips(approval.plan, "contract"))
+    assert result.from_here.changes_on == date(2028, 1, 1)
 
 
 def test_a_plan_that_nothing_can_replace_does_not_hold_for_that(tmp_path):

@@ -49,7 +49,7 @@ def kept_plan(approved: Approved, field: Field) -> Kept:
 
 
 def _as_sized(placements: dict[str, ApprovedPlacement], field: Field) -> list[Candidate]:
-    """The next orders at their approved sizes. Where an offer no longer pays, the search would size only all or none."""
+    """The next orders at their approved sizes. Of an offer that no longer pays, the search takes all or none."""
     shares: dict[PlanEntry, Group] = {}
     for task in field.tasks:
         if (placement := placements.get(name_of(task))) and placement.chips:

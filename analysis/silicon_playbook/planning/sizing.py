@@ -288,8 +288,12 @@ def _acquisitions(brief: Brief, pool: Pool, room_chips: int, scenario: Scenario)
     opens = [holding.span.end - pool.late_months for holding in pool.holdings] + [span.first for span in spans]
     marks = [*opens, *(np.flatnonzero((short.total[1:] > 0) & (short.total[:-1] == 0)) + 1).tolist()]
 
+    # After an approval a given size is that of a renewal, which follows the seller's signed contract.
+    renewed = (h.span.end for h in brief.in_hand if h.offer.provider == offer.provider and scenario.inputs.approved)
+    given_from = max(span.first, min(renewed, default=0))
+
     def cheapest(count: int, rent_weight: float, at_once: int = 0) -> tuple[Holding, ...]:
-        needed = np.maximum(must, at_once * (np.arange(len(must)) == span.first)) if at_once else must
+        needed = np.maximum(must, at_once * (np.arange(len(must)) == given_from)) if at_once else must
         layers = layers_of(tops[:count], needed, None if without is None else without[:, :count] * rent_weight)
         return tuple(cheapest_holdings(layers, span, brief.offers, marks, bool(work.runs), scenario))
 
