@@ -57,6 +57,15 @@ def test_a_benchmark_of_short_prompts_does_not_size_long_ones():
     assert "A pilot is set aside" in decision.answer(report)
 
 
+def test_a_trial_that_a_pilot_at_another_precision_leaves_to_run_keeps_its_mark():
+    def to_meet(*pilots):
+        result = analyze_inputs(quoted(BATCH, quotes=[quote("h100-sxm", "reserved-3y", 2)], pilots=list(pilots)))
+        return [mark for mark in result.adoption.pass_marks if mark.result is None]
+
+    pilot = {"accelerator": "h100-sxm", "workload": "serve", "chips": 2, "precision": "bf16", "tokens_per_second": 3000}
+    assert to_meet(pilot) == to_meet() != []
+
+
 def test_with_its_own_lengths_it_calibrates_and_the_trial_stays_as_it_was_agreed():
     result = analyze_inputs(load_inputs(LENGTHS, None, ["pilots.0.input_tokens=1000"]))
     before = analyze_inputs(load_inputs(LENGTHS, None, ["pilots=[]"]))

@@ -40,7 +40,9 @@ def plan_adoption(
         journey = replace(journey, trials=tuple(as_agreed(trial, agreed) for trial in journey.trials))
         adoption, shown = _adopt(case, journey, checklists), {(mark.subject, mark.measure) for mark in marks}
         new = replace(journey, trials=tuple(t for t in journey.trials if subject_of(t.placement) not in agreed))
-        marks |= dict.fromkeys(mark for mark in pass_marks(case, new) if (mark.subject, mark.measure) not in shown)
+        still = (agreed[subject] for t in journey.trials if (subject := subject_of(t.placement)) in agreed)
+        ahead = (*(mark for before in still for mark in before.marks), *pass_marks(case, new))
+        marks |= dict.fromkeys(mark for mark in ahead if (mark.subject, mark.measure) not in shown)
     first = " ".join([*after_pilots(case, results), adoption.next_step])
     return adoption.model_copy(
         update={"next_step": first, "pass_marks": tuple(marks), "pilots": tuple(results.values())}
