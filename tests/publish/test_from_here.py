@@ -170,6 +170,16 @@ def test_a_renewal_that_no_longer_pays_is_weighed_at_its_approved_size(tmp_path)
     assert result.from_here.changes_on == date(2028, 1, 1)
 
 
+def test_a_renewal_that_should_be_of_another_size_is_named(reserved):
+    same, halved = (
+        report(reserved, proposal(A_YEAR), "2027-07-15", load_ratios={"serve": times}) for times in (1, 0.5)
+    )
+    assert same.result.from_here.resized == ()
+    (resized,) = halved.result.from_here.resized
+    assert resized.chips < resized.approved_chips == chips(reserved.plan, "contract")
+    assert summary.advice(halved.result).endswith(f"in place of {resized.approved_chips}")
+
+
 def test_a_plan_that_nothing_can_replace_does_not_hold_for_that(tmp_path):
     approval = approved(tmp_path, proposal(rival("on-demand", 4.0, valid_until="2027-03-01")))
     now = report(approval, approval.record.inputs(), "2027-07-15")

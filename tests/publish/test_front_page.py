@@ -165,7 +165,7 @@ def test_after_a_second_approval_the_earlier_months_are_the_first_plan_s(tmp_pat
         return words(front_page(book, {"a-case": listing}).html), proposal_files(book, listing)["history.html"]
 
     once, versions = pages(first)
-    assert "The plan holds v2 : Keep the approved plan" in once
+    assert re.search(r"The plan holds v2 , as of \d+ \w+ 20\d\d: Keep the approved plan", once)
     assert "from here" in words(versions)
     assert "Line chart" not in versions
     twice, _ = pages(first, second)

@@ -1,14 +1,16 @@
 """After an approval: the kept plan against the best one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from silicon_playbook.decision.approved import action_of
 from silicon_playbook.decision.shortlist import Decision
-from silicon_playbook.result.from_here import FromHere
+from silicon_playbook.inputs.approved import PlannedOrder
+from silicon_playbook.result.from_here import FromHere, Resized
 from silicon_playbook.result.plans import Plan
 from silicon_playbook.scenario.calendar import months_after
 from silicon_playbook.scenario.scenario import Scenario
 
+_NOTABLE_RESIZE = 0.1
 _HOURLY = ("on-demand", "spot", "flex-start")
 
 
@@ -28,7 +30,16 @@ def from_here_of(decision: Decision, plans: Mapping[str, Plan], scenario: Scenar
         saving=ours.expected_cost - best.expected_cost if ours and best else None,
         changes_on=months_after(scenario.start, _departure(best, ours)) if best and action != "keep" else None,
         off_the_market=kept.off_the_market,
+        resized=tuple(_resized(approved.planned, ours)) if ours else (),
     )
+
+
+def _resized(planned: Sequence[PlannedOrder], kept: Plan) -> Iterator[Resized]:
+    for holding in (holding for holding in kept.holdings if holding.kind in ("bought", "contract")):
+        same = [one for one in planned if (one.accelerator, one.provider) == (holding.accelerator, holding.provider)]
+        was = sum(one.chips for one in same if one.on == same[0].on)
+        if was and abs((chips := next(filter(None, holding.chips_by_month), 0)) - was) > _NOTABLE_RESIZE * was:
+            yield Resized(accelerator_name=holding.accelerator_name, approved_chips=was, chips=chips)
 
 
 def _departure(best: Plan, kept: Plan | None) -> int:

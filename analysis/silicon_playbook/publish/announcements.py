@@ -49,4 +49,5 @@ def announced_after(old: Result, earlier: Sequence[Summary], new: Result, versio
     now = first_announced(new, version)
     before = earlier[-1].standing
     was = standing_line(before) if _named(old, old.advised) == last.decision else last.line
+    was = "to keep the approved plan." if leaves_the_plan else was
     return now.model_copy(update={"change": DecisionChange(version=version, was=was, became=now.line)})

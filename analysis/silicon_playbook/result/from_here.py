@@ -9,6 +9,14 @@ Action: TypeAlias = Literal["keep", "renegotiate", "switch"]
 """To renegotiate leaves every workload on its hardware, on other terms or from another seller."""
 
 
+class Resized(Frozen):
+    """The next order with one seller, where the kept plan would place it at another size than was approved."""
+
+    accelerator_name: str
+    approved_chips: int
+    chips: int
+
+
 class FromHere(Frozen):
     approved_version: int
     approved_on: date
@@ -22,6 +30,7 @@ class FromHere(Frozen):
     """When the best plan first departs from the kept one. None for `keep`."""
     off_the_market: tuple[str, ...] = ()
     """Workloads whose approved terms can no longer be had, so that the kept plan takes the nearest that can."""
+    resized: tuple[Resized, ...] = ()
 
     @property
     def holds(self) -> bool:

@@ -90,6 +90,8 @@ def _from_here(case: Case, journey: Journey) -> str:
         return f"Ask {_sellers(journey)}for terms now, and sign for {journey.orders[0].what}."
     if case.findings.approved_holds:
         return "There is nothing new to sign. Carry on, and hold each month's bill against the approved forecast."
+    if (judged := case.findings.from_here) and judged.changes_on and judged.changes_on > case.day(0):
+        return f"Carry on for now, and sign nothing new. Make the change on {formats.day(judged.changes_on)}."
     return "Confirm today's price, then move the work."
 
 

@@ -31,13 +31,23 @@ def advice(result: Result) -> str | None:
     if (judged := result.from_here) is None:
         return None
     if judged.holds:
-        return "Keep the approved plan" + ("" if result.plans else ", though it will now break the budget")
+        return "Keep the approved plan" + (
+            _resized(judged) if result.plans else ", though it will now break the budget"
+        )
     if (leader := result.best or next(iter(result.over_budget), None)) is None:
         return "Get new quotes or ease a limit: neither the approved plan nor any other can now do all the work"
     saving = max(judged.saving or 0.0, 0.0)
     saves = f", to save {formats.money(saving, result.currency)} in expected cost" if saving else ""
     change = f"{formats.ACTIONS[judged.action]}{_from(result, judged)}{saves}"
     return f"{change}: {leader.label}{'' if leader.proven else ' (pilot first)'}"
+
+
+def _resized(judged: FromHere) -> str:
+    sizes = formats.listing(
+        f"{formats.chips(one.chips, one.accelerator_name)} in place of {formats.whole(one.approved_chips)}"
+        for one in judged.resized
+    )
+    return f", but make its next order for {sizes}" if sizes else ""
 
 
 def _from(result: Result, judged: FromHere) -> str:
@@ -52,7 +62,8 @@ def verdict_from_here(report: Report, judged: FromHere) -> tuple[str, str]:
     if not plan.proven:
         action = f"pilot {formats.listing(p.name for p in plan.ports if not p.piloted)}. If it passes, {action}"
     if judged.holds:
-        return "Keep the approved plan: no change from here is clearly better.", formats.sentence(action)
+        why = _resized(judged) or ": no change from here is clearly better"
+        return f"Keep the approved plan{why}.", formats.sentence(action)
     when = _from(result, judged)
     if judged.action == "switch":
         change = f"Switch{when}"
