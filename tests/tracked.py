@@ -14,12 +14,29 @@ from silicon_playbook.tracking.compare import compare
 from silicon_playbook.tracking.forecast import Forecast
 
 FLAT = {"growth_per_year": 0}
+_LONG_RUN = {key: value for key, value in training().items() if key != "runs_per_year"} | {
+    "tokens": "2T",
+    "deadline_days": 90,
+    "run_dates": ["2027-06-01"],
+}
 _PLANS = {
     "hourly": (serving(**FLAT), quote("h100-sxm", "on-demand", 2, provider="aws"), NO_OVERHEADS),
     "overheads": (serving(**FLAT), quote("h100-sxm", "on-demand", 2, provider="aws"), {}),
     "contract": (serving(**FLAT), quote("h100-sxm", "reserved-3y", 2, provider="aws"), NO_OVERHEADS),
     "prepaid": (serving(**FLAT), quote("h100-sxm", "reserved-3y", 2, provider="aws", prepayment="50%"), NO_OVERHEADS),
     "bought": (serving(**FLAT), quote("h100-sxm", "purchase", 30_000), NO_OVERHEADS),
+    "credited": (serving(**FLAT), quote("h100-sxm", "reserved-3y", 2, provider="aws", credits=30_000), NO_OVERHEADS),
+    "both": (
+        serving(**FLAT),
+        quote("h100-sxm", "reserved-3y", 2, provider="aws", credits=18_000, prepayment="25%"),
+        NO_OVERHEADS,
+    ),
+    "hourly credits": (
+        serving(**FLAT),
+        quote("h100-sxm", "on-demand", 2, provider="aws", credits=30_000),
+        NO_OVERHEADS,
+    ),
+    "long run": (_LONG_RUN, quote("h100-sxm", "on-demand", 2), NO_OVERHEADS),
     "runs": (training(), quote("h100-sxm", "on-demand", 2, provider="aws"), NO_OVERHEADS),
 }
 BILL_COLUMNS = (

@@ -243,6 +243,8 @@ def test_any_figures_add_up(name):
     against, generator = of_example(name), random.Random(17)
     assert against.cash.sum() == approx(against.plan.spend)
     usual = against.cash.sum(axis=0)
+    as_forecast = tracked(against, "\n".join(("month,spend", *map("{},{:.4f}".format, against.opens[:9], usual))))
+    assert (as_forecast.timing_effect, as_forecast.estimate) == approx((0, against.plan.spend), abs=1)
     for _ in range(10):
         pick = generator.choice
         rows = (

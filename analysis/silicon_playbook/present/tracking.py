@@ -18,6 +18,11 @@ def counts(amount: float, whole: float) -> bool:
     return abs(amount) > max(_LEVEL * abs(whole), 0.005)
 
 
+def size(tracking: Tracking) -> float:
+    """What the parts of the difference are measured against. The forecast so far may be nothing."""
+    return max(tracking.forecast, tracking.actual)
+
+
 def against(amount: float, planned: float, currency: str) -> str:
     """As in "$12k (4%) over", or "level with". What it is set against follows."""
     if not counts(amount - planned, planned):
@@ -71,10 +76,10 @@ def so_far(tracking: Tracking) -> str:
 def split(tracking: Tracking) -> str | None:
     """None where there is nothing to explain."""
     effects = {"price": tracking.price_effect, "volume": tracking.volume_effect, "timing": tracking.timing_effect}
-    amounts = {name: amount for name, amount in effects.items() if counts(amount, tracking.forecast)}
+    amounts = {name: amount for name, amount in effects.items() if counts(amount, size(tracking))}
     parts = [f"{formats.money_change(amount, tracking.currency)} is {name}" for name, amount in amounts.items()]
     said = [f"Of the difference, {formats.listing(parts)}."] if parts else []
-    if counts(tracking.unsplit, tracking.forecast):
+    if counts(tracking.unsplit, size(tracking)):
         rest = f"The other {formats.money_change(tracking.unsplit, tracking.currency)}" if parts else "The difference"
         why = ", since no quantity covers it" if tracking.loads else " without chip-hours or load"
         said.append(f"{rest} cannot be split into price and volume{why}.")

@@ -28,7 +28,7 @@ class Variance(Frozen):
     price: float
     volume: float
     timing: float
-    """One-off payments that came early, less those that are due and were not seen."""
+    """Payments and runs that came early and credits that are late, less payments that are due and were not seen."""
     unsplit: float
     """What no quantity explains."""
     priced: bool
@@ -42,6 +42,7 @@ class Quantity(Frozen):
     what: str
     unit: Literal["chip-hours", "requests"]
     forecast: float
+    """The hours of a run that came early are moved to the month in which it did."""
     actual: float
     unit_cost: float
     """In the forecast."""
@@ -131,7 +132,7 @@ class Tracking(Frozen):
     """`total` for a record that kept no range by month, so that the range of its TCO is scaled."""
     budget: float | None
     still_due: float
-    """One-off payments and training runs that are late, less payments that came early."""
+    """One-off payments and training runs that are late, less those that came early and credits still to come."""
     trend_effect: float
     estimate: float
     """The spend to the end: `actual`, the rest of the forecast, `still_due` and `trend_effect`."""

@@ -16,6 +16,8 @@ from silicon_playbook.tracking.outlook import Outlook, is_far_off, outlook
 from silicon_playbook.tracking.scopes import matched
 from silicon_playbook.tracking.variance import Month, hours_used, variances
 
+_ROUNDING = 1.0
+
 
 def compare(kept: Sequence[Entry], forecast: Forecast, version: int, approved_on: date) -> Tracking | None:
     """None if no figure lies within the approved horizon."""
@@ -31,11 +33,10 @@ def compare(kept: Sequence[Entry], forecast: Forecast, version: int, approved_on
     def total(field: str) -> float:
         return float(sum(getattr(month.variance, field) for month in months))
 
-    difference, still_due = total("actual") - total("forecast"), to_come.late_runs - total("timing")
+    gone = _credits_gone(months, spent_until, forecast)
+    difference, still_due = total("actual") - total("forecast"), to_come.late_runs - total("timing") + gone
     trend_effect = sum(month.estimate - month.forecast for month in to_come.ahead)
     change, to_date = difference + still_due + trend_effect, _to_date(entries, forecast)
-    so_far = next(point for point in to_date if point.end == spent_until)
-    scale = total("forecast") / so_far.forecast if so_far.forecast > 0.01 else 0.0
     return Tracking(
         proposal=forecast.result.proposal.id,
         approved_version=version,
@@ -48,7 +49,7 @@ def compare(kept: Sequence[Entry], forecast: Forecast, version: int, approved_on
         confidential=any(entry.confidential for entry in entries),
         actual=total("actual"),
         forecast=total("forecast"),
-        forecast_interval=Interval(low=so_far.low * scale, high=so_far.high * scale),
+        forecast_interval=_interval(months, next(point for point in to_date if point.end == spent_until), forecast),
         difference=difference,
         price_effect=total("price"),
         volume_effect=total("volume"),
@@ -71,7 +72,7 @@ def compare(kept: Sequence[Entry], forecast: Forecast, version: int, approved_on
         ahead=tuple(to_come.ahead),
         to_date=tuple(to_date),
         comparisons=tuple(_comparisons(months, forecast)),
-        notes=tuple(dict.fromkeys((*notes, *_notes(months, to_come, forecast)))),
+        notes=tuple(dict.fromkeys((*notes, *_notes(months, to_come, gone, plan.spend + change, forecast)))),
     )
 
 
@@ -108,6 +109,25 @@ def _to_date(entries: Sequence[Entry], forecast: Forecast) -> list[ToDate]:
     return points
 
 
+def _interval(months: Sequence[Month], so_far: ToDate, forecast: Forecast) -> Interval:
+    """The range to date, scaled to the tracked lines by their share of the forecast before credits."""
+    expected = sum(month.variance.forecast for month in months)
+    own = expected + sum((forecast.credits * month.row.weights).sum() for month in months)
+    whole = so_far.forecast + (forecast.credits * forecast.weights(forecast.start, so_far.end)).sum()
+    scale = own / whole if whole > 0.01 else 0.0
+    low, high = (max(expected + (end - so_far.forecast) * scale, 0.0) for end in (so_far.low, so_far.high))
+    return Interval(low=low, high=high)
+
+
+def _credits_gone(months: Sequence[Month], until: date, forecast: Forecast) -> float:
+    """Those missing from the rent that will not come off it: booked as `other`, or with no rent left to take them."""
+    missing = sum(month.timing.credits.timing for month in months)
+    booked = -sum(min(month.variance.actual, 0.0) for month in months if month.row.entry.line == UNPLANNED)
+    rent = forecast.cash[forecast.where("line", "rent") & ~forecast.prepayments].sum(axis=0)
+    left = max(float(rent @ forecast.share_of_months(until, forecast.opens[-1])), 0.0)
+    return max(missing - left, min(missing, booked), 0.0)
+
+
 def _comparisons(months: Sequence[Month], forecast: Forecast) -> Iterator[Comparison]:
     for scope, source in dict.fromkeys((month.row.scope, month.row.entry.source) for month in months):
         own = [month.row.streams for month in months if (month.row.scope, month.row.entry.source) == (scope, source)]
@@ -115,7 +135,9 @@ def _comparisons(months: Sequence[Month], forecast: Forecast) -> Iterator[Compar
         yield Comparison(scope=scope, source=source, lines=tuple(line for line in formats.COST_LINES if line in lines))
 
 
-def _notes(months: Sequence[Month], to_come: Outlook, forecast: Forecast) -> Iterator[str]:
+def _notes(
+    months: Sequence[Month], to_come: Outlook, gone: float, estimate: float, forecast: Forecast
+) -> Iterator[str]:
     sellers, currency = {stream.provider for stream in forecast.streams}, forecast.result.currency
     for row in (month.row for month in months):
         if not row.streams.any() or row.entry.line == UNPLANNED:
@@ -131,17 +153,16 @@ def _notes(months: Sequence[Month], to_come: Outlook, forecast: Forecast) -> Ite
             f"In {formats.month_spans(idle)}, fewer chip-hours were used than a contract pays for. "
             "The split counts the hours that were paid for."
         )
-    if abs(timing := sum(month.variance.timing for month in months)) > 0.01:
-        amount = formats.money(abs(timing), currency)
-        yield (
-            f"{amount} looks like an early payment of a purchase or prepayment, so it comes off what is to come."
-            if timing > 0
-            else f"{amount} of purchases or prepayments was due and is not in the figures, so it counts as still owed."
-        )
+    yield from _timing_notes(months, gone, estimate, currency)
     if to_come.late_runs:
         yield (
             f"Training runs are {formats.money(to_come.late_runs, currency)} behind the forecast. "
             "That is taken as late, and not as saved."
+        )
+    for scope in to_come.too_small:
+        yield (
+            f"{scope}: spend is far from the forecast, but the months tracked are too small a part of it to set a "
+            "trend. The rest stays as it was forecast."
         )
     for trend in to_come.trends:
         if is_far_off(ratio := trend.price * trend.volume):
@@ -149,3 +170,40 @@ def _notes(months: Sequence[Month], to_come: Outlook, forecast: Forecast) -> Ite
                 f"{trend.scope}: recent spend is {formats.percent(ratio)} of the forecast. Before you rely on the "
                 "estimate, check that it covers the same lines as the forecast does, and only this plan."
             )
+
+
+def _timing_notes(months: Sequence[Month], gone: float, estimate: float, currency: str) -> Iterator[str]:
+    def money(amount: float) -> str:
+        return formats.money(abs(amount), currency)
+
+    for scope in (month.variance.scope for month in months if month.basis == "accrual"):
+        yield (
+            f"{scope}: the figures look like a contract’s full rate with no prepayment, as accounts on an accrual "
+            "basis have it. The forecast’s prepayment is spread over its term to match."
+        )
+    if abs(timing := sum(month.timing.one_offs.timing for month in months)) > 0.01:
+        yield (
+            f"{money(timing)} looks like an early payment of a purchase or prepayment, so it comes off what is to come."
+            if timing > 0
+            else f"{money(timing)} of purchases or prepayments was due and is not in the figures, so it counts as "
+            "still owed."
+        )
+    if (prepaid := sum(month.timing.prepaid for month in months)) > 0.01:
+        yield f"{money(prepaid)} of rent was paid although a prepayment covers it, so it comes off what is to come."
+    if (credits := sum(month.timing.credits.timing for month in months) - gone) > _ROUNDING:
+        yield (
+            f"{money(credits)} of credits was forecast and is not in the figures, so it counts as still to come. "
+            f"If it never comes, the estimate is {money(estimate + credits)}."
+        )
+    elif credits < -_ROUNDING:
+        yield f"{money(credits)} of credits looks to have been used early, so it does not come off later rent."
+    if gone > _ROUNDING:
+        yield (
+            f"{money(gone)} of credits did not come off the rent, and is not expected to: it was booked as other "
+            "spend, or no rent is left for it to pay."
+        )
+    if (early := sum(month.timing.runs for month in months)) > 0.01:
+        yield (
+            f"{money(early)} looks like a training run that started early, so it comes off what is to come. "
+            f"If it was extra work, the estimate is {money(estimate + early)}."
+        )

@@ -92,6 +92,22 @@ class Forecast:
         """The streams whose field has one of these values."""
         return np.array([getattr(stream, field) in values for stream in self.streams], dtype=bool)
 
+    @cached_property
+    def prepayments(self) -> Bools:
+        """The streams of rent that is paid ahead."""
+        return self._is_one_off & self.where("line", "rent")
+
+    @cached_property
+    def runs(self) -> Bools:
+        """The streams that training runs pay by use, other than the power of owned chips."""
+        training = self.where("workload", *(set(self.baseline.workloads) - set(self.baseline.loaded)))
+        return training & self.where("behaviour", "use") & ~self.where("line", "power", "cooling")
+
+    @cached_property
+    def credits(self) -> Floats:
+        """By stream and month, as positive amounts."""
+        return np.asarray(-self.cash * self.where("behaviour", "credit")[:, None])
+
     def share_of_months(self, first: date, end: date) -> Floats:
         """How much of each of the plan's months lies in these days."""
         spans = itertools.pairwise(self.opens)
@@ -114,13 +130,14 @@ class Forecast:
 
     @cached_property
     def monthly_range(self) -> Floats:
-        """The low and the high end of each month's spend, as multiples of the central case."""
-        kept = self.plan.spend_ranges
-        return self._multiples((kept.low, kept.high) if kept else None, self.cash.sum(axis=0))
+        """The low and the high end of each month's spend before credits, as multiples of the central case."""
+        kept, credits = self.plan.spend_ranges, self.credits.sum(axis=0)
+        ends = (tuple(kept.low + credits), tuple(kept.high + credits)) if kept else None
+        return self._multiples(ends, self.cash.sum(axis=0) + credits)
 
     @cached_property
     def range_to_date(self) -> Floats:
-        """The same for the spend up to the end of each month."""
+        """The same for the spend, after credits, up to the end of each month."""
         kept = self.plan.spend_ranges
         return self._multiples((kept.low_to_date, kept.high_to_date) if kept else None, self.cash.sum(axis=0).cumsum())
 

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from silicon_playbook.arrays import Floats
+from silicon_playbook.arrays import Bools, Floats
 from silicon_playbook.scenario.calendar import months_after
 from silicon_playbook.tracking.forecast import Forecast
 from silicon_playbook.tracking.scopes import Matched
 
 CLOSE = 0.25
 """A payment within this share of what was forecast settles it. One that is further below is a part."""
-_SMALLEST_DEPOSIT = 0.1
+SMALLEST_PART = 0.1
+"""A smaller share of what is to come is not taken for an early part of it."""
 _EARLIEST_MONTHS = 6
 
 
@@ -35,13 +36,14 @@ class _Due(NamedTuple):
 
 
 def one_offs(
-    rows: Sequence[Matched], differences: Sequence[float], claimed: Floats, forecast: Forecast
+    rows: Sequence[Matched], differences: Sequence[float], claimed: Floats, once: Bools, forecast: Forecast
 ) -> list[OneOffs]:
     """For each month of one scope, given what it spent beyond its forecast and its volume effect.
 
     `claimed` is, by stream and month, the share of the forecast that any figure of any scope stands for.
+    `once` are the streams whose payments the figures are expected to hold.
     """
-    dues, found = _dues(rows, claimed, forecast), []
+    dues, found = _dues(rows, claimed, once, forecast), []
     amounts = np.array([due.amount for due in dues])
     credited = np.zeros(len(dues))
     for at, (row, difference) in enumerate(zip(rows, differences, strict=True)):
@@ -51,7 +53,7 @@ def one_offs(
         owed = [(due, due.amount - part) for due, part in zip(dues, credited, strict=True) if due.day < latest]
         seen = any(
             (beyond_running >= left / 2 and due.day < row.entry.end)
-            or (beyond_running > running and beyond_running >= _SMALLEST_DEPOSIT * left)
+            or (beyond_running > running and beyond_running >= SMALLEST_PART * left)
             for due, left in owed
             if left > 0.01
         )
@@ -82,10 +84,10 @@ def _worth(paid: float, amounts: Floats) -> float:
     return min(paid, float(totals[-1]))
 
 
-def _dues(rows: Sequence[Matched], claimed: Floats, forecast: Forecast) -> list[_Due]:
+def _dues(rows: Sequence[Matched], claimed: Floats, once: Bools, forecast: Forecast) -> list[_Due]:
     """Without those too small to be told from their month's running costs, which count as paid when due."""
     streams = np.any([row.streams for row in rows], axis=0)
-    once, dues = streams & forecast.where("behaviour", "once"), []
+    once, dues = streams & once, []
     for month in np.flatnonzero(forecast.cash[once].sum(axis=0)):
         shares: dict[int | None, Floats] = {at: row.weights[once, month] for at, row in enumerate(rows)}
         for at, share in (shares | {None: 1 - claimed[once, month]}).items():

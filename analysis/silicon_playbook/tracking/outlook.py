@@ -11,9 +11,10 @@ import numpy as np
 from silicon_playbook import formulas
 from silicon_playbook.arrays import Bools, Floats
 from silicon_playbook.result.tracking import Ahead, Trend
+from silicon_playbook.scenario.calendar import months_after
 from silicon_playbook.tracking.forecast import Forecast
 from silicon_playbook.tracking.loads import RECENT_MONTHS
-from silicon_playbook.tracking.one_offs import CLOSE
+from silicon_playbook.tracking.one_offs import CLOSE, SMALLEST_PART
 from silicon_playbook.tracking.variance import Month, volume_of
 
 NOT_SEEN = "Costs not seen yet"
@@ -24,6 +25,8 @@ class Outlook(NamedTuple):
     ahead: list[Ahead]
     late_runs: float
     """What training runs that are behind the forecast have still to spend."""
+    too_small: list[str]
+    """The scopes that are far from a forecast which is too small to set a trend."""
 
 
 def is_far_off(ratio: float) -> bool:
@@ -40,12 +43,20 @@ def outlook(months: Sequence[Month], load_ratios: Mapping[str, float], until: da
     for month in months:
         scopes[month.variance.scope].append(month)
     ahead: list[Ahead] = []
+    for own in scopes.values():
+        left = _less_early_runs(left, own, forecast)
+    too_small: list[str] = []
     trends, late_runs, unseen = [], 0.0, np.ones(len(forecast.streams), dtype=bool)
     for scope, own in sorted(scopes.items(), key=lambda pair: pair[1][-1].variance.end, reverse=True):
         telling, late = _telling(own, forecast)
         late_runs += late
         if trend := _trend(scope, telling, is_late=late > 0):
             seen = np.any([(forecast.running * month.row.weights).any(axis=1) for month in telling], axis=0) & unseen
+            to_come = left[seen].sum(axis=0)
+            usual = to_come.sum() / max(np.count_nonzero(to_come), 1)
+            if is_far_off(trend.price * trend.volume) and max(month.running for month in telling) < CLOSE * usual:
+                too_small.append(scope)
+                continue
             # Chip-hours and unsplit spend already hold whatever the load did.
             follows_load = any(one.unit == "requests" for month in telling for one in month.quantities)
             trends.append(trend)
@@ -54,23 +65,34 @@ def outlook(months: Sequence[Month], load_ratios: Mapping[str, float], until: da
     if (left[unseen] * by_load[unseen, None]).any():
         trends.append(Trend(scope=NOT_SEEN, months=0, price=1.0, volume=1.0))
         ahead += _ahead(trends[-1], unseen, left, by_load, forecast)
-    return Outlook(trends, ahead, late_runs)
+    return Outlook(trends, ahead, late_runs, too_small)
+
+
+def _less_early_runs(left: Floats, months: Sequence[Month], forecast: Forecast) -> Floats:
+    """What a run has spent already is no longer subject to a trend."""
+    runs = forecast.runs & np.any([month.row.streams for month in months], axis=0)
+    costs, early = left[runs].sum(axis=0), sum(month.timing.runs for month in months)
+    owed = np.clip(costs.cumsum() - early, 0, costs)
+    return np.where(runs[:, None], left * np.divide(owed, costs, out=np.ones(len(costs)), where=costs > 0), left)
 
 
 def _telling(months: Sequence[Month], forecast: Forecast) -> tuple[list[Month], float]:
     """The months that a trend rests on, and the spend of runs that are late."""
-    timings = itertools.accumulate(month.variance.timing for month in months)
+    timings = itertools.accumulate(month.timing.one_offs.timing for month in months)
     # While a purchase is late, spend that is far from the forecast is for whatever stands in for it.
     ordinary = [
         month
         for month, timing in zip(months, timings, strict=True)
         if not (
-            month.holds_a_one_off
+            month.timing.one_offs.seen
+            or _is_billed_whole(month)
             or (timing < -0.01 and month.running > 0 and is_far_off(_spent(month) / month.running))
         )
     ]
     if not _comes_in_bursts(np.any([month.row.streams for month in months], axis=0), months, forecast):
-        recent = [month for month in ordinary if month.running > 0][-RECENT_MONTHS:]
+        ordinary = [month for month in ordinary if month.running > 0]
+        # Credits hide what a month cost until they run out, so their months tell only together, for want of others.
+        recent = [month for month in ordinary if month.timing.credits.taken <= 0.01][-RECENT_MONTHS:] or ordinary
         # A month with no spend is a late start, or else a late invoice that another month makes up for.
         return min([month for month in recent if _spent(month) > 0.01], recent, key=_distance), 0.0
     # A run may fall in the month before or after its forecast, so all the months count together.
@@ -78,11 +100,16 @@ def _telling(months: Sequence[Month], forecast: Forecast) -> tuple[list[Month], 
     return ordinary, behind if behind > CLOSE * sum(month.running for month in ordinary) else 0.0
 
 
+def _is_billed_whole(month: Month) -> bool:
+    """Whether a sheet has about a whole month's spend for the few days with which the plan opens or closes."""
+    entry = month.row.entry
+    share = (entry.end - entry.first) / (months_after(entry.first, 1) - entry.first)
+    return entry.source == "sheet" and share < 1 - SMALLEST_PART and _spent(month) > month.running * (1 + 1 / share) / 2
+
+
 def _comes_in_bursts(streams: Bools, months: Sequence[Month], forecast: Forecast) -> bool:
     """Whether most of these costs are hours rented for training runs, with idle months between or after them."""
-    baseline = forecast.baseline
-    runs = forecast.where("workload", *(set(baseline.workloads) - set(baseline.loaded)))
-    runs &= streams & forecast.where("behaviour", "use") & ~forecast.where("line", "power", "cooling")
+    runs = streams & forecast.runs
     seen = sum((forecast.running * month.row.weights).sum(axis=1) for month in months) + np.zeros(len(streams))
     by_month = forecast.running[runs, :-1].sum(axis=0)
     return bool(seen[runs].sum() > seen.sum() / 2 and (by_month < CLOSE * by_month.max()).any())
@@ -104,6 +131,9 @@ def _trend(scope: str, months: Sequence[Month], *, is_late: bool) -> Trend | Non
     at_load = sum(month.running for month in months) + volume_of(loads)
     if min(spent, spent - price, at_load) <= 0.01:
         return None
+    if spent - price < CLOSE * at_load and is_far_off(spent / (spent - price)):
+        # So few hours give no price for the rest, least of all for those that a contract binds.
+        price = 0.0
     volume = 1.0 if is_late else (spent - price) / at_load
     return Trend(scope=scope, months=len(months), price=spent / (spent - price), volume=volume)
 

@@ -1,7 +1,7 @@
 """Each month's difference from the forecast, split into price, volume and timing."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,27 @@ from silicon_playbook.inputs.actuals.entries import Entry
 from silicon_playbook.result.tracking import Load, Quantity, Variance
 from silicon_playbook.tracking.forecast import CHIP_HOURS, Forecast
 from silicon_playbook.tracking.loads import Served
+from silicon_playbook.tracking.netting import Basis, Credited, basis_of, credited, parts_of
 from silicon_playbook.tracking.one_offs import OneOffs, one_offs
+from silicon_playbook.tracking.runs import early_runs
 from silicon_playbook.tracking.scopes import Matched, streams_of
 
 _MATERIAL = 0.05
 """Where more of a month's running costs than this have no quantity, the rest of its difference is not called price."""
+
+
+class Timing(NamedTuple):
+    """What one month's timing effect is made of."""
+
+    one_offs: OneOffs
+    credits: Credited
+    prepaid: float
+    """Rent that was paid although a prepayment covers it."""
+    runs: float = 0.0
+
+    @property
+    def total(self) -> float:
+        return self.one_offs.timing + self.credits.timing + self.prepaid + self.runs
 
 
 class Month(NamedTuple):
@@ -26,8 +42,9 @@ class Month(NamedTuple):
     variance: Variance
     quantities: list[Quantity]
     running: float
-    """The forecast's running costs."""
-    holds_a_one_off: bool
+    """The forecast's running costs, before credits, and moved with any run that came early."""
+    basis: Basis
+    timing: Timing
     has_idle_contract: bool
 
 
@@ -39,6 +56,19 @@ class _Measured(NamedTuple):
     @property
     def volume(self) -> float:
         return volume_of(self.quantities)
+
+    @property
+    def hours(self) -> Quantity | None:
+        """The chip-hours that are furthest from their forecast."""
+        given = (one for one in self.quantities if one.unit == "chip-hours" and one.unit_cost > 0)
+        return max(given, key=lambda one: abs(volume_of([one])), default=None)
+
+    def moved_by(self, early: float) -> "_Measured":
+        """With the hours that this much of an early run stands for in its forecast."""
+        if not (hours := self.hours):
+            return self
+        moved = hours.model_copy(update={"forecast": hours.forecast + early / hours.unit_cost})
+        return self._replace(quantities=[moved if one is hours else one for one in self.quantities])
 
 
 def volume_of(quantities: Iterable[Quantity]) -> float:
@@ -54,11 +84,10 @@ def variances(
     scopes: dict[str, list[int]] = defaultdict(list)
     for at, row in enumerate(rows):
         scopes[row.scope].append(at)
-    timed: dict[int, OneOffs] = {}
-    for own in scopes.values():
-        beyond = [rows[at].entry.value - _by_month(rows[at], forecast).sum() - measured[at].volume for at in own]
-        timed |= dict(zip(own, one_offs([rows[at] for at in own], beyond, claimed, forecast), strict=True))
-    return [_month(at, row, measured[at], timed[at], forecast) for at, row in enumerate(rows)]
+    months = (
+        month for own in scopes.values() for month in _scope({at: rows[at] for at in own}, measured, claimed, forecast)
+    )
+    return sorted(months, key=lambda month: month.variance.id)
 
 
 def hours_used(hours: Sequence[Entry], forecast: Forecast) -> list[Load]:
@@ -81,19 +110,50 @@ def hours_used(hours: Sequence[Entry], forecast: Forecast) -> list[Load]:
     return loads
 
 
-def _by_month(row: Matched, forecast: Forecast) -> Floats:
-    """A bill spreads prepayments over their terms and is read before credits. A sheet is cash."""
-    return np.asarray(((forecast.running if row.entry.source == "bill" else forecast.cash) * row.weights).sum(axis=0))
+def _scope(
+    by_id: Mapping[int, Matched], every: Sequence[_Measured], claimed: Floats, forecast: Forecast
+) -> Iterator[Month]:
+    """One-offs, credits and early runs each take their part of what those before them leave."""
+    rows, measured = list(by_id.values()), [every[at] for at in by_id]
+    volumes = [one.volume for one in measured]
+    basis = basis_of(rows, volumes, forecast)
+    prepaid = [parts_of(row, forecast).prepaid * (basis == "full rate") for row in rows]
+    rests = np.array([row.entry.value - _by_month(row, basis, forecast).sum() for row in rows]) - volumes - prepaid
+    once = forecast.where("behaviour", "once") & ~(forecast.prepayments & (basis == "accrual"))
+    paid = one_offs(rows, rests.tolist(), claimed, once, forecast)
+    rests -= [one.timing + one.carried for one in paid]
+    credits = list(credited(rows, rests.tolist(), volumes, claimed, forecast))
+    rests -= [one.timing for one in credits]
+    excesses = [
+        volume_of([one.hours]) if one.hours else 0.0 if payment.seen else float(rest)
+        for one, payment, rest in zip(measured, paid, rests, strict=True)
+    ]
+    timings = map(Timing, paid, credits, prepaid, early_runs(rows, excesses, forecast))
+    for (at, row), one, timing in zip(by_id.items(), measured, timings, strict=True):
+        yield _month(at, row, one.moved_by(timing.runs), basis, timing, forecast)
 
 
-def _month(at: int, row: Matched, measured: _Measured, timed: OneOffs, forecast: Forecast) -> Month:
-    by_month, running = _by_month(row, forecast), (forecast.running * row.weights).sum(axis=1)
-    expected, (low, high) = float(by_month.sum()) + timed.carried, forecast.monthly_range @ by_month + timed.carried
+def _by_month(row: Matched, basis: Basis, forecast: Forecast) -> Floats:
+    """A bill, and a sheet on an accrual basis, spread prepayments over their terms. A bill is read before credits."""
+    figures = forecast.cash
+    if row.entry.source == "bill":
+        figures = forecast.running
+    elif basis == "accrual":
+        spread = forecast.prepayments | forecast.where("behaviour", "contract")
+        figures = np.where(spread[:, None], forecast.running, forecast.cash)
+    return np.asarray((figures * row.weights).sum(axis=0))
+
+
+def _month(at: int, row: Matched, measured: _Measured, basis: Basis, timing: Timing, forecast: Forecast) -> Month:
+    by_month, running = _by_month(row, basis, forecast), (forecast.running * row.weights).sum(axis=1)
+    timed, before_credits = timing.one_offs, by_month + (forecast.credits * row.weights).sum(axis=0)
+    expected = float(by_month.sum()) + timed.carried
+    low, high = np.maximum(expected + (forecast.monthly_range - 1) @ before_credits, min(expected, 0.0))
     # The engineers of a port or a pilot are no part of what an hour or a request costs.
     project = forecast.where("line", "porting", "pilot") & forecast.where("behaviour", "steady")
     unmeasured = running[(forecast.where("behaviour", "use", "contract") & ~measured.streams) | project].sum()
     priced = bool(measured.quantities and unmeasured <= _MATERIAL * running.sum() and not (timed.seen or timed.timing))
-    rest = row.entry.value - expected - measured.volume - timed.timing
+    rest = row.entry.value - expected - measured.volume - timing.total
     variance = Variance(
         id=at,
         first=row.entry.first,
@@ -105,11 +165,12 @@ def _month(at: int, row: Matched, measured: _Measured, timed: OneOffs, forecast:
         actual=row.entry.value,
         price=rest if priced else 0.0,
         volume=measured.volume,
-        timing=timed.timing,
+        timing=timing.total,
         unsplit=0.0 if priced else rest,
         priced=priced,
     )
-    return Month(row, variance, measured.quantities, float(running.sum()), timed.seen, measured.has_idle_contract)
+    moved = float(running.sum()) + timing.runs
+    return Month(row, variance, measured.quantities, moved, basis, timing, measured.has_idle_contract)
 
 
 def _measured(at: int, row: Matched, hours: Sequence[Entry], loads: Sequence[Served], forecast: Forecast) -> _Measured:
@@ -177,13 +238,18 @@ def _by_hours(at: int, row: Matched, entry: Entry, streams: Bools, forecast: For
     moving = streams & forecast.where("behaviour", "use", *(() if is_owned else ("contract",)))
     if planned > 0:
         unit_cost = float((forecast.running * row.weights)[moving].sum()) / planned
-    elif not is_owned and (in_all := forecast.hours[moving].sum()) > 0:
-        unit_cost = float(forecast.running[moving].sum() / in_all)
+    elif not is_owned and (rented := np.flatnonzero(forecast.hours[moving].sum(axis=0))).size:
+        nearest = min(rented, key=lambda month: abs(forecast.opens[month] - entry.first))
+        unit_cost = float(forecast.running[moving, nearest].sum() / forecast.hours[moving, nearest].sum())
     else:
         return None
     contracted = float((forecast.hours * row.weights)[moving & forecast.where("behaviour", "contract")].sum())
-    shortfall = _by_month(row, forecast).sum() - row.entry.value
-    is_idle = entry.value < contracted and shortfall < (planned - (entry.value + contracted) / 2) * unit_cost
+    parts = parts_of(row, forecast)
+    if_idle, if_not = (
+        parts.misfit(row.entry.value - (paid_for - planned) * unit_cost, 0.0, parts.prepaid)
+        for paid_for in (contracted, entry.value)
+    )
+    is_idle = entry.value < contracted and if_idle < if_not
     what, actual = _chips_in_words(entry, forecast), contracted if is_idle else entry.value
     quantity = Quantity(variance=at, what=what, unit="chip-hours", forecast=planned, actual=actual, unit_cost=unit_cost)
     return quantity, bool(is_idle)

@@ -42,12 +42,19 @@ def test_it_states_its_findings(tmp_path):
         ("bought", sheet("spend,rps", (2_000, 50), (300_000, 55))),
         ("bought", bill(charge(7_000, 400))),
         ("runs", sheet("spend,hours", (0, 0), (9_000, 4_000))),
+        ("both", sheet("rent,hours", (11_680, 5_840), (12_000, 5_840))),
+        ("long run", sheet("rent,hours", *[(0, 0)] * 4, (50_000, 24_000), (90_000, 44_000))),
     ],
 )
 def test_its_cells_give_the_record_s_figures(tmp_path, plan, text):
     said = page(tmp_path, forecast(plan), text)
     assert "same price and volume effects as the record" in said and "same estimate as the record" in said
     assert not re.search(r"\b(nan|NaT|None)\b|<NA>", said)
+
+
+def test_cents_are_no_cause_where_nothing_was_forecast(tmp_path):
+    said = page(tmp_path, forecast("long run"), "month,rent,hours\n2027-05,93440.25,46720\n")
+    assert "Of the difference, +$93.4k is timing." in said and "price added" not in said.lower()
 
 
 def test_a_changed_cell_is_owned_up_to(tmp_path):

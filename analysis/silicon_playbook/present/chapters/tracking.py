@@ -128,7 +128,7 @@ def split(report: Report, months: pd.DataFrame, quantities: pd.DataFrame) -> Htm
     if (tracking := report.tracking) is None or months.empty:
         return blocks.NOTHING
     currency, change = tracking.currency, partial(_change, currency=tracking.currency)
-    figure = charts.causes({name: float(months[name].sum()) for name in words.EFFECTS}, tracking.forecast, currency)
+    figure = charts.causes({name: float(months[name].sum()) for name in words.EFFECTS}, words.size(tracking), currency)
     shown = {name: (title, change) for name, title in words.EFFECTS.items() if months[name].round().any()}
     dated = months.assign(when=_days(months), scope=months["scope"] if months["scope"].nunique() > 1 else None)
     return blocks.join(

@@ -51,9 +51,9 @@ def by_month(months: pd.DataFrame, title: str, axis: alt.Axis, write: Callable[[
     )
 
 
-def causes(effects: Mapping[str, float], forecast: float, currency: str) -> Figure | None:
+def causes(effects: Mapping[str, float], size: float, currency: str) -> Figure | None:
     """How much each cause adds to the forecast. None unless price, volume or timing adds anything."""
-    steps = {name: amount for name, amount in effects.items() if words.counts(amount, forecast)}
+    steps = {name: amount for name, amount in effects.items() if words.counts(amount, size)}
     if not steps.keys() - {"unsplit"}:
         return None
     values, total = [], 0.0
