@@ -1,10 +1,12 @@
 import re
+import shutil
 from urllib.parse import urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from silicon_playbook.resources import BOOK_DIR
+from workspaces import FORMAT_1, playbook
 
 CHAPTERS = [
     "index",
@@ -41,6 +43,24 @@ def test_a_chapter_fits_a_phone_in_the_dark_from_a_file(visit, book_folder, chap
     assert seen.page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     assert seen.page.evaluate("(a => a.scrollWidth - a.clientWidth)(document.querySelector('.bd-article'))") == 0
     assert_sound(seen, chapter)
+
+
+@pytest.fixture(scope="module")
+def tracking_page(browser, tmp_path_factory):
+    workspace = tmp_path_factory.mktemp("tracked")
+    shutil.copytree(FORMAT_1, workspace / "reports")
+    (workspace / "months.csv").write_text("month,rent,gpu_hours\n2027-01,900,300\n2027-02,1200,380\n2027-03,700,250\n")
+    playbook(workspace, "approve", "tuning", "--on", "2026-12-05")
+    playbook(workspace, "track", "tuning", "months.csv")
+    return (workspace / "_build/site/tuning/v3/tracking.html").as_uri()
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (PHONE["width"], "dark")])
+def test_tracking_is_drawn_and_fits(visit, tracking_page, width, scheme):
+    seen = visit(tracking_page, viewport={"width": width, "height": 800}, color_scheme=scheme)
+    assert "$2,800" in seen.page.inner_text(".bd-article")
+    assert seen.page.evaluate("document.documentElement.scrollWidth") <= width
+    assert_sound(seen, "tracking")
 
 
 STRUCK_OR_CLIPPED = """figure => {

@@ -55,6 +55,14 @@ def test_chips_that_were_bought_stay_bought_when_rent_falls(bought):
     assert chips(now.result.advised, "owned") == chips(bought.plan, "bought")
     assert now.result.advised.costs["hardware"] == 0
     assert summary.headline(now).startswith("Keep the approved plan")
+    assert summary.cautions_title(now) == "Keep in mind"
+
+
+def test_an_approved_total_that_is_net_of_resale_is_also_given_in_cash(bought, reserved):
+    for approval, is_given in ((bought, True), (reserved, False)):
+        now = report(approval, approval.record.inputs(), "2027-07-15")
+        cash = f"or {now.money(approval.plan.spend)} in cash before resale"
+        assert (cash in summary.since_the_approval(now)[0]) is is_given
 
 
 def test_bought_chips_are_given_up_once_renting_costs_less_than_their_power(bought):
@@ -97,6 +105,10 @@ def test_a_cheaper_seller_is_taken_up_at_the_renewal_and_no_sooner(reserved):
     assert rent[judged.kept] == pytest.approx(fleet * HOURS_A_MONTH * 30 * 3.0)
     assert rent[now.result.best.id] == pytest.approx(fleet * HOURS_A_MONTH * (6 * 3.0 + 24 * 2.0))
     assert summary.headline(now).startswith("Renegotiate at the renewal on 1 Jan 2028: that saves")
+    assert summary.cautions_title(now) == "Before you sign"
+    assert now.result.best.label == "H100 SXM reserved 1 year at rival after the term at vendor"
+    assert now.result.kept_plan.label == "H100 SXM renewed for 1 year at vendor"
+    assert now.result.best.placements[0].label.endswith("already reserved at vendor, then reserved for 1 year at rival")
 
 
 def test_a_cut_too_small_to_count_leaves_the_approved_plan_advised(reserved):
@@ -110,6 +122,16 @@ def test_a_signed_contract_keeps_its_price_when_the_seller_raises_it(reserved):
     result = report(reserved, proposal({**A_YEAR, "price": 5.0}), "2027-07-15").result
     hours = chips(reserved.plan, "contract") * HOURS_A_MONTH
     assert result.advised.costs["rent"] == pytest.approx(hours * (6 * 3.0 + 24 * 5.0))
+
+
+def test_a_contract_is_owed_at_the_price_that_its_plan_was_costed_at(tmp_path):
+    falling = {"price_change_per_year": "-20%"}
+    late = quote("h100-sxm", "reserved-1y", 2.0, available_from="2028-03-01")
+    stated = proposal(late, rival("on-demand", 9.0), finance=falling)
+    approval = approved(tmp_path, stated)
+    (first,), (renewal,) = (from_here(approval, stated, day).approved.signed for day in ("2028-06-02", "2029-06-02"))
+    assert first.price.median == pytest.approx(2.0)
+    assert renewal.price.median == pytest.approx(2.0 * 0.8 ** (26 / 12))
 
 
 def test_a_renewal_is_open_in_its_own_month_and_signed_after_it(reserved):
@@ -178,6 +200,18 @@ def test_a_renewal_that_should_be_of_another_size_is_named(reserved):
     (resized,) = halved.result.from_here.resized
     assert resized.chips < resized.approved_chips == chips(reserved.plan, "contract")
     assert summary.advice(halved.result).endswith(f"in place of {resized.approved_chips}")
+
+
+def test_a_kept_plan_says_when_its_peaks_should_go_to_another_seller(tmp_path):
+    offers, peaky = ({**A_YEAR, "price": 1.5}, rival("on-demand", 4.0)), {**STEADY, "peak_to_average": 3}
+    approval = approved(tmp_path, proposal(*offers, work=peaky))
+    same, undercut = (
+        report(approval, proposal(*offers, *more, work=peaky), "2027-07-15").result
+        for more in ((), [quote("h100-sxm", "on-demand", 3.8, provider="bolt")])
+    )
+    assert summary.advice(same) == "Keep the approved plan"
+    assert undercut.approved_holds
+    assert summary.advice(undercut).endswith("rent for its peaks from bolt in place of rival")
 
 
 def test_a_plan_that_nothing_can_replace_does_not_hold_for_that(tmp_path):

@@ -53,7 +53,7 @@ def _as_sized(placements: dict[str, ApprovedPlacement], field: Field) -> list[Ca
     shares: dict[PlanEntry, Group] = {}
     for task in field.tasks:
         if (placement := placements.get(name_of(task))) and placement.chips:
-            entry = PlanEntry(**placement.model_dump(exclude={"workload", "stand_in"}))
+            entry = PlanEntry(**placement.model_dump(exclude={"workload", "stand_in", "peak_provider"}))
             shares[entry] = (*shares.get(entry, ()), task)
     return [one for entry, tasks in shares.items() for one in at_its_size(Share(entry, tasks), field)[0]]
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from silicon_playbook.decision.approved import action_of
 from silicon_playbook.decision.shortlist import Decision
-from silicon_playbook.inputs.approved import PlannedOrder
-from silicon_playbook.result.from_here import FromHere, Resized
+from silicon_playbook.inputs.approved import ApprovedPlacement, PlannedOrder
+from silicon_playbook.result.from_here import FromHere, MovedPeaks, Resized
 from silicon_playbook.result.plans import Plan
 from silicon_playbook.scenario.calendar import months_after
 from silicon_playbook.scenario.scenario import Scenario
@@ -31,6 +31,7 @@ def from_here_of(decision: Decision, plans: Mapping[str, Plan], scenario: Scenar
         changes_on=months_after(scenario.start, _departure(best, ours)) if best and action != "keep" else None,
         off_the_market=kept.off_the_market,
         resized=tuple(_resized(approved.planned, ours)) if ours else (),
+        moved_peaks=tuple(dict.fromkeys(_moved_peaks(approved.placements, ours))) if ours else (),
     )
 
 
@@ -40,6 +41,14 @@ def _resized(planned: Sequence[PlannedOrder], kept: Plan) -> Iterator[Resized]:
         was = sum(one.chips for one in same if one.on == same[0].on)
         if was and abs((chips := next(filter(None, holding.chips_by_month), 0)) - was) > _NOTABLE_RESIZE * was:
             yield Resized(accelerator_name=holding.accelerator_name, approved_chips=was, chips=chips)
+
+
+def _moved_peaks(approved: Sequence[ApprovedPlacement], kept: Plan) -> Iterator[MovedPeaks]:
+    sellers = {placement.workload: placement.peak_provider for placement in approved}
+    for placement in kept.placements:
+        was, now = sellers.get(placement.workload), placement.peak_price
+        if was and now and now.provider != was:
+            yield MovedPeaks(accelerator_name=placement.accelerator_name, approved_provider=was, provider=now.provider)
 
 
 def _departure(best: Plan, kept: Plan | None) -> int:

@@ -50,6 +50,14 @@ def _in_hand(pool: Pool) -> list[Offer]:
     return [holding.offer for holding in pool.holdings if holding.offer.in_hand and holding.span.months]
 
 
+def _takes_over_from(pool: Pool) -> list[str]:
+    """The sellers of the contracts in hand, if there is nothing else in hand and they all end before it adds more."""
+    held = [holding for holding in pool.holdings if holding.offer.in_hand and holding.span.months]
+    first = min((holding.span.first for holding in pool.acquired), default=0) + pool.late_months
+    is_over = all(not holding.offer.bought and holding.span.end <= first for holding in held)
+    return list(dict.fromkeys(holding.offer.provider for holding in held)) if is_over and pool.acquired else []
+
+
 def _running(part: Subscription) -> str:
     return f" ({part.service.listing.model})" if part.service.stands_in else ""
 
@@ -74,7 +82,9 @@ def part_label(part: Part, scenario: Scenario) -> str:
     else:
         way = "booked in blocks" if _in_blocks(part, offer, scenario) else _way(offer)
         how = f"{way} at {provider_name(offer.provider)}"
-    if held and not offer.in_hand and not (offer.bought and ways == ["owned"]):
+    if _takes_over_from(part):
+        how = f"already {formats.listing(ways)}, then {how}"
+    elif held and not offer.in_hand and not (offer.bought and ways == ["owned"]):
         how = f"already {formats.listing(ways)}, with more {how}"
     if part.overflow and overflows(part, scenario):
         elsewhere = "" if part.overflow.provider == offer.provider else f" at {provider_name(part.overflow.provider)}"
@@ -93,7 +103,10 @@ def _short_label(part: Part, scenario: Scenario) -> str:
     how = (
         "in blocks" if _in_blocks(part, offer, scenario) else _way(offer).replace(" for ", " ").removeprefix("vendor-")
     )
-    if held:
+    earlier = _takes_over_from(part)
+    if renews := earlier == [offer.provider] and not offer.bought:
+        how = how.replace("reserved", "renewed for")
+    elif held and not earlier:
         kinds = {one.bought for one in held}
         in_hand = "owned" if kinds == {True} else "in hand" if True in kinds else "already reserved"
         rest = " plus on demand" if _rents_the_rest(part, scenario) else ""
@@ -102,6 +115,8 @@ def _short_label(part: Part, scenario: Scenario) -> str:
     if offer.listing.available_from and offer.available_month:
         first = min((holding.span.first for holding in part.acquired), default=part.first_month) + part.late_months
         how += f"{',' if offer.bought else ''} from {formats.month(months_after(scenario.start, first))}"
+    if earlier and not renews:
+        how += f" after the term at {formats.listing(map(provider_name, earlier))}"
     return f"{_short_name(part.accelerator)} {how}"
 
 

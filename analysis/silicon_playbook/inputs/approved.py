@@ -26,6 +26,8 @@ class ApprovedPlacement(Frozen):
     stand_in: str | None = None
     chips: int | None = None
     """Of its next order or renewal."""
+    peak_provider: str | None = None
+    """Who tops it up by the hour."""
 
 
 class PlannedOrder(Frozen):
@@ -47,6 +49,8 @@ class Approved(Frozen):
     plan_label: str
     tco: float
     """As it was approved, over `horizon_months`."""
+    spend: float
+    """The same in cash paid out, before resale and tax relief."""
     horizon_months: int
     stated: Profile
     """As it was written. `Inputs.profile` is what is left of it, with what has been signed in hand."""

@@ -94,6 +94,10 @@ class Finance(Frozen):
     confidence: Annotated[float, Number(0.5, 0.999, style="rate")]
     """The chance with which a fleet is sized to meet its limits."""
 
+    def rate_from(self, other: "Finance") -> float:
+        """What turns an amount of the other's currency into this one's."""
+        return 1.0 if other.currency == self.currency else other.usd_per_unit / self.usd_per_unit
+
 
 class Team(Frozen):
     engineers: Annotated[float, Number(0.1, 100_000, usual=(0.25, 200))]

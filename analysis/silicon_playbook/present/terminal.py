@@ -51,7 +51,7 @@ def _parts(report: Report) -> Iterator[RenderableType]:
     yield from _section("The plan", summary.placement_lines(report))
     steps = summary.steps(report, result.advised) if result.advised else []
     yield from _section("What to do, and when", (f"{formats.day(step.on)}: {step.text}" for step in steps))
-    yield from _section("Before you sign", summary.cautions(report))
+    yield from _section(summary.cautions_title(report), summary.cautions(report))
     yield from _section("What stands in the way", summary.remedies(report))
     yield from _section("The bids", summary.bid_lines(report))
     yield from _shortlist(report)

@@ -39,8 +39,7 @@ class Version:
 
     def rate_from(self, other: Inputs) -> float:
         """Turns an amount of the other inputs' currency into this version's."""
-        theirs, ours = other.profile.finance, self.inputs.profile.finance
-        return 1.0 if theirs.currency == ours.currency else theirs.usd_per_unit / ours.usd_per_unit
+        return self.inputs.profile.finance.rate_from(other.profile.finance)
 
 
 @dataclass(frozen=True)

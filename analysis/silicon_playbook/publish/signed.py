@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from silicon_playbook import formulas
+from silicon_playbook.costs.flows import RECEIPTS
 from silicon_playbook.costs.porting import Porting, porting_name
+from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.guidance.adoption.route import pilot_end_month
 from silicon_playbook.guidance.case import Case, is_service
 from silicon_playbook.guidance.orders import Order, orders_of, runs_on, with_holdings
@@ -17,15 +19,14 @@ from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.terms import CONTRACTS
 from silicon_playbook.publish.approvals import Approval
 from silicon_playbook.publish.attribution import Version
+from silicon_playbook.result.costs import PriceUsed
 from silicon_playbook.result.plans import Placement, Port
 from silicon_playbook.scenario.calendar import HOURS_PER_MONTH
 from silicon_playbook.study import with_a_usable_fit
 
 Lot = TypeVar("Lot", Owned, Commitment)
 
-_NOT_PAID_OUT = ("resale", "tax", "value_lost")
 _ON_DELIVERY = ("hardware", "network")
-_MONTHS_AT_TODAYS_PRICE = 12
 
 
 class Followed:
@@ -37,8 +38,7 @@ class Followed:
         self.case = Case(version.inputs, version.result)
         self.plan = with_holdings(version.result.plan(approval.signature.plan), version.result.horizon_months)
         self._tables, self._before = version.result.tables, version.inputs.approved
-        then, now = version.inputs.profile.finance, stated.finance
-        self._rate = 1.0 if then.currency == now.currency else then.usd_per_unit / now.usd_per_unit
+        self._rate = stated.finance.rate_from(version.inputs.profile.finance)
         orders = orders_of(self.case, self.plan)
         self._placed = [order for order in orders if self._is_placed(order)]
         self._to_come = [order for order in orders if not self._is_placed(order)]
@@ -58,6 +58,7 @@ class Followed:
             by=self.signature.by,
             plan_label=self.plan.label,
             tco=self.plan.tco * self._rate,
+            spend=self.plan.spend * self._rate,
             horizon_months=self.case.findings.horizon_months,
             stated=self.stated,
             stated_start=self.stated.proposal.start or (before.stated_start if before else self.case.findings.start),
@@ -110,12 +111,12 @@ class Followed:
         return any(port.platform == platform and self._failed(port) for port in self.plan.ports)
 
     def _is_placed(self, order: Order) -> bool:
-        """A quote is taken up on approval, however late its chips come. Any other order is placed in its month."""
+        """A quote for the first year is taken up on approval. Any other order is placed in its month."""
         holding = order.holding
         is_quoted = order.is_first and holding.price is not None and holding.price.offer_class == "quote"
         is_due = order.order_month <= self.months if order.is_first else order.order_month < self.months
         platform = self.case.inputs.catalogue.accelerators[holding.accelerator].platform
-        return self._is_free(platform) and (is_due or (is_quoted and order.first_month < _MONTHS_AT_TODAYS_PRICE))
+        return self._is_free(platform) and (is_due or (is_quoted and order.first_month < MONTHS_PER_YEAR))
 
     @cached_property
     def _pilots(self) -> dict[Porting, Port]:
@@ -151,7 +152,7 @@ class Followed:
                 continue
             is_level = order.chip_months == order.chips * term
             steps = [order.chips] if is_level else list(holding.chips_by_month[first : first + term])
-            price = self._price_left(order, holding.price.amount, steps + steps[-1:] * (term - len(steps)))
+            price = self._price_left(order, holding.price, steps + steps[-1:] * (term - len(steps)))
             for month, (was, now) in enumerate(zip([0, *steps], steps, strict=False), first):
                 if now > was:
                     yield Commitment(
@@ -165,22 +166,27 @@ class Followed:
                         confidential=holding.price.confidential,
                     )
 
-    def _price_left(self, order: Order, offered: float, chips_by_month: Sequence[int]) -> float:
+    def _price_left(self, order: Order, offered: PriceUsed, chips_by_month: Sequence[int]) -> float:
         holding, begun = order.holding, max(self.months - order.first_month, 0)
         first = next(placed for placed in self._placed if placed.holding is holding)
-        is_todays = order.is_first and order.first_month < _MONTHS_AT_TODAYS_PRICE
-        change = float(self._tables.rates["price_change_per_year"])
-        price = offered * (1.0 if is_todays else float(formulas.price_index(change, order.first_month)))
+        index = self._price_index(offered, order.first_month)
+        price = offered.amount * index
         # An equal part of a prepayment comes off each bill. One that is yet to be made is still in the price.
-        prepaid = holding.prepaid * (order.chip_months / first.chip_months) * (price / offered) if begun else 0.0
+        prepaid = holding.prepaid * (order.chip_months / first.chip_months) * index if begun else 0.0
         bills = [chips * HOURS_PER_MONTH * price - prepaid / len(chips_by_month) for chips in chips_by_month]
         owed = sum(bills) - max(sum(bills[:begun]), holding.credits if order.is_first else 0.0)
         return max(owed, 0.0) / (sum(chips_by_month[begun:]) * HOURS_PER_MONTH)
 
+    def _price_index(self, offered: PriceUsed, month: int) -> float:
+        """What the approved bill has a contract of that month pay, over the price on offer."""
+        priced = (item.price_month for item in self.plan.items if any(f.key == offered.key for f in item.factors))
+        change = float(self._tables.rates["price_change_per_year"])
+        return float(formulas.price_index(change, month)) if month in priced else 1.0
+
     def _payments(self) -> Iterator[tuple[date, float]]:
         """All that was due before the month, and what the orders placed by then will be billed on delivery."""
         cash = self._tables.cash_flows
-        cash = cash[(cash["plan"] == self.plan.id) & ~cash["line"].isin(_NOT_PAID_OUT)]
+        cash = cash[(cash["plan"] == self.plan.id) & ~cash["line"].isin(RECEIPTS)]
         for month in range(min(self.months, self.case.findings.horizon_months)):
             yield self.case.day(month), float(cash.loc[cash["month"] == month, "amount"].sum())
         purchases = [order for order in (*self._placed, *self._to_come) if order.holding.kind == "bought"]
@@ -230,6 +236,7 @@ class Followed:
             term_months=placement.term_months,
             stand_in=placement.stand_in,
             chips=goes_on.chips if goes_on else None,
+            peak_provider=placement.peak_price.provider if placement.peak_price else None,
         )
 
     def _planned(self, order: Order) -> PlannedOrder:

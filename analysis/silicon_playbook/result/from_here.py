@@ -17,6 +17,14 @@ class Resized(Frozen):
     chips: int
 
 
+class MovedPeaks(Frozen):
+    """Where the kept plan would top up by the hour from another seller than was approved. No contract binds that."""
+
+    accelerator_name: str
+    approved_provider: str
+    provider: str
+
+
 class FromHere(Frozen):
     approved_version: int
     approved_on: date
@@ -31,6 +39,7 @@ class FromHere(Frozen):
     off_the_market: tuple[str, ...] = ()
     """Workloads whose approved terms can no longer be had, so that the kept plan takes the nearest that can."""
     resized: tuple[Resized, ...] = ()
+    moved_peaks: tuple[MovedPeaks, ...] = ()
 
     @property
     def holds(self) -> bool:

@@ -111,7 +111,7 @@ def _outlook(report: Report) -> Html:
                 blocks.bullets([*summary.what_would_change(report), *summary.break_evens(report)]),
             ),
         ),
-        _panel("Before you sign", None, blocks.bullets(cautions)),
+        _panel(summary.cautions_title(report), None, blocks.bullets(cautions)),
         _panel("Near misses", None, _near_misses(report)),
     )
 

@@ -131,7 +131,7 @@ def _decision(report: Report, best: Plan) -> list[Part | None]:
                 parts.bullets([*summary.what_would_change(report), *summary.break_evens(report)]),
             ),
         ),
-        parts.section("Before you sign", parts.bullets(summary.cautions(report), _MOST_CAUTIONS)),
+        parts.section(summary.cautions_title(report), parts.bullets(summary.cautions(report), _MOST_CAUTIONS)),
     ]
 
 

@@ -28,6 +28,7 @@ from silicon_playbook.present.summary.figures import (
 from silicon_playbook.present.summary.models import beyond_contexts
 from silicon_playbook.present.summary.outlook import (
     cautions,
+    cautions_title,
     near_misses,
     next_step,
     price_to_win,
@@ -80,6 +81,7 @@ __all__ = [
     "break_evens",
     "bridge_cells",
     "cautions",
+    "cautions_title",
     "cost_in_brief",
     "cost_range",
     "dated_lines",

@@ -32,7 +32,7 @@ def advice(result: Result) -> str | None:
         return None
     if judged.holds:
         return "Keep the approved plan" + (
-            _resized(judged) if result.plans else ", though it will now break the budget"
+            _adjusted(judged) if result.plans else ", though it will now break the budget"
         )
     if (leader := result.best or next(iter(result.over_budget), None)) is None:
         return "Get new quotes or ease a limit: neither the approved plan nor any other can now do all the work"
@@ -42,12 +42,20 @@ def advice(result: Result) -> str | None:
     return f"{change}: {leader.label}{'' if leader.proven else ' (pilot first)'}"
 
 
-def _resized(judged: FromHere) -> str:
+def _adjusted(judged: FromHere) -> str:
+    """Where the kept plan is not quite the approved one."""
     sizes = formats.listing(
         f"{formats.chips(one.chips, one.accelerator_name)} in place of {formats.whole(one.approved_chips)}"
         for one in judged.resized
     )
-    return f", but make its next order for {sizes}" if sizes else ""
+    sellers = formats.listing(
+        dict.fromkeys(
+            f"{provider_name(one.provider)} in place of {provider_name(one.approved_provider)}"
+            for one in judged.moved_peaks
+        )
+    )
+    changes = (sizes and f"make its next order for {sizes}", sellers and f"rent for its peaks from {sellers}")
+    return f", but {', and '.join(filter(None, changes))}" if any(changes) else ""
 
 
 def _from(result: Result, judged: FromHere) -> str:
@@ -62,7 +70,7 @@ def verdict_from_here(report: Report, judged: FromHere) -> tuple[str, str]:
     if not plan.proven:
         action = f"pilot {formats.listing(p.name for p in plan.ports if not p.piloted)}. If it passes, {action}"
     if judged.holds:
-        why = _resized(judged) or ": no change from here is clearly better"
+        why = _adjusted(judged) or ": no change from here is clearly better"
         return f"Keep the approved plan{why}.", formats.sentence(action)
     when = _from(result, judged)
     if judged.action == "switch":
@@ -89,10 +97,13 @@ def since_the_approval(report: Report) -> list[str]:
     if (approved := report.inputs.approved) is None:
         return []
     result, who = report.result, f" by {approved.by}" if approved.by else ""
+    # What is paid, below, is cash, so it can be more than a total that is net of resale.
+    is_net = abs(approved.spend - approved.tco) > _NOTABLE * approved.spend
+    cash = f", or {report.money(approved.spend)} in cash before resale and tax relief" if is_net else ""
     found = [
         f"Version {approved.version} was approved on {formats.day(approved.on)}{who}: {approved.plan_label}, at "
-        f"{report.money(approved.tco)} over {formats.months(approved.horizon_months)}. This version takes that plan "
-        f"to have been followed, and costs the {formats.months(result.horizon_months)} from "
+        f"{report.money(approved.tco)} over {formats.months(approved.horizon_months)}{cash}. This version takes "
+        f"that plan to have been followed, and costs the {formats.months(result.horizon_months)} from "
         f"{formats.day(result.start)}.",
         _in_hand(report.inputs, approved),
         _sunk(report, approved),

@@ -29,6 +29,11 @@ _NOTABLE_CHANCE = 0.05
 _EVEN_ODDS = 0.5
 
 
+def cautions_title(report: Report) -> str:
+    """A plan that is kept leaves nothing to sign."""
+    return "Keep in mind" if report.result.approved_holds else "Before you sign"
+
+
 def cautions(report: Report) -> list[str]:
     """What qualifies the headline."""
     best = report.result.advised
