@@ -145,10 +145,54 @@ def test_a_renewal_is_open_in_its_own_month_and_signed_after_it(reserved):
     )
 
 
-def test_terms_that_are_off_the_market_give_way_to_the_nearest(reserved):
-    now = report(reserved, proposal({**A_YEAR, "valid_until": "2027-03-01"}, rival("reserved-1y", 3.5)), "2027-07-15")
-    assert (now.result.approved_holds, now.result.from_here.off_the_market) == (True, ("serve",))
-    assert any("can no longer be had" in text for text in summary.since_the_approval(now))
+def test_terms_that_are_off_the_market_force_a_change_at_the_renewal(reserved):
+    now = report(reserved, proposal(rival("reserved-1y", 3.5)), "2027-07-15")
+    assert (now.result.approved_holds, now.result.from_here.off_the_market) == (False, ("serve",))
+    assert summary.advice(now.result) == (
+        "Renegotiate from 1 Jan 2028, since the approved terms can no longer be had: "
+        "H100 SXM reserved 1 year at rival after the term at vendor"
+    )
+
+
+@pytest.mark.parametrize(("price", "action"), [(3.5, "keep"), (2.0, "renegotiate")])
+def test_a_signed_quote_that_has_expired_is_still_the_basis_of_its_renewals(reserved, price, action):
+    lasting, expired = (
+        report(reserved, proposal({**A_YEAR, **dated}, rival("reserved-1y", price)), "2027-07-15")
+        for dated in ({}, {"valid_until": "2027-03-01"})
+    )
+    assert expired.result.from_here == lasting.result.from_here
+    assert expired.result.from_here.action == action
+    assert expired.result.kept_plan.tco == lasting.result.kept_plan.tco
+    assert all(bid.plan for bid in expired.result.bids[:1])
+    assert any("was signed, and expired on 1 Mar 2027" in text for text in summary.since_the_approval(expired))
+
+
+def test_a_quote_that_expired_before_it_was_signed_is_gone(piloted):
+    today = on_amd()
+    expiring = today.profile.quotes[0].model_copy(update={"valid_until": date(2027, 1, 20)})
+    profile = today.profile.model_copy(update={"quotes": (expiring, *today.profile.quotes[1:])})
+    now = report(piloted, today.model_copy(update={"profile": profile}), "2027-02-10")
+    assert (now.inputs.approved.lapsed, now.result.approved_holds) == ((), False)
+
+
+@pytest.mark.parametrize("others", [(), (rival("on-demand", 9.0),)], ids=["alone", "with hourly rent"])
+def test_more_chips_before_the_renewal_are_a_change_and_not_the_approved_plan(tmp_path, others):
+    approval = approved(tmp_path, proposal(A_YEAR, *others))
+    result = report(approval, proposal(A_YEAR, *others), "2027-03-15", load_ratios={"serve": 2}).result
+    assert (result.from_here.action, result.from_here.changes_on) == ("renegotiate", date(2027, 3, 1))
+    if others:
+        renewal = next(holding for holding in result.kept_plan.holdings if holding.kind == "contract")
+        assert renewal.chips_by_month[9:11] == (0, chips(approval.plan, "contract"))
+        assert result.from_here.saving > 0
+    else:
+        assert result.kept_plan is None
+
+
+def test_to_sell_what_was_bought_is_a_switch(bought):
+    listed = [{"accelerator": "h100-sxm", "chips": chips(bought.plan, "bought"), "resale_value": 28_000}]
+    now = report(bought, proposal(BUY, rival("on-demand", 0.3), owned=listed), "2027-07-15")
+    assert now.result.from_here.action == "switch"
+    assert "No chips are in hand from it, beyond those that the profile lists." in summary.since_the_approval(now)
 
 
 def test_renewals_and_expiring_quotes_are_flagged_ahead(reserved):
@@ -258,6 +302,20 @@ def test_runs_that_have_begun_are_not_costed_again(tmp_path):
     assert from_here(approval, stated, "2029-08-01") is None
 
 
+def test_runs_that_fall_within_months_are_neither_added_nor_lost(tmp_path):
+    stated = proposal(rival("on-demand", 4.0), work=training(tokens="5B", runs_per_year=5))
+    approval = approved(tmp_path, stated)
+    for day, runs in (("2027-02-02", 14), ("2027-05-02", 13), ("2029-02-02", 4), ("2029-06-02", 2), ("2029-09-02", 1)):
+        left = recommend(from_here(approval, stated, day)).advised
+        assert left.costs["rent"] == pytest.approx(approval.plan.costs["rent"] * runs / 15)
+
+
+def test_chips_in_hand_that_no_longer_do_are_not_called_off_the_market(bought):
+    now = report(bought, proposal(BUY), "2027-07-15", load_ratios={"serve": 3})
+    assert (now.result.approved_holds, now.result.from_here.off_the_market) == (False, ())
+    assert "the approved plan can no longer do the work" in summary.headline(now)
+
+
 @pytest.fixture(scope="module")
 def piloted(tmp_path_factory):
     return approved(tmp_path_factory.mktemp("piloted"), on_amd())
@@ -293,6 +351,12 @@ def test_after_a_failed_pilot_nothing_was_bought_and_the_advice_is_to_switch(pil
     assert (now.inputs.profile.owned, now.result.from_here.action) == ((), "switch")
     assert summary.headline(now).startswith("Switch: the approved plan can no longer do the work")
     assert summary.dates_ahead(now.inputs) == []
+
+
+def test_a_rival_s_failed_pilot_does_not_make_the_approved_plan_a_fallback(reserved):
+    failed = {"accelerator": "mi300x", "workload": "serve", "checks": {"numerics": "fail"}}
+    step = report(reserved, proposal(A_YEAR, pilots=[failed]), "2027-04-10").result.adoption.next_step
+    assert "failed on numerics" in step and "fallback" not in step
 
 
 def test_nothing_is_left_once_the_horizon_is_over(reserved):

@@ -14,6 +14,7 @@ from silicon_playbook.publish.records import Record
 from silicon_playbook.publish.totals import Claim, checks, overall, together
 from silicon_playbook.publish.totals_page import totals_of
 from silicon_playbook.study import analyze_inputs
+from tracked import forecast, sheet, tracked
 
 RELEASED = Path(__file__).parents[1] / "fixtures/released/fd5eeb8/workspace.tar.xz"
 OWNED = {"accelerator": "h100-sxm", "chips": 8, "resale_value": 12_000}
@@ -47,6 +48,14 @@ def test_proposals_that_each_fit_a_shared_budget_are_seen_to_pass_it_together():
     said = words(page(claim("a", 50_000, budget=1e6, approved=True), claim("b", 60_000, budget=1e6)).limits)
     assert said.startswith("Each fits the budget, but together they are $320k over")
     assert "first passed in Oct 2027. What is approved needs $600k, which leaves $400k." in said
+
+
+def test_a_tracked_plan_counts_what_it_has_spent_and_is_heading_for():
+    against = forecast("contract")
+    tracking = tracked(against, sheet("spend,gpu_hours", *[(17_520, 5_840)] * 2))
+    outlay = outlay_of(against.plan, against.result, against.inputs).as_tracked(tracking)
+    by_year = [overall(outlay.uses["cash"].by_month, "cash", year) for year in (2027, 2028, 2029)]
+    assert by_year == pytest.approx([12 * 17_520] * 3)
 
 
 def test_it_is_said_when_the_approved_alone_pass_a_limit():

@@ -1,16 +1,15 @@
 """After an approval: the kept plan against the best one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from silicon_playbook.decision.approved import action_of
+from silicon_playbook.decision.approved import NOTABLE_RESIZE, action_of
 from silicon_playbook.decision.shortlist import Decision
-from silicon_playbook.inputs.approved import ApprovedPlacement, PlannedOrder
+from silicon_playbook.inputs.approved import Approved, ApprovedPlacement, PlannedOrder
 from silicon_playbook.result.from_here import FromHere, MovedPeaks, Resized
 from silicon_playbook.result.plans import Plan
 from silicon_playbook.scenario.calendar import months_after
 from silicon_playbook.scenario.scenario import Scenario
 
-_NOTABLE_RESIZE = 0.1
 _HOURLY = ("on-demand", "spot", "flex-start")
 
 
@@ -21,6 +20,8 @@ def from_here_of(decision: Decision, plans: Mapping[str, Plan], scenario: Scenar
         return None
     action = action_of(kept, leader, decision.field)
     ours, best = (plans[choice.id] if choice else None for choice in (kept.choice, leader))
+    changes = [*_needed_next(approved, kept.off_the_market, scenario)]
+    changes += [_departure(best, ours)] if best and best is not ours else []
     return FromHere(
         approved_version=approved.version,
         approved_on=approved.on,
@@ -28,18 +29,25 @@ def from_here_of(decision: Decision, plans: Mapping[str, Plan], scenario: Scenar
         action=action,
         kept=ours and ours.id,
         saving=ours.expected_cost - best.expected_cost if ours and best else None,
-        changes_on=months_after(scenario.start, _departure(best, ours)) if best and action != "keep" else None,
+        changes_on=months_after(scenario.start, min(changes, default=0)) if best and action != "keep" else None,
         off_the_market=kept.off_the_market,
         resized=tuple(_resized(approved.planned, ours)) if ours else (),
         moved_peaks=tuple(dict.fromkeys(_moved_peaks(approved.placements, ours))) if ours else (),
     )
 
 
+def _needed_next(approved: Approved, workloads: Collection[str], scenario: Scenario) -> Iterator[int]:
+    """The month in which each of these would next take up its approved terms. Hourly rent does so at once."""
+    for one in (placement for placement in approved.placements if placement.workload in workloads):
+        days = (o.on for o in approved.planned if (o.accelerator, o.provider) == (one.accelerator, one.provider))
+        yield max(round(scenario.month_of(min(days, default=scenario.start))), 0)
+
+
 def _resized(planned: Sequence[PlannedOrder], kept: Plan) -> Iterator[Resized]:
     for holding in (holding for holding in kept.holdings if holding.kind in ("bought", "contract")):
         same = [one for one in planned if (one.accelerator, one.provider) == (holding.accelerator, holding.provider)]
         was = sum(one.chips for one in same if one.on == same[0].on)
-        if was and abs((chips := next(filter(None, holding.chips_by_month), 0)) - was) > _NOTABLE_RESIZE * was:
+        if was and abs((chips := next(filter(None, holding.chips_by_month), 0)) - was) > NOTABLE_RESIZE * was:
             yield Resized(accelerator_name=holding.accelerator_name, approved_chips=was, chips=chips)
 
 

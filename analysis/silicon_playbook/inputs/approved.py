@@ -14,6 +14,12 @@ class Payment(NamedTuple):
     """In the profile's currency."""
 
 
+class LapsedQuote(NamedTuple):
+    accelerator: str
+    provider: str
+    on: date
+
+
 class ApprovedPlacement(Frozen):
     """Where the approved plan leaves one workload."""
 
@@ -38,6 +44,9 @@ class PlannedOrder(Frozen):
     accelerator: str
     provider: str
     chips: int
+    term_months: int | None
+    follows_another: bool
+    """Whether an order with that seller has been placed before it."""
 
 
 class Approved(Frozen):
@@ -75,3 +84,5 @@ class Approved(Frozen):
     load_ratios: dict[str, float]
     """By workload: the load that has been tracked, over the stated one."""
     confidential: bool
+    lapsed: tuple[LapsedQuote, ...] = ()
+    """Signed quotes that have expired, and on which the planned orders are still costed."""

@@ -15,6 +15,7 @@ from silicon_playbook.inputs.prices.plausibility import doubts
 from silicon_playbook.inputs.prices.price import Price, PriceBook, TokenPrice
 from silicon_playbook.inputs.prices.units import per_chip
 from silicon_playbook.inputs.profile import BaseQuote, Consider, Profile, Quote, TokenQuote
+from silicon_playbook.inputs.renewals import with_signed_quotes
 from silicon_playbook.inputs.resolved import Default, Inputs
 
 QUOTE_ORIGIN = "profile"
@@ -34,6 +35,8 @@ def resolve(
     dates = [day for day in (profile.proposal.start, newest_date(price_book), newest_date(book)) if day]
     if not dates:
         raise InputError(Problem("is needed, since no price has a date", key="proposal.start"))
+    if approved:
+        profile, book, approved = with_signed_quotes(profile, book, approved, max(dates))
     book = offers_as_of(book, max(dates), profile.proposal.start)
     if profile.proposal.start is None:
         horizon = Horizon(max(dates), profile.finance.horizon_years, start_is_given=False)

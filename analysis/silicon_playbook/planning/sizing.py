@@ -291,6 +291,8 @@ def _acquisitions(brief: Brief, pool: Pool, room_chips: int, scenario: Scenario)
     # After an approval a given size is that of a renewal, which follows the seller's signed contract.
     renewed = (h.span.end for h in brief.in_hand if h.offer.provider == offer.provider and scenario.inputs.approved)
     given_from = max(span.first, min(renewed, default=0))
+    if given and given_from < span.end and not must[:given_from].any():
+        span = Span(given_from, span.end)
 
     def cheapest(count: int, rent_weight: float, at_once: int = 0) -> tuple[Holding, ...]:
         needed = np.maximum(must, at_once * (np.arange(len(must)) == given_from)) if at_once else must

@@ -1,6 +1,7 @@
 """`index.html`: every proposal, which plans are signed, and what they all come to."""
 
 from collections.abc import Collection, Mapping, Sequence
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from silicon_playbook import formats
@@ -26,6 +27,8 @@ class _Counted(NamedTuple):
     outlay: Outlay
     is_whole: bool
     """False if it starts with an earlier plan's orders in hand, and that plan's load before then is unknown."""
+    tracked_until: date | None = None
+    """The day after the last whose real spend is counted."""
 
 
 def front_page(
@@ -45,7 +48,12 @@ def front_page(
         try:
             if found := _signed(listed[name].signed) if listed[name].signed else _pending(listed[name]):
                 counted[name] = found
-            abreast += [name] if _knows_the_approval(listed[name]) else []
+            if _knows_the_approval(listed[name]):
+                abreast.append(name)
+                if found and (tracking := listed[name].records[-1].tracking()):
+                    counted[name] = found._replace(
+                        outlay=found.outlay.as_tracked(tracking), tracked_until=tracking.until
+                    )
         except PlaybookError as error:
             failures.append(error)
     html = render(
@@ -105,6 +113,9 @@ def _totals(listed: Mapping[str, Listing], counted: Mapping[str, _Counted]) -> T
     claims = [Claim(name, bool(listed[name].signed), found.outlay) for name, found in counted.items()]
     states = {name: f"v{listing.latest.version}, not signed" for name, listing in listed.items()}
     states |= {name: f"v{s.version}, approved {s.when}" for name, one in listed.items() if (s := one.in_force)}
+    for name, found in counted.items():
+        if found.tracked_until:
+            states[name] += f"; estimated from its spend to {formats.day(found.tracked_until - timedelta(days=1))}"
     return totals_of(claims, titles, states, gaps)
 
 

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from typing import Literal, NamedTuple, TypeAlias
 
 from silicon_playbook import formats, formulas
@@ -18,6 +18,7 @@ from silicon_playbook.result import Result
 from silicon_playbook.result.confidence import PRICE_CHANGE
 from silicon_playbook.result.costs import CostItem
 from silicon_playbook.result.plans import Plan
+from silicon_playbook.result.tracking import Tracking
 from silicon_playbook.supply.holdings import OWNED
 from silicon_playbook.supply.site import it_load_kw
 
@@ -58,6 +59,16 @@ class Outlay:
         parts = tuple(p._replace(taken=_scaled(p.taken, rate), whole=_scaled(p.whole, rate)) for p in in_hand)
         cash = Use(_scaled(by_month, rate), limit and limit * rate, parts)
         return Outlay(currency, usd_per_unit, self.start, {**self.uses, "cash": cash})
+
+    def as_tracked(self, tracking: Tracking) -> "Outlay":
+        """With the spend that was seen, and the estimate to the end, in place of the approved forecast."""
+        seen = [{month_number(month.first): month.actual - month.forecast} for month in tracking.months]
+        ahead = [{month_number(one.end - timedelta(days=1)): one.estimate - one.forecast} for one in tracking.ahead]
+        # Payments that are late or came early have no month of their own.
+        timing = tracking.estimate - tracking.approved_spend - math.fsum(added([*seen, *ahead]).values())
+        cash = self.uses["cash"]
+        by_month = added([cash.by_month, *seen, *ahead, {month_number(tracking.until): timing}])
+        return replace(self, uses={**self.uses, "cash": cash._replace(by_month=by_month)})
 
     def after(self, earlier: "Outlay") -> "Outlay":
         """With the earlier plan's load, and its chips in hand, until this one starts. Its cash is here already."""

@@ -85,14 +85,27 @@ def _work_left(workload: Workload, followed: Followed, approved: Approved, start
             update["run_dates"] = tuple(day for day in days if day >= opens)
             return workload.model_copy(update=update) if update["run_dates"] else None
         if began < opens:
-            spacing = MONTHS_PER_YEAR / workload.runs_per_year.median
-            following = months_after(began, round(whole_months(months_between(began, opens) / spacing) * spacing))
+            if (left := _runs_left(workload.runs_per_year, began, opens, last)) is None:
+                return None
+            following, update["runs_per_year"] = left
             update["starts"] = following if following > start else None
     elif isinstance(workload, ServingWorkload | BatchWorkload):
         key = "average_requests_per_second" if isinstance(workload, ServingWorkload) else "requests_per_month"
         grown = (1 + workload.growth_per_year.median) ** (max(months_between(began, start), 0) / MONTHS_PER_YEAR)
         update[key] = getattr(workload, key).scaled(grown * approved.load_ratios.get(workload.name, 1.0))
     return workload.model_copy(update=update) if (update["starts"] or start) < last else None
+
+
+def _runs_left(runs_per_year: Range, began: date, opens: date, last: date) -> tuple[date, Range] | None:
+    """The month of the first evenly spaced run from `opens`, and the rate from then. None if there is no such run."""
+    spacing, months = MONTHS_PER_YEAR / runs_per_year.median, round(months_between(began, last))
+    begun = whole_months(months_between(began, opens) / spacing)
+    if (left := whole_months(months / spacing) - begun) < 1:
+        return None
+    # Work starts in a whole month. Where that would leave room for one run more, the runs are spaced a little wider.
+    first = math.floor(round(begun * spacing, 6))
+    room = (months - first) / spacing
+    return months_after(began, first), runs_per_year.scaled(left / room) if whole_months(room) > left else runs_per_year
 
 
 def _team(followed: Followed) -> Team:

@@ -19,6 +19,7 @@ from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.terms import CONTRACTS
 from silicon_playbook.publish.approvals import Approval
 from silicon_playbook.publish.attribution import Version
+from silicon_playbook.result.capacity import Holding
 from silicon_playbook.result.costs import PriceUsed
 from silicon_playbook.result.plans import Placement, Port
 from silicon_playbook.scenario.calendar import HOURS_PER_MONTH
@@ -240,13 +241,22 @@ class Followed:
         )
 
     def _planned(self, order: Order) -> PlannedOrder:
-        holding = order.holding
+        holding, taken = order.holding, self._before.taken if self._before else ()
+        earlier: tuple[Holding | Commitment | Quote, ...] = (
+            *(one.holding for one in self._placed),
+            *self.case.profile.commitments,
+            *taken,
+        )
         return PlannedOrder(
             on=self.case.day(order.order_month),
             kind="purchase" if holding.kind == "bought" else "renewal" if order.renews else "contract",
             accelerator=holding.accelerator,
             provider=holding.provider,
             chips=order.chips,
+            term_months=holding.term_months,
+            follows_another=any(
+                (one.accelerator, one.provider) == (holding.accelerator, holding.provider) for one in earlier
+            ),
         )
 
 

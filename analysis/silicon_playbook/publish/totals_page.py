@@ -46,8 +46,9 @@ def totals_of(
         blocks.note(
             "Cash is what a budget is held against: all that is paid out in the central case, before resale and tax "
             "relief, which is why it can be more than the total cost above. An approved proposal counts its signed "
-            "plan, and a pending one the plan that its latest version "
-            "advises, each over its own horizon. What a plan still owes at the end falls in the month after it.",
+            "plan or, once it is tracked, its estimate to the end. A pending one counts the plan that its latest "
+            "version advises, each over its own horizon. What a plan still owes at the end falls in the month "
+            "after it.",
             *_rates(claims, alike[0]),
         ),
         _power_table(alike, labels) or blocks.paragraph("No plan that is counted runs hardware in your own room."),

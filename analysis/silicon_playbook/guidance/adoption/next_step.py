@@ -37,7 +37,8 @@ def after_pilots(case: Case, results: Mapping[Standing, PilotResult]) -> Iterato
         yield f"The pilots of {_named(failed)} failed."
     if missed:
         yield f"The pilot{'s' * (len(missed) > 1)} of {_named(missed)} missed a pass mark."
-    if failed or any(one.passed and subject_of(one) not in kept for one in missed):
+    is_left = failed or any(one.passed and subject_of(one) not in kept for one in missed)
+    if is_left and not case.findings.approved_holds:  # A plan that is kept is no fallback.
         yield _fall_back(case)
         days = (case.profile.pilots[place].date for one in (*failed, *missed) for place in one.places)
         if plan and (latest := max(filter(None, days), default=date.min)) > case.findings.start:

@@ -17,6 +17,7 @@ from silicon_playbook.result import Result
 from silicon_playbook.result.from_here import FromHere
 
 _NOTABLE = 0.02
+_GONE = "the approved terms can no longer be had"
 
 
 class DateAhead(NamedTuple):
@@ -38,6 +39,7 @@ def advice(result: Result) -> str | None:
         return "Get new quotes or ease a limit: neither the approved plan nor any other can now do all the work"
     saving = max(judged.saving or 0.0, 0.0)
     saves = f", to save {formats.money(saving, result.currency)} in expected cost" if saving else ""
+    saves = f", since {_GONE}" if judged.off_the_market else saves
     change = f"{formats.ACTIONS[judged.action]}{_from(result, judged)}{saves}"
     return f"{change}: {leader.label}{'' if leader.proven else ' (pilot first)'}"
 
@@ -78,7 +80,9 @@ def verdict_from_here(report: Report, judged: FromHere) -> tuple[str, str]:
     else:
         renewals = {order.on for order in _approved(report.inputs).planned if order.kind == "renewal"}
         change = "Renegotiate" + (when.replace("from", "at the renewal on") if judged.changes_on in renewals else when)
-    if result.kept_plan is None:
+    if judged.off_the_market:
+        why = _GONE
+    elif result.kept_plan is None:
         why = "the approved plan can no longer do the work within its limits"
     elif result.kept_plan in result.over_budget:
         why = "the approved plan would now break the budget"
@@ -131,7 +135,8 @@ def _in_hand(inputs: Inputs, approved: Approved) -> str:
         )
     held = [f"{_chips(inputs, name, chips)} {how}" for (name, how), chips in lots.items()]
     if not held:
-        return "Nothing is yet taken to have been bought or signed."
+        is_listed = approved.stated.owned or approved.stated.commitments
+        return f"No chips are in hand from it{', beyond those that the profile lists' if is_listed else ''}."
     return f"Every plan has in hand the {formats.listing(held)}."
 
 
@@ -153,7 +158,7 @@ def _sunk(report: Report, approved: Approved) -> str | None:
 
 def _kept(report: Report) -> str | None:
     kept, best, judged = report.result.kept_plan, report.result.best, report.result.from_here
-    if not (kept and best and judged) or judged.holds:
+    if not (kept and best and judged) or judged.holds or kept is best:
         return None
     return (
         f"To keep the plan would cost {report.money(kept.tco)} from here, and to change it {report.money(best.tco)}, "
@@ -177,6 +182,11 @@ def _assumed(report: Report, approved: Approved) -> Iterator[str]:
     if judged and judged.off_the_market:
         work = formats.listing(map(formats.quoted, judged.off_the_market))
         yield f"The approved terms for {work} can no longer be had, so the kept plan takes the nearest that can."
+    for accelerator, provider, day in approved.lapsed:
+        yield (
+            f"The {report.inputs.catalogue.accelerators[accelerator].name} quote from {provider_name(provider)} was "
+            f"signed, and expired on {formats.day(day)}. Later orders are still costed from it: get a new quote first."
+        )
     if approved.piloted:
         names = formats.listing(approved.piloted.values())
         yield f"The pilot of {names} is taken to have passed, since its time is over and no failure is recorded."
