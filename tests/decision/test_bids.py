@@ -115,3 +115,21 @@ def test_identical_bids_are_tied_and_share_the_chance_of_being_best():
     result = analyze_inputs(quoted(BUSY, quotes=[ACME, {**ACME, "provider": "twin"}]))
     assert [plan.probability_best for plan in result.plans] == [0.5, 0.5]
     assert any(bid.reason.endswith("it is expected to cost the same as the best plan.") for bid in result.bids)
+
+
+def test_a_sponsor_s_size_that_wins_is_the_plan_of_the_bids_that_it_takes_up(tmp_path):
+    (tmp_path / "sized.yaml").write_text("""
+proposal: {title: Sized, start: 2027-01-01, plan: [{accelerator: h200, procurement: reserved-1y, chips: 32}]}
+finance: {horizon_years: 3}
+consider: {accelerators: [h200], providers: [aws], procurement: [reserved-1y, on-demand]}
+workloads:
+  - {name: chat, kind: serving, model: llama-3.3-70b, average_requests_per_second: 60, input_tokens: 1500,
+     output_tokens: 300, peak_to_average: 1.3, max_tpot_ms: 50, precisions: [fp8], disaggregation: false}
+quotes:
+  - {accelerator: h200, provider: aws, procurement: reserved-1y, price: 3, per: chip-hour, chips: 8, prepayment: 50%}
+  - {accelerator: h200, provider: aws, procurement: on-demand, price: 6, per: chip-hour, chips: 8}
+""")
+    result = analyze_inputs(load_inputs(tmp_path / "sized.yaml", None, ()))
+    bid = result.bids[0]
+    assert (bid.plan, bid.chips, bid.price_to_win) == (result.best.id, 32, None)
+    assert bid.reason == "The recommended plan takes it up."

@@ -167,6 +167,13 @@ def test_a_signed_quote_that_has_expired_is_still_the_basis_of_its_renewals(rese
     assert any("was signed, and expired on 1 Mar 2027" in text for text in summary.since_the_approval(expired))
 
 
+def test_the_expiry_of_a_signed_quote_is_no_move_of_a_price(tmp_path):
+    stated = proposal({**A_YEAR, "valid_until": "2027-03-01"})
+    later = from_here(approved(tmp_path, stated), stated, "2027-07-15")
+    assert later.approved.lapsed
+    assert approved(tmp_path, later).record.changes().moves == ()
+
+
 def test_a_quote_that_expired_before_it_was_signed_is_gone(piloted):
     today = on_amd()
     expiring = today.profile.quotes[0].model_copy(update={"valid_until": date(2027, 1, 20)})

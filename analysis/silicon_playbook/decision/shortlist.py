@@ -104,15 +104,18 @@ def decide(scenario: Scenario) -> Decision:
     def listed(choice: Choice | None) -> Choice | None:
         return choice and distinct.get(choice.id, choice)
 
+    shortlist = [choice for choice in ranked if not field.terms.exceeded(choice.candidates)]
+    # A size that was given may beat the search's own, and is then the best plan of every bid that it takes up.
+    bids = [_with_plan(_with_plan(bid, listed(bid.choice)), next(iter(shortlist), None)) for bid in bids]
     return Decision(
         field=field,
-        shortlist=[choice for choice in ranked if not field.terms.exceeded(choice.candidates)],
+        shortlist=shortlist,
         over_budget=[choice for choice in ranked if field.terms.exceeded(choice.candidates)],
         status_quo=listed(status_quo),
         best_proven=listed(best_proven),
         proposal=proposal
         and proposal._replace(as_asked=listed(proposal.as_asked), on_its_hardware=listed(proposal.on_its_hardware)),
-        bids=[_with_plan(bid, listed(bid.choice)) for bid in bids],
+        bids=bids,
         by_platform=by_platform,
         kept=kept and kept._replace(choice=listed(kept.choice)),
     )

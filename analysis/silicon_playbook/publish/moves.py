@@ -98,16 +98,25 @@ class PriceMove:
 
 
 def prices_after_signing(old: Inputs, new: Inputs) -> PriceBook:
-    """The old prices, without the ramps and credits that an approval has since used up. That is no move of a price."""
-    taken = {(quote.accelerator, quote.provider) for quote in new.approved.taken} if new.approved else set()
-    rows = (
-        row.model_copy(update={"ramp": (), "credits_usd": None})
-        if isinstance(row, Price) and row.origin == QUOTE_ORIGIN and (row.accelerator, row.provider) in taken
-        else row
-        for row in old.prices.rows
-    )
-    is_signed_since = taken and new.approved and (old.approved is None or old.approved.taken != new.approved.taken)
-    return old.prices.with_rows(list(rows)) if is_signed_since else old.prices
+    """The old prices, without the ramps, credits and expiries that signing has since done away with.
+
+    None of those is a move of a price.
+    """
+    if new.approved is None:
+        return old.prices
+    is_signed_since = old.approved is None or old.approved.taken != new.approved.taken
+    taken = {(quote.accelerator, quote.provider) for quote in new.approved.taken if is_signed_since}
+    lapsed = set(new.approved.lapsed)
+
+    def signed(row: Row) -> Row:
+        if not isinstance(row, Price):
+            return row
+        if row.origin == QUOTE_ORIGIN and (row.accelerator, row.provider) in taken:
+            row = row.model_copy(update={"ramp": (), "credits_usd": None})
+        is_extended = (row.accelerator, row.provider, row.valid_until) in lapsed
+        return row.model_copy(update={"valid_until": None}) if is_extended else row
+
+    return old.prices.with_rows(list(map(signed, old.prices.rows))) if taken or lapsed else old.prices
 
 
 def price_moves(old: Inputs, new: Inputs) -> list[PriceMove]:
