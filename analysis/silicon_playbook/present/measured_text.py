@@ -151,9 +151,9 @@ def _lines(figures: Figures) -> list[str]:
 
 
 def _spread(mean: float | None, lengths: Percentiles | None) -> str:
-    if not lengths:
+    if mean is None:
         return ""
-    return f"mean {_figure(mean or 0)}, " + ", ".join(f"{name} {formats.whole(length)}" for name, length in lengths)
+    return ", ".join([f"mean {_figure(mean)}", *(f"{name} {formats.whole(length)}" for name, length in lengths or ())])
 
 
 def _listed(*figures: tuple[float | None, str]) -> str:

@@ -1,11 +1,13 @@
 """Synthetic request traces."""
 
 import gzip
+import io
 import json
 import random
 import tracemalloc
 from datetime import UTC, datetime, timedelta, timezone
 
+import openpyxl
 import pytest
 from pytest import approx
 
@@ -72,6 +74,102 @@ def test_order_packing_and_layout_change_nothing(one):
     assert one(nested) == one(json.dumps(nested)) == one(sheet) == clean
 
 
+def test_a_date_and_a_time_of_day_are_read_together(one):
+    times = [moment.replace(tzinfo=None) for moment in moments(3)]
+    clean, header = one(table(times)), "Date,Time,input_tokens,output_tokens"
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in (header.split(","), *([time.date(), time.time(), 1000, 200] for time in times)):
+        book.active.append(row)
+    book.save(saved)
+    lines = [{"date": f"{t:%F}", "time": f"{t:%T}", "input_tokens": 1000, "output_tokens": 200} for t in times]
+    assert clean.requests_per_second == approx(14 / 3600, rel=0.01)
+    assert one(saved.getvalue()) == one(lines) == clean
+    for form in ("%F,%T", "%d/%m/%Y,%H:%M", "%m/%d/%Y,%I:%M:%S %p", "%F,%FT%T"):
+        assert one(table((f"{time:{form}}" for time in times), header)) == clean
+    assert one(table([*["12/02/2027,10:00"] * 6000, "13/02/2027,11:00"], header)).seconds == 90_000
+
+
+def test_times_of_day_alone_are_one_day_with_a_warning_unless_they_run_past_it(one):
+    for times in (["09:00:00", "09:30:00", "09:29:00", "17:00:00"], ["17:00:00", "09:30:00", "09:00:00"]):
+        trace = one(table(times))
+        assert trace.seconds == 8 * 3600
+        assert ["no date" in note.text for note in trace.notes if "average_requests_per_second" in note.keys][-1]
+    assert "one day" not in notes(one(table(["23:00:00", "47:00:00", "01:00:00"])))
+
+
+def test_a_stray_row_sets_neither_the_rate_nor_the_peak(one):
+    clean = one(table(moments(3)))
+    for stray in (MIDNIGHT - timedelta(days=61, seconds=7), MIDNIGHT + timedelta(days=5)):
+        trace = one(table([stray, *moments(3)]))
+        assert (trace.requests_per_second, trace.load_by_hour) == (clean.requests_per_second, clean.load_by_hour)
+        assert notes(trace).startswith("Left out of the rate and the peak: 1 request")
+        assert "peak_to_average" not in notes(trace)
+
+
+@pytest.mark.parametrize("minutes", [1, 5, 60, 1440])
+def test_a_row_of_totals_counts_as_its_requests(one, minutes):
+    def requests(minute):
+        return {3: 0, 14: 200}.get(minute // 60 % 24, 100)
+
+    totals = {at: sum(map(requests, range(at, at + minutes))) for at in range(0, 2880, minutes)}
+    rows = (f"{MIDNIGHT + timedelta(minutes=at)},{n},{1200 * n},{300 * n},{600 * n}" for at, n in totals.items())
+    trace = one(["start_time,num_model_requests,input_tokens,output_tokens,input_cached_tokens", *rows])
+    assert (trace.requests, trace.failed, trace.requests_per_second) == (288_000, 0, approx(100 / 60))
+    assert (trace.input_tokens, trace.output_tokens, trace.cache_hit_rate) == (1200, 300, 0.5)
+    assert (trace.input_percentiles, trace.busiest_minute_requests) == (None, 200 if minutes == 1 else None)
+    assert trace.peak_to_average == (approx(2) if minutes <= 60 else None)
+
+
+def test_a_count_of_one_or_of_something_else_changes_nothing(one):
+    plain = [{"ts": at, "input_tokens": 10 * at} for at in (1, 2, 9)]
+    assert one([row | {"count": 1} for row in plain]) == one(plain)
+    assert one([row | {"retries": {"count": 3}} for row in plain]) == one(plain)
+
+
+def test_evenly_spaced_rows_with_no_count_may_be_totals(one):
+    assert "If they are totals" in notes(one(table(moments(per_hour=[60] * 24))))
+    assert "If they are totals" not in notes(one(table(moments())))
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"input_tokens": 150, "cache_read_input_tokens": 1000, "cache_creation_input_tokens": 50},
+        {
+            "inputTokens": 150,
+            "cacheReadInputTokens": 1000,
+            "cacheWriteInputTokens": 50,
+            "cacheWriteInputTokenCount": 50,
+        },
+        {"inputTokenCount": 200, "cacheReadInputTokenCount": 1000},
+        {"input_tokens": 1200, "input_tokens_details": {"cached_tokens": 1000, "cache_write_tokens": 50}},
+        {"prompt_tokens": 1200, "cache_read_input_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 1000}},
+        {"prompt_tokens": 1200, "cache_read_input_tokens": 1000, "cache_creation_input_tokens": 50},
+        {"promptTokenCount": 1200, "cachedContentTokenCount": 1000},
+    ],
+)
+def test_cached_tokens_count_once_in_the_prompt_in_every_services_layout(one, usage):
+    trace = one([{"ts": at, "usage": usage} for at in range(3)])
+    assert (trace.input_tokens, trace.input_percentiles.p50, trace.cache_hit_rate) == (1200, 1200, 1000 / 1200)
+
+
+def test_a_cache_that_is_first_used_late_in_the_file_counts(one):
+    cold, warm = {"inputTokens": 1200}, {"inputTokens": 200, "cacheReadInputTokens": 1000}
+    trace = one([{"ts": at, "usage": cold if at < 6000 else warm} for at in range(8000)])
+    assert (trace.input_tokens, trace.cache_hit_rate) == (1200, approx(1000 / 1200 / 4))
+
+
+def test_cache_reads_that_could_be_counted_either_way_are_a_warning(one):
+    def doubts(name, prompt):
+        trace = one([f"ts_s,{name},cache_read_input_tokens", f"0,{prompt},100"])
+        return " ".join(note.text for note in trace.notes if "cache_hit_rate" in note.keys)
+
+    assert doubts("input_tokens", 20) == ""
+    assert "name that column prompt_tokens" in doubts("input_tokens", 500)
+    assert "name that column input_tokens" in doubts("prompt_tokens", 500)
+    assert "more cached tokens than prompt tokens" in doubts("prompt_tokens", 20)
+
+
 def test_a_day_late_in_the_file_settles_the_order_of_day_and_month(one):
     trace = one(table([*["12/02/2027 10:00"] * 6000, "13/02/2027 10:00"]))
     assert (trace.seconds, str(trace.date)) == (86_400, "2027-02-13")
@@ -102,6 +200,7 @@ def test_a_working_day_is_too_short_and_a_gap_is_told(one):
 def test_times_by_the_day_give_no_hours(one):
     trace = one(table(moment.date() for moment in moments(3)))
     assert (trace.load_by_hour, trace.busiest_minute_requests) == (None, None)
+    assert trace.requests_per_second == approx(336 / 86_400)
 
 
 def test_offsets_without_a_unit_say_what_was_taken(one):
@@ -175,6 +274,14 @@ def test_memory_does_not_grow_with_the_requests(tmp_path):
         (table(["2027-03-04T10:00Z", "2027-03-04T10:01"]), "line 3: timestamp: some times have a time zone"),
         (table([46_400.5, 46_400.75]), "could be seconds or a spreadsheet's days"),
         ([*mooncake((9, [1])), '{"timestamp": 5, "inp'], "line 2: is not one whole JSON object"),
+        (table(["23:50:00", "23:55:00", "23:59:00", "00:05:00"]), "line 5: timestamp: '00:05:00' has no date"),
+        (table(["09:00:00", "12:00:00", "17:00:00"] * 2), "line 5: timestamp: '09:00:00' has no date"),
+        (table(["2027-03-04,93000"], f"date,{HEADER}"), "line 2: timestamp: '93000' cannot be read with the date"),
+        (table(["2027-03-04,09:30", ",09:31"], f"date,{HEADER}"), "line 3: date: has no value"),
+        (table(["2027-03-04,29:30"], f"date,{HEADER}"), "line 2: timestamp: expected a time of day"),
+        (table(["0,5", "60,"], "ts,requests,input_tokens,output_tokens"), "line 3: requests: 0 requests cannot"),
+        (table(["0,5000"], "ts,requests,input_tokens,output_tokens"), "5,000 requests cannot have 1,000 tokens"),
+        ([HEADER, "0,50000000,5"], "if a row is a total, add a column named requests"),
         ([HEADER], "has no request"),
     ],
 )

@@ -16,7 +16,7 @@ from silicon_playbook.inputs.measured.figures import Note
 from silicon_playbook.inputs.names import normalise
 from silicon_playbook.inputs.tables import Row
 
-TIME = "timestamp"
+TIME, DATE = "timestamp", "date"
 MICROSECONDS = 1_000_000
 MAX_DAYS = 1100
 UNITS = {
@@ -35,7 +35,13 @@ _EPOCH_SECONDS = (946_684_800, 4_133_980_800)
 _SPREADSHEET_DAYS = (36_526, 73_416)
 _EPOCHS = {False: datetime(1970, 1, 1), True: datetime(1970, 1, 1, tzinfo=UTC)}
 _TIME_OF_DAY = re.compile(r"([0-9]{1,4}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)")
+_STARTS_WITH_HOUR = re.compile(r"[0-9]{1,2}:[0-9]{2}")
 _RATE = ("average_requests_per_second",)
+
+
+def day_column(row: Row) -> str:
+    """Returns the column that holds the row's day: the date's, where the time is only a time of day."""
+    return DATE if DATE in row.layout.header.positions and _STARTS_WITH_HOUR.match(row.text(TIME)) else TIME
 
 
 class Clock:
@@ -48,6 +54,8 @@ class Clock:
         self._are_numbers: bool | None = None
         self._offsets: set[timedelta | None] = set()
         self._notes: list[Note] = []
+        self._are_times_of_day = False
+        self._direction, self._previous = 0, math.nan
         self.has_dates = True
         self.first, self.last = math.inf, -math.inf
 
@@ -61,6 +69,8 @@ class Clock:
             row = rows[int(np.abs(seconds - np.median(seconds)).argmax())]
             message = f"{row.text(TIME)[:40]!r} makes the trace longer than the limit of {MAX_DAYS:,} days"
             raise row.error(f"{message}; check it, and the unit of the times", TIME)
+        if self._is_one_day:
+            self._check_order(rows, seconds)
         return np.rint(seconds * MICROSECONDS).astype(np.int64)
 
     @property
@@ -69,8 +79,27 @@ class Clock:
         offset = next(iter(self._offsets)) if len(self._offsets) == 1 else None
         return round(offset.total_seconds()) if offset else 0
 
+    @property
+    def _is_one_day(self) -> bool:
+        """Hours past 24 show that the times run on from a start."""
+        return self._are_times_of_day and self.last < SECONDS_PER_DAY
+
+    def _check_order(self, rows: Sequence[Row], seconds: Floats) -> None:
+        """With no date, a clock that turns back could be another day or a row out of order."""
+        steps = np.nan_to_num(np.diff(seconds, prepend=self._previous))
+        self._direction, self._previous = self._direction or int(np.sign(np.sign(steps).sum())), seconds[-1]
+        if (turns := steps * (self._direction or 1) < -SECONDS_PER_HOUR).any():
+            row = rows[int(turns.argmax())]
+            message = f"{row.text(TIME)!r} has no date and is out of order, so it may be of another day"
+            raise row.error(f"{message}; add a column named date, or sort the rows if they are all of one day", TIME)
+
     def notes(self, gives_hours: bool) -> list[Note]:
         """What was taken for the unit and, if the load is given by the hour, for midnight."""
+        if self._is_one_day:
+            text = (
+                "The times have no date, so all are taken to be of one day. If they are not, add a column named date."
+            )
+            return [Note(text, (*_RATE, "peak_to_average"))]
         if not gives_hours:
             return self._notes
         if not self.has_dates and not self._starts_at_midnight:
@@ -97,6 +126,9 @@ class Clock:
         units = (stated,) if stated else (1.0, 1e-3, 1e-6, 1e-9)
         if since_1970 := next((unit for unit in units if low <= middle * unit < high), None):
             return since_1970
+        if not row.is_blank(DATE):
+            message = f"{row.text(TIME)!r} cannot be read with the date beside it; write it as in 14:05:00"
+            raise row.error(f"{message}, or remove the dates if the times count from the trace's start", TIME)
         self.has_dates = False
         if stated or self._usual_unit:
             if not stated and self._usual_unit != "seconds":
@@ -113,10 +145,13 @@ class Clock:
         return 1.0
 
     def _moments(self, rows: Sequence[Row], cells: Sequence[Any]) -> Floats:
+        if is_split := day_column(rows[0]) == DATE:
+            at = rows[0].layout.header.positions[DATE]
+            cells = [f"{row.cells[at]} {cell}" for row, cell in zip(rows, cells, strict=True)]
         try:
             moments = list(map(datetime.fromisoformat, cells))
         except (ValueError, TypeError):
-            moments = list(map(self._moment, rows))
+            moments = list(map(_joined if is_split else self._moment, rows))
         self._offsets.update(map(datetime.utcoffset, moments))
         if None in self._offsets and len(self._offsets) > 1:
             row = next((r for r, m in zip(rows, moments, strict=True) if not m.tzinfo), rows[0])
@@ -127,8 +162,20 @@ class Clock:
     def _moment(self, row: Row) -> datetime:
         def read(text: str) -> datetime:
             if clock := _TIME_OF_DAY.fullmatch(text):
-                self.has_dates, self._starts_at_midnight = False, True
+                self.has_dates, self._starts_at_midnight, self._are_times_of_day = False, True, True
                 return _EPOCHS[False] + timedelta(hours=int(clock[1]), minutes=int(clock[2]), seconds=float(clock[3]))
             return parse_moment(text, day_first=row.layout.day_first)
 
         return row.need(TIME, lambda column: row.parse(column, read))
+
+
+def _joined(row: Row) -> datetime:
+    day = row.need(DATE, row.day)
+
+    def read(text: str) -> datetime:
+        with suppress(ValueError):
+            if _STARTS_WITH_HOUR.match(text):
+                return parse_moment(f"{day} {text}")
+        raise ValueError(f"expected a time of day such as 14:05:00, not {text[:40]!r}")
+
+    return row.need(TIME, lambda column: row.parse(column, read))

@@ -84,7 +84,8 @@ class Trace(_Measured):
     requests_per_second: float | None
     input_tokens: float
     output_tokens: float | None
-    input_percentiles: Percentiles
+    input_percentiles: Percentiles | None
+    """None where a row is the total of several requests."""
     output_percentiles: Percentiles | None
     cache_hit_rate: float | None
     block_tokens: int | None

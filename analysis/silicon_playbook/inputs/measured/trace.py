@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from itertools import compress
@@ -13,11 +13,12 @@ import numpy as np
 from silicon_playbook.arrays import Ints
 from silicon_playbook.formats import count
 from silicon_playbook.inputs.measured.arrivals import Arrivals
+from silicon_playbook.inputs.measured.cache_hits import CacheHits
 from silicon_playbook.inputs.measured.clock import MICROSECONDS, TIME, Clock
 from silicon_playbook.inputs.measured.figures import Note, Percentiles, Trace
 from silicon_playbook.inputs.measured.prefixes import Prefixes
 from silicon_playbook.inputs.measured.source import MeasuredFile
-from silicon_playbook.inputs.measured.trace_rows import CACHED, GROUPS, IDS, INPUT, OUTPUT, batches, header_of
+from silicon_playbook.inputs.measured.trace_rows import CACHE, GROUPS, IDS, INPUT, OUTPUT, REQUESTS, batches, header_of
 from silicon_playbook.inputs.names import normalise
 from silicon_playbook.inputs.tables import Row
 from silicon_playbook.inputs.tables.header import Header
@@ -27,6 +28,8 @@ NAME = "request trace"
 MAX_TOKENS = 10_000_000
 
 _BLANK = -1
+_MAX_TOTAL = 10**13
+"""In a row that stands for many requests."""
 _MAX_REMEMBERED_CELLS = 300_000
 _MAX_GROUPS = 100
 _RATE = ("average_requests_per_second",)
@@ -48,20 +51,19 @@ def read(file: MeasuredFile) -> list[Trace]:
 
 
 class _Lengths:
-    """How many requests had each length."""
+    """All the tokens, and how many of the requests with a row of their own had each length."""
 
     def __init__(self) -> None:
         self.counts: Ints = np.zeros(1, np.int64)
+        self.total = 0
 
-    def add(self, tokens: Ints) -> None:
-        if (longer := int(tokens.max()) + 1 - len(self.counts)) > 0:
+    def add(self, tokens: Ints, requests: Ints | None) -> None:
+        self.total += int(tokens.sum())
+        if requests is not None:
+            tokens = tokens[requests == 1]
+        if (longer := int(tokens.max(initial=0)) + 1 - len(self.counts)) > 0:
             self.counts = np.pad(self.counts, (0, longer))
         np.add.at(self.counts, tokens, 1)
-
-    @property
-    def total(self) -> int:
-        lengths = np.flatnonzero(self.counts)
-        return int(lengths @ self.counts[lengths])
 
     def percentiles(self) -> Percentiles:
         """Interpolated at rank (n − 1)p."""
@@ -81,32 +83,43 @@ class _Tally:
         is_mooncake = names >= {"timestamp", "inputlength"} and "chatid" not in names
         unit = "seconds" if self.is_burstgpt else "milliseconds" if is_mooncake else None
         self.clock, self.arrivals = Clock(unit, starts_at_midnight=self.is_burstgpt), arrivals
-        self.lengths = {column: _Lengths() for column in (INPUT, OUTPUT, CACHED) if column in header.positions}
+        self.lengths = {column: _Lengths() for column in (INPUT, OUTPUT) if column in header.positions}
+        self.cache = CacheHits(str(header.names[header.positions[INPUT]]))
         self.groups: dict[str, set[str]] = {column: set() for column in GROUPS if column in header.positions}
-        self.prefixes = Prefixes() if IDS in header.positions and CACHED not in header.positions else None
+        self.prefixes = Prefixes() if IDS in header.positions and header.positions.keys().isdisjoint(CACHE) else None
         self.known_cells: dict[object, int] = {}
         self.failed = 0
 
     def add(self, rows: Sequence[Row]) -> None:
-        tokens = {column: self._tokens(rows, column) for column in self.lengths}
+        present = rows[0].layout.header.positions
+        tokens = {column: self._counts(rows, column) for column in (*self.lengths, *CACHE) if column in present}
         kept = tokens[INPUT] != _BLANK
         if OUTPUT in tokens:
             kept &= tokens[OUTPUT] > (0 if self.is_burstgpt else _BLANK)
-        self.failed += len(rows) - int(kept.sum())
+        if REQUESTS in present:
+            requests = _checked_requests(rows, self._counts(rows, REQUESTS), tokens)
+            kept |= requests == 0  # A period with no requests is still part of the trace.
+            self.failed += int(requests[~kept].sum())
+            requests = requests[kept]
+        else:
+            requests = None
+            self.failed += len(rows) - int(kept.sum())
         if not (rows := list(compress(rows, kept.tolist()))):
             return
-        self.arrivals.add(self.clock.read(rows, _cells(rows, TIME)))
+        self.arrivals.add(self.clock.read(rows, _cells(rows, TIME)), requests)
+        tokens = {column: np.maximum(counts[kept], 0) for column, counts in tokens.items()}
+        tokens[INPUT] = self.cache.whole_prompts(tokens)
         for column, lengths in self.lengths.items():
-            lengths.add(np.maximum(tokens[column][kept], 0))
+            lengths.add(tokens[column], requests)
         for column, names in self.groups.items():
             if len(names) < _MAX_GROUPS:
                 spellings = {str(cell) for cell in _cells(rows, column) if cell}
                 names.update(filter(None, (normalise(cell_text(name)[:200]) for name in spellings)))
         if self.prefixes:
             ids = [c if isinstance(c, list) else _ids(r) for r, c in zip(rows, _cells(rows, IDS), strict=True)]
-            self.prefixes.add(ids, tokens[INPUT][kept])
+            self.prefixes.add(ids, tokens[INPUT])
 
-    def _tokens(self, rows: Sequence[Row], column: str) -> Ints:
+    def _counts(self, rows: Sequence[Row], column: str) -> Ints:
         """Lengths repeat, so each way of writing one is read once."""
         cells, known = _cells(rows, column), self.known_cells
         if len(known) > _MAX_REMEMBERED_CELLS:
@@ -114,7 +127,7 @@ class _Tally:
         keys = cells if set(map(type, cells)) <= {str, int} else list(map(repr, zip(cells)))
         for at in [at for at, key in enumerate(keys) if key not in known]:
             if keys[at] not in known:
-                known[keys[at]] = _token_count(rows[at], column)
+                known[keys[at]] = _whole_number(rows[at], column)
         return np.fromiter(map(known.__getitem__, keys), np.int64, len(keys))
 
     def trace(self) -> Trace:
@@ -123,7 +136,8 @@ class _Tally:
             failed = f": {count(self.failed, 'row')} had an empty count or no response" if self.failed else ""
             raise ValueError(f"has no request with a time and its token counts{failed}")
         timing, notes = self.arrivals.figures(self.clock.offset_seconds)
-        hit_rate, of_hits = self._hit_rate()
+        prompts, are_totals = self.lengths[INPUT], self.arrivals.are_totals
+        hit_rate, of_hits = self.prefixes.hit_rate() if self.prefixes else self.cache.hit_rate(prompts.total)
         outputs = self.lengths[OUTPUT] if OUTPUT in self.lengths and self.lengths[OUTPUT].total else None
         last = timedelta(seconds=self.arrivals.last // MICROSECONDS + self.clock.offset_seconds)
         return Trace(
@@ -131,28 +145,21 @@ class _Tally:
             date=date(1970, 1, 1) + last if self.clock.has_dates else None,
             requests=requests,
             failed=self.failed,
-            input_tokens=self.lengths[INPUT].total / requests,
-            input_percentiles=self.lengths[INPUT].percentiles(),
+            input_tokens=prompts.total / requests,
+            input_percentiles=None if are_totals else prompts.percentiles(),
             output_tokens=outputs.total / requests if outputs else None,
-            output_percentiles=outputs.percentiles() if outputs else None,
+            output_percentiles=outputs.percentiles() if outputs and not are_totals else None,
             cache_hit_rate=hit_rate,
             block_tokens=self.prefixes.block_tokens if self.prefixes else None,
             notes=(*notes, *self.clock.notes("load_by_hour" in timing), *of_hits, *self._notes(outputs)),
             **timing,
         )
 
-    def _hit_rate(self) -> tuple[float | None, list[Note]]:
-        if self.prefixes:
-            return self.prefixes.hit_rate()
-        if CACHED not in self.lengths or not (prompts := self.lengths[INPUT].total):
-            return None, []
-        if self.lengths[CACHED].total > prompts:
-            text = "There are more cached tokens than prompt tokens, so the prompts' lengths must leave them out."
-            return None, [Note(f"{text} Add them in.", ("cache_hit_rate", "input_tokens"))]
-        return self.lengths[CACHED].total / prompts, []
-
     def _notes(self, outputs: _Lengths | None) -> list[Note]:
         notes = []
+        if self.arrivals.are_totals:
+            text = "A row counts several requests, so its tokens are taken as their total, and not as their mean."
+            notes.append(Note(text, _LENGTHS))
         if self.failed:
             why = "with no response, which marks a failure" if self.is_burstgpt else "without token counts"
             notes.append(Note(f"Left out: {count(self.failed, 'request')} {why}.", _RATE))
@@ -177,7 +184,17 @@ def _cells(rows: Sequence[Row], column: str) -> list[Any]:
     return [""] * len(rows) if at is None else [row.cells[at] for row in rows]
 
 
-def _token_count(row: Row, column: str) -> int:
+def _checked_requests(rows: Sequence[Row], requests: Ints, tokens: Mapping[str, Ints]) -> Ints:
+    """Returns the requests of each row, which must be able to hold its tokens."""
+    requests, most = np.maximum(requests, 0), np.maximum.reduce(list(tokens.values()))
+    if (unfit := (most / MAX_TOKENS > requests) | ((most > 0) & (most < requests))).any():
+        at = int(unfit.argmax())
+        message = f"{count(int(requests[at]), 'request')} cannot have {count(int(most[at]), 'token')} in all"
+        raise rows[at].error(f"{message}; give each row's number of requests and their total tokens", REQUESTS)
+    return requests
+
+
+def _whole_number(row: Row, column: str) -> int:
     quantity = None if row.text(column).lower() == "nan" else row.quantity(column)
     if quantity is None:
         return _BLANK
@@ -185,8 +202,11 @@ def _token_count(row: Row, column: str) -> int:
     value, other = quantity.value, quantity.other_reading
     if other and (not value.is_integer() or row.layout.header.delimiter == ";"):
         value = max(value, other)
-    if not (value.is_integer() and 0 <= value <= MAX_TOKENS) or quantity.currency or quantity.percent:
-        raise row.error(f"expected a whole number of tokens, up to {MAX_TOKENS:,}, not {row.text(column)!r}", column)
+    most = _MAX_TOTAL if REQUESTS in row.layout.header.positions else MAX_TOKENS
+    if not (value.is_integer() and 0 <= value <= most) or quantity.currency or quantity.percent:
+        what = "requests" if column == REQUESTS else "tokens"
+        fix = f"; if a row is a total, add a column named {REQUESTS}" if most < value <= _MAX_TOTAL else ""
+        raise row.error(f"expected a whole number of {what}, up to {most:,}, not {row.text(column)!r}{fix}", column)
     return int(value)
 
 

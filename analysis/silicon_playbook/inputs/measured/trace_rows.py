@@ -8,14 +8,15 @@ from typing import Any
 
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.dates import day_comes_first
-from silicon_playbook.inputs.measured.clock import TIME, UNITS
+from silicon_playbook.inputs.measured.clock import DATE, TIME, UNITS, day_column
 from silicon_playbook.inputs.measured.source import MeasuredFile
 from silicon_playbook.inputs.tables import Columns, Row
 from silicon_playbook.inputs.tables.header import Header, best_header
 from silicon_playbook.inputs.tables.row import Layout
 from silicon_playbook.inputs.tables.table import TOTAL, checked_width, is_data, learn_conventions
 
-INPUT, OUTPUT, CACHED, IDS = "input_tokens", "output_tokens", "cached_tokens", "hash_ids"
+INPUT, OUTPUT, IDS, REQUESTS = "input_tokens", "output_tokens", "hash_ids", "requests"
+CACHE = CACHED, CACHE_READ, CACHE_WRITE = "cached_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
 GROUPS = {"model": "models", "log_type": "kinds of log"}
 """Columns that tell of a mixed trace, and what they count."""
 
@@ -26,6 +27,7 @@ _YEAR_LAST = re.compile(r" *[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{2,4}")
 _BATCH_CHARACTERS = 4_000_000
 _OBJECTS_FOR_NAMES = 1000
 _MAX_DEPTH = 4
+_MAX_USAGE_KEYS = 1000
 _TIMES = (
     "timestamp", "time", "ts", "t", "datetime", "arrival", "arrival_time", "arrival_timestamp", "arrived_at",
     "created", "created_at", "start", "start_time", "started_at", "request_time", "request_timestamp", "received_at",
@@ -45,11 +47,23 @@ _SPELLINGS = {
         *_lengths("output", "completion", "generated", "generation", "response", "decode", "out"),
         *("osl", "output_sequence_length"),
     ],
-    CACHED: ["cached_input_tokens", "cached_prompt_tokens", "prompt_cache_hit_tokens"],
+    DATE: ["day", "date_utc", "request_date", "start_date", "event_date", "created_date", "log_date", "usage_date"],
+    REQUESTS: [
+        *("num_model_requests", "num_requests", "n_requests", "number_of_requests", "request_count", "total_requests"),
+        *("requests_total", "api_requests", "invocations", "calls", "count"),
+    ],
+    CACHED: [
+        *("cached_input_tokens", "cached_prompt_tokens", "prompt_cache_hit_tokens", "input_cached_tokens"),
+        "cached_content_token_count",
+    ],
+    CACHE_READ: ["cache_read_tokens", "cache_read_input_token_count"],
+    CACHE_WRITE: [
+        *("cache_write_input_tokens", "cache_write_input_token_count", "cache_creation_tokens", "cache_write_tokens")
+    ],
     IDS: ["block_hashes", "prefix_ids"],
     "model": ["model_name", "model_id"],
 }
-COLUMNS = Columns((TIME, INPUT), (OUTPUT, CACHED, IDS, *GROUPS), _SPELLINGS)
+COLUMNS = Columns((TIME, INPUT), (DATE, OUTPUT, REQUESTS, *CACHE, IDS, *GROUPS), _SPELLINGS)
 
 
 def header_of(file: MeasuredFile) -> Header | None:
@@ -79,9 +93,10 @@ def _learn(file: MeasuredFile, rows: list[Row]) -> None:
         layout.header.units[TIME] += f" {top.text(TIME)}"
         top.cells = [""] * len(top.cells)
     learn_conventions(layout, rows)
-    if layout.day_first is None and any(_YEAR_LAST.match(row.text(TIME)) for row in rows):
+    column = DATE if any(day_column(row) == DATE for row in rows) else TIME
+    if layout.day_first is None and any(_YEAR_LAST.match(row.text(column)) for row in rows):
         # Only a day after the twelfth tells 03/04 from 04/03, and it may come much later.
-        dates = (_YEAR_LAST.match(str(row.cell(TIME))) for row in MeasuredFile(file.path).stream(COLUMNS))
+        dates = (_YEAR_LAST.match(str(row.cell(column))) for row in MeasuredFile(file.path).stream(COLUMNS))
         layout.day_first = day_comes_first({date[0] for date in dates if date})
 
 
@@ -107,7 +122,12 @@ def _json_header(file: MeasuredFile) -> tuple[Header | None, list[tuple[str, ...
         for path in _paths(item, ()):
             if len(path) < len(paths.setdefault(path[-1], path)):
                 paths[path[-1]] = path
-    return best_header([(1, "", list(paths))], COLUMNS), list(paths.values())
+    header, found = best_header([(1, "", list(paths))], COLUMNS), list(paths.values())
+    if header and REQUESTS in header.positions and INPUT in header.positions:
+        count, tokens = (found[header.positions[column]][:-1] for column in (REQUESTS, INPUT))
+        if tokens[: len(count)] != count:
+            del header.positions[REQUESTS]  # It counts something else, such as retries or a rate limit.
+    return header, found
 
 
 def _paths(item: Any, above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
@@ -118,18 +138,28 @@ def _paths(item: Any, above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
 def _json_batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
     header, paths = _json_header(file)
     assert header
+    # Bedrock and the gateways give one count of the cache under two names.
+    header.repeated = [column for column in header.repeated if column not in CACHE]
     if header.fault:
         raise file.error(header.fault.replace("the header has the column", "the objects have the key"))
-    wanted = [paths[at] for at in header.positions.values()]
-    names = [path[-1] for path in wanted]
-    layout = Layout(str(file.path), Header(1, "", names, {name: at for at, name in enumerate(header.positions)}), ".")
-    is_flat = all(len(path) == 1 for path in wanted)
+    wanted = {column: paths[at] for column, at in header.positions.items()}
+    layout, names = _json_layout(file, wanted)
+    usage_path, usage_keys = wanted[INPUT][:-1], set[str]()
     batch: list[Row] = []
     characters, most = 0, _FIRST_ROWS
     for line, size, item in _objects(file):
         if not isinstance(item, dict):
             raise InputError(Problem("expected a JSON object for each request", str(file.path), line))
-        batch.append(Row(layout, line, list(map(item.get, names)) if is_flat else [_at(item, p) for p in wanted]))
+        usage = _at(item, usage_path) if usage_path else item
+        if isinstance(usage, dict) and not usage_keys.issuperset(usage) and len(usage_keys) < _MAX_USAGE_KEYS:
+            # A service may leave out the cache's keys until it is first used.
+            usage_keys.update(usage)
+            if late := {column: path for column, path in _cache_paths(usage, usage_path) if column not in wanted}:
+                yield batch
+                wanted |= late
+                batch, (layout, names) = [], _json_layout(file, wanted)
+        cells = list(map(item.get, names)) if names else [_at(item, path) for path in wanted.values()]
+        batch.append(Row(layout, line, cells))
         characters += size
         if len(batch) == most or characters > _BATCH_CHARACTERS:
             yield batch
@@ -137,9 +167,22 @@ def _json_batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
     yield batch
 
 
+def _json_layout(file: MeasuredFile, wanted: Mapping[str, tuple[str, ...]]) -> tuple[Layout, list[str]]:
+    """With the keys to read, if none is nested."""
+    names = [path[-1] for path in wanted.values()]
+    layout = Layout(str(file.path), Header(1, "", names, {name: at for at, name in enumerate(wanted)}), ".")
+    return layout, names if all(len(path) == 1 for path in wanted.values()) else []
+
+
+def _cache_paths(usage: dict[str, Any], above: tuple[str, ...]) -> list[tuple[str, tuple[str, ...]]]:
+    paths = list(_paths(usage, above))
+    header = best_header([(1, "", [path[-1] for path in paths])], COLUMNS)
+    return [(column, paths[at]) for column, at in header.positions.items() if column in CACHE] if header else []
+
+
 def _at(item: Any, path: tuple[str, ...]) -> object:
     for key in path:
-        item = item.get(key) if isinstance(item, Mapping) else None
+        item = item.get(key) if isinstance(item, dict) else None
     return item
 
 
