@@ -10,6 +10,8 @@ from silicon_playbook.demand.pilots.standings import standings
 from silicon_playbook.demand.replicas import replicas_of
 from silicon_playbook.demand.runs import training_curve
 from silicon_playbook.errors import InputError
+from silicon_playbook.inputs.measured import read_measured
+from silicon_playbook.inputs.measured.profile_keys import pilot_keys
 from silicon_playbook.load import load_inputs
 from silicon_playbook.present import summary
 from silicon_playbook.present.chapters import decision
@@ -108,6 +110,43 @@ def test_a_speed_beyond_physics_is_set_aside_and_its_checks_prove_nothing(worklo
     (standing,) = standings(piloted(workload, pilot | {"checks": PASSED}))
     assert [(breach.figure, breach.bound) for breach in standing.left_out[0].breaches] == [(figure, bound)]
     assert (standing.measurements, standing.checks) == ([], {})
+
+
+@pytest.mark.parametrize(
+    ("pilot", "is_gross"),
+    [
+        ({"tokens_per_second": 2200}, None),
+        ({"tokens_per_second": 1700}, None),
+        ({"tokens_per_second": 400, "ttft_ms": 60_000}, None),
+        ({"tokens_per_second": 300, "concurrency": 500, "input_tokens": "30k", "tpot_ms": 60}, False),
+        ({"tokens_per_second": 900}, False),
+        ({"tokens_per_second": 8 * 2200, "chips": 64}, False),
+        ({"tokens_per_second": 35}, True),
+        ({"tokens_per_second": 35, "chips": 64}, True),
+        ({"tokens_per_second": 1400, "concurrency": 8}, True),
+    ],
+)
+def test_a_rate_far_from_the_concurrency_over_tpot_is_set_aside_but_an_honest_gap_is_not(pilot, is_gross):
+    (standing,) = standings(piloted(CHAT, {"concurrency": 64, "tpot_ms": 28, "checks": PASSED} | pilot))
+    (one,) = standing.left_out if is_gross else standing.measurements
+    assert (one.disagreement and one.disagreement.is_gross, one.breaches) == (is_gross, ())
+    assert standing.passed != bool(is_gross)
+
+
+def test_no_real_benchmark_disagrees_with_itself_even_with_the_clients_cap_or_no_first_token(shared):
+    files = [
+        path
+        for tool in ("vllm-bench", "sglang-bench", "aiperf", "guidellm")
+        for path in (shared / "user-data" / tool).glob("*.json*")
+    ]
+    runs = [run for path in files for run in read_measured(path) if run.tpot_ms and run.concurrency]
+    assert len(runs) > 10
+    for run in runs:
+        figures = pilot_keys(run) | {"date": None}
+        loose = figures | {"ttft_ms": None, "concurrency": run.max_concurrency or run.concurrency}
+        found = [standings(piloted(CHAT, {k: v for k, v in one.items() if v}))[0] for one in (figures, loose)]
+        exact, rough = ((one.measurements or one.left_out)[0].disagreement for one in found)
+        assert (exact, bool(rough and rough.is_gross)) == (None, False)
 
 
 def test_drafts_can_beat_the_floor_of_one_token_a_read():

@@ -5,6 +5,7 @@ from functools import cache
 import pytest
 
 from cases import PASSED, case, quote, quoted, serving, training
+from silicon_playbook import formats
 from silicon_playbook.demand.pilots.standings import standings
 from silicon_playbook.demand.speed import unmet_needs
 from silicon_playbook.present import summary
@@ -136,6 +137,55 @@ def test_the_mark_stays_where_it_was_and_a_miss_is_a_notice(of_the_mark, outcome
     assert ("A pilot missed its pass mark" in decision.answer(report)) == is_miss
     assert ("missed a pass mark" in result.adoption.next_step) == is_miss
     assert any("pilots.0 is superseded by pilots.1: its tokens_per_second" in text for text in result.warnings)
+
+
+@cache
+def chat_with(**figures):
+    work = serving(
+        model="llama-3.3-70b",
+        average_requests_per_second=60,
+        input_tokens=1500,
+        output_tokens=300,
+        max_tpot_ms=50,
+        precisions=["fp8"],
+        disaggregation=False,
+    )
+    pilots = [{"workload": "serve", "accelerator": "h200", "chips": 2, "precision": "fp8"} | figures] if figures else []
+    inputs = quoted(work, quotes=[quote("h200", "reserved-1y", 3)], pilots=pilots)
+    return Report(inputs, analyze_inputs(inputs))
+
+
+def test_a_pilot_with_no_concurrency_is_held_to_the_load_that_its_figures_imply():
+    assert chat_with().result.best.placements[0].chips_per_replica == 2
+    implied, given = (chat_with(tokens_per_second=600, tpot_ms=18, **own).result for own in ({}, {"concurrency": 10.8}))
+    mark = implied.adoption.pass_marks[0]
+    assert (mark.measure, mark.outcome) == ("Output with 10.8 requests at once", "pass")
+    assert (mark.mark, implied.adoption.pilot_notices) == (given.adoption.pass_marks[0].mark, [])
+
+
+def test_a_miss_says_what_it_did_to_the_fleet_and_the_cost():
+    was, result = chat_with().result.best, chat_with(tokens_per_second=600).result
+    (notice,), now = result.adoption.pilot_notices, result.best
+    assert now.tco > 2 * was.tco
+    assert f"goes from {was.placements[0].chips} to {now.placements[0].chips} chips" in notice
+    assert f"cost goes from {formats.money(was.tco, 'USD')} to {formats.money(now.tco, 'USD')}" in notice
+    assert "It gives no concurrency, so that load is inferred" in notice
+
+
+def test_one_users_speed_given_as_the_rate_is_set_aside_with_the_factor_and_the_fix():
+    report = chat_with(concurrency=64, tokens_per_second=35, tpot_ms=28, ttft_ms=600)
+    (notice,) = report.result.adoption.pilot_notices
+    assert report.result.best.tco == chat_with().result.best.tco
+    # 64 requests, over 28 ms a token and 600 ms spread over 300 tokens.
+    assert "concurrency of 64 at a tpot_ms of 28 comes to about 2,130 tokens a second" in notice
+    assert "is 35, which is lower by a factor of 61. That looks like one user's speed" in notice
+    assert notice in summary.cautions(report)
+    assert "A pilot is set aside" in decision.answer(report)
+
+
+def test_a_smaller_gap_counts_with_a_notice():
+    notices = chat_with(concurrency=64, tokens_per_second=1000, tpot_ms=28, ttft_ms=600).result.adoption.pilot_notices
+    assert "is counted as it is written, but its figures disagree" in notices[0]
 
 
 def test_a_model_that_shares_a_chip_is_held_to_its_own_mark_and_not_to_the_limit():

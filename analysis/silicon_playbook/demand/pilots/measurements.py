@@ -33,6 +33,8 @@ Unused: TypeAlias = Literal["layout", "pools", "rate"]
 NEAR_DOUBLINGS = 1
 """Within this distance of a pilot, a speed counts as measured."""
 _DOUBLINGS_FOR_ANOTHER_PRECISION = 2
+_NOTABLE_GAP, _GROSS_GAP = 1.5, 4
+"""Factors between a pilot's rate and its other figures. A client's cap, given as the concurrency, opens a small one."""
 
 
 class Breach(NamedTuple):
@@ -42,6 +44,12 @@ class Breach(NamedTuple):
     limit: float
     is_implied: bool = False
     """Whether `stated` is the rate that the pilot's concurrency and times come to."""
+
+
+class Disagreement(NamedTuple):
+    implied_tokens_per_second: float
+    """What the pilot's concurrency and times come to, which is not the rate that it gives."""
+    is_gross: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +67,20 @@ class Measurement:
     twin: ReplicaCurve | None = None
     """The replica that it is compared with."""
     concurrency: float | None = None
+    """The load at which it is compared: its own, or else what its other figures imply."""
     breaches: tuple[Breach, ...] = ()
+    disagreement: Disagreement | None = None
     unused: Unused | None = None
     """Why the model has nothing to compare it with."""
 
     def ratio(self, figure: Figure) -> float | None:
         """Returns the measured figure over the predicted one, if there are both."""
         return self.measured[figure] / self.predicted[figure] if figure in self.measured and self.predicted else None
+
+    @property
+    def is_set_aside(self) -> bool:
+        """Whether its figures cannot all be true."""
+        return bool(self.breaches or (self.disagreement and self.disagreement.is_gross))
 
     @property
     def length_doublings(self) -> float:
@@ -187,7 +202,8 @@ def _of_a_replica(found: Measurement, workload: InferenceWorkload, scenario: Sce
         return impossible, abs(math.log2(one.twin.chips / chips)), -one.predicted["tokens_per_second"]
 
     found = min((_beside(found, curve, workload) for curve in like), key=unlikeness)
-    return replace(found, breaches=found.breaches or tuple(_implied_breaches(found, limits)))
+    breaches = found.breaches or tuple(_implied_breaches(found, limits))
+    return replace(found, breaches=breaches, disagreement=_disagreement(found))
 
 
 def _holds(workload: InferenceWorkload, accelerator: Accelerator, precision: Precision, chips: int) -> bool:
@@ -241,8 +257,27 @@ def _implied_breaches(found: Measurement, limits: SpeedLimits) -> Iterator[Breac
     pilot = found.pilot
     if pilot.tokens_per_second or not (pilot.tpot_ms and pilot.concurrency):
         return
-    token_ms = pilot.tpot_ms + (
-        (pilot.ttft_ms or found.predicted["ttft_ms"]) / found.lengths[1] if found.lengths else 0
-    )
-    implied: dict[Figure, float] = {"tokens_per_second": pilot.concurrency * MS_PER_SECOND / token_ms}
+    implied: dict[Figure, float] = {"tokens_per_second": _implied_rate(found, pilot.concurrency, pilot.tpot_ms)}
     yield from (breach._replace(is_implied=True) for breach in _breaches(implied, limits, pilot.concurrency))
+
+
+def _implied_rate(found: Measurement, concurrency: float, tpot_ms: float) -> float:
+    """Little's law, with the wait for the first token spread over the answer."""
+    wait_ms = (found.pilot.ttft_ms or found.predicted["ttft_ms"]) / found.lengths[1] if found.lengths else 0
+    return concurrency * MS_PER_SECOND / (tpot_ms + wait_ms)
+
+
+def _disagreement(found: Measurement) -> Disagreement | None:
+    """Any two of the rate, the concurrency and TPOT give the third. The gap is judged in the kindest case."""
+    pilot, twin = found.pilot, found.twin
+    if not (pilot.tokens_per_second and pilot.concurrency and pilot.tpot_ms and found.lengths and twin):
+        return None
+    replicas = max((pilot.chips or 1) / twin.chips, 1)
+    # Requests that do not fit wait in a queue, which only a measured first token shows.
+    served = pilot.concurrency if pilot.ttft_ms else min(pilot.concurrency, replicas * float(twin.concurrency[-1]))
+    least, most = _implied_rate(found, served, pilot.tpot_ms), pilot.concurrency * MS_PER_SECOND / pilot.tpot_ms
+    gap = max(least / pilot.tokens_per_second, pilot.tokens_per_second / most)
+    if gap <= _NOTABLE_GAP:
+        return None
+    # One figure may be of a single replica, and another of them all.
+    return Disagreement(_implied_rate(found, pilot.concurrency, pilot.tpot_ms), gap > _GROSS_GAP * replicas)

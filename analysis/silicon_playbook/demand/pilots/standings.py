@@ -59,7 +59,7 @@ class Standing:
     measurements: list[Measurement] = field(default_factory=list)
     """Those that count, the latest first, each without the figures that a retest replaced."""
     left_out: list[Measurement] = field(default_factory=list)
-    """Beyond physics, or with nothing in the model to compare with."""
+    """Set aside, or with nothing in the model to compare with."""
     superseded: list[Superseded] = field(default_factory=list)
     places: list[int] = field(default_factory=list)
     checked_turn: int = -1
@@ -198,7 +198,7 @@ def _settled(standing: Standing, entries: list[_Entry]) -> Standing:
 
     for entry in reversed(entries):
         pilot, measurement = entry.pilot, entry.measurement
-        is_set_aside = bool(measurement and measurement.breaches)
+        is_set_aside = bool(measurement and measurement.is_set_aside)
         standing.places.insert(0, entry.place)
         for check, outcome in pilot.checks.items():
             # A pilot that is set aside proves nothing, but a failure is no less real for a slip in its speed.

@@ -32,7 +32,7 @@ def plan_adoption(
     case, agreed = Case(inputs, findings), agreed or {}
     held = {one: held_marks(case, one, agreed.get(subject_of(one))) for one in standings(case.scenario)}
     marks = dict.fromkeys(mark for own in held.values() for mark in own)
-    results = {standing: pilot_result(case, standing, own) for standing, own in held.items()}
+    results = {one: pilot_result(case, one, own, agreed.get(subject_of(one))) for one, own in held.items()}
     if findings.advised is None:
         adoption = unblock(case)
     else:

@@ -26,6 +26,8 @@ class Agreed(NamedTuple):
     marks: tuple[PassMark, ...]
     share: float
     """Of the predicted speed, that passes."""
+    tco: float
+    """Of the plan that asked for the trial."""
 
 
 def subject_of(one: Standing | Placement) -> Subject:
@@ -68,10 +70,11 @@ def _asked_for(inputs: Inputs, subjects: list[Subject]) -> dict[Subject, Agreed]
     if plan is None or all(subject_of(placement) not in subjects for placement in plan.placements):
         return {}  # The flip points take most of an analysis's time, and no mark needs them.
     case = Case(inputs, findings_of(inputs))
+    plan = case.findings.advised or plan
     return {
         subject_of(trial.placement): Agreed(
-            trial, tuple(speed_marks(case, trial)), least_speed(case, trial.placement)[0]
+            trial, tuple(speed_marks(case, trial)), least_speed(case, trial.placement)[0], plan.tco
         )
-        for trial in plan_journey(case, case.findings.advised or plan).trials
+        for trial in plan_journey(case, plan).trials
         if subject_of(trial.placement) in subjects
     }

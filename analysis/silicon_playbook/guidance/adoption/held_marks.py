@@ -86,7 +86,7 @@ def _is_as_asked(pilot: Measurement, trial: Trial) -> bool:
         and given.whole_run
         and same_precision(given.precision, placement.precision)
         and pilot.length_doublings <= math.log2(1 + _SAME)
-        and (given.concurrency is None or asked is None or math.isclose(given.concurrency, asked, rel_tol=_SAME))
+        and (pilot.concurrency is None or asked is None or math.isclose(pilot.concurrency, asked, rel_tol=_SAME))
     )
 
 

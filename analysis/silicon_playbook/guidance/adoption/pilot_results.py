@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from silicon_playbook import formats
 from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Breach, Measurement, Unused
 from silicon_playbook.demand.pilots.standings import CHECKS, Standing
-from silicon_playbook.guidance.adoption.agreed import subject_of
+from silicon_playbook.formulas.units import MS_PER_SECOND
+from silicon_playbook.guidance.adoption.agreed import Agreed, subject_of
 from silicon_playbook.guidance.case import Case
 from silicon_playbook.inputs.profile import PortingCheck
 from silicon_playbook.inputs.workloads import RequestWorkload, RunWorkload, Workload, unit_of_work
@@ -25,15 +26,18 @@ _BOUNDS = {
     ("tpot_ms", "dense peak"): "the compute floor is",
     ("ttft_ms", "dense peak"): "the compute floor is",
 }
+_ONE_USER = 2
+"""A rate that keeps fewer requests than this busy looks like one user's."""
 
 
-def pilot_result(case: Case, standing: Standing, marks: list[PassMark]) -> PilotResult:
+def pilot_result(case: Case, standing: Standing, marks: list[PassMark], agreed: Agreed | None) -> PilotResult:
     """Returns the account of one workload on one accelerator or service, given its marks with their results."""
     workload = next(one for one in case.profile.workloads if one.name == standing.workload)
     notices = (
         *_of_failure(standing),
         *(_left_out(case, standing, workload, one) for one in standing.left_out),
-        *_of_misses(case, standing, marks),
+        *_of_disagreements(case, standing),
+        *_of_misses(case, standing, marks, agreed),
         *_of_unmeasured(standing, workload, marks),
         *_of_no_service(case, standing, workload),
     )
@@ -56,7 +60,7 @@ def _outcome(standing: Standing, marks: list[PassMark]) -> PilotOutcome:
         return "failed"
     if any(mark.outcome == "miss" for mark in marks):
         return "missed a mark"
-    if not standing.measurements and any(one.breaches for one in standing.left_out):
+    if not standing.measurements and any(one.is_set_aside for one in standing.left_out):
         return "set aside"
     if not standing.measurements or any(mark.outcome == "not measured" for mark in marks):
         return "not measured" if standing.passed or not standing.measurements else "measured"
@@ -79,8 +83,10 @@ def _of_failure(standing: Standing) -> Iterator[str]:
 
 def _left_out(case: Case, standing: Standing, workload: Workload, one: Measurement) -> str:
     name = f"The pilot of {standing.subject} ({_entry(case, one.place)})"
-    if not one.breaches:
+    if not one.is_set_aside:
         return f"{name} sets no speed: {_UNUSED[one.unused or 'layout']}."
+    if not one.breaches:
+        return f"{name} is set aside and proves nothing, as its figures disagree. {_disagreement(one)}"
     chips = [f"on {formats.count(one.pilot.chips, 'chip')}"] if one.pilot.chips else []
     where = " ".join([*chips, *([f"with {_lengths(one.lengths)}"] if one.lengths else [])])
     breaches = "; ".join(_breach(breach, one, workload) for breach in one.breaches)
@@ -113,13 +119,39 @@ def _fix(one: Measurement, workload: Workload) -> str:
     return " ".join(fixes)
 
 
+def _of_disagreements(case: Case, standing: Standing) -> Iterator[str]:
+    for one in standing.timing("tokens_per_second"):
+        if one.disagreement:
+            name = f"The pilot of {standing.subject} ({_entry(case, one.place)})"
+            yield f"{name} is counted as it is written, but its figures disagree. {_disagreement(one)}"
+
+
+def _disagreement(one: Measurement) -> str:
+    pilot = one.pilot
+    assert one.disagreement and pilot.tokens_per_second and pilot.tpot_ms and pilot.concurrency
+    rate, implied = pilot.tokens_per_second, one.disagreement.implied_tokens_per_second
+    if rate > implied:
+        fix = "The rate counts output tokens only, and both it and the concurrency are for all the pilot's chips."
+    elif rate * pilot.tpot_ms / MS_PER_SECOND < _ONE_USER:
+        fix = "That looks like one user's speed. Give the output of all the requests together."
+    else:
+        fix = "Give the average concurrency, not the client's cap, and the rate of all the pilot's chips together."
+        fix += "" if pilot.ttft_ms else " If requests waited in a queue, give ttft_ms."
+    return (
+        f"A concurrency of {formats.number(pilot.concurrency, 6)} at a tpot_ms of {formats.number(pilot.tpot_ms, 6)}"
+        f" comes to about {formats.number(implied)} tokens a second, with the wait for the first token. But"
+        f" tokens_per_second is {formats.number(rate, 6)}, which is {'higher' if rate > implied else 'lower'} by a"
+        f" factor of {formats.number(max(rate / implied, implied / rate), 2)}. {fix}"
+    )
+
+
 def _lengths(lengths: tuple[float, ...]) -> str:
     if len(lengths) == 1:
         return f"sequences of {formats.whole(lengths[0])} tokens"
     return f"prompts of {formats.whole(lengths[0])} tokens and answers of {formats.whole(lengths[1])}"
 
 
-def _of_misses(case: Case, standing: Standing, marks: list[PassMark]) -> Iterator[str]:
+def _of_misses(case: Case, standing: Standing, marks: list[PassMark], agreed: Agreed | None) -> Iterator[str]:
     misses = [
         f"{mark.measure[0].lower()}{mark.measure[1:]} was {formats.number(mark.result or 0, 6)} {mark.unit},"
         f" against {mark.bound} {formats.number(mark.mark, 6)}"
@@ -128,11 +160,27 @@ def _of_misses(case: Case, standing: Standing, marks: list[PassMark]) -> Iterato
     ]
     if not misses:
         return
-    placements = case.findings.advised.placements if case.findings.advised else ()
-    is_advised = subject_of(standing) in map(subject_of, placements)
-    then = " The plan still holds with that speed counted, so decide whether to accept the miss." * is_advised
     what = "a pass mark" if len(misses) == 1 else f"{len(misses)} pass marks"
-    yield f"The pilot of {standing.subject} missed {what}: {'; '.join(misses)}.{then}"
+    sentences = [f"The pilot of {standing.subject} missed {what}: {'; '.join(misses)}."]
+    is_rate_missed = any(mark.outcome == "miss" and mark.figure == "tokens_per_second" for mark in marks)
+    if is_rate_missed and any(one.twin and not one.pilot.concurrency for one in standing.timing("tokens_per_second")):
+        sentences.append("It gives no concurrency, so that load is inferred. If it ran at another, give it.")
+    yield " ".join([*sentences, *_after_a_miss(case, standing, agreed)])
+
+
+def _after_a_miss(case: Case, standing: Standing, agreed: Agreed | None) -> Iterator[str]:
+    """The same choice can win at a far larger size, so the fleet and the cost are set beside what they were."""
+    plan = case.findings.advised
+    now = next((one for one in plan.placements if subject_of(one) == subject_of(standing)), None) if plan else None
+    if not (plan and now):
+        return
+    yield "The plan keeps that choice, and is sized and costed at the measured speed."
+    if agreed:
+        chips, cost, was = agreed.trial.placement.chips, case.money(plan.tco), case.money(agreed.tco)
+        if chips and now.chips and chips != now.chips:
+            yield f"Its fleet at the peak goes from {formats.whole(chips)} to {formats.count(now.chips, 'chip')}."
+        yield f"Its total cost stays at {cost}." if cost == was else f"Its total cost goes from {was} to {cost}."
+    yield "Decide whether to accept the miss."
 
 
 def _of_unmeasured(standing: Standing, workload: Workload, marks: list[PassMark]) -> Iterator[str]:
