@@ -360,6 +360,23 @@ def test_after_a_failed_pilot_nothing_was_bought_and_the_advice_is_to_switch(pil
     assert summary.dates_ahead(now.inputs) == []
 
 
+def test_a_plan_that_finishes_on_hourly_rent_still_holds_once_its_contract_is_over(tmp_path):
+    stated = proposal(quote("h100-sxm", "reserved", 2.0, term_months=30), rival("on-demand", 4.0))
+    approval = approved(tmp_path, stated)
+    assert {holding.kind for holding in approval.plan.holdings} == {"contract", "on-demand"}
+    result = report(approval, stated, "2029-09-02").result
+    assert (result.approved_holds, result.advised.placements[0].provider) == (True, "rival")
+
+
+@pytest.mark.parametrize("day", ["2027-02-02", "2029-05-02"])
+def test_a_plan_that_finishes_on_a_shorter_contract_still_holds(tmp_path, day):
+    terms = (quote("h100-sxm", "reserved", price, term_months=months) for price, months in ((2.0, 30), (3.0, 6)))
+    stated = proposal(*terms, rival("on-demand", 6.0))
+    approval = approved(tmp_path, stated)
+    assert {holding.term_months for holding in approval.plan.holdings} >= {30, 6}
+    assert recommend(from_here(approval, stated, day)).approved_holds
+
+
 def test_a_rival_s_failed_pilot_does_not_make_the_approved_plan_a_fallback(reserved):
     failed = {"accelerator": "mi300x", "workload": "serve", "checks": {"numerics": "fail"}}
     step = report(reserved, proposal(A_YEAR, pilots=[failed]), "2027-04-10").result.adoption.next_step

@@ -224,21 +224,31 @@ class Followed:
         return {name: earlier.get(name, 1.0) * tracked.get(name, 1.0) for name in names}
 
     def _placement(self, placement: Placement) -> ApprovedPlacement:
-        is_held = placement.procurement in ("purchase", *CONTRACTS)
-        later = (order for order in self._to_come if runs_on(placement, order.holding))
-        goes_on = next(
-            (one for one in later if one.holding.price and one.holding.price.key == placement.price.key), None
-        )
-        return ApprovedPlacement(
+        """Its terms are those that it has yet to take up, which at the end may be a shorter contract or hourly rent."""
+        approved = ApprovedPlacement(
             workload=placement.workload,
             accelerator=placement.accelerator,
             provider=placement.provider,
-            procurement=placement.procurement if goes_on or not is_held else None,
+            procurement=placement.procurement,
             term_months=placement.term_months,
             stand_in=placement.stand_in,
-            chips=goes_on.chips if goes_on else None,
             peak_provider=placement.peak_price.provider if placement.peak_price else None,
         )
+        later = [order for order in self._to_come if runs_on(placement, order.holding)]
+        same = [order for order in later if order.holding.price and order.holding.price.key == placement.price.key]
+        left = [h for h in self.plan.holdings if runs_on(placement, h) and any(h.chips_by_month[self.months :])]
+        terms: dict[str, object] = {"procurement": None}
+        if same:
+            terms = {"chips": same[0].chips}
+        elif placement.procurement not in ("purchase", *CONTRACTS):
+            terms = {}
+        elif last := next((order for order in later if order.holding.kind == "contract"), None):
+            way = "hosted" if placement.procurement == "hosted" else "reserved"
+            seller, term = last.holding.provider, last.holding.term_months
+            terms = {"procurement": way, "provider": seller, "term_months": term, "chips": last.chips}
+        elif left and all(holding.kind in ("on-demand", "block") for holding in left):
+            terms = {"procurement": "on-demand", "provider": left[0].provider, "term_months": None}
+        return approved.model_copy(update=terms)
 
     def _planned(self, order: Order) -> PlannedOrder:
         holding, taken = order.holding, self._before.taken if self._before else ()
