@@ -19,6 +19,15 @@ _LONG_RUN = {key: value for key, value in training().items() if key != "runs_per
     "deadline_days": 90,
     "run_dates": ["2027-06-01"],
 }
+_CHAT = serving(model="llama-3.3-70b", average_requests_per_second=60, input_tokens=1500, output_tokens=300, **FLAT) | {
+    "peak_to_average": 1.3,
+    "precisions": ["fp8"],
+    "disaggregation": False,
+}
+_TOPPED_UP = [
+    quote("h200", "reserved-1y", 24, provider="aws", per="instance-hour", chips=8, prepayment="50%"),
+    quote("h200", "on-demand", 48, provider="aws", per="instance-hour", chips=8),
+]
 _PLANS = {
     "hourly": (serving(**FLAT), quote("h100-sxm", "on-demand", 2, provider="aws"), NO_OVERHEADS),
     "overheads": (serving(**FLAT), quote("h100-sxm", "on-demand", 2, provider="aws"), {}),
@@ -36,6 +45,8 @@ _PLANS = {
         quote("h100-sxm", "on-demand", 2, provider="aws", credits=30_000),
         NO_OVERHEADS,
     ),
+    "topped up": (_CHAT, _TOPPED_UP, {}),
+    "run beside serving": ([serving(**FLAT), _LONG_RUN], quote("h100-sxm", "on-demand", 2), NO_OVERHEADS),
     "long run": (_LONG_RUN, quote("h100-sxm", "on-demand", 2), NO_OVERHEADS),
     "runs": (training(), quote("h100-sxm", "on-demand", 2, provider="aws"), NO_OVERHEADS),
 }
@@ -48,9 +59,10 @@ BILL_COLUMNS = (
 
 @cache
 def forecast(plan, start="2027-01-01", **finance):
-    workload, offer, assumptions = _PLANS[plan]
+    *given, assumptions = _PLANS[plan]
+    work, offers = (one if isinstance(one, list) else [one] for one in given)
     proposal = {"title": "A case", "start": start}
-    inputs = quoted(workload, quotes=[offer], assumptions=assumptions, finance=FLAT_PRICES | finance, proposal=proposal)
+    inputs = quoted(*work, quotes=offers, assumptions=assumptions, finance=FLAT_PRICES | finance, proposal=proposal)
     result = analyze_inputs(inputs)
     return Forecast(inputs, result, result.advised)
 

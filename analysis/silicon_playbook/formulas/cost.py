@@ -162,7 +162,7 @@ def cost_at_trend(forecast: Values, contracted: Values, price_ratio: Values, vol
     >>> float(cost_at_trend(forecast=1000, contracted=800, price_ratio=1.25, volume_ratio=0.5))
     1000.0
 
-    Empirical: It assumes that the ratios hold, and that use beyond a contract costs the forecast's average rate.
+    Empirical: It assumes that the ratios hold, and both are ratios of money, not of hours.
     """
     cost: Values = price_ratio * np.maximum(contracted, volume_ratio * forecast)
     return cost

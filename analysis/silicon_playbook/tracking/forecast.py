@@ -20,7 +20,7 @@ from silicon_playbook.result.confidence import PRICE_CHANGE
 from silicon_playbook.result.costs import CostItem
 from silicon_playbook.result.performance import Interval
 from silicon_playbook.result.plans import Plan
-from silicon_playbook.scenario.calendar import HOURS_PER_MONTH, months_after
+from silicon_playbook.scenario.calendar import HOURS_PER_DAY, HOURS_PER_MONTH, months_after
 from silicon_playbook.scenario.variables import PRICE
 
 Behaviour: TypeAlias = Literal["once", "credit", "contract", "use", "steady"]
@@ -98,6 +98,16 @@ class Forecast:
         return self._is_one_off & self.where("line", "rent")
 
     @cached_property
+    def rented(self) -> Bools:
+        """The streams that pay for chip-hours or tokens."""
+        return self.where("sold_by", CHIP_HOURS, TOKENS)
+
+    @cached_property
+    def hourly(self) -> Bools:
+        """The streams that more work would add to at a quoted price, by the hour or the token."""
+        return self.rented & self.where("behaviour", "use") & ~self.where("line", "pilot", "shortfall")
+
+    @cached_property
     def runs(self) -> Bools:
         """The streams that training runs pay by use, other than the power of owned chips."""
         training = self.where("workload", *(set(self.baseline.workloads) - set(self.baseline.loaded)))
@@ -112,6 +122,10 @@ class Forecast:
         """How much of each of the plan's months lies in these days."""
         spans = itertools.pairwise(self.opens)
         return np.array([max((min(end, b) - max(first, a)).days, 0) / (b - a).days for a, b in spans])
+
+    def calendar_ratio(self, first: date, end: date) -> float:
+        """The hours in these days, over those that the forecast's even months give them."""
+        return float((end - first).days * HOURS_PER_DAY / (self.share_of_months(first, end).sum() * HOURS_PER_MONTH))
 
     def weights(self, first: date, end: date) -> Floats:
         """By stream and month. Running costs are spread over a month's days, and one-offs fall on its first."""

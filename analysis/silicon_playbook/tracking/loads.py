@@ -26,7 +26,9 @@ class Served(NamedTuple):
     load: Load
     workloads: tuple[str, ...]
     requests: float
-    """Those that were forecast."""
+    """Those that were forecast for its days."""
+    costed: float
+    """Those that the forecast's costs are for, since its months are even."""
 
 
 def served(entries: Sequence[Entry], forecast: Forecast) -> list[Served]:
@@ -58,14 +60,15 @@ def load_ratios(months: Sequence[Served]) -> dict[str, float]:
 def _against_forecast(entry: Entry, workloads: list[RequestWorkload], forecast: Forecast, scenario: Scenario) -> Served:
     shares = forecast.share_of_months(entry.first, entry.end)[:-1]
     seconds = (entry.end - entry.first).days * HOURS_PER_DAY * SECONDS_PER_HOUR
-    expected, requests = np.zeros(1), 0.0
+    even_seconds = shares.sum() * HOURS_PER_MONTH * SECONDS_PER_HOUR
+    expected, requests, costed = np.zeros(1), 0.0, 0.0
     for workload in workloads:
         rate = shares @ load_of(workload, scenario).average / shares.sum()
         # Batch work is stated by the month, however long the month is.
-        count = rate * (seconds if workload.kind == "serving" else shares.sum() * HOURS_PER_MONTH * SECONDS_PER_HOUR)
+        count = rate * (seconds if workload.kind == "serving" else even_seconds)
         length = sum(scenario[scenario.variables.of(workload, side)] for side in ("input_tokens", "output_tokens"))
         expected = expected + {"requests_per_second": rate, "requests": count, "tokens": count * length}[entry.measure]
-        requests += central(count)
+        requests, costed = requests + central(count), costed + central(rate) * even_seconds
     names, (low, high) = tuple(w.name for w in workloads), np.quantile(drawn(expected), (0.1, 0.9))
     load = Load(
         first=entry.first,
@@ -77,4 +80,4 @@ def _against_forecast(entry: Entry, workloads: list[RequestWorkload], forecast: 
         high=high,
         actual=entry.value,
     )
-    return Served(load, names, requests)
+    return Served(load, names, requests, costed)

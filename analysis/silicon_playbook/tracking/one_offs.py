@@ -9,6 +9,7 @@ import numpy as np
 from silicon_playbook.arrays import Bools, Floats
 from silicon_playbook.scenario.calendar import months_after
 from silicon_playbook.tracking.forecast import Forecast
+from silicon_playbook.tracking.guesses import Otherwise, is_repeated
 from silicon_playbook.tracking.scopes import Matched
 
 CLOSE = 0.25
@@ -36,24 +37,33 @@ class _Due(NamedTuple):
 
 
 def one_offs(
-    rows: Sequence[Matched], differences: Sequence[float], claimed: Floats, once: Bools, forecast: Forecast
+    rows: Sequence[Matched],
+    differences: Sequence[float],
+    may_be_rent: Sequence[bool],
+    claimed: Floats,
+    once: Bools,
+    forecast: Forecast,
+    otherwise: Otherwise | None,
 ) -> list[OneOffs]:
     """For each month of one scope, given what it spent beyond its forecast and its volume effect.
 
+    `may_be_rent` is whether a month holds rent whose hours are not given.
     `claimed` is, by stream and month, the share of the forecast that any figure of any scope stands for.
     `once` are the streams whose payments the figures are expected to hold.
     """
     dues, found = _dues(rows, claimed, once, forecast), []
     amounts = np.array([due.amount for due in dues])
     credited = np.zeros(len(dues))
-    for at, (row, difference) in enumerate(zip(rows, differences, strict=True)):
-        due_now = sum(due.amount for due in dues if due.row == at)
-        running, beyond_running = float((forecast.running * row.weights).sum()), difference + due_now
-        latest = months_after(row.entry.end, _EARLIEST_MONTHS)
+    due_in = [sum(due.amount for due in dues if due.row == at) for at in range(len(rows))]
+    excesses = [difference + due for difference, due in zip(differences, due_in, strict=True)]
+    for at, (row, due_now, beyond_running) in enumerate(zip(rows, due_in, excesses, strict=True)):
+        running = float((forecast.running * row.weights).sum())
+        is_overrun = may_be_rent[at] and is_repeated(excesses, at, -1, 1) and otherwise != "steady is early"
+        latest = row.entry.end if otherwise == "no early payment" else months_after(row.entry.end, _EARLIEST_MONTHS)
         owed = [(due, due.amount - part) for due, part in zip(dues, credited, strict=True) if due.day < latest]
         seen = any(
             (beyond_running >= left / 2 and due.day < row.entry.end)
-            or (beyond_running > running and beyond_running >= SMALLEST_PART * left)
+            or (beyond_running > running and beyond_running >= SMALLEST_PART * left and not is_overrun)
             for due, left in owed
             if left > 0.01
         )

@@ -13,9 +13,11 @@ from silicon_playbook.arrays import Bools, Floats
 from silicon_playbook.result.tracking import Ahead, Trend
 from silicon_playbook.scenario.calendar import months_after
 from silicon_playbook.tracking.forecast import Forecast
+from silicon_playbook.tracking.guesses import Otherwise
 from silicon_playbook.tracking.loads import RECENT_MONTHS
 from silicon_playbook.tracking.one_offs import CLOSE, SMALLEST_PART
-from silicon_playbook.tracking.variance import Month, volume_of
+from silicon_playbook.tracking.quantities import volume_of
+from silicon_playbook.tracking.variance import Month
 
 NOT_SEEN = "Costs not seen yet"
 
@@ -34,7 +36,13 @@ def is_far_off(ratio: float) -> bool:
     return not 0.5 <= ratio <= 2
 
 
-def outlook(months: Sequence[Month], load_ratios: Mapping[str, float], until: date, forecast: Forecast) -> Outlook:
+def outlook(
+    months: Sequence[Month],
+    load_ratios: Mapping[str, float],
+    until: date,
+    forecast: Forecast,
+    otherwise: Otherwise | None,
+) -> Outlook:
     """A scope's trend applies only to the costs that were running when it was seen."""
     left = forecast.running * forecast.share_of_months(until, forecast.opens[-1])
     by_load = np.array([load_ratios.get(stream.workload or "", 1.0) - 1 for stream in forecast.streams])
@@ -48,17 +56,18 @@ def outlook(months: Sequence[Month], load_ratios: Mapping[str, float], until: da
     too_small: list[str] = []
     trends, late_runs, unseen = [], 0.0, np.ones(len(forecast.streams), dtype=bool)
     for scope, own in sorted(scopes.items(), key=lambda pair: pair[1][-1].variance.end, reverse=True):
-        telling, late = _telling(own, forecast)
+        telling, late = _telling(own, forecast, otherwise)
         late_runs += late
         if trend := _trend(scope, telling, is_late=late > 0):
             seen = np.any([(forecast.running * month.row.weights).any(axis=1) for month in telling], axis=0) & unseen
             to_come = left[seen].sum(axis=0)
             usual = to_come.sum() / max(np.count_nonzero(to_come), 1)
-            if is_far_off(trend.price * trend.volume) and max(month.running for month in telling) < CLOSE * usual:
+            is_small = max(month.running for month in telling) < CLOSE * usual and otherwise != "all sets a trend"
+            if is_small and is_far_off(trend.price * trend.volume):
                 too_small.append(scope)
                 continue
             # Chip-hours and unsplit spend already hold whatever the load did.
-            follows_load = any(one.unit == "requests" for month in telling for one in month.quantities)
+            follows_load = any(one.unit == "requests" for month in telling for one in month.measured.quantities)
             trends.append(trend)
             ahead += _ahead(trend, seen, left, by_load * follows_load, forecast)
             unseen &= ~seen
@@ -76,21 +85,22 @@ def _less_early_runs(left: Floats, months: Sequence[Month], forecast: Forecast) 
     return np.where(runs[:, None], left * np.divide(owed, costs, out=np.ones(len(costs)), where=costs > 0), left)
 
 
-def _telling(months: Sequence[Month], forecast: Forecast) -> tuple[list[Month], float]:
+def _telling(months: Sequence[Month], forecast: Forecast, otherwise: Otherwise | None) -> tuple[list[Month], float]:
     """The months that a trend rests on, and the spend of runs that are late."""
     timings = itertools.accumulate(month.timing.one_offs.timing for month in months)
-    # While a purchase is late, spend that is far from the forecast is for whatever stands in for it.
     ordinary = [
         month
         for month, timing in zip(months, timings, strict=True)
         if not (
             month.timing.one_offs.seen
             or _is_billed_whole(month)
-            or (timing < -0.01 and month.running > 0 and is_far_off(_spent(month) / month.running))
+            or (timing < -0.01 and _is_meanwhile(month, forecast, otherwise))
         )
     ]
     if not _comes_in_bursts(np.any([month.row.streams for month in months], axis=0), months, forecast):
         ordinary = [month for month in ordinary if month.running > 0]
+        # A month that was mostly a pilot or a wait says nothing of what has followed it.
+        ordinary = [month for month in ordinary if _is_like(month, ordinary[-1], forecast)]
         # Credits hide what a month cost until they run out, so their months tell only together, for want of others.
         recent = [month for month in ordinary if month.timing.credits.taken <= 0.01][-RECENT_MONTHS:] or ordinary
         # A month with no spend is a late start, or else a late invoice that another month makes up for.
@@ -98,6 +108,21 @@ def _telling(months: Sequence[Month], forecast: Forecast) -> tuple[list[Month], 
     # A run may fall in the month before or after its forecast, so all the months count together.
     behind = -sum(month.variance.volume + month.variance.unsplit for month in ordinary)
     return ordinary, behind if behind > CLOSE * sum(month.running for month in ordinary) else 0.0
+
+
+def _is_meanwhile(month: Month, forecast: Forecast, otherwise: Otherwise | None) -> bool:
+    """Whether, with a payment late, this looks like a late start or like rent that stands in for a purchase."""
+    if month.running <= 0 or not is_far_off(ratio := _spent(month) / month.running):
+        return False
+    purchases = month.row.streams & forecast.where("behaviour", "once") & ~forecast.prepayments
+    return ratio < 1 or (bool(purchases.any()) and otherwise != "all sets a trend")
+
+
+def _is_like(month: Month, latest: Month, forecast: Forecast) -> bool:
+    """Whether most of its forecast is for costs that were not over before the `latest` month."""
+    lasting = forecast.running @ forecast.share_of_months(latest.variance.first, forecast.opens[-1]) > 0
+    costs = (forecast.running * month.row.weights).sum(axis=1)
+    return bool(costs[lasting].sum() >= costs.sum() / 2)
 
 
 def _is_billed_whole(month: Month) -> bool:
@@ -127,7 +152,7 @@ def _distance(months: Sequence[Month]) -> float:
 
 def _trend(scope: str, months: Sequence[Month], *, is_late: bool) -> Trend | None:
     spent, price = sum(map(_spent, months)), sum(month.variance.price for month in months)
-    loads = (one for month in months for one in month.quantities if one.unit == "requests")
+    loads = (one for month in months for one in month.measured.quantities if one.unit == "requests")
     at_load = sum(month.running for month in months) + volume_of(loads)
     if min(spent, spent - price, at_load) <= 0.01:
         return None

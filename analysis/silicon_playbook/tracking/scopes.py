@@ -1,6 +1,7 @@
 """Like with like: which streams of the forecast each real figure is held against."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import date
 from typing import NamedTuple
@@ -70,6 +71,14 @@ def matched(spends: Sequence[Entry], forecast: Forecast) -> list[Matched]:
             taken |= own
         found += rows
     return found
+
+
+def by_scope(rows: Sequence[Matched]) -> list[dict[int, Matched]]:
+    """Each scope's rows, by their place among all."""
+    scopes: dict[str, dict[int, Matched]] = defaultdict(dict)
+    for at, row in enumerate(rows):
+        scopes[row.scope][at] = row
+    return list(scopes.values())
 
 
 def _days(entry: Entry) -> tuple[date, date]:

@@ -43,6 +43,7 @@ def test_it_states_its_findings(tmp_path):
         ("bought", bill(charge(7_000, 400))),
         ("runs", sheet("spend,hours", (0, 0), (9_000, 4_000))),
         ("both", sheet("rent,hours", (11_680, 5_840), (12_000, 5_840))),
+        ("topped up", sheet("rent,hours", (389_640, 25_520), (74_280, 25_520))),
         ("long run", sheet("rent,hours", *[(0, 0)] * 4, (50_000, 24_000), (90_000, 44_000))),
     ],
 )

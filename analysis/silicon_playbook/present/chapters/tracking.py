@@ -143,8 +143,8 @@ def _volume_table(quantities: pd.DataFrame, currency: str) -> Html:
     return show.table(
         quantities.assign(what=quantities["what"] + ", " + quantities["unit"]),
         "The volume effect, worked out",
-        when="Month",
         what="Quantity",
+        when="Month",
         forecast="Forecast",
         actual="Actual",
         unit_cost=("Forecast cost of each", partial(formats.money, currency=currency, digits=4)),

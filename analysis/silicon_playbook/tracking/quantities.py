@@ -1,0 +1,229 @@
+"""The chip-hours and requests that each month's spend paid for, with what one more costs in the forecast."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from silicon_playbook import formats, formulas
+from silicon_playbook.arrays import Bools, Floats
+from silicon_playbook.inputs.actuals.entries import Entry
+from silicon_playbook.result.tracking import Load, Quantity
+from silicon_playbook.tracking.forecast import CHIP_HOURS, TOKENS, Forecast
+from silicon_playbook.tracking.loads import Served
+from silicon_playbook.tracking.netting import parts_of
+from silicon_playbook.tracking.scopes import Matched, by_scope, streams_of
+
+_AS_FORECAST = 0.01
+"""A quantity within this share of its forecast is taken to have the forecast's mix of rates too."""
+
+
+class Measured(NamedTuple):
+    """What the quantities say of one month of one scope."""
+
+    quantities: list[Quantity]
+    valued: Bools
+    """The streams whose cost at the forecast's prices they give."""
+    counted: Bools
+    """The streams whose own units they count, so that more use cannot be hidden there."""
+    has_idle_contract: bool = False
+
+    @property
+    def volume(self) -> float:
+        return volume_of(self.quantities)
+
+    @property
+    def hours(self) -> Quantity | None:
+        """The chip-hours that are furthest from their forecast."""
+        given = (one for one in self.quantities if one.unit == "chip-hours" and one.unit_cost > 0)
+        return max(given, key=lambda one: abs(volume_of([one])), default=None)
+
+    def moved_by(self, early: float) -> "Measured":
+        """With the hours that this much of an early run stands for in its forecast."""
+        if not (hours := self.hours):
+            return self
+        moved = hours.model_copy(update={"forecast": hours.forecast + early / hours.unit_cost})
+        return self._replace(quantities=[moved if one is hours else one for one in self.quantities])
+
+    def joined(self, other: "Measured") -> "Measured":
+        return Measured(
+            self.quantities + other.quantities,
+            self.valued | other.valued,
+            self.counted | other.counted,
+            self.has_idle_contract or other.has_idle_contract,
+        )
+
+
+def volume_of(quantities: Iterable[Quantity]) -> float:
+    return float(sum(formulas.volume_effect(one.actual, one.forecast, one.unit_cost) for one in quantities))
+
+
+def measure(
+    rows: Sequence[Matched], hours: Sequence[Entry], loads: Sequence[Served], forecast: Forecast
+) -> list[Measured]:
+    """One for each row. A bill follows the calendar and a sheet has even months, unless the reverse fits better."""
+    found: dict[int, Measured] = {}
+    for own in by_scope(rows):
+        is_bill = all(row.entry.source == "bill" for row in own.values())
+        usual, other = (
+            {at: _measured(at, row, hours, loads, forecast, by_calendar=way) for at, row in own.items()}
+            for way in (is_bill, not is_bill)
+        )
+        found |= other if _wobble(rows, other, forecast) < _wobble(rows, usual, forecast) / 2 else usual
+    return [found[at] for at in range(len(rows))]
+
+
+def hours_used(hours: Sequence[Entry], forecast: Forecast) -> list[Load]:
+    """The chip-hours that were given, against the forecast's."""
+    return [
+        Load(
+            first=entry.first,
+            end=entry.end,
+            what=_chips_in_words(entry, forecast),
+            unit=CHIP_HOURS,
+            forecast=_planned_hours(entry, forecast)[0],
+            low=None,
+            high=None,
+            actual=entry.value,
+        )
+        for entry in hours
+    ]
+
+
+def _wobble(rows: Sequence[Matched], measured: dict[int, Measured], forecast: Forecast) -> float:
+    """How far the price that is left moves from month to month. Its level counts for less, since it may be real."""
+    shares = []
+    for at, one in ((at, one) for at, one in measured.items() if one.quantities):
+        parts = parts_of(rows[at], forecast)
+        misfit = parts.misfit(rows[at].entry.value - one.volume, 0.0, parts.prepaid)
+        shares.append(misfit / max(parts.running + one.volume, 1.0))
+    return float(np.abs(np.diff(shares)).sum() + np.mean(shares) / 4) if shares else 0.0
+
+
+def _measured(
+    at: int, row: Matched, hours: Sequence[Entry], loads: Sequence[Served], forecast: Forecast, *, by_calendar: bool
+) -> Measured:
+    """By chip-hours where they are given, and by load for what they leave."""
+    days, done = (row.entry.first, row.entry.end), np.zeros(len(row.streams), dtype=bool)
+    whole = Measured([], done, done)
+    for entry, streams in _hours_for(row, [entry for entry in hours if (entry.first, entry.end) == days], forecast):
+        if found := _by_hours(at, row, entry, streams & ~done, forecast, by_calendar=by_calendar):
+            whole, done = whole.joined(found), done | streams
+    for served in loads:
+        # A pilot takes only a share of the requests, which the load does not tell.
+        streams = row.streams & ~done & forecast.where("workload", *served.workloads) & ~forecast.where("line", "pilot")
+        is_running = (forecast.running * row.weights)[streams].any()
+        if (served.load.first, served.load.end) == days and served.load.forecast > 0 and is_running:
+            found = _by_load(at, row, served, streams, forecast, by_calendar=by_calendar)
+            whole, done = whole.joined(found), done | streams
+    return whole
+
+
+def _by_load(
+    at: int, row: Matched, served: Served, streams: Bools, forecast: Forecast, *, by_calendar: bool
+) -> Measured:
+    ratio, planned = served.load.actual / served.load.forecast, served.costed if by_calendar else served.requests
+    cost = float((forecast.running * row.weights)[streams & forecast.where("behaviour", "use")].sum())
+    quantity = Quantity(
+        variance=at,
+        what=served.load.what,
+        unit="requests",
+        forecast=planned,
+        actual=served.requests * ratio,
+        unit_cost=cost / planned,
+    )
+    serving = (forecast.rented | forecast.where("line", "power")) & ~forecast.where("line", "shortfall")
+    serving &= forecast.where("workload", *served.workloads) & (forecast.running * row.days).any(axis=1)
+    ways = {(stream.line, stream.behaviour) for stream, serves in zip(forecast.streams, serving, strict=True) if serves}
+    # Requests do not tell how many hours were rented beyond the chips that are held, or which supply took them.
+    is_open = abs(ratio - 1) > _AS_FORECAST and (len(ways) > 1 or (ratio > 1 and ("rent", "contract") in ways))
+    return Measured([quantity], streams & ~(forecast.rented & is_open), streams & forecast.where("sold_by", TOKENS))
+
+
+def _hours_for(row: Matched, hours: Sequence[Entry], forecast: Forecast) -> Iterator[tuple[Entry, Bools]]:
+    """Those for chips that this spend pays for, with their streams. Hours for the same streams are added up."""
+    together: dict[bytes, tuple[Entry, Bools]] = {}
+    worked = (forecast.hours.any(axis=1) | forecast.where("line", "power")) & row.streams
+    for entry in sorted(hours, key=lambda entry: entry.scope.count(None)):
+        streams = streams_of(entry, forecast)
+        all_worked = streams & (forecast.hours.any(axis=1) | forecast.where("line", "power"))
+        # Hours for more than this row pays for cannot be shared out, unless the rest is the power of owned chips.
+        if (all_worked & worked).any() and not (all_worked & ~worked & forecast.hours.any(axis=1)).any():
+            earlier = together.get(key := streams.tobytes())
+            total = entry.value + (earlier[0].value if earlier else 0.0)
+            together[key] = entry.model_copy(update={"value": total}), streams
+    for entry, streams in together.values():
+        yield entry, streams & row.streams
+
+
+def _planned_hours(entry: Entry, forecast: Forecast) -> tuple[float, bool]:
+    """Those paid for or, where some of the chips are owned, those at work. With whether any are owned."""
+    weights = forecast.weights(entry.first, entry.end) * streams_of(entry, forecast)[:, None]
+    if (forecast.running * weights)[forecast.where("line", "power")].any():
+        busy = forecast.busy_hours(entry.accelerator, entry.workload)
+        return float(busy @ forecast.share_of_months(entry.first, entry.end)), True
+    return float((forecast.hours * weights).sum()), False
+
+
+def _by_hours(
+    at: int, row: Matched, entry: Entry, streams: Bools, forecast: Forecast, *, by_calendar: bool
+) -> Measured | None:
+    """Hours fill a contract first, and those beyond it are at the top-up's price where the plan has one."""
+    planned, is_owned = _planned_hours(entry, forecast)
+    moving = streams & forecast.where("behaviour", "use", *(() if is_owned else ("contract",)))
+    costs, hours = ((figures * row.weights).sum(axis=1) * moving for figures in (forecast.running, forecast.hours))
+    average = costs.sum() / planned if planned > 0 else None if is_owned else _nearest_rate(entry, moving, forecast)
+    if average is None:
+        return None
+    contract, what = forecast.where("behaviour", "contract"), _chips_in_words(entry, forecast)
+    contracted = float(hours[contract].sum())
+    top_up = _top_up_rate(entry, moving, costs, hours, forecast) if contracted else None
+    covered = contracted * (forecast.calendar_ratio(entry.first, entry.end) if by_calendar and top_up else 1.0)
+
+    def quantities(paid_for: float) -> list[Quantity]:
+        tiers = [(what, planned, paid_for, average)]
+        if top_up:
+            overheads, rate = costs[hours == 0].sum() / planned, costs[contract].sum() / contracted
+            tiers = [
+                (f"{what} under contract", contracted, min(paid_for, covered), rate + overheads),
+                (f"{what} by the hour", planned - contracted, max(paid_for - covered, 0.0), top_up + overheads),
+            ]
+        return [
+            Quantity(variance=at, what=name, unit="chip-hours", forecast=expected, actual=actual, unit_cost=each)
+            for name, expected, actual, each in tiers
+        ]
+
+    parts = parts_of(row, forecast)
+    if_idle, if_not = (
+        parts.misfit(row.entry.value - volume_of(quantities(paid_for)), 0.0, parts.prepaid)
+        for paid_for in (covered, entry.value)
+    )
+    is_idle = bool(entry.value < min(contracted, covered) and if_idle < if_not)
+    # One figure for owned and rented chips, or for two kinds, does not tell whose the extra hours were.
+    kinds = {stream.accelerator for stream, rented in zip(forecast.streams, hours, strict=True) if rented}
+    is_open = len(kinds) + is_owned > 1 and abs(entry.value - planned) > _AS_FORECAST * planned
+    valued = streams & ~(forecast.rented & is_open)
+    return Measured(quantities(covered if is_idle else entry.value), valued, valued, is_idle)
+
+
+def _top_up_rate(entry: Entry, streams: Bools, costs: Floats, hours: Floats, forecast: Forecast) -> float | None:
+    """Of the chips rented by the hour beside a contract: in this month, or else in the nearest that has any."""
+    hourly = streams & forecast.hourly & forecast.where("sold_by", CHIP_HOURS)
+    if hours[hourly].any():
+        return float(costs[hourly].sum() / hours[hourly].sum())
+    return _nearest_rate(entry, hourly & forecast.where("line", "rent"), forecast)
+
+
+def _nearest_rate(entry: Entry, streams: Bools, forecast: Forecast) -> float | None:
+    """What these streams cost for each chip-hour, in the nearest month in which they have any."""
+    if not (rented := np.flatnonzero(forecast.hours[streams].sum(axis=0))).size:
+        return None
+    nearest = min(rented, key=lambda month: abs(forecast.opens[month] - entry.first))
+    return float(forecast.running[streams, nearest].sum() / forecast.hours[streams, nearest].sum())
+
+
+def _chips_in_words(entry: Entry, forecast: Forecast) -> str:
+    chip = forecast.inputs.catalogue.accelerators.get(entry.accelerator or "")
+    return (formats.chips(None, chip.name) if chip else "All chips") + (
+        f" for {entry.workload}" if entry.workload else ""
+    )
