@@ -377,6 +377,35 @@ def test_a_plan_that_finishes_on_a_shorter_contract_still_holds(tmp_path, day):
     assert recommend(from_here(approval, stated, day)).approved_holds
 
 
+def test_orders_that_were_approved_in_steps_are_weighed_in_those_steps(tmp_path):
+    growing = {**STEADY, "growth_per_year": "60%"}
+    approval = approved(tmp_path, proposal({**A_YEAR, "price": 1.5}, rival("on-demand", 4.0), work=growing))
+    today = proposal({**A_YEAR, "price": 4.5}, rival("on-demand", 4.0), work=growing)
+    was, kept = (
+        next(holding.chips_by_month for holding in plan.holdings if holding.kind == "contract")
+        for plan in (approval.plan, report(approval, today, "2027-07-15").result.kept_plan)
+    )
+    assert was[-1] > was[12] > was[0]
+    assert kept == (0,) * 6 + was[12:]
+
+
+def test_the_same_chips_in_other_steps_are_no_other_size(tmp_path):
+    signed_for = {"accelerator": "h100-sxm", "provider": "aws", "chips": 8, "price": 4, "per": "chip-hour"}
+    work = {**STEADY, "average_requests_per_second": 900, "peak_to_average": 1.5}
+    stated = proposal(A_YEAR, rival("on-demand", 6.0), work=work, commitments=[{**signed_for, "ends": "2027-08-31"}])
+    now = report(approved(tmp_path, stated), stated, "2027-06-02")
+    assert len({order.chips for order in now.inputs.approved.planned}) > 1
+    assert summary.advice(now.result) == "Keep the approved plan"
+
+
+def test_a_later_purchase_beside_owned_chips_keeps_its_seller(tmp_path):
+    owned = [{"accelerator": "h100-sxm", "chips": 16}]
+    stated = proposal(BUY, work={**STEADY, "growth_per_year": "60%"}, owned=owned)
+    now = from_here(approved(tmp_path, stated), stated, "2027-03-02")
+    assert [placement.provider for placement in now.approved.placements] == ["vendor"]
+    assert recommend(now).approved_holds
+
+
 def test_a_rival_s_failed_pilot_does_not_make_the_approved_plan_a_fallback(reserved):
     failed = {"accelerator": "mi300x", "workload": "serve", "checks": {"numerics": "fail"}}
     step = report(reserved, proposal(A_YEAR, pilots=[failed]), "2027-04-10").result.adoption.next_step

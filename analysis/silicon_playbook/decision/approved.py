@@ -1,14 +1,13 @@
 """The approved plan, carried on from here, and whether a change is clearly better."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 from typing import NamedTuple
 
 from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.entries import Share
 from silicon_playbook.decision.given_sizes import at_its_size, with_usual_id
-from silicon_playbook.decision.options import Group, Placed, name_of
+from silicon_playbook.decision.options import Placed, name_of
 from silicon_playbook.decision.search import Field, Test, best_if_over_budget
 from silicon_playbook.decision.ties import is_tied
 from silicon_playbook.inputs.approved import Approved, ApprovedPlacement
@@ -17,6 +16,7 @@ from silicon_playbook.inputs.terms import standard_term
 from silicon_playbook.planning.plan import Pool
 from silicon_playbook.result.from_here import Action
 from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.supply.holdings import in_hand
 from silicon_playbook.supply.offers import Offer
 
 NOTABLE_RESIZE = 0.1
@@ -41,13 +41,12 @@ def kept_plan(approved: Approved, field: Field) -> Kept:
         )
 
     likenesses = {task: _likenesses(placement) for task, placement in placements.items()}
-    same, as_sized = {task: tests[0] for task, tests in likenesses.items()}, _as_sized(placements, field)
+    same, as_sized = _on_its_terms(placements), _as_sized(placements, field)
     if choice := best(same, as_sized):
-        if early := [one for one in choice.candidates if _adds_before_a_renewal(one, approved, field.scenario)]:
-            # That order was never approved, so it is a change, to be set against waiting for the renewal.
-            waiting = [one for one in as_sized if not _adds_before_a_renewal(one, approved, field.scenario)]
+        if early := [one for one in choice.candidates if _orders_early(one, approved, field.scenario)]:
+            # That order was never approved, so it is a change, to be set against the orders that were.
             barred = {name_of(task): lambda _: False for one in early for task in one.option.tasks}
-            choice = best(same | barred, waiting)
+            choice = best(same | barred, as_sized)
         return Kept(choice and with_usual_id(choice, field), ())
     nearest = {
         task: next((test for test in tests if field.can_place(task, test, sellers)), tests[-1])
@@ -61,28 +60,45 @@ def kept_plan(approved: Approved, field: Field) -> Kept:
     return Kept(choice, tuple(moved))
 
 
-def _adds_before_a_renewal(candidate: Candidate, approved: Approved, scenario: Scenario) -> bool:
-    """Whether it signs for notably more chips at once, where the approved plan's next order was a renewal."""
+def _on_its_terms(placements: dict[str, ApprovedPlacement]) -> dict[str, Test]:
+    """What is in hand of one accelerator is one pool, so work that holds some may join any order that adds to it."""
+
+    def test(own: ApprovedPlacement) -> Test:
+        ordering = (one for one in _pooled_with(own, placements).values() if one.chips)
+        tests = [_likenesses(one)[0] for one in (own, *ordering)]
+        return lambda placed: any(test(placed) for test in tests)
+
+    return {task: test(placement) for task, placement in placements.items()}
+
+
+def _pooled_with(own: ApprovedPlacement, placements: dict[str, ApprovedPlacement]) -> dict[str, ApprovedPlacement]:
+    """Those that hold chips of its accelerator, by task. None if it holds none itself."""
+    held = {task: one for task, one in placements.items() if one.chips or one.procurement is None}
+    return {task: one for task, one in held.items() if one.accelerator == own.accelerator and own in held.values()}
+
+
+def _orders_early(candidate: Candidate, approved: Approved, scenario: Scenario) -> bool:
+    """Whether it adds notably to the chips in hand, sooner than the approved plan was to."""
     accelerator = candidate.option.accelerator.id
-    first = min((order.on for order in approved.planned if order.accelerator == accelerator), default=None)
-    ending = [
-        lot for lot in approved.signed if lot.accelerator == accelerator and lot.ends + timedelta(days=1) == first
-    ]
-    if first is None or not ending:
+    first = min((order.starts for order in approved.planned if order.accelerator == accelerator), default=None)
+    held = [h.chips for one in in_hand(scenario) if one.accelerator.id == accelerator for h in one.holdings]
+    if first is None or not held:
         return False
-    acquired = (holding for part in candidate.plan if isinstance(part, Pool) for holding in part.acquired)
-    early = sum(holding.chips for holding in acquired if holding.span.first < round(scenario.month_of(first)))
-    return early > NOTABLE_RESIZE * sum(lot.chips for lot in ending)
+    pools = (part for part in candidate.plan if isinstance(part, Pool) and part.accelerator.id == accelerator)
+    starts = ((h.span.first + pool.late_months, h.chips) for pool in pools for h in pool.acquired)
+    return sum(chips for month, chips in starts if month < round(scenario.month_of(first))) > NOTABLE_RESIZE * sum(held)
 
 
 def _as_sized(placements: dict[str, ApprovedPlacement], field: Field) -> list[Candidate]:
-    """The next orders at their approved sizes. Of an offer that no longer pays, the search takes all or none."""
-    shares: dict[PlanEntry, Group] = {}
-    for task in field.tasks:
-        if (placement := placements.get(name_of(task))) and placement.chips:
-            entry = PlanEntry(**placement.model_dump(exclude={"workload", "stand_in", "peak_provider"}))
-            shares[entry] = (*shares.get(entry, ()), task)
-    return [one for entry, tasks in shares.items() for one in at_its_size(Share(entry, tasks), field)[0]]
+    """The orders to come, at their approved sizes and dates. The search would take all or none of a dear offer."""
+    shares: dict[Share, None] = {}
+    for own in (placement for placement in placements.values() if placement.chips):
+        entry = PlanEntry(**own.model_dump(exclude={"workload", "stand_in", "peak_provider"}))
+        pooled = _pooled_with(own, placements)
+        alike = [task for task, one in pooled.items() if (one.provider, one.chips) == (own.provider, own.chips)]
+        for names in (alike, pooled):
+            shares[Share(entry, tuple(task for task in field.tasks if name_of(task) in names))] = None
+    return [one for share in shares for one in at_its_size(share, field)[0]]
 
 
 def action_of(kept: Kept, leader: Choice | None, field: Field) -> Action:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from silicon_playbook.decision.approved import NOTABLE_RESIZE, action_of
 from silicon_playbook.decision.shortlist import Decision
+from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.approved import Approved, ApprovedPlacement, PlannedOrder
 from silicon_playbook.result.from_here import FromHere, MovedPeaks, Resized
 from silicon_playbook.result.plans import Plan
@@ -31,7 +32,7 @@ def from_here_of(decision: Decision, plans: Mapping[str, Plan], scenario: Scenar
         saving=ours.expected_cost - best.expected_cost if ours and best else None,
         changes_on=months_after(scenario.start, min(changes, default=0)) if best and action != "keep" else None,
         off_the_market=kept.off_the_market,
-        resized=tuple(_resized(approved.planned, ours)) if ours else (),
+        resized=tuple(_resized(approved.planned, ours, scenario)) if ours else (),
         moved_peaks=tuple(dict.fromkeys(_moved_peaks(approved.placements, ours))) if ours else (),
     )
 
@@ -43,12 +44,20 @@ def _needed_next(approved: Approved, workloads: Collection[str], scenario: Scena
         yield max(round(scenario.month_of(min(days, default=scenario.start))), 0)
 
 
-def _resized(planned: Sequence[PlannedOrder], kept: Plan) -> Iterator[Resized]:
-    for holding in (holding for holding in kept.holdings if holding.kind in ("bought", "contract")):
-        same = [one for one in planned if (one.accelerator, one.provider) == (holding.accelerator, holding.provider)]
-        was = sum(one.chips for one in same if one.on == same[0].on)
-        if was and abs((chips := next(filter(None, holding.chips_by_month), 0)) - was) > NOTABLE_RESIZE * was:
-            yield Resized(accelerator_name=holding.accelerator_name, approved_chips=was, chips=chips)
+def _resized(planned: Sequence[PlannedOrder], kept: Plan, scenario: Scenario) -> Iterator[Resized]:
+    """Orders within a year or a term of the next count together, since the same chips may come in other steps."""
+    new = [holding for holding in kept.holdings if holding.kind in ("bought", "contract")]
+    for terms in dict.fromkeys((one.accelerator, one.provider, one.term_months) for one in planned):
+        accelerator, _, term = terms
+        same = [one for one in planned if (one.accelerator, one.provider, one.term_months) == terms]
+        months = [max(round(scenario.month_of(one.starts)), 0) for one in same]
+        end = min(months) + min(term or MONTHS_PER_YEAR, MONTHS_PER_YEAR)
+        was = sum(one.chips for one, month in zip(same, months, strict=True) if month < end)
+        held = (h.chips_by_month[:end] for h in new if (h.accelerator, h.provider, h.term_months) == terms)
+        chips = max(map(sum, zip(*held, strict=True)), default=0)
+        if abs(chips - was) > NOTABLE_RESIZE * was:
+            name = scenario.inputs.catalogue.accelerators[accelerator].name
+            yield Resized(accelerator_name=name, approved_chips=was, chips=chips)
 
 
 def _moved_peaks(approved: Sequence[ApprovedPlacement], kept: Plan) -> Iterator[MovedPeaks]:

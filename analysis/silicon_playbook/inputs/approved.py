@@ -40,6 +40,8 @@ class PlannedOrder(Frozen):
     """One that the approved plan has yet to place."""
 
     on: date
+    starts: date
+    """When its chips arrive, or its term begins."""
     kind: Literal["purchase", "contract", "renewal"]
     accelerator: str
     provider: str

@@ -1,5 +1,6 @@
 """Turns some work, what is in hand and an offer into the pools that are worth evaluating."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,6 +16,7 @@ from silicon_playbook.demand.sharing import serving_demands
 from silicon_playbook.demand.work import Task, Work, has_work, served_in, with_work
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.inputs.approved import Approved
 from silicon_playbook.inputs.terms import BOOKED
 from silicon_playbook.inputs.workloads import BatchWorkload, EdgeWorkload, RunWorkload, ServingWorkload
 from silicon_playbook.planning.allotment import (
@@ -45,6 +47,7 @@ from silicon_playbook.supply.holdings import Holding, chips_by_month
 from silicon_playbook.supply.offers import Offer
 from silicon_playbook.supply.site import it_load_kw
 
+_ROUNDING = 1e-6
 _LEVELS_WITH_CREDITS = 16
 """Credits on the overflow make its first hours free, so that many lower levels are tried too."""
 _RENT_WEIGHTS_WITH_CREDITS = (1.5, 3.0, 100.0)
@@ -275,6 +278,8 @@ def _acquisitions(brief: Brief, pool: Pool, room_chips: int, scenario: Scenario)
         size *= max(math.ceil(highest / size / MOST_LEVELS), 1)
         lowest = float(short.for_runs[slice(*span)].min())
         levels = np.concatenate([np.arange(lowest + size, highest, size), [highest], must, short.for_runs])
+    if given and scenario.inputs.approved:
+        return _as_approved(brief, scenario.inputs.approved, span, must, scenario)
     if given:
         levels = np.append(levels, given)
     if overflow is not None or brief.further or given:
@@ -288,14 +293,8 @@ def _acquisitions(brief: Brief, pool: Pool, room_chips: int, scenario: Scenario)
     opens = [holding.span.end - pool.late_months for holding in pool.holdings] + [span.first for span in spans]
     marks = [*opens, *(np.flatnonzero((short.total[1:] > 0) & (short.total[:-1] == 0)) + 1).tolist()]
 
-    # After an approval a given size is that of a renewal, which follows the seller's signed contract.
-    renewed = (h.span.end for h in brief.in_hand if h.offer.provider == offer.provider and scenario.inputs.approved)
-    given_from = max(span.first, min(renewed, default=0))
-    if given and given_from < span.end and not must[:given_from].any():
-        span = Span(given_from, span.end)
-
     def cheapest(count: int, rent_weight: float, at_once: int = 0) -> tuple[Holding, ...]:
-        needed = np.maximum(must, at_once * (np.arange(len(must)) == given_from)) if at_once else must
+        needed = np.maximum(must, at_once * (np.arange(len(must)) == span.first)) if at_once else must
         layers = layers_of(tops[:count], needed, None if without is None else without[:, :count] * rent_weight)
         return tuple(cheapest_holdings(layers, span, brief.offers, marks, bool(work.runs), scenario))
 
@@ -310,6 +309,20 @@ def _acquisitions(brief: Brief, pool: Pool, room_chips: int, scenario: Scenario)
     if overflow is not None and offer.listing.credits_usd:
         found += (cheapest(len(tops), weight) for weight in _RENT_WEIGHTS_WITH_CREDITS)
     return list(dict.fromkeys(found))
+
+
+def _as_approved(
+    brief: Brief, approved: Approved, span: Span, must: Floats, scenario: Scenario
+) -> list[tuple[Holding, ...]]:
+    """After an approval, a size is given by the orders that it has yet to place. Empty if they no longer do."""
+    held = []
+    for offer, order in itertools.product(brief.offers, approved.planned):
+        theirs = (order.accelerator, order.provider, order.term_months)
+        first = max(round(scenario.month_of(order.starts)) - brief.late_months, span.first)
+        if theirs == (offer.accelerator.id, offer.provider, offer.term_months) and first < span.end:
+            term = Span(first, first + offer.term_months if offer.term_months else span.end)
+            held.append(Holding(offer, offer.whole_units(order.chips), term))
+    return [tuple(held)] if (chips_by_month(held, scenario.horizon_months) >= must - _ROUNDING).all() else []
 
 
 def _chips_not_rented(pool: Pool, tops: Floats, short: _Shortage, scenario: Scenario) -> Floats:

@@ -238,14 +238,13 @@ class Followed:
         same = [order for order in later if order.holding.price and order.holding.price.key == placement.price.key]
         left = [h for h in self.plan.holdings if runs_on(placement, h) and any(h.chips_by_month[self.months :])]
         terms: dict[str, object] = {"procurement": None}
-        if same:
-            terms = {"chips": same[0].chips}
+        if order := next(iter(same or later), None):
+            holding, contract = order.holding, "hosted" if placement.procurement == "hosted" else "reserved"
+            way = "purchase" if holding.kind == "bought" else contract
+            terms = {"procurement": way, "provider": holding.provider, "term_months": holding.term_months}
+            terms["chips"] = order.chips
         elif placement.procurement not in ("purchase", *CONTRACTS):
             terms = {}
-        elif last := next((order for order in later if order.holding.kind == "contract"), None):
-            way = "hosted" if placement.procurement == "hosted" else "reserved"
-            seller, term = last.holding.provider, last.holding.term_months
-            terms = {"procurement": way, "provider": seller, "term_months": term, "chips": last.chips}
         elif left and all(holding.kind in ("on-demand", "block") for holding in left):
             terms = {"procurement": "on-demand", "provider": left[0].provider, "term_months": None}
         return approved.model_copy(update=terms)
@@ -259,6 +258,7 @@ class Followed:
         )
         return PlannedOrder(
             on=self.case.day(order.order_month),
+            starts=self.case.day(order.first_month),
             kind="purchase" if holding.kind == "bought" else "renewal" if order.renews else "contract",
             accelerator=holding.accelerator,
             provider=holding.provider,

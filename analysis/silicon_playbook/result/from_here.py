@@ -10,11 +10,12 @@ Action: TypeAlias = Literal["keep", "renegotiate", "switch"]
 
 
 class Resized(Frozen):
-    """The next order with one seller, where the kept plan would place it at another size than was approved."""
+    """The next orders with one seller, where the kept plan would place them at another size than was approved."""
 
     accelerator_name: str
     approved_chips: int
     chips: int
+    """Zero where it would do without that order."""
 
 
 class MovedPeaks(Frozen):

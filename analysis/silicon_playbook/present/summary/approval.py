@@ -49,6 +49,10 @@ def _adjusted(judged: FromHere) -> str:
     sizes = formats.listing(
         f"{formats.chips(one.chips, one.accelerator_name)} in place of {formats.whole(one.approved_chips)}"
         for one in judged.resized
+        if one.chips
+    )
+    dropped = formats.listing(
+        formats.chips(one.approved_chips, one.accelerator_name) for one in judged.resized if not one.chips
     )
     sellers = formats.listing(
         dict.fromkeys(
@@ -56,7 +60,11 @@ def _adjusted(judged: FromHere) -> str:
             for one in judged.moved_peaks
         )
     )
-    changes = (sizes and f"make its next order for {sizes}", sellers and f"rent for its peaks from {sellers}")
+    changes = (
+        sizes and f"order {sizes}",
+        dropped and f"drop its order for {dropped}",
+        sellers and f"rent for its peaks from {sellers}",
+    )
     return f", but {', and '.join(filter(None, changes))}" if any(changes) else ""
 
 
