@@ -56,6 +56,8 @@ def test_a_tracked_plan_counts_what_it_has_spent_and_is_heading_for():
     outlay = outlay_of(against.plan, against.result, against.inputs).as_tracked(tracking)
     by_year = [overall(outlay.uses["cash"].by_month, "cash", year) for year in (2027, 2028, 2029)]
     assert by_year == pytest.approx([12 * 17_520] * 3)
+    said = words(page(Claim("a", True, outlay), claim("b", 1000)).tables)
+    assert "Approved $631k in cash for 1 proposal, as estimated from tracked spend Pending $12k" in said
 
 
 def test_it_is_said_when_the_approved_alone_pass_a_limit():

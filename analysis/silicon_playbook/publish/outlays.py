@@ -50,6 +50,8 @@ class Outlay:
     usd_per_unit: float
     start: date
     uses: Mapping[Resource, Use]
+    is_tracked: bool = False
+    """Whether its cash is an estimate from real spend, and so not what was signed for."""
 
     def in_currency(self, currency: str, usd_per_unit: float) -> "Outlay":
         """The same, with its cash and its budget converted at its own rate to the dollar."""
@@ -58,7 +60,7 @@ class Outlay:
         rate, (by_month, limit, in_hand) = self.usd_per_unit / usd_per_unit, self.uses["cash"]
         parts = tuple(p._replace(taken=_scaled(p.taken, rate), whole=_scaled(p.whole, rate)) for p in in_hand)
         cash = Use(_scaled(by_month, rate), limit and limit * rate, parts)
-        return Outlay(currency, usd_per_unit, self.start, {**self.uses, "cash": cash})
+        return replace(self, currency=currency, usd_per_unit=usd_per_unit, uses={**self.uses, "cash": cash})
 
     def as_tracked(self, tracking: Tracking) -> "Outlay":
         """With the spend that was seen, and the estimate to the end, in place of the approved forecast."""
@@ -68,7 +70,7 @@ class Outlay:
         timing = tracking.estimate - tracking.approved_spend - math.fsum(added([*seen, *ahead]).values())
         cash = self.uses["cash"]
         by_month = added([cash.by_month, *seen, *ahead, {month_number(tracking.until): timing}])
-        return replace(self, uses={**self.uses, "cash": cash._replace(by_month=by_month)})
+        return replace(self, uses={**self.uses, "cash": cash._replace(by_month=by_month)}, is_tracked=True)
 
     def after(self, earlier: "Outlay") -> "Outlay":
         """With the earlier plan's load, and its chips in hand, until this one starts. Its cash is here already."""

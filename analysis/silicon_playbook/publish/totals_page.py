@@ -123,7 +123,8 @@ def _tiles(claims: Sequence[Claim]) -> Html:
         cash, power = (overall(together(group, resource), resource) for resource in _RESOURCES)
         load = f", and {formats.kilowatts(power)} at the peak" if power else ""
         once = ", with the same chips counted once" if repeats(group, "cash") else ""
-        note = f"in cash for {formats.count(len(group), 'proposal')}{load}{once}"
+        tracked = ", as estimated from tracked spend" if any(claim.outlay.is_tracked for claim in group) else ""
+        note = f"in cash for {formats.count(len(group), 'proposal')}{tracked}{load}{once}"
         return blocks.Tile(label, formats.money(cash, currency), note)
 
     currency = claims[0].outlay.currency
