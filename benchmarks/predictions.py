@@ -15,7 +15,7 @@ from timing import Row, medians
 from silicon_playbook.inputs.catalogue import load_catalogue
 from silicon_playbook.inputs.model import load_models
 from silicon_playbook.performance.server import server_of
-from silicon_playbook.performance.serving_load import ONE_POOL, Replica, ServingJob, load_of
+from silicon_playbook.performance.serving_load import ONE_POOL, ReplicaLayout, ServingJob, load_of
 
 # Its other dependencies only download model configs.
 PACKAGES = ("llm-analysis==0.2.2", "fire", "termcolor")
@@ -52,7 +52,7 @@ def _ours(grid: list[Configuration]) -> Callable[[int], object]:
         tp, concurrency, input_tokens, output_tokens = np.array(grid, float).T
         server = server_of(catalogue.accelerators["h100-sxm"], model, "bf16", calibration)
         job = ServingJob(model, input_tokens, output_tokens)
-        timing = server.timing(job, load_of(job, "bf16", tp, calibration), Replica(tp), ONE_POOL, concurrency)
+        timing = server.timing(job, load_of(job, "bf16", tp, calibration), ReplicaLayout(tp), ONE_POOL, concurrency)
         return timing.ttft, sum(timing.tpot_parts.values()), concurrency * output_tokens / timing.cycle
 
     return predict

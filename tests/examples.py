@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from silicon_playbook.load import load_inputs
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.resources import PARAMS_DIR
 from silicon_playbook.study import analyze_inputs
 

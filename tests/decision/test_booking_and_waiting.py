@@ -7,9 +7,9 @@ import pytest
 from cases import FLAT_PRICES, PASSED, best_plan, case, quote, reason_for, serving, training
 from listings import among, listing
 from silicon_playbook.load import load_inputs
-from silicon_playbook.present import summary
+from silicon_playbook.narrative import summary
 from silicon_playbook.present.chapters import options
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.study import analyze_inputs
 
 DEAR = listing("dear", 20.0, max_chips=9999)

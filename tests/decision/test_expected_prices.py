@@ -13,9 +13,9 @@ from silicon_playbook.decision.market import market_for
 from silicon_playbook.inputs.prices.listing import sheet_rows
 from silicon_playbook.inputs.prices.precedence import overlay
 from silicon_playbook.load import load_inputs
-from silicon_playbook.present import summary
+from silicon_playbook.narrative import summary
 from silicon_playbook.present.chapters import decision
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import analyze_inputs
 

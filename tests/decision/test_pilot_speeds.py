@@ -13,9 +13,9 @@ from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.measured import read_measured
 from silicon_playbook.inputs.measured.profile_keys import pilot_keys
 from silicon_playbook.load import load_inputs
-from silicon_playbook.present import summary
+from silicon_playbook.narrative import summary
 from silicon_playbook.present.chapters import decision
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import analyze_inputs, recommend
 from silicon_playbook.supply.services import services_for

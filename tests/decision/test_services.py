@@ -6,8 +6,8 @@ from cases import PASSED, best_plan, case, quote, quoted, serving
 from examples import example_report
 from silicon_playbook.inputs.models.spellings import service_model_key
 from silicon_playbook.load import load_inputs
-from silicon_playbook.present import summary
-from silicon_playbook.present.summary.bids import break_even
+from silicon_playbook.narrative import summary
+from silicon_playbook.narrative.summary.bids import break_even
 from silicon_playbook.study import analyze_inputs, recommend
 
 HOSTING = quote("h100-sxm", "on-demand", 3)

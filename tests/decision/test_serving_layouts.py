@@ -10,8 +10,8 @@ from cases import quote, quoted, serving
 from chapters import run_chapter, words
 from silicon_playbook import analyze
 from silicon_playbook.demand.replicas import replicas_of
-from silicon_playbook.present import summary
-from silicon_playbook.present.report import Report
+from silicon_playbook.narrative import summary
+from silicon_playbook.report import Report
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import analyze_inputs
 

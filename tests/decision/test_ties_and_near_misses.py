@@ -6,8 +6,8 @@ from cases import quote, quoted, training
 from examples import PROFILES, example_report
 from silicon_playbook.decision.search import winner
 from silicon_playbook.load import load_inputs
-from silicon_playbook.present import summary
-from silicon_playbook.present.summary.outlook import threshold
+from silicon_playbook.narrative import summary
+from silicon_playbook.narrative.summary.outlook import threshold
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import analyze_inputs
 

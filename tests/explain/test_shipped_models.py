@@ -7,8 +7,8 @@ import pytest
 from cases import case, reason_for, serving, training
 from chapters import run_chapter, words
 from silicon_playbook.load import load_inputs
-from silicon_playbook.present import summary
-from silicon_playbook.present.report import Report
+from silicon_playbook.narrative import summary
+from silicon_playbook.report import Report
 from silicon_playbook.study import analyze_inputs
 from workspaces import playbook
 

@@ -3,8 +3,8 @@
 import pytest
 
 from cases import quote, quoted, serving
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.terminal import print_decision
+from silicon_playbook.report import Report
 from silicon_playbook.study import analyze_inputs
 
 HOURLY = quote("h100-sxm", "on-demand", 8)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from silicon_playbook import formats
 from silicon_playbook.errors import PlaybookError
-from silicon_playbook.guidance.facts import PLAN_FACTS, Reading
+from silicon_playbook.guidance.facts import PLAN_FACTS, FactValue
 from silicon_playbook.guidance.judge import judge, named
 from silicon_playbook.inputs.checklist_rules import Condition, Rule
 
@@ -33,7 +33,7 @@ BUSY = rule({"at_least": 0.6}, {"at_least": 0.35})
     ],
 )
 def test_outcome(tested, value, outcome):
-    assert judge(tested, [Reading(value, "")]).outcome == outcome
+    assert judge(tested, [FactValue(value, "")]).outcome == outcome
 
 
 bounds = st.none() | st.floats(-1e9, 1e9)
@@ -42,14 +42,14 @@ conditions = st.builds(Condition, at_least=bounds, at_most=bounds, under=bounds)
 
 @given(conditions, st.none() | conditions)
 def test_unknown_is_never_a_pass(passes, caution):
-    assert judge(rule(passes, caution), [Reading(None, "")]).outcome == "unknown"
+    assert judge(rule(passes, caution), [FactValue(None, "")]).outcome == "unknown"
 
 
 @pytest.mark.parametrize(
     ("values", "decider"), [([0.9, 0.7], 0.7), ([0.9, None, 0.4], None), ([None, 0.2, 0.1, 0.9], 0.1)]
 )
 def test_the_worst_reading_decides_and_is_quoted(values, decider):
-    check = judge(BUSY, [Reading(value, f"It is {value}.") for value in values])
+    check = judge(BUSY, [FactValue(value, f"It is {value}.") for value in values])
     assert (check.value, check.figure) == (decider, f"It is {decider}.")
 
 
@@ -58,7 +58,7 @@ def test_a_rule_with_no_reading_does_not_apply():
 
 
 def test_the_standard_is_written_in_the_facts_unit():
-    check = judge(BUSY, [Reading(0.5, "", formats.percent)])
+    check = judge(BUSY, [FactValue(0.5, "", formats.percent)])
     assert check.standard == "Pass: at least 60%. Caution: at least 35%."
 
 

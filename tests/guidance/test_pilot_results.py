@@ -8,10 +8,10 @@ from cases import PASSED, case, quote, quoted, serving, training
 from silicon_playbook import formats
 from silicon_playbook.demand.pilots.standings import standings
 from silicon_playbook.demand.speed import unmet_needs
-from silicon_playbook.present import summary
+from silicon_playbook.narrative import summary
 from silicon_playbook.present.chapters import adoption, decision
 from silicon_playbook.present.memo.content import compose
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import analyze_inputs, recommend
 

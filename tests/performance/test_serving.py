@@ -11,7 +11,7 @@ from silicon_playbook.inputs.calibration import load_calibration
 from silicon_playbook.inputs.model import load_models, resolve_model
 from silicon_playbook.performance.roofline import peak_tflops
 from silicon_playbook.performance.serving import (
-    Replica,
+    ReplicaLayout,
     ServingJob,
     hosted_speed,
     predict_serving,
@@ -111,7 +111,7 @@ def test_a_models_own_drafting_layers_are_calibrated(curves, models):
 def test_sparse_attention_pays_for_its_index_and_gains_only_at_length(accelerators, calibration, models):
     def tpot_ms(name, tokens):
         job = ServingJob(models[name], tokens, 1000, cache_hit_rate=1)
-        return float(predict_serving(accelerators["h200"], job, "fp8", Replica(1, 1, 8), 64, calibration).tpot_ms)
+        return float(predict_serving(accelerators["h200"], job, "fp8", ReplicaLayout(1, 1, 8), 64, calibration).tpot_ms)
 
     assert tpot_ms("deepseek-v3.2", 1000) > tpot_ms("deepseek-v3.1", 1000)
     assert tpot_ms("deepseek-v3.2", 1000) < tpot_ms("deepseek-v3.2", 100_000) < tpot_ms("deepseek-v3.1", 100_000)
@@ -149,7 +149,7 @@ def test_a_batch_of_configurations_agrees_with_one_at_a_time(accelerators, calib
             accelerators["h100-sxm"],
             replace(job, input_tokens=tokens),
             "bf16",
-            Replica(tp),
+            ReplicaLayout(tp),
             concurrency,
             calibration,
         )

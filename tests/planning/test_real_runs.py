@@ -4,9 +4,9 @@ import pytest
 
 from cases import case, quote, training
 from chapters import run_chapter, words
-from silicon_playbook.present import summary
+from silicon_playbook.narrative import summary
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.study import analyze_inputs
 
 RENTED = {"accelerators": ["h100-sxm"], "procurement": ["on-demand"], "providers": ["vendor"]}

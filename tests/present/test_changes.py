@@ -1,6 +1,6 @@
 import pytest
 
-from silicon_playbook.present.changes import movement
+from silicon_playbook.narrative.changes import movement
 from silicon_playbook.result.changes import Move
 
 

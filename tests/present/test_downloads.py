@@ -7,7 +7,7 @@ from examples import PROFILES, example_report
 from releases import RELEASES, unpack
 from silicon_playbook import open_report
 from silicon_playbook.present.downloads import TABLES, write_tables
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 
 
 def tables_of(report, folder):

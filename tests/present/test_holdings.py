@@ -9,15 +9,15 @@ import openpyxl
 import pytest
 
 from examples import example_report, report_of
-from silicon_playbook.present import holdings, summary
+from silicon_playbook.narrative import holdings, summary
 from silicon_playbook.present.chapters import cost, decision, latency, training, workloads
 from silicon_playbook.present.charts.capacity import capacity_charts
 from silicon_playbook.present.charts.costs import cumulative_cash
 from silicon_playbook.present.charts.figure import Figure
 from silicon_playbook.present.downloads import write_tables
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.workbook import write_workbook
-from silicon_playbook.result.capacity import Capacity, Holding, Surplus
+from silicon_playbook.report import Report
+from silicon_playbook.result.capacity import Capacity, HoldingByMonth, Surplus
 from silicon_playbook.result.plans import NearMiss
 
 WORK = ("continued-pretraining",)
@@ -51,7 +51,7 @@ def held(kind, name, *stretches, **fields):
     price = None if kind == "owned" else example_report("trainium-migration").result.best.placements[0].price
     plain = {"provider": "coreweave", "site": "cloud", "workloads": WORK, "price": price}
     named = {"accelerator": name.lower(), "accelerator_name": f"NVIDIA {name}"}
-    return Holding(kind=kind, chips_by_month=months(*stretches), **named, **(plain | fields))
+    return HoldingByMonth(kind=kind, chips_by_month=months(*stretches), **named, **(plain | fields))
 
 
 def holding(*held, near_misses=(), **fields):

@@ -16,7 +16,7 @@ from examples import PROFILES
 from silicon_playbook import InputError, PlaybookError, open_report
 from silicon_playbook.load import load_inputs
 from silicon_playbook.present import exploring, plain_charts
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.resources import BOOK_DIR
 from workspaces import playbook, read_json, small_workspace, write_profile, write_sheet
 

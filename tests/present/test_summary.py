@@ -5,9 +5,9 @@ from datetime import date
 import pytest
 
 from examples import PROFILES, example_report
-from silicon_playbook.present import summary
-from silicon_playbook.present.report import Report
-from silicon_playbook.present.summary.figures import bridge
+from silicon_playbook.narrative import summary
+from silicon_playbook.narrative.summary.figures import bridge
+from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import FlipPoint
 from silicon_playbook.result.performance import Interval
 from silicon_playbook.result.plans import Port

@@ -4,9 +4,9 @@ import pytest
 from rich.console import Console
 
 from examples import PROFILES, example_report
-from silicon_playbook.present import summary
-from silicon_playbook.present.report import Report
+from silicon_playbook.narrative import summary
 from silicon_playbook.present.terminal import print_decision
+from silicon_playbook.report import Report
 
 
 def printed(report, encoding="utf-8"):

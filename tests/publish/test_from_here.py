@@ -7,9 +7,9 @@ import pytest
 from cases import FLAT_PRICES, NO_OVERHEADS, quote, quoted, serving, training
 from releases import RELEASES, unpack
 from signed_plans import approved, from_here, signed
-from silicon_playbook.present import summary
-from silicon_playbook.present.report import Report
+from silicon_playbook.narrative import summary
 from silicon_playbook.publish.records import Record
+from silicon_playbook.report import Report
 from silicon_playbook.study import analyze_inputs, recommend
 
 HOURS_A_MONTH = 730

@@ -15,7 +15,7 @@ from silicon_playbook.publish.approvals import Signature, keep_signatures, merge
 from silicon_playbook.publish.building import build
 from silicon_playbook.publish.front_page import front_page
 from silicon_playbook.publish.indexes import proposal_files
-from silicon_playbook.publish.listing import Listing
+from silicon_playbook.publish.listing import ProposalListing
 from silicon_playbook.publish.records import Record, history
 from silicon_playbook.publish.source import Book
 from silicon_playbook.publish.verification import approval_faults
@@ -95,7 +95,7 @@ def test_a_confidential_proposal_counts_locally_and_leaves_no_trace_when_publish
 
 def test_nothing_is_told_of_an_approved_version_that_is_kept_off_the_site(workspace):
     records, book = sign(workspace, "tuning", 1), Book.of(Workspace(workspace))
-    listing = Listing.of(records, records[1:])
+    listing = ProposalListing.of(records, records[1:])
     front = front_page(book, {"tuning": listing}).html
     assert "is not counted, since v1, which was approved, is not on this site" in words(front)
     pages = front + "".join(proposal_files(book, listing).values())
@@ -145,7 +145,7 @@ def test_a_team_s_older_template_still_works_and_shows_the_approval_and_totals(t
     (tmp_path / "book/_templates").mkdir(parents=True)
     (tmp_path / "book/_templates" / name).write_text(OLDER[name])
     records, book = sign(tmp_path, "tuning", 1), Book.of(Workspace(tmp_path))
-    listing = Listing.of(records, records)
+    listing = ProposalListing.of(records, records)
     front = words(front_page(book, {"tuning": listing}).html)
     versions = words(proposal_files(book, listing)["history.html"])
     assert "Our own" in front + versions
@@ -162,7 +162,7 @@ def test_after_a_second_approval_the_earlier_months_are_the_first_plan_s(tmp_pat
 
     def pages(*approvals):
         keep_signatures(records, [approval.signature for approval in approvals])
-        listing = Listing.of(records, records)
+        listing = ProposalListing.of(records, records)
         return words(front_page(book, {"a-case": listing}).html), proposal_files(book, listing)["history.html"]
 
     once, versions = pages(first)

@@ -1,7 +1,7 @@
 import shutil
 
 from silicon_playbook.inputs.prices.price import Price
-from silicon_playbook.inputs.prices.reading import Reading
+from silicon_playbook.inputs.prices.reading import PricesRead
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.publish.market_page import market_page
 from silicon_playbook.publish.records import Record
@@ -29,6 +29,6 @@ def test_a_listing_that_is_marked_confidential_after_a_build_withholds_that_vers
     listing = Price(accelerator="l4", provider="Ant", procurement="spot", usd=usd, listed=True, origin="ant-vms.csv")
     prices = inputs.prices.model_copy(update={"listings": (listing,)})
     monkeypatch.setattr(Record, "inputs", lambda _: inputs.model_copy(update={"prices": prices}))
-    file = Reading(format="a price list", prices=(listing,))
+    file = PricesRead(format="a price list", prices=(listing,))
     assert Secrets([("ant-vms.csv", file)]).finding(record, [record]) is None
     assert Secrets([("ant-vms.csv", file.stamped(confidential=True))]).finding(record, [record]).kind == "tells"

@@ -3,7 +3,7 @@ import pytest
 from cases import quote, quoted, serving, training
 from releases import RELEASES, unpack
 from silicon_playbook.inputs.prices.price import Price
-from silicon_playbook.inputs.prices.reading import Reading
+from silicon_playbook.inputs.prices.reading import PricesRead
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.load import load_inputs
 from silicon_playbook.publish.moves import offer_of, price_moves, profile_moves
@@ -84,5 +84,5 @@ def test_a_released_record_has_not_moved_from_its_own_profile(release, tmp_path)
 def test_a_confidential_discount_is_not_taken_for_the_public_price_that_it_is_off():
     listed = Price(accelerator="b200", provider="x", procurement="spot", usd=Range.exactly(3), origin="list.csv")
     secret = listed.model_copy(update={"discount": 0.2, "confidential": True, "origin": "nda.csv"})
-    files = [(price.origin, Reading(format="price sheet", prices=(price,))) for price in (listed, secret)]
+    files = [(price.origin, PricesRead(format="price sheet", prices=(price,))) for price in (listed, secret)]
     assert Secrets(files).holds(listed) is False

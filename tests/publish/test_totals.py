@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from cases import FLAT_PRICES, NO_OVERHEADS, quote, quoted, serving
-from silicon_playbook.publish.outlays import Outlay, Use, month_number, outlay_of
+from silicon_playbook.publish.outlays import MonthlyUse, Outlay, month_number, outlay_of
 from silicon_playbook.publish.records import Record
-from silicon_playbook.publish.totals import Claim, checks, overall, together
+from silicon_playbook.publish.totals import ProposalOutlay, checks, overall, together
 from silicon_playbook.publish.totals_page import totals_of
 from silicon_playbook.study import analyze_inputs
 from tracked import forecast, sheet, tracked
@@ -25,8 +25,11 @@ def claim(name, monthly=0, kw=0, months=12, start="2027-01-01", approved=False, 
     """With a rate in `usd`, it is in euros."""
     day = date.fromisoformat(start)
     span = range(month_number(day), month_number(day) + months)
-    uses = {"cash": Use(dict.fromkeys(span, monthly), budget), "power": Use(dict.fromkeys(span, kw), room)}
-    return Claim(name, approved, Outlay("EUR" if usd else "USD", usd or 1.0, day, uses))
+    uses = {
+        "cash": MonthlyUse(dict.fromkeys(span, monthly), budget),
+        "power": MonthlyUse(dict.fromkeys(span, kw), room),
+    }
+    return ProposalOutlay(name, approved, Outlay("EUR" if usd else "USD", usd or 1.0, day, uses))
 
 
 def words(html):
@@ -56,7 +59,7 @@ def test_a_tracked_plan_counts_what_it_has_spent_and_is_heading_for():
     outlay = outlay_of(against.plan, against.result, against.inputs).as_tracked(tracking)
     by_year = [overall(outlay.uses["cash"].by_month, "cash", year) for year in (2027, 2028, 2029)]
     assert by_year == pytest.approx([12 * 17_520] * 3)
-    said = words(page(Claim("a", True, outlay), claim("b", 1000)).tables)
+    said = words(page(ProposalOutlay("a", True, outlay), claim("b", 1000)).tables)
     assert "Approved $631k in cash for 1 proposal, as estimated from tracked spend Pending $12k" in said
 
 
@@ -159,7 +162,7 @@ def test_chips_that_two_profiles_list_count_once_whatever_their_horizons():
             quote("h100-sxm", "on-demand", 9), work=work, finance=finance, consider=only, **sections
         )
         assert overall(outlay.uses["cash"].by_month, "cash") == pytest.approx(plan.spend)
-        return plan, Claim(name, approved, outlay)
+        return plan, ProposalOutlay(name, approved, outlay)
 
     (short, first), (long, second) = listing_them("a", 1, True), listing_them("b", 3, False)
     contract, a_year_of_space = 8 * 2 * 8760 * 2, 10.2 * 100 * 12

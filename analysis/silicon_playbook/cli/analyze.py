@@ -39,7 +39,7 @@ def analyze(
         typer.echo(result.model_dump_json().encode())
         return
 
-    from silicon_playbook.present.report import Report
     from silicon_playbook.present.terminal import print_decision
+    from silicon_playbook.report import Report
 
     print_decision(Report(inputs, result))

@@ -22,7 +22,7 @@ def build(
     import webbrowser
 
     from silicon_playbook.cli.listener import Terminal, shown
-    from silicon_playbook.present.changes import standing_line
+    from silicon_playbook.narrative.changes import standing_line
     from silicon_playbook.publish import building
     from silicon_playbook.publish.workspace import Workspace
 

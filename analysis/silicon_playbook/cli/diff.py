@@ -16,7 +16,7 @@ def diff(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show what changed between two versions, and what caused it."""
-    from silicon_playbook.present.changes import as_text
+    from silicon_playbook.narrative.changes import as_text
     from silicon_playbook.publish import comparison
 
     changes = comparison.diff(

@@ -22,7 +22,7 @@ def import_files(
     time and token counts. It keeps and changes nothing.
     """
     from silicon_playbook.inputs.measured import read_measured
-    from silicon_playbook.present.measured_text import measured_text
+    from silicon_playbook.narrative.measured_text import measured_text
 
     found = []
     problems: list[Problem] = []

@@ -28,8 +28,8 @@ def model(
     from silicon_playbook.inputs.model import Model, load_models, resolve_model
     from silicon_playbook.inputs.models.lookup import spec_from_argument
     from silicon_playbook.inputs.models.networks import network_ids, network_of
+    from silicon_playbook.narrative.model_text import print_catalogue, print_model, print_network, print_networks
     from silicon_playbook.performance.model_facts import facts_of
-    from silicon_playbook.present.model_text import print_catalogue, print_model, print_network, print_networks
 
     models = load_models(workspace_of(context, workspace))
     if name is None:

@@ -15,7 +15,7 @@ from silicon_playbook.errors import InputError, Problem
 if TYPE_CHECKING:
     from silicon_playbook.inputs.accelerator import Accelerator
     from silicon_playbook.inputs.prices.price import Price, TokenPrice
-    from silicon_playbook.inputs.prices.reading import Reading
+    from silicon_playbook.inputs.prices.reading import PricesRead
 
 prices = typer.Typer(no_args_is_help=True, help="Show, add and remove prices.", rich_markup_mode=None)
 
@@ -149,7 +149,7 @@ def remove(
     typer.echo("Recorded versions keep the prices that they were made with. Next: run `playbook reprice`.")
 
 
-def report_reading(path: Path, reading: "Reading") -> None:
+def report_reading(path: Path, reading: "PricesRead") -> None:
     """What was read from a file, and what was skipped and why, on standard error."""
     from silicon_playbook.inputs.prices.checked import origin_of
 

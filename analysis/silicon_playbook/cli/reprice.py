@@ -47,8 +47,8 @@ def _show_json(outcomes: list["Outcome"]) -> None:
 
 def _show_text(outcomes: list["Outcome"]) -> None:
     from silicon_playbook.formats import count
-    from silicon_playbook.present import changes as words
-    from silicon_playbook.present.summary import dated_lines
+    from silicon_playbook.narrative import changes as words
+    from silicon_playbook.narrative.summary import dated_lines
 
     def urgency(outcome: "Outcome") -> tuple[bool, ...]:
         return not outcome.decision_changed, outcome.approved_holds is not False, not outcome.changed

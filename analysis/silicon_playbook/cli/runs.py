@@ -14,7 +14,7 @@ from silicon_playbook.errors import InputError, Problem
 if TYPE_CHECKING:
     from silicon_playbook.inputs.calibration import Calibration, Score
     from silicon_playbook.inputs.runs import ServingRun, TrainingRun
-    from silicon_playbook.performance.runs.cases import Case
+    from silicon_playbook.performance.runs.cases import FitCase
 
 
 def predict(
@@ -71,7 +71,7 @@ def calibrate(
     from silicon_playbook.inputs.calibration import calibration_text
     from silicon_playbook.performance.runs import calibrate as fit
 
-    def progress(folds: "Sequence[list[Case]]") -> "Iterator[list[Case]]":
+    def progress(folds: "Sequence[list[FitCase]]") -> "Iterator[list[FitCase]]":
         with typer.progressbar(folds, label="Leaving out some runs at a time", file=sys.stderr) as shown:
             yield from shown
 
@@ -104,7 +104,7 @@ def _show_held_out(calibration: "Calibration", as_json: bool) -> None:
 
 
 def _show(scores: "Sequence[Score]", title: str, as_json: bool) -> None:
-    from silicon_playbook.present.model_text import print_scores
+    from silicon_playbook.narrative.model_text import print_scores
 
     if as_json:
         typer.echo(json.dumps([one.model_dump() for one in scores], indent=2))

@@ -26,7 +26,7 @@ def track(
 ) -> None:
     """Set real spend and load against the approved forecast, and estimate the spend to the end."""
     from silicon_playbook.cli.listener import Terminal, shown
-    from silicon_playbook.present.tracking import story
+    from silicon_playbook.narrative.tracking import story
     from silicon_playbook.publish import tracking
 
     folder = workspace_of(context, workspace)

@@ -41,7 +41,7 @@ class Flow(NamedTuple):
         return isinstance(self.quantity, np.ndarray) and self.quantity.ndim == 2
 
 
-class Term(NamedTuple):
+class CostTerm(NamedTuple):
     """What some flows come to for one unit of each of their factors."""
 
     line: Line
@@ -97,7 +97,7 @@ def spend(flows: Iterable[Flow], scenario: Scenario) -> Values:
     return total((flow for flow in flows if flow.line not in _NOT_SPENT), scenario)
 
 
-class Totals(NamedTuple):
+class CostTotals(NamedTuple):
     """In each draw."""
 
     tco: Values
@@ -107,11 +107,11 @@ class Totals(NamedTuple):
     """The NPV with what is not cash: the measure whose mean ranks the plans."""
 
 
-def totals_of(flows: list[Flow], scenario: Scenario) -> Totals:
+def totals_of(flows: list[Flow], scenario: Scenario) -> CostTotals:
     paid_out, receipts = spend(flows, scenario), total((flow for flow in flows if flow.line in RECEIPTS), scenario)
     npv = present_value((flow for flow in flows if flow.line not in NOT_CASH), scenario)
     others = present_value((flow for flow in flows if flow.line in NOT_CASH), scenario)
-    return Totals(paid_out + receipts, paid_out, npv, npv + others)
+    return CostTotals(paid_out + receipts, paid_out, npv, npv + others)
 
 
 @remembered
@@ -127,7 +127,7 @@ def _mean_sums(first: int, months: int, price_month: PriceMonth, scenario: Scena
     return float(discounted.sum()), float(plain.sum())
 
 
-def terms_of(flows: Iterable[Flow], scenario: Scenario) -> list[Term]:
+def terms_of(flows: Iterable[Flow], scenario: Scenario) -> list[CostTerm]:
     """Inputs are independent, so the mean of each product is the product of the means."""
     terms, full = [], scenario.full
     for line, _, quantity, _, factors, first, months, price_month, _ in map(averaged, flows):
@@ -136,10 +136,10 @@ def terms_of(flows: Iterable[Flow], scenario: Scenario) -> list[Term]:
             typical, expected = (
                 (quantity.flat[0], quantity.flat[-1]) if isinstance(quantity, np.ndarray) else (quantity, quantity)
             )
-            terms.append(Term(line, factors, float(expected * of_npv), float(typical * of_total)))
+            terms.append(CostTerm(line, factors, float(expected * of_npv), float(typical * of_total)))
         else:
             discounted, plain = mean_weights(first, months, price_month, full)
-            terms.append(Term(line, factors, float(discounted @ quantity[:, -1]), float(plain @ quantity[:, 0])))
+            terms.append(CostTerm(line, factors, float(discounted @ quantity[:, -1]), float(plain @ quantity[:, 0])))
     return terms
 
 
@@ -151,7 +151,7 @@ def _mean_and_central(factors: tuple[Variable, ...], scenario: Scenario) -> tupl
     return expected, typical
 
 
-def appraise(terms: Iterable[Term], scenario: Scenario) -> tuple[float, float]:
+def appraise(terms: Iterable[CostTerm], scenario: Scenario) -> tuple[float, float]:
     """The expected present value, and the cash paid out in the central case."""
     expected_npv = paid_out = 0.0
     for line, factors, of_npv, of_total in terms:
@@ -161,7 +161,7 @@ def appraise(terms: Iterable[Term], scenario: Scenario) -> tuple[float, float]:
     return expected_npv, paid_out
 
 
-def central_total(terms: Iterable[Term], scenario: Scenario) -> float:
+def central_total(terms: Iterable[CostTerm], scenario: Scenario) -> float:
     """Of those that are cash, undiscounted."""
     cash = (term for term in terms if term.line not in NOT_CASH)
     return sum(term.central_total * _mean_and_central(term.factors, scenario.full)[1] for term in cash)

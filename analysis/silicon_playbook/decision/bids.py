@@ -24,7 +24,7 @@ from silicon_playbook.supply.services import Service, services_for
 _SUPERSEDED = Rejection("price", "the same seller's other quote on these terms is cheaper or newer")
 
 
-class Bid(NamedTuple):
+class BidChoice(NamedTuple):
     quote: Quote | TokenQuote
     source: Offer | Service | None = None
     choice: Choice | None = None
@@ -33,19 +33,19 @@ class Bid(NamedTuple):
     """Whether it is one of several prices for one offer, which are costed as one range."""
 
 
-def bids_of(field: Field, leader: Choice | None) -> list[Bid]:
+def bids_of(field: Field, leader: Choice | None) -> list[BidChoice]:
     """In the profile's order."""
     return [_bid(quote, field, leader) for quote in field.scenario.profile.quotes]
 
 
-def _bid(quote: Quote | TokenQuote, field: Field, leader: Choice | None) -> Bid:
+def _bid(quote: Quote | TokenQuote, field: Field, leader: Choice | None) -> BidChoice:
     scenario = field.scenario
     row = price_of(quote, scenario.inputs.catalogue.accelerators) if isinstance(quote, Quote) else token_price_of(quote)
     if row.valid_until and has_expired(row, scenario.inputs.as_of):
-        return Bid(quote, rejection=Rejection("price", f"it expired on {formats.day(row.valid_until)}"))
+        return BidChoice(quote, rejection=Rejection("price", f"it expired on {formats.day(row.valid_until)}"))
     source = _offer(row, scenario) if isinstance(row, Price) else _service(quote, scenario)
     if isinstance(source, Rejection):
-        return Bid(quote, rejection=source)
+        return BidChoice(quote, rejection=source)
     merged = isinstance(source, Offer) and isinstance(row, Price) and source.listing.usd != row.usd
     source_id, dearer = source.id, frozenset([source.accelerator.id])
 
@@ -54,8 +54,8 @@ def _bid(quote: Quote | TokenQuote, field: Field, leader: Choice | None) -> Bid:
 
     choice = leader and (leader if leader.takes_up(source_id) else best_with(field, takes_it, leader, dearer))
     if choice is not None:
-        return Bid(quote, source, choice, merged=merged)
-    return Bid(quote, source, rejection=why_not(field, field.tasks, source.accelerator, [source]))
+        return BidChoice(quote, source, choice, merged=merged)
+    return BidChoice(quote, source, rejection=why_not(field, field.tasks, source.accelerator, [source]))
 
 
 def _offer(price: Price, scenario: Scenario) -> Offer | Rejection:

@@ -27,7 +27,7 @@ from silicon_playbook.inputs.workloads import BatchWorkload, RunWorkload
 from silicon_playbook.planning.commitments import chip_cost
 from silicon_playbook.planning.readiness import readiness
 from silicon_playbook.planning.run_sizes import renting, value_of_a_day
-from silicon_playbook.planning.sizing import Brief, months_runs_are_held
+from silicon_playbook.planning.sizing import PoolRequest, months_runs_are_held
 from silicon_playbook.scenario.calendar import DAYS_PER_MONTH, HOURS_PER_MONTH, Span
 from silicon_playbook.scenario.draws import mean_by_row
 from silicon_playbook.scenario.limits import Rejection
@@ -266,7 +266,7 @@ def _smallest_contract(offer: Offer, scenario: Scenario) -> float:
     return hours * scenario.mean(offer.price) * float(fixed.min() * min((floating / fixed).min(), 1.0)) * _RUN_MARGIN
 
 
-def least_cost(floors: Sequence[tuple[Floor, Span]], brief: Brief, scenario: Scenario) -> float:
+def least_cost(floors: Sequence[tuple[Floor, Span]], brief: PoolRequest, scenario: Scenario) -> float:
     """Of the brief's work, beyond what its chips in hand would cost if they were given none."""
     cost = sum(_least_in_span(floor, brief, span, scenario) for floor, span in floors)
     if brief.offers and not value_of_a_day(scenario):
@@ -274,7 +274,7 @@ def least_cost(floors: Sequence[tuple[Floor, Span]], brief: Brief, scenario: Sce
     return cost - credits_of(filter(None, (*brief.offers, *brief.further, brief.overflow)), scenario)
 
 
-def _least_in_span(floor: Floor, brief: Brief, span: Span, scenario: Scenario) -> float:
+def _least_in_span(floor: Floor, brief: PoolRequest, span: Span, scenario: Scenario) -> float:
     months, offers = slice(*span), (*brief.offers, brief.overflow) if brief.overflow else brief.offers
     in_hand = (
         [(chips[months], rates[months]) for chips, rates in _in_hand(brief.in_hand, scenario)] if brief.in_hand else []
@@ -310,7 +310,7 @@ def _worth_of_a_day(runs: _Runs, span: Span, scenario: Scenario) -> float:
     )
 
 
-def _months_held(runs: _Runs, brief: Brief, span: Span) -> slice:
+def _months_held(runs: _Runs, brief: PoolRequest, span: Span) -> slice:
     """The months of the span in which a cluster for those runs has to be held, if it is held at all."""
     terms = [offer.term_months or math.inf for offer in brief.offers]
     if brief.in_hand or not (runs.are_regular and terms and min(terms) >= MONTHS_PER_YEAR):
@@ -319,7 +319,7 @@ def _months_held(runs: _Runs, brief: Brief, span: Span) -> slice:
     return slice(first, months_runs_are_held(brief.offers[0], span).months if brief.overflow else None)
 
 
-def _runs_alone(runs: _Runs, brief: Brief, span: Span, rates: _Rates, scale: float, scenario: Scenario) -> float:
+def _runs_alone(runs: _Runs, brief: PoolRequest, span: Span, rates: _Rates, scale: float, scenario: Scenario) -> float:
     """For the arrangement whose cost, less the worth of its days, is least."""
     starts, worth = runs.starts[slice(*span)], _worth_of_a_day(runs, span, scenario)
     if brief.overflow and not (brief.offers or rates.in_hand):
@@ -339,7 +339,7 @@ def _runs_alone(runs: _Runs, brief: Brief, span: Span, rates: _Rates, scale: flo
     return float(((costs + running) * scale - runs.days_early * worth).min())
 
 
-def _mixed(floor: Floor, brief: Brief, span: Span, rates: _Rates) -> float:
+def _mixed(floor: Floor, brief: PoolRequest, span: Span, rates: _Rates) -> float:
     months, (held, rented, running, in_hand) = slice(*span), rates
     tops = floor.tops[months]
     each = [float(runs.starts[months].sum() / span.months * runs.chip_months.min()) for runs in floor.runs]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.market import Among
 from silicon_playbook.decision.options import name_of
-from silicon_playbook.decision.rerun import Dial, rounded, ways_in, ways_of
+from silicon_playbook.decision.rerun import InputScan, rounded, ways_in, ways_of
 from silicon_playbook.decision.search import Field, best_of, holding
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.decision.strategies import spend_by_task
@@ -75,7 +75,9 @@ def _load(workload: RequestWorkload, scenario: Scenario) -> Variable:
 
 def _crossing(task: Task, today: Sides, among: frozenset[str], scenario: Scenario) -> Crossing:
     loads = [_load(workload, scenario) for workload in task if isinstance(workload, RequestWorkload)]
-    with Dial(lambda times: {v.key: rounded(times * scenario.range_of(v).median) for v in loads}, scenario) as dial:
+    with InputScan(
+        lambda times: {v.key: rounded(times * scenario.range_of(v).median) for v in loads}, scenario
+    ) as dial:
 
         def sides(times: float, within: Among) -> Sides:
             return _sides(name_of(task), Field(dial.at(times), within))

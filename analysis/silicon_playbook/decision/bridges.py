@@ -27,7 +27,7 @@ from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.planning.plan import Plan, Pool
 from silicon_playbook.planning.readiness import readiness
 from silicon_playbook.planning.run_sizes import value_of_a_day
-from silicon_playbook.planning.sizing import Brief
+from silicon_playbook.planning.sizing import PoolRequest
 from silicon_playbook.scenario.calendar import Span
 from silicon_playbook.scenario.limits import Rejection, Violation
 from silicon_playbook.scenario.scenario import Scenario, remembered
@@ -128,7 +128,10 @@ def _ways_in_hand(
     dearer, offers = undercut(accelerator, scope.among, scenario), offers_among(accelerator, scope.among, scenario)
     top_ups = [o for o in offers if o.committed and o not in dearer and (staying or _can_bridge(o, month, scenario))]
     spans = (*((task, Span(0, month)) for task in tasks), *((task, scenario.horizon) for task in staying))
-    brief, sunk = Brief(accelerator, spans, held.holdings, interim=not staying), idle_cost(held.holdings, scenario)
+    brief, sunk = (
+        PoolRequest(accelerator, spans, held.holdings, interim=not staying),
+        idle_cost(held.holdings, scenario),
+    )
     ways = (way for offer in (None, *top_ups) for way in ranked(brief, offer, scope, scenario))
     return sorted((Ranked(way.floor + sunk, way.brief) for way in ways), key=lambda way: way.floor)
 

@@ -21,7 +21,7 @@ from silicon_playbook.planning.plan import Plan, Pool, Subscription
 from silicon_playbook.planning.readiness import readiness
 from silicon_playbook.planning.run_sizes import too_large, value_of_a_day
 from silicon_playbook.planning.sales import with_sales
-from silicon_playbook.planning.sizing import Brief, most_chips_on_offer, pools_for
+from silicon_playbook.planning.sizing import PoolRequest, most_chips_on_offer, pools_for
 from silicon_playbook.scenario.calendar import Span
 from silicon_playbook.scenario.limits import HELD_CHIPS, SITE_POWER, Rejection, Violation
 from silicon_playbook.scenario.scenario import Scenario, remembered
@@ -53,7 +53,7 @@ class Costed(NamedTuple):
 
 class Ranked(NamedTuple):
     floor: float
-    brief: Brief
+    brief: PoolRequest
 
 
 def costed(plan: Plan, scenario: Scenario) -> Costed | Violation:
@@ -64,7 +64,7 @@ def costed(plan: Plan, scenario: Scenario) -> Costed | Violation:
 
 
 def _further_sellers(
-    brief: Brief, offer: Offer, month: int, scope: Scope, scenario: Scenario
+    brief: PoolRequest, offer: Offer, month: int, scope: Scope, scenario: Scenario
 ) -> Iterator[tuple[Offer, ...]]:
     """Where requests need more than the offer can supply: for each term, the next cheapest contracts of that term."""
     most = most_chips_on_offer(brief, offer, scenario)
@@ -89,7 +89,7 @@ def _further_sellers(
     yield from (tuple(chain) for chain in by_term.values() if chain)
 
 
-def _variants(brief: Brief, offer: Offer | None, scope: Scope, scenario: Scenario) -> Iterator[Brief]:
+def _variants(brief: PoolRequest, offer: Offer | None, scope: Scope, scenario: Scenario) -> Iterator[PoolRequest]:
     """With each offer for overflow or none, and each way to finish."""
     if offer is not None and not offer.committed:
         yield brief._replace(overflow=offer)
@@ -115,7 +115,7 @@ def _variants(brief: Brief, offer: Offer | None, scope: Scope, scenario: Scenari
     for (offers, more), peak, held in itertools.product(
         [*((one, ()) for one in series), *((series[0], chain) for chain in further)], [*peaks, None], in_hand
     ):
-        yield Brief(
+        yield PoolRequest(
             brief.accelerator,
             brief.tasks,
             held,
@@ -129,7 +129,7 @@ def _variants(brief: Brief, offer: Offer | None, scope: Scope, scenario: Scenari
         )
 
 
-def ranked(brief: Brief, offer: Offer | None, scope: Scope, scenario: Scenario) -> list[Ranked]:
+def ranked(brief: PoolRequest, offer: Offer | None, scope: Scope, scenario: Scenario) -> list[Ranked]:
     """Its variants on that offer, from the lowest floor up. Empty if the accelerator cannot do the work."""
     edges = sorted({month for _, span in brief.tasks for month in span})
     floors = []
@@ -148,7 +148,7 @@ def ranked_for(
 ) -> list[Ranked]:
     assert not isinstance(option.source, Service)
     held = option.in_hand.holdings if option.in_hand else ()
-    brief = Brief(
+    brief = PoolRequest(
         option.accelerator,
         tuple((task, span) for task in option.tasks),
         held,
@@ -229,7 +229,7 @@ def cheapest(
     found: list[Costed] = []
     why: Rejection | None = None
     least = math.inf
-    feasible: dict[Brief, list[Pool]] = defaultdict(list)
+    feasible: dict[PoolRequest, list[Pool]] = defaultdict(list)
     for floor, brief in briefs:
         if floor + beside[0][0] >= least and not scope.thorough:
             break

@@ -7,7 +7,7 @@ import numpy as np
 
 from silicon_playbook.costs.porting import porting_months
 from silicon_playbook.decision.choice import Choice, final_parts, prices_of
-from silicon_playbook.decision.rerun import Boundary, Dial, rounded, ways_in, ways_of
+from silicon_playbook.decision.rerun import Boundary, InputScan, rounded, ways_in, ways_of
 from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.decision.strategies import main_placements
@@ -84,7 +84,7 @@ def likely_ways(decision: Decision, scenario: Scenario) -> frozenset[str]:
     return likely
 
 
-def flip_of(variable: Variable, dial: Dial, decision: Decision, scenario: Scenario) -> Flip | None:
+def flip_of(variable: Variable, dial: InputScan, decision: Decision, scenario: Scenario) -> Flip | None:
     """Where it flips on both sides, the nearer."""
     best, likely = decision.shortlist[0], likely_ways(decision, scenario)
 

@@ -2,7 +2,7 @@
 
 from silicon_playbook import formats
 from silicon_playbook.decision.precisions import precision_rejection
-from silicon_playbook.demand.pilots.standings import Standing, at_service, failure, on_hardware
+from silicon_playbook.demand.pilots.standings import PilotStanding, at_service, failure, on_hardware
 from silicon_playbook.demand.speed import unmet_needs
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model
@@ -69,7 +69,7 @@ def accelerator_rejection(accelerator: Accelerator, workload: Workload, scenario
 
 
 def _pilot_rejection(
-    workload: Workload, own: Standing | None, platform: str, provider: str | None, scenario: Scenario
+    workload: Workload, own: PilotStanding | None, platform: str, provider: str | None, scenario: Scenario
 ) -> Rejection | None:
     if not scenario.profile.pilots or (failed := failure(workload, own, platform, provider, scenario)) is None:
         return None

@@ -35,7 +35,7 @@ def is_open(accelerator: Accelerator, among: Among) -> bool:
     return among is None or every_offer_of(accelerator.id) in among
 
 
-class Market(NamedTuple):
+class AvailableOffers(NamedTuple):
     offers: list[Offer]
     refused: list[tuple[Price, Rejection]]
 
@@ -62,7 +62,7 @@ def large_fleet(accelerator: Accelerator, scenario: Scenario) -> Reaches:
 
 
 @remembered
-def market_for(accelerator: Accelerator, scenario: Scenario) -> Market:
+def market_for(accelerator: Accelerator, scenario: Scenario) -> AvailableOffers:
     market = _market(accelerator, large_fleet(accelerator, scenario), scenario)
     supposed = [offer for offer in unpriced_offers(accelerator, scenario) if scenario.range_of(offer.price).high]
     return market._replace(offers=[*market.offers, *supposed]) if supposed else market
@@ -97,10 +97,10 @@ def unpriced_offers(accelerator: Accelerator, scenario: Scenario) -> list[Offer]
 
 
 @remembered
-def _market(accelerator: Accelerator, reaches: Reaches, scenario: Scenario) -> Market:
+def _market(accelerator: Accelerator, reaches: Reaches, scenario: Scenario) -> AvailableOffers:
     """Kept by the reaches, so that a re-run with another load has the very same offers unless their prices move."""
     allowed, refused = _judged(accelerator, scenario)
-    market = Market([], list(refused))
+    market = AvailableOffers([], list(refused))
     for offer in offers_of(allowed, accelerator, dict(reaches), scenario):
         if offer.bought and (no_room := site_rejection(offer, scenario)):
             market.refused.append((offer.listing, no_room))

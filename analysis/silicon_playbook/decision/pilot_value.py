@@ -8,7 +8,7 @@ from silicon_playbook.arrays import Floats
 from silicon_playbook.costs.flows import appraise
 from silicon_playbook.costs.porting import piloted_successfully, porting_months
 from silicon_playbook.decision.choice import Choice
-from silicon_playbook.demand.runs import Run
+from silicon_playbook.demand.runs import SizedRun
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.plan import Part, Subscription
 from silicon_playbook.planning.readiness import porting_of
@@ -48,7 +48,7 @@ def learning_from_pilot(choice: Choice, proven: Choice, scenario: Scenario) -> L
     return value_of_learning(drawn(saving), list(learned.values()))
 
 
-def pilot_size(run: Run, scenario: Scenario) -> int:
+def pilot_size(run: SizedRun, scenario: Scenario) -> int:
     """The place in the run's curve of the largest fleet that a pilot would take, or else the smallest that fits."""
     most_chips = scenario.assumption_median("pilot_chips") / standard_chips(run.accelerator, scenario)
     sizes = np.flatnonzero(run.curve.fits[: run.size + 1])
@@ -59,7 +59,7 @@ def pilot_chips(part: Part, scenario: Scenario) -> int | None:
     if isinstance(part, Subscription):
         return None
     job = part.work.jobs[0][0]
-    if isinstance(job, Run):
+    if isinstance(job, SizedRun):
         return int(job.curve.chips[pilot_size(job, scenario)])
     devices = getattr(job.workload, "devices", 0)
     return max(int(job.curve.chips), round(devices * scenario.assumption_median("pilot_traffic_share")))

@@ -26,7 +26,7 @@ class Blocker(NamedTuple):
     rejection: Rejection
 
 
-class Cure(NamedTuple):
+class LimitFix(NamedTuple):
     blocker: Blocker
     changes: Changes
     """Enough, together, to let a plan through. Empty if nothing that was tried is."""
@@ -143,7 +143,7 @@ class _Trials:
         return changes
 
 
-def cures(field: Field, scenario: Scenario) -> list[Cure]:
+def cures(field: Field, scenario: Scenario) -> list[LimitFix]:
     blockers = _blockers(field, scenario)
     named = scenario.profile.consider.accelerators is not None
     # A priced accelerator also has prices that are refused, such as a survey's, and some other limit then stops it.
@@ -153,7 +153,7 @@ def cures(field: Field, scenario: Scenario) -> list[Cure]:
     told = {cure.blocker.subject for cure in found}
     untold = [one for one in blockers if one.subject not in told]
     found = [cure._replace(cause=_cause(cure.blocker, untold)) for cure in found]
-    return [*(Cure(one, {}) for one in unpriced.values() if all(one != cure.blocker for cure in found)), *found]
+    return [*(LimitFix(one, {}) for one in unpriced.values() if all(one != cure.blocker for cure in found)), *found]
 
 
 def _cause(blocker: Blocker, blockers: list[Blocker]) -> Blocker | None:
@@ -164,13 +164,13 @@ def _cause(blocker: Blocker, blockers: list[Blocker]) -> Blocker | None:
     return min(stopped, key=lambda one: MOST_TELLING_FIRST.index(one.rejection.gate), default=None)
 
 
-def _eased(trials: _Trials, blockers: list[Blocker]) -> list[Cure]:
+def _eased(trials: _Trials, blockers: list[Blocker]) -> list[LimitFix]:
     keys = _by_key(blockers)
     alone = {key: trials.least(key, [value for value, _ in values]) for key, values in keys.items()}
     if any(alone.values()):
-        return [Cure(keys[key][0][1], found) for key, found in alone.items() if found]
+        return [LimitFix(keys[key][0][1], found) for key, found in alone.items() if found]
     changes = trials.together(blockers) if keys else {}
     binding = [values[0][1] for key, values in keys.items() if key in changes or not changes]
     if not binding:
         binding = list({(blocker.workload, blocker.rejection.gate): blocker for blocker in reversed(blockers)}.values())
-    return [Cure(blocker, changes if at == 0 else {}) for at, blocker in enumerate(binding)]
+    return [LimitFix(blocker, changes if at == 0 else {}) for at, blocker in enumerate(binding)]

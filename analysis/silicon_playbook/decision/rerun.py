@@ -59,7 +59,7 @@ def round_figure(value: float, digits: int, up: bool) -> float:
     return rounded((math.ceil(steps) if up else math.floor(steps)) * step)
 
 
-class Dial:
+class InputScan:
     """One number that pins some inputs, and the best plan at each of its values."""
 
     def __init__(

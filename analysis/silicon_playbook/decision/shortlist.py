@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from silicon_playbook.costs.porting import piloted_successfully
 from silicon_playbook.decision.approved import Kept, action_of, kept_plan
-from silicon_playbook.decision.bids import Bid, bids_of
+from silicon_playbook.decision.bids import BidChoice, bids_of
 from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.gates import incumbents
@@ -45,7 +45,7 @@ class Decision:
     status_quo: Choice | None
     best_proven: Choice | None
     proposal: Forms | None
-    bids: list[Bid]
+    bids: list[BidChoice]
     by_platform: dict[str, Choice]
     """The best plan with main work on each platform, however far behind it is."""
     kept: Kept | None = None
@@ -121,7 +121,7 @@ def decide(scenario: Scenario) -> Decision:
     )
 
 
-def _with_plan(bid: Bid, listed: Choice | None) -> Bid:
+def _with_plan(bid: BidChoice, listed: Choice | None) -> BidChoice:
     """A plan of the same id may pay that seller's list price, and not its quote."""
     return bid._replace(choice=listed) if listed and bid.source and listed.takes_up(bid.source.id) else bid
 

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from silicon_playbook.decision.bids import Bid
+from silicon_playbook.decision.bids import BidChoice
 from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.choice import Choice, final_parts, prices_of
-from silicon_playbook.decision.rerun import Dial, Holds, rounded, ways_in
+from silicon_playbook.decision.rerun import Holds, InputScan, rounded, ways_in
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.planning.plan import Plan
 from silicon_playbook.scenario.scenario import Scenario
@@ -20,7 +20,7 @@ _BID_TOLERANCE = 0.003
 """Bids differ by a percent or two, so their prices to win are found more finely than other thresholds."""
 
 
-class Target(NamedTuple):
+class PriceCut(NamedTuple):
     prices: list[Variable]
     share: float | None
     """Of today's prices. None: no price wins."""
@@ -39,7 +39,7 @@ def price_at(share: float, price: Variable, scenario: Scenario) -> float:
     return rounded(share * scenario.range_of(price).median)
 
 
-def target_for(loser: Choice, decision: Decision, scenario: Scenario, known: Iterable[Target] = ()) -> Target:
+def target_for(loser: Choice, decision: Decision, scenario: Scenario, known: Iterable[PriceCut] = ()) -> PriceCut:
     """A cut that the leader shares would favour it too, so the prices that only the loser pays come first.
 
     One of the `known` targets serves, if it cuts the same prices and this plan then wins, or nothing does.
@@ -60,16 +60,18 @@ def target_for(loser: Choice, decision: Decision, scenario: Scenario, known: Ite
     return target
 
 
-def _cutting(own: dict[str, Variable], loser: Choice, decision: Decision, scenario: Scenario) -> Target:
+def _cutting(own: dict[str, Variable], loser: Choice, decision: Decision, scenario: Scenario) -> PriceCut:
     """Cuts these prices until all of their offers win their work or, failing that, one."""
-    with Dial(
+    with InputScan(
         lambda share: {key: price_at(share, price, scenario) for key, price in own.items()},
         scenario,
     ) as dial:
         return _least_cut(own, dial, loser, decision, scenario)
 
 
-def _least_cut(own: dict[str, Variable], dial: Dial, loser: Choice, decision: Decision, scenario: Scenario) -> Target:
+def _least_cut(
+    own: dict[str, Variable], dial: InputScan, loser: Choice, decision: Decision, scenario: Scenario
+) -> PriceCut:
     prices, among = list(own.values()), ways_in([loser, decision.best], scenario)
     at_own_prices = _placed(c for c in loser.candidates if not own.keys().isdisjoint(main_prices(c.plan)))
     goals: list[Holds] = [
@@ -79,18 +81,18 @@ def _least_cut(own: dict[str, Variable], dial: Dial, loser: Choice, decision: De
     return first_win(prices, goals if own else [], dial, among)
 
 
-def first_win(prices: list[Variable], goals: list[Holds], dial: Dial, among: frozenset[str]) -> Target:
+def first_win(prices: list[Variable], goals: list[Holds], dial: InputScan, among: frozenset[str]) -> PriceCut:
     for wins, share in itertools.product(goals, _SHARES_TRIED):
         if not wins(dial.winner_at(share, among)):
             continue
         if wins(dial.winner_at(1.0, among)) and wins(found := dial.winner_at(1.0)):
-            return Target(prices, 1.0, found)  # Only the doubt about its price holds it back.
+            return PriceCut(prices, 1.0, found)  # Only the doubt about its price holds it back.
         if boundary := dial.boundary(wins, share, 1.0, among):
-            return Target(prices, boundary.holds_at, boundary.held_by)
-    return Target(prices, None, None)
+            return PriceCut(prices, boundary.holds_at, boundary.held_by)
+    return PriceCut(prices, None, None)
 
 
-def bid_targets(decision: Decision, scenario: Scenario) -> dict[int, Target]:
+def bid_targets(decision: Decision, scenario: Scenario) -> dict[int, PriceCut]:
     """For the nearest losing bids, by their places among the quotes."""
     losing = {
         at: bid.choice.expected_cost
@@ -101,7 +103,7 @@ def bid_targets(decision: Decision, scenario: Scenario) -> dict[int, Target]:
     return {at: _target_for_bid(decision.bids[at], decision, scenario) for at in nearest}
 
 
-def _target_for_bid(bid: Bid, decision: Decision, scenario: Scenario) -> Target:
+def _target_for_bid(bid: BidChoice, decision: Decision, scenario: Scenario) -> PriceCut:
     """The least cut in that quote alone at which the best plan puts some work on it for good."""
     assert bid.source and bid.choice
     source = bid.source
@@ -113,5 +115,7 @@ def _target_for_bid(bid: Bid, decision: Decision, scenario: Scenario) -> Target:
     def wins(choice: Choice | None) -> bool:
         return choice is not None and prices[0].key in main_prices(choice.plan)
 
-    with Dial(lambda share: {p.key: price_at(share, p, scenario) for p in prices}, scenario, _BID_TOLERANCE) as dial:
+    with InputScan(
+        lambda share: {p.key: price_at(share, p, scenario) for p in prices}, scenario, _BID_TOLERANCE
+    ) as dial:
         return first_win(prices, [wins], dial, ways_in([bid.choice, decision.best], scenario))

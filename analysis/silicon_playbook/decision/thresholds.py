@@ -7,7 +7,7 @@ from typing import NamedTuple
 from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.flips import Flip, likely_ways, stops_of
 from silicon_playbook.decision.options import Placed
-from silicon_playbook.decision.rerun import Dial, round_figure, rounded, ways_in
+from silicon_playbook.decision.rerun import InputScan, round_figure, rounded, ways_in
 from silicon_playbook.decision.search import Field, best_of
 from silicon_playbook.decision.shortlist import Decision, advised_choice
 from silicon_playbook.decision.strategies import main_tasks
@@ -61,7 +61,7 @@ class MainDecision:
         as_today = best_of(Field(pinned, among), self._is_as_today) or best_of(Field(pinned), self._is_as_today)
         return as_today is None or not is_near(as_today, winner, pinned)
 
-    def change_beyond(self, flip: Flip, dial: Dial) -> Change | None:
+    def change_beyond(self, flip: Flip, dial: InputScan) -> Change | None:
         """On the flip's own side or, failing that, the other."""
         variable, (holds_at, flips_at, _, winner) = flip
         stops, now = stops_of(variable, self._best, self._scenario), self._scenario.range_of(variable).median
@@ -77,7 +77,7 @@ class MainDecision:
         return self._between(variable, flips_at, near, dial, among) or self._between(variable, now, far, dial, among)
 
     def _between(
-        self, variable: Variable, inside: float, end: float, dial: Dial, among: frozenset[str]
+        self, variable: Variable, inside: float, end: float, dial: InputScan, among: frozenset[str]
     ) -> Change | None:
         now, is_above = self._scenario.range_of(variable).median, end > inside
 
@@ -99,7 +99,7 @@ class MainDecision:
         return None
 
     def _confirmed(
-        self, variable: Variable, value: float, is_above: bool, dial: Dial, among: frozenset[str]
+        self, variable: Variable, value: float, is_above: bool, dial: InputScan, among: frozenset[str]
     ) -> Change | None:
         winner = dial.winner_at(value)
         if not self._has_changed(winner, dial.at(value), among | ways_in([winner], dial.at(value))):

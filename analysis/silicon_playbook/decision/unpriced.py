@@ -8,7 +8,7 @@ from silicon_playbook.decision.bounds import floor_of
 from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.market import every_offer_of, unpriced_offers
 from silicon_playbook.decision.options import accelerators_among, can_run, change_months
-from silicon_playbook.decision.rerun import Dial, round_figure, ways_in
+from silicon_playbook.decision.rerun import InputScan, round_figure, ways_in
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.decision.targets import main_prices
 from silicon_playbook.inputs.accelerator import Accelerator
@@ -23,14 +23,14 @@ _LEAST_SHARE = 1e-4
 _TOLERANCE = 0.02
 
 
-class Entry(NamedTuple):
+class EntryPrice(NamedTuple):
     offer: Offer
     price: float | None
     """None where it would not win even if it were nearly free."""
     winner: Choice | None
 
 
-def entry_prices(decision: Decision, scenario: Scenario) -> Iterator[Entry]:
+def entry_prices(decision: Decision, scenario: Scenario) -> Iterator[EntryPrice]:
     """For each unpriced accelerator that could do some of the work. With no plan to beat, any price would win."""
     if (best := decision.best) is None:
         return
@@ -49,16 +49,16 @@ def _could_work(accelerator: Accelerator, decision: Decision, scenario: Scenario
     )
 
 
-def _entry(offer: Offer, best: Choice, scenario: Scenario) -> Entry:
+def _entry(offer: Offer, best: Choice, scenario: Scenario) -> EntryPrice:
     def wins(choice: Choice | None) -> bool:
         return choice is not None and offer.price.key in main_prices(choice.plan)
 
     usd = _DEAREST_USD[offer.bought] * standard_chips(offer.accelerator, scenario)
     dearest = usd / scenario.profile.finance.usd_per_unit
-    with Dial(lambda price: {offer.price.key: price}, scenario, _TOLERANCE, _LEAST_SHARE) as dial:
+    with InputScan(lambda price: {offer.price.key: price}, scenario, _TOLERANCE, _LEAST_SHARE) as dial:
         if not wins(nearly_free := dial.winner_at(dearest * _LEAST_SHARE)):
-            return Entry(offer, None, None)
+            return EntryPrice(offer, None, None)
         among = ways_in([best, nearly_free], scenario) | {every_offer_of(offer.accelerator.id)}
         found = dial.boundary(wins, dearest * _LEAST_SHARE, dearest, among)
     price, winner = (found.holds_at, found.held_by) if found else (dearest, nearly_free)
-    return Entry(offer, round_figure(price, 3, up=False), winner)
+    return EntryPrice(offer, round_figure(price, 3, up=False), winner)

@@ -30,7 +30,7 @@ _OF_THE_LOAD = {
 }
 
 
-class Load(NamedTuple):
+class RequestRate(NamedTuple):
     """Requests a second over the whole day, by month and draw. It is zero outside the workload's months."""
 
     average: Floats
@@ -52,7 +52,7 @@ def apart_from_load(workload: Workload, *other_fields: str) -> Hashable:
 
 
 @remembered
-def load_of(workload: RequestWorkload, scenario: Scenario) -> Load:
+def load_of(workload: RequestWorkload, scenario: Scenario) -> RequestRate:
     variables, span = scenario.variables, active_span(workload, scenario)
     if isinstance(workload, BatchWorkload):
         start = scenario[variables.of(workload, "requests_per_month")] / (HOURS_PER_MONTH * SECONDS_PER_HOUR)
@@ -61,7 +61,7 @@ def load_of(workload: RequestWorkload, scenario: Scenario) -> Load:
     monthly = (1 + scenario[variables.of(workload, "growth_per_year")]) ** (1 / MONTHS_PER_YEAR)
     months = np.arange(scenario.horizon_months)[:, None] - span.first
     opening = np.exp(months * np.log(monthly)) * start * span.mask(scenario.horizon_months)[:, None]
-    return Load(opening * np.sqrt(monthly), opening * np.maximum(monthly, 1.0))
+    return RequestRate(opening * np.sqrt(monthly), opening * np.maximum(monthly, 1.0))
 
 
 @remembered

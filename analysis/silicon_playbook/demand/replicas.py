@@ -52,7 +52,7 @@ class Limit(NamedTuple):
     actual_over_predicted: Values
 
 
-class Capacity(NamedTuple):
+class ReplicaCapacity(NamedTuple):
     concurrency: Floats
     requests_per_second: Floats
     too_slow: Bools
@@ -181,7 +181,7 @@ def _least_concurrency(replica: Replica, scenario: Scenario) -> float:
 
 
 @remembered
-def capacity(replica: Replica, scenario: Scenario) -> Capacity:
+def capacity(replica: Replica, scenario: Scenario) -> ReplicaCapacity:
     """A replica that proves slower than predicted takes fewer users at once, but only down to a floor.
 
     Below the floor a team would run at the speed that it can and miss the limit, so no draw costs without bound.
@@ -194,4 +194,4 @@ def capacity(replica: Replica, scenario: Scenario) -> Capacity:
     if isinstance(prompt, np.ndarray) or isinstance(answer, np.ndarray):
         work = work * (answer + (prompt - answer) * np.interp(concurrency, curve.concurrency, curve.prefill_share))
     requests_per_second = tokens_per_second / (work * replica.workload.output_tokens.median)
-    return Capacity(concurrency, requests_per_second, too_slow, too_slow | (allowed < concurrency))
+    return ReplicaCapacity(concurrency, requests_per_second, too_slow, too_slow | (allowed < concurrency))

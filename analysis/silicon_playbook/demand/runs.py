@@ -32,7 +32,7 @@ _SIZES_PER_DOUBLING = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class SizedRun:
     workload: RunWorkload
     accelerator: Accelerator
     curve: TrainingCurve
@@ -94,13 +94,13 @@ def trial_tokens(workload: RunWorkload, on_spot: bool, scenario: Scenario) -> Va
     return tokens * (1 + scenario.assumed("spot_work_lost")) if on_spot else tokens
 
 
-def actual_over_predicted_step(run: Run, scenario: Scenario) -> Values:
+def actual_over_predicted_step(run: SizedRun, scenario: Scenario) -> Values:
     """No draw, and no stated speed, takes a run past the dense peak."""
     log_sigma, mfu = float(run.curve.log_sigma[run.size]), float(run.curve.mfu[run.size])
     return at_least(time_over_predicted(run.workload, run.accelerator, log_sigma, scenario), mfu)
 
 
-def rollout_days(run: Run, scenario: Scenario) -> Values:
+def rollout_days(run: SizedRun, scenario: Scenario) -> Values:
     if run.rollout_replica is None or not isinstance(run.workload, RlWorkload):
         return 0.0
     replicas = run.chips // run.rollout_replica.chips
@@ -108,7 +108,7 @@ def rollout_days(run: Run, scenario: Scenario) -> Values:
 
 
 @remembered
-def run_days(run: Run, scenario: Scenario) -> Values:
+def run_days(run: SizedRun, scenario: Scenario) -> Values:
     curve, size = run.curve, run.size
     tokens = trial_tokens(run.workload, run.on_spot, scenario) * actual_over_predicted_step(run, scenario)
     rate = float(curve.tokens_per_second[size]) / real_run_slowdown(run.workload, curve, scenario)
@@ -136,7 +136,7 @@ def _planned_trial_days(
 @remembered
 def arrangements(
     workload: RunWorkload, accelerator: Accelerator, on_spot: bool, most_joined_chips: int | None, scenario: Scenario
-) -> list[Run] | Rejection:
+) -> list[SizedRun] | Rejection:
     """From the fewest chips up, each way to arrange the run that is faster than all before it."""
     precision = training_precision(workload, accelerator)
     if precision is None:
@@ -151,7 +151,7 @@ def arrangements(
         return Rejection("memory", "no layout of this run fits in the chips that can be joined together")
     trial_days = _planned_trial_days(workload, accelerator, curve, sizes, on_spot, scenario)
     for place, at in enumerate(sizes) if replicas else ():
-        whole = Run(workload, accelerator, curve, int(at), 1, 0.0, False, replicas[int(at)])
+        whole = SizedRun(workload, accelerator, curve, int(at), 1, 0.0, False, replicas[int(at)])
         trial_days[place] += scenario.at_confidence(rollout_days(whole, scenario))
     side_by_side = np.unique(-(-workload.trials // np.arange(1, workload.trials + 1)))[:, None]
     chips = (side_by_side * curve.chips[sizes]).ravel()
@@ -161,14 +161,16 @@ def arrangements(
     found = []
     for at in order[faster & (chips[order] <= MOST_CHIPS)]:
         size, together = int(sizes[at % len(sizes)]), int(side_by_side[at // len(sizes), 0])
-        found.append(Run(workload, accelerator, curve, size, together, float(days[at]), on_spot, replicas.get(size)))
+        found.append(
+            SizedRun(workload, accelerator, curve, size, together, float(days[at]), on_spot, replicas.get(size))
+        )
     return found
 
 
 class Timely(NamedTuple):
     """The arrangements of a run that meet its deadline, from the fewest chips up."""
 
-    runs: list[Run]
+    runs: list[SizedRun]
     chips: Ints
     planned_days: Floats
     days: Floats

@@ -7,7 +7,7 @@ import numpy as np
 
 from silicon_playbook.arrays import Floats, Values
 from silicon_playbook.demand.load import active_span
-from silicon_playbook.demand.runs import Run, run_days
+from silicon_playbook.demand.runs import SizedRun, run_days
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.workloads import RunWorkload
 from silicon_playbook.scenario.calendar import DAYS_PER_MONTH, Span
@@ -18,7 +18,7 @@ _ROUNDING = 1e-9
 
 
 class RunDemand(NamedTuple):
-    run: Run
+    run: SizedRun
     span: Span
     """Holds the runs that begin in it. Each ends where it began."""
 
@@ -133,7 +133,7 @@ def is_movable(demand: RunDemand) -> bool:
     return not (demand.run.workload.run_dates or demand.run.workload.dedicated)
 
 
-def may_coincide(one: Run, other: Run) -> bool:
+def may_coincide(one: SizedRun, other: SizedRun) -> bool:
     """Whether they may want chips at the same time. Only dates can say that they never do."""
     if any(run.workload.dedicated or not run.workload.run_dates for run in (one, other)):
         return True

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from silicon_playbook.demand.batch import BatchDemand
 from silicon_playbook.demand.load import active_span, apart_from_load
 from silicon_playbook.demand.replicas import Replica
-from silicon_playbook.demand.runs import Run
+from silicon_playbook.demand.runs import SizedRun
 from silicon_playbook.demand.schedule import RunDemand, run_count
 from silicon_playbook.demand.serving import Deployment, Served, ServingDemand
 from silicon_playbook.inputs.workloads import EdgeWorkload, RequestWorkload, RunWorkload, ServingWorkload, Workload
@@ -15,7 +15,7 @@ from silicon_playbook.scenario.calendar import Span
 from silicon_playbook.scenario.draws import central
 from silicon_playbook.scenario.scenario import Scenario
 
-Job: TypeAlias = Run | Replica
+Job: TypeAlias = SizedRun | Replica
 """How one workload runs on one accelerator."""
 Task: TypeAlias = tuple[Workload, ...]
 """One workload, or several that differ only in their load and so are served as one."""

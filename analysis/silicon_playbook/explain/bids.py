@@ -9,7 +9,7 @@ from silicon_playbook.decision import bids
 from silicon_playbook.decision.choice import Choice, final_parts
 from silicon_playbook.decision.rerun import round_figure
 from silicon_playbook.decision.shortlist import Decision, advised_choice
-from silicon_playbook.decision.targets import MOST_BID_TARGETS, Target
+from silicon_playbook.decision.targets import MOST_BID_TARGETS, PriceCut
 from silicon_playbook.decision.ties import is_tied
 from silicon_playbook.explain.holdings import holdings_of
 from silicon_playbook.explain.losses import why_it_loses
@@ -25,7 +25,7 @@ from silicon_playbook.supply.offers import Offer
 _PRICE_DIGITS = 3
 
 
-def bids_of(decision: Decision, targets: dict[int, Target], scenario: Scenario) -> Iterator[Bid]:
+def bids_of(decision: Decision, targets: dict[int, PriceCut], scenario: Scenario) -> Iterator[Bid]:
     for at, bid in enumerate(decision.bids):
         if bid.choice is None:
             assert bid.rejection
@@ -34,7 +34,7 @@ def bids_of(decision: Decision, targets: dict[int, Target], scenario: Scenario) 
             yield _costed(bid, bid.choice, targets.get(at), decision, scenario)
 
 
-def _as_quoted(bid: bids.Bid, scenario: Scenario) -> dict[str, Any]:
+def _as_quoted(bid: bids.BidChoice, scenario: Scenario) -> dict[str, Any]:
     quote, known = bid.quote, scenario.inputs.catalogue.accelerators
     shared = quote.model_dump(include={"provider", "procurement", "currency", "valid_until"})
     if not isinstance(quote, Quote):
@@ -47,7 +47,9 @@ def _as_quoted(bid: bids.Bid, scenario: Scenario) -> dict[str, Any]:
     )
 
 
-def _costed(bid: bids.Bid, choice: Choice, target: Target | None, decision: Decision, scenario: Scenario) -> Bid:
+def _costed(
+    bid: bids.BidChoice, choice: Choice, target: PriceCut | None, decision: Decision, scenario: Scenario
+) -> Bid:
     assert bid.source
     quoted, source = _as_quoted(bid, scenario), bid.source
     held = holdings_of(choice.plan, evaluate(choice.plan, scenario.central).flows, scenario.central)
@@ -77,7 +79,7 @@ def _costed(bid: bids.Bid, choice: Choice, target: Target | None, decision: Deci
     )
 
 
-def _standing(bid: bids.Bid, choice: Choice, decision: Decision, scenario: Scenario) -> str:
+def _standing(bid: bids.BidChoice, choice: Choice, decision: Decision, scenario: Scenario) -> str:
     best, field = decision.best, decision.field
     if best and choice is advised_choice(decision):
         is_main = any(bid.source and source_of(part).id == bid.source.id for part in final_parts(choice.plan))

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from functools import partial
 
-from silicon_playbook.costs.flows import Term, appraise, central_total
+from silicon_playbook.costs.flows import CostTerm, appraise, central_total
 from silicon_playbook.costs.porting import pilot_engineers, pilot_span
 from silicon_playbook.decision import pilot_value
 from silicon_playbook.decision.choice import Choice, final_parts, prices_of
 from silicon_playbook.decision.flips import Flip, flip_of, worth_searching
-from silicon_playbook.decision.rerun import Dial, rounded
+from silicon_playbook.decision.rerun import InputScan, rounded
 from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.decision.strategies import is_near_twin
-from silicon_playbook.decision.targets import Target, price_at, target_for
+from silicon_playbook.decision.targets import PriceCut, price_at, target_for
 from silicon_playbook.decision.thresholds import Change, MainDecision
 from silicon_playbook.explain.labels import label_beside
 from silicon_playbook.planning.evaluate import evaluate
@@ -37,7 +37,7 @@ _MOST_PRICE_SLIDERS = 8
 def confidence_of(
     decision: Decision,
     tied: list[Choice],
-    known: list[Target],
+    known: list[PriceCut],
     sensitivity: Sensitivity,
     labels: dict[str, str],
     scenario: Scenario,
@@ -72,7 +72,7 @@ def _flips_and_changes(
     changes: list[Change] = []
     main = MainDecision(decision, tied, scenario) if searched else None
     for variable in searched:
-        with Dial(partial(_pin, variable.key), scenario) as dial:
+        with InputScan(partial(_pin, variable.key), scenario) as dial:
             if main and (flip := flip_of(variable, dial, decision, scenario)):
                 flips.append(flip)
                 changes += filter(None, [main.change_beyond(flip, dial)])
@@ -154,7 +154,7 @@ def _unlikeliness(flip: FlipPoint | Threshold, sensitivity: Sensitivity, scenari
     return 0.5 + min(abs(flip.value / now - 1), 0.499)
 
 
-def _target_price(loser: Choice, target: Target, labels: dict[str, str], scenario: Scenario) -> TargetPrice:
+def _target_price(loser: Choice, target: PriceCut, labels: dict[str, str], scenario: Scenario) -> TargetPrice:
     prices, share, winner = target
     return TargetPrice(
         plan=loser.id,
@@ -202,7 +202,7 @@ def _adjustable(decision: Decision, sensitivity: Sensitivity, scenario: Scenario
     ]
 
 
-def _slider(variable: Variable, terms: dict[str, list[Term]], scenario: Scenario) -> Slider:
+def _slider(variable: Variable, terms: dict[str, list[CostTerm]], scenario: Scenario) -> Slider:
     """These inputs enter a flow only as a factor, so the flows that hold one add up to its coefficient."""
     priced = {plan: [t for t in own if any(f.key == variable.key for f in t.factors)] for plan, own in terms.items()}
     return Slider(

@@ -28,7 +28,7 @@ from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.result.confidence import VariableRow
 from silicon_playbook.result.findings import Findings, Outline, ProposalName
 from silicon_playbook.result.performance import WorkloadSummary
-from silicon_playbook.result.plans import Option, Plan
+from silicon_playbook.result.plans import BestOffer, Plan
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.scenario.variables import Variable
 
@@ -106,7 +106,7 @@ def findings_of(inputs: Inputs) -> Findings:
     )
 
 
-def _summaries(plans: list[Plan], options: list[Option], scenario: Scenario) -> list[WorkloadSummary]:
+def _summaries(plans: list[Plan], options: list[BestOffer], scenario: Scenario) -> list[WorkloadSummary]:
     summaries = []
     for workload in sorted(scenario.profile.workloads, key=reading_order):
         placed = [placement for plan in plans for placement in plan.placements if placement.workload == workload.name]

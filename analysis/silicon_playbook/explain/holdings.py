@@ -21,7 +21,7 @@ from silicon_playbook.planning.dispatch import dispatch
 from silicon_playbook.planning.peaks import central_peaks
 from silicon_playbook.planning.plan import Plan, Pool
 from silicon_playbook.planning.shares import chips_by_workload
-from silicon_playbook.result.capacity import Capacity, Holding, HoldingKind, Surplus
+from silicon_playbook.result.capacity import Capacity, HoldingByMonth, HoldingKind, Surplus
 from silicon_playbook.scenario.calendar import DAYS_PER_WEEK, HOURS_PER_DAY
 from silicon_playbook.scenario.draws import central
 from silicon_playbook.scenario.scenario import Scenario
@@ -56,7 +56,7 @@ def _rows(pool: Pool, scenario: Scenario) -> Iterator[tuple[Offer, HoldingKind, 
                 yield pool.overflow, kind, weeks, on_the_calendar(chips, pool)
 
 
-def holdings_of(plan: Plan, flows: Sequence[Flow], scenario: Scenario) -> list[Holding]:
+def holdings_of(plan: Plan, flows: Sequence[Flow], scenario: Scenario) -> list[HoldingByMonth]:
     chips: dict[tuple[Offer, HoldingKind, int | None], Floats] = defaultdict(lambda: np.zeros(scenario.horizon_months))
     names: dict[tuple[Offer, HoldingKind, int | None], set[str]] = defaultdict(set)
     for pool in _pools(plan):
@@ -74,7 +74,7 @@ def holdings_of(plan: Plan, flows: Sequence[Flow], scenario: Scenario) -> list[H
         ]
         credited.add(offer)
         committed, up_front = _first_order(offer, weeks, by_month, plan, scenario)
-        holding = Holding(
+        holding = HoldingByMonth(
             kind=kind,
             accelerator=offer.accelerator.id,
             accelerator_name=offer.accelerator.name,

@@ -13,7 +13,7 @@ from silicon_playbook.scenario.limits import Rejection
 from silicon_playbook.scenario.scenario import Scenario
 
 
-def degrees(worker: serving_load.Replica) -> dict[str, int]:
+def degrees(worker: serving_load.ReplicaLayout) -> dict[str, int]:
     shared_by = worker.tp * worker.groups if worker.groups > 1 else 1
     return {"tensor": int(worker.tp), "pipeline": int(worker.pp), "expert": int(shared_by)}
 

@@ -18,7 +18,7 @@ from silicon_playbook.inputs.terms import Procurement
 from silicon_playbook.inputs.workloads import Workload
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.plan import Pool
-from silicon_playbook.result.plans import Exclusion, Option
+from silicon_playbook.result.plans import BestOffer, Exclusion
 from silicon_playbook.scenario.limits import BUDGET, Rejection
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.offers import Offer
@@ -37,8 +37,8 @@ def _name(accelerator: Accelerator, source: Offer | Service | None) -> str:
     return accelerator.name
 
 
-def options_of(found: Survey, scenario: Scenario) -> list[Option]:
-    best: dict[tuple[str, str, str], Option] = {}
+def options_of(found: Survey, scenario: Scenario) -> list[BestOffer]:
+    best: dict[tuple[str, str, str], BestOffer] = {}
     for workload, candidate, cost in sorted(found.alone, key=lambda one: (one[2], one[1].id)):
         name = _name(candidate.option.accelerator, candidate.option.source)
         if (key := (workload.name, name, _procurement(candidate))) not in best:
@@ -46,11 +46,11 @@ def options_of(found: Survey, scenario: Scenario) -> list[Option]:
     return list(best.values())
 
 
-def _option(workload: Workload, candidate: Candidate, expected_cost: float, scenario: Scenario) -> Option:
+def _option(workload: Workload, candidate: Candidate, expected_cost: float, scenario: Scenario) -> BestOffer:
     part, held = candidate.plan[-1], candidate.option.in_hand
     idle = idle_pools(held.holdings, True, scenario)[-1:] if held else []
     sunk = central_total(evaluate(tuple(idle), scenario).terms, scenario)
-    return Option(
+    return BestOffer(
         workload=workload.name,
         accelerator=part.accelerator.id,
         accelerator_name=_name(part.accelerator, candidate.option.source),

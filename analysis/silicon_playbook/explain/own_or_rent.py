@@ -15,7 +15,7 @@ from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.workloads import Workload
 from silicon_playbook.planning.dispatch import dispatch
 from silicon_playbook.planning.plan import Pool
-from silicon_playbook.planning.sizing import Brief, pools_for
+from silicon_playbook.planning.sizing import PoolRequest, pools_for
 from silicon_playbook.result.costs import CostLine, OwnOrRent
 from silicon_playbook.scenario.calendar import HOURS_PER_MONTH, Span
 from silicon_playbook.scenario.draws import central
@@ -109,7 +109,7 @@ def _comparison(owned: Pool, rentals: dict[str, Offer], scenario: Scenario) -> O
 
 def _owned_alone(workload: Workload, offer: Offer, scenario: Scenario) -> Pool | None:
     """Enough for all of the work, from the first day."""
-    pools = pools_for(Brief(offer.accelerator, (((workload,), scenario.horizon),), offers=(offer,)), scenario)
+    pools = pools_for(PoolRequest(offer.accelerator, (((workload,), scenario.horizon),), offers=(offer,)), scenario)
     return None if isinstance(pools, Rejection) or not pools else pools[0]
 
 

@@ -12,7 +12,7 @@ from silicon_playbook.costs.owning import energy_kwh
 from silicon_playbook.decision.choice import final_part
 from silicon_playbook.demand.load import active_span, load_of
 from silicon_playbook.demand.replicas import Replica, flops_per_output_token
-from silicon_playbook.demand.runs import Run, run_days
+from silicon_playbook.demand.runs import SizedRun, run_days
 from silicon_playbook.demand.schedule import first_run_month, run_count
 from silicon_playbook.demand.work import Job
 from silicon_playbook.explain.holdings import in_hand_used
@@ -58,7 +58,7 @@ def grade_of(workload: Workload, part: Part, scenario: Scenario) -> Grade:
     if isinstance(part, Subscription):
         return part.service.speed.grade
     job = job_of(workload, part, scenario)
-    return job.curve.grades[job.size] if isinstance(job, Run) else job.curve.grade
+    return job.curve.grades[job.size] if isinstance(job, SizedRun) else job.curve.grade
 
 
 def provider_of(part: Part) -> str:
@@ -127,13 +127,13 @@ def _dates(workload: Workload, first: Part, scenario: Scenario) -> Fields:
     job = job_of(workload, first, scenario) if isinstance(first, Pool) else None
     month = (
         first_run_month(job.workload, scenario.horizon, scenario)
-        if isinstance(job, Run)
+        if isinstance(job, SizedRun)
         else active_span(workload, scenario).first
     )
     day = months_after(scenario.start, int(month)) + timedelta(days=round(month % 1 * DAYS_PER_MONTH))
     stated = min(getattr(workload, "run_dates", ()), default=workload.starts)
     starts_on = months_after(max(stated, scenario.start) if stated else day, first.late_months)
-    days = math.ceil(central(run_days(job, scenario))) if isinstance(job, Run) else 0
+    days = math.ceil(central(run_days(job, scenario))) if isinstance(job, SizedRun) else 0
     return {"starts_on": starts_on, "first_result_on": starts_on + timedelta(days=days)}
 
 
@@ -170,7 +170,7 @@ def _pool(workload: Workload, pool: Pool, plan: Plan, tco: float, scenario: Scen
     useful_chips, paid_chips = _useful_and_paid(pool, scenario)
     pools = [part for part in plan if isinstance(part, Pool) and workload in part.workloads]
     own_hours = HOURS_PER_MONTH * sum(float(chips_by_workload(p, scenario)[1][workload.name].sum()) for p in pools)
-    if isinstance(job, Run):
+    if isinstance(job, SizedRun):
         fields, tflops = _training(job, pool, tco, scenario)
     else:
         hourly = tco / max(own_hours * paid_chips / useful_chips, 1.0) if useful_chips else None
@@ -206,7 +206,7 @@ def _useful_and_paid(pool: Pool, scenario: Scenario) -> tuple[float, float]:
     return float(usage.busy.sum()), float(held + usage.on_demand.sum() + usage.booked.sum())
 
 
-def _training(run: Run, pool: Pool, tco: float, scenario: Scenario) -> tuple[Fields, float]:
+def _training(run: SizedRun, pool: Pool, tco: float, scenario: Scenario) -> tuple[Fields, float]:
     demand = next(demand for demand in pool.work.runs if demand.run is run)
     workload, detail = run.workload, training_detail(demand, scenario)
     mfu = real_run_mfu(run, scenario)

@@ -9,7 +9,7 @@ from silicon_playbook.inputs.prices.price import Price, TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
 from silicon_playbook.inputs.terms import OfferClass
-from silicon_playbook.result.capacity import Holding
+from silicon_playbook.result.capacity import HoldingByMonth
 from silicon_playbook.result.costs import PriceUsed
 from silicon_playbook.result.plans import Placement
 from silicon_playbook.scenario.scenario import Scenario
@@ -101,7 +101,7 @@ def service_prices(service: Service, scenario: Scenario) -> tuple[PriceUsed, Pri
     )
 
 
-def quotes_to_get(placements: Sequence[Placement], holdings: Iterable[Holding]) -> Iterator[str]:
+def quotes_to_get(placements: Sequence[Placement], holdings: Iterable[HoldingByMonth]) -> Iterator[str]:
     for placement in placements:
         if doubt := placement.price.needs_quote:
             seller = "" if placement.procurement == "purchase" else f" from {provider_name(placement.provider)}"

@@ -8,7 +8,7 @@ from silicon_playbook.decision.entries import Share
 from silicon_playbook.decision.proposal import Forms, outcome_of
 from silicon_playbook.decision.reversals import proposed_parts
 from silicon_playbook.decision.shortlist import Decision, advised_choice
-from silicon_playbook.decision.targets import Target
+from silicon_playbook.decision.targets import PriceCut
 from silicon_playbook.decision.ties import chance_of_beating, is_near
 from silicon_playbook.explain.gap import gap_between
 from silicon_playbook.explain.losses import why_it_loses
@@ -29,7 +29,7 @@ _MOST_NAMED = 3
 
 
 def proposed_of(
-    decision: Decision, plans: dict[str, Plan], known: list[Target], unpriced: list[Unpriced], scenario: Scenario
+    decision: Decision, plans: dict[str, Plan], known: list[PriceCut], unpriced: list[Unpriced], scenario: Scenario
 ) -> Proposed | None:
     if (forms := decision.proposal) is None:
         return None

@@ -2,7 +2,7 @@
 
 from silicon_playbook import formats
 from silicon_playbook.decision.choice import Choice
-from silicon_playbook.decision.remedies import Cure, cures
+from silicon_playbook.decision.remedies import LimitFix, cures
 from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.planning.evaluate import evaluate
@@ -49,7 +49,7 @@ def _as_setting(key: str, value: Setting) -> str:
     return f"{key}={'null' if value is None else str(value).lower() if isinstance(value, bool) else f'{value:.12g}'}"
 
 
-def _remedy(cure: Cure, scenario: Scenario) -> Remedy:
+def _remedy(cure: LimitFix, scenario: Scenario) -> Remedy:
     currency, changes = scenario.profile.finance.currency, dict(cure.changes)
     if isinstance(needed := changes.get(BUDGET), int | float):
         changes[BUDGET] = needed + scenario.inputs.budget_spent

@@ -8,7 +8,7 @@ from silicon_playbook.decision.proposal import Forms
 from silicon_playbook.decision.rerun import round_figure
 from silicon_playbook.decision.reversals import FASTEST, proposed_parts, reversing_price, reversing_speed
 from silicon_playbook.decision.shortlist import Decision
-from silicon_playbook.decision.targets import Target
+from silicon_playbook.decision.targets import PriceCut
 from silicon_playbook.explain.gap import own_parts
 from silicon_playbook.explain.recommendation import change_in_words
 from silicon_playbook.inputs.profile import Quote
@@ -27,7 +27,7 @@ def reversals_of(
     outcome: Outcome,
     forms: Forms,
     decision: Decision,
-    known: list[Target],
+    known: list[PriceCut],
     unpriced: list[Unpriced],
     scenario: Scenario,
 ) -> Iterator[str]:
@@ -69,7 +69,7 @@ def _limits(forms: Forms, decision: Decision, scenario: Scenario) -> Iterator[st
         yield f"To pass that limit, you would have to {change_in_words(BUDGET, needed, currency)}."
 
 
-def _price(target: Target, forms: Forms, loser: Choice, decision: Decision, scenario: Scenario) -> str:
+def _price(target: PriceCut, forms: Forms, loser: Choice, decision: Decision, scenario: Scenario) -> str:
     prices, share, _ = target
     if not prices:
         return "The best plan would get any discount on it too."

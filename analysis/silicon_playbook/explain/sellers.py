@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from silicon_playbook.costs.flows import central_total
 from silicon_playbook.decision.choice import Choice, final_parts
 from silicon_playbook.decision.dependence import best_without, listed_sellers
-from silicon_playbook.decision.unpriced import Entry
+from silicon_playbook.decision.unpriced import EntryPrice
 from silicon_playbook.explain.labels import plan_label
 from silicon_playbook.explain.placements import most_chips
 from silicon_playbook.planning.evaluate import evaluate
@@ -43,7 +43,7 @@ def _is_well_inside(centre: float, interval: Interval | None, cost: float) -> bo
     return abs(cost - centre) <= _NO_CHANGE * abs(centre) or interval.low + margin <= cost <= interval.high - margin
 
 
-def unpriced_of(entry: Entry, scenario: Scenario) -> Unpriced:
+def unpriced_of(entry: EntryPrice, scenario: Scenario) -> Unpriced:
     offer, price, winner = entry
     parts = (part for part in final_parts(winner.plan if winner else ()) if isinstance(part, Pool))
     pools = [pool for pool in parts if any(one.id == offer.id for one in pool.offers)]

@@ -10,7 +10,7 @@ from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.calibration import Calibration
 from silicon_playbook.inputs.model import Model, OtherNetwork
 from silicon_playbook.performance import other_networks
-from silicon_playbook.performance.batching import Timing
+from silicon_playbook.performance.batching import TokenTiming
 from silicon_playbook.performance.server import Server, server_of
 from silicon_playbook.performance.serving import ReplicaCurve, ServingJob
 from silicon_playbook.performance.serving_load import ServingLoad, load_of
@@ -79,7 +79,7 @@ def _decoding(server: Server, job: ServingJob, curve: ReplicaCurve, users: int) 
     return Predicted(parts_ms, terms.model_copy(update={"overheads_ms": overheads_ms}), ttft_shares)
 
 
-def _step(server: Server, load: ServingLoad, curve: ReplicaCurve, timing: Timing) -> TokenTime:
+def _step(server: Server, load: ServingLoad, curve: ReplicaCurve, timing: TokenTiming) -> TokenTime:
     replica, fitted = curve.replica, server.fitted
     work = decode_step(server.chip, load, replica, timing.decoding, timing.drafted, fitted)
     flops = load.trunk_flops + load.expert_flops

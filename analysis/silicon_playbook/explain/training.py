@@ -9,7 +9,7 @@ from silicon_playbook.demand.jobs import predicted_training, training_precision
 from silicon_playbook.demand.real_runs import real_run_slowdown, slowdown_variable
 from silicon_playbook.demand.rollouts import rollout_tokens_per_second
 from silicon_playbook.demand.runs import (
-    Run,
+    SizedRun,
     actual_over_predicted_step,
     rollout_days,
     run_days,
@@ -34,27 +34,27 @@ _SCALING_FACTORS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8)
 _WEAK_SCALING_FACTORS = (1 / 4, 1, 2, 8)
 
 
-def precision_of(run: Run) -> Precision:
+def precision_of(run: SizedRun) -> Precision:
     return training_precision(run.workload, run.accelerator) or "bf16"
 
 
-def _central_speed(run: Run, scenario: Scenario) -> float:
+def _central_speed(run: SizedRun, scenario: Scenario) -> float:
     """Over the model's prediction: 1, unless the profile states a speed or operators fall back."""
     return 1 / central(actual_over_predicted_step(run, scenario))
 
 
-def benchmark_mfu(run: Run, scenario: Scenario) -> float:
+def benchmark_mfu(run: SizedRun, scenario: Scenario) -> float:
     """The model's own, whatever a pilot measured."""
     predicted_mfu = float(run.curve.mfu[run.size] / run.curve.pilot_ratio[run.size])
     return predicted_mfu * _central_speed(run, scenario)
 
 
-def real_run_mfu(run: Run, scenario: Scenario) -> float:
+def real_run_mfu(run: SizedRun, scenario: Scenario) -> float:
     steady = min(float(run.curve.mfu[run.size]) * _central_speed(run, scenario), 1.0)
     return steady / central(real_run_slowdown(run.workload, run.curve, scenario))
 
 
-def _generating(run: Run, scenario: Scenario) -> Generating | None:
+def _generating(run: SizedRun, scenario: Scenario) -> Generating | None:
     replica, workload = run.rollout_replica, run.workload
     if replica is None or not isinstance(workload, RlWorkload):
         return None
@@ -114,7 +114,7 @@ def training_detail(demand: RunDemand, scenario: Scenario) -> TrainingDetail:
     )
 
 
-def _nearest(run: Run, factor: float) -> int:
+def _nearest(run: SizedRun, factor: float) -> int:
     sizes = np.flatnonzero(run.curve.fits)
     return int(sizes[np.abs(np.log(run.curve.chips[sizes] / (factor * run.curve.chips[run.size]))).argmin()])
 
@@ -125,7 +125,7 @@ def _point(curve: TrainingCurve, at: int, speed: float, slowdown: float) -> Scal
     return ScalingPoint(chips=int(curve.chips[at]), tokens_per_second=rate * speed, mfu=mfu * speed)
 
 
-def _weak_scaling(run: Run, speed: float, slowdown: float, scenario: Scenario) -> tuple[ScalingPoint, ...]:
+def _weak_scaling(run: SizedRun, speed: float, slowdown: float, scenario: Scenario) -> tuple[ScalingPoint, ...]:
     workload, chips = run.workload, run.curve.chips
     curves = {}
     for at in sorted({_nearest(run, factor) for factor in _WEAK_SCALING_FACTORS}):

@@ -5,7 +5,14 @@ from datetime import date
 from functools import cached_property
 
 from silicon_playbook import formats
-from silicon_playbook.demand.pilots.standings import Standing, at_service, failure, on_hardware, on_platform, standings
+from silicon_playbook.demand.pilots.standings import (
+    PilotStanding,
+    at_service,
+    failure,
+    on_hardware,
+    on_platform,
+    standings,
+)
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.checklist_rules import ChecklistRules
 from silicon_playbook.inputs.platforms import SERVICE_PLATFORM, Platform
@@ -94,7 +101,7 @@ class Case:
         own = on_hardware(workload, self.inputs.catalogue.accelerators[placement.accelerator], scenario)
         return failure(workload, own, placement.platform, None, scenario) is not None
 
-    def operators_shown(self, placement: Placement) -> Standing | None:
+    def operators_shown(self, placement: Placement) -> PilotStanding | None:
         """The pilots that say how its operators run there."""
         accelerator = self.inputs.catalogue.accelerators.get(placement.accelerator)
         if accelerator and not is_service(placement):

@@ -6,7 +6,7 @@ from typing import TypeVar
 from silicon_playbook import formats
 from silicon_playbook.errors import PlaybookError
 from silicon_playbook.formulas import check_outcome
-from silicon_playbook.guidance.facts import Reading
+from silicon_playbook.guidance.facts import FactValue
 from silicon_playbook.inputs.checklist_rules import Condition, Rule
 from silicon_playbook.inputs.names import unknown
 from silicon_playbook.result.checklists import Check, Outcome
@@ -22,7 +22,7 @@ def named(table: dict[str, _Found], name: str) -> _Found:
     return table[name]
 
 
-def judge(rule: Rule, readings: Iterable[Reading]) -> Check | None:
+def judge(rule: Rule, readings: Iterable[FactValue]) -> Check | None:
     """The worst reading decides. None if there is none: the rule does not apply."""
     worst = max(readings, key=lambda reading: _badness(rule, reading), default=None)
     if worst is None:
@@ -37,12 +37,12 @@ def judge(rule: Rule, readings: Iterable[Reading]) -> Check | None:
     )
 
 
-def _outcome(rule: Rule, reading: Reading) -> Outcome:
+def _outcome(rule: Rule, reading: FactValue) -> Outcome:
     outcome: Outcome = check_outcome(reading.value, dict(rule.passes), rule.caution and dict(rule.caution))
     return outcome
 
 
-def _badness(rule: Rule, reading: Reading) -> tuple[int, float]:
+def _badness(rule: Rule, reading: FactValue) -> tuple[int, float]:
     size = reading.value if isinstance(reading.value, int | float) else 0.0
     return BEST_TO_WORST.index(_outcome(rule, reading)), size if rule.passes.at_least is None else -size
 

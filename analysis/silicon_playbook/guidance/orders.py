@@ -9,7 +9,7 @@ from silicon_playbook.guidance.case import Case
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.profile import Quote
 from silicon_playbook.inputs.terms import CONTRACTS, USUAL_TERM_MONTHS
-from silicon_playbook.result.capacity import Holding, HoldingKind
+from silicon_playbook.result.capacity import HoldingByMonth, HoldingKind
 from silicon_playbook.result.plans import Placement, Plan
 from silicon_playbook.scenario.calendar import whole_months
 
@@ -20,7 +20,7 @@ _NEW: tuple[HoldingKind, ...] = ("bought", "contract")
 class Order(NamedTuple):
     """One purchase, or one contract with all the steps of its ramp."""
 
-    holding: Holding
+    holding: HoldingByMonth
     chips: int
     """The most that it comes to."""
     order_month: int
@@ -38,16 +38,16 @@ class Order(NamedTuple):
         return chips_in_words(self.holding, self.chips)
 
 
-def chips_in_words(holding: Holding, chips: int) -> str:
+def chips_in_words(holding: HoldingByMonth, chips: int) -> str:
     where = "" if holding.kind in ("owned", "bought") else f" at {provider_name(holding.provider)}"
     return f"{formats.whole(chips)} {holding.accelerator_name}{where}"
 
 
-def runs_on(placement: Placement, holding: Holding) -> bool:
+def runs_on(placement: Placement, holding: HoldingByMonth) -> bool:
     return holding.accelerator == placement.accelerator and placement.workload in holding.workloads
 
 
-def holdings_under(plan: Plan, placement: Placement, *kinds: HoldingKind) -> list[Holding]:
+def holdings_under(plan: Plan, placement: Placement, *kinds: HoldingKind) -> list[HoldingByMonth]:
     return [holding for holding in plan.holdings if holding.kind in kinds and runs_on(placement, holding)]
 
 
@@ -71,7 +71,7 @@ def with_holdings(plan: Plan, horizon_months: int) -> Plan:
         return plan
     fleets = {frozenset((p.workload, *p.shared_with)): p for p in plan.placements if p.committed_chips_by_year}
     holdings = (
-        Holding(
+        HoldingByMonth(
             kind="bought" if placed.procurement == "purchase" else "contract",
             accelerator=placed.accelerator,
             accelerator_name=placed.accelerator_name,
@@ -101,7 +101,7 @@ def orders_of(case: Case, plan: Plan) -> list[Order]:
     return sorted(orders, key=lambda order: (order.order_month, order.first_month))
 
 
-def _orders(case: Case, plan: Plan, holding: Holding) -> Iterator[Order]:
+def _orders(case: Case, plan: Plan, holding: HoldingByMonth) -> Iterator[Order]:
     held, term = holding.chips_by_month, holding.term_months or len(holding.chips_by_month)
     takers = (p for p in plan.placements if runs_on(p, holding) and holding.price and p.price.key == holding.price.key)
     lead_months = whole_months(max((placement.lead_months for placement in takers), default=0))
@@ -125,7 +125,7 @@ def _orders(case: Case, plan: Plan, holding: Holding) -> Iterator[Order]:
         ending[month + term] = max(steps)
 
 
-def _ramps(case: Case, holding: Holding) -> bool:
+def _ramps(case: Case, holding: HoldingByMonth) -> bool:
     return any(
         isinstance(quote, Quote)
         and quote.ramp

@@ -12,9 +12,9 @@ from silicon_playbook.guidance.judge import judge, named
 from silicon_playbook.guidance.wording import nearest_misses, offer_in_words
 from silicon_playbook.inputs.checklist_rules import Signals
 from silicon_playbook.result.checklists import Check, RuleOfThumb
-from silicon_playbook.result.plans import Exclusion, Option, Placement, Plan
+from silicon_playbook.result.plans import BestOffer, Exclusion, Placement, Plan
 
-Choice = Placement | Option | Exclusion
+Choice = Placement | BestOffer | Exclusion
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from silicon_playbook import formats
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.guidance.case import Case
-from silicon_playbook.guidance.facts.reading import Named
+from silicon_playbook.guidance.facts.reading import FactTable
 from silicon_playbook.guidance.orders import share_not_in_hand
 from silicon_playbook.result.costs import CostItem, CostLine
 from silicon_playbook.result.plans import Plan
@@ -15,7 +15,7 @@ from silicon_playbook.scenario.variables import PRICE
 
 Stake: TypeAlias = tuple[float, str]
 
-STAKES: Named[Callable[[Case, Plan], Stake]] = Named()
+STAKES: FactTable[Callable[[Case, Plan], Stake]] = FactTable()
 
 
 def _lines(plan: Plan, *lines: CostLine) -> float:

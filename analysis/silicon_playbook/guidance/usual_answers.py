@@ -9,7 +9,7 @@ from silicon_playbook.guidance.wording import nearest_misses, offer_in_words
 from silicon_playbook.inputs.checklist_rules import Branch
 from silicon_playbook.inputs.workloads import Workload
 from silicon_playbook.result.checklists import TreeNode, UsualAnswer
-from silicon_playbook.result.plans import Option, Placement
+from silicon_playbook.result.plans import BestOffer, Placement
 
 _MOST_MISSES = 3
 _NEAREST_KIND: dict[object, str] = {"rl": "pretraining", "batch": "serving"}
@@ -82,7 +82,7 @@ def _compare(case: Case, chosen: Placement, usual: set[str]) -> str:
     return f"{opening} {figures}, against {_cost(case, own)}.{whole}"
 
 
-def _cost(case: Case, option: Option) -> str:
+def _cost(case: Case, option: BestOffer) -> str:
     fleet = f" on {formats.count(option.chips, 'chip')}" if option.chips else ""
     port = " with its port" if option.chips and option.platform not in case.profile.team.platforms else ""
     return case.money(option.expected_cost) + fleet + port

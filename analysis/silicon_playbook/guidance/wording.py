@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from silicon_playbook import formats
 from silicon_playbook.guidance.case import Case
 from silicon_playbook.result.confidence import FlipPoint
-from silicon_playbook.result.plans import Exclusion, Option
+from silicon_playbook.result.plans import BestOffer, Exclusion
 
 _PRODUCTS = {
     "flash-attention": "FlashAttention",
@@ -19,7 +19,7 @@ def needs_in_words(needs: Iterable[str]) -> str:
     return formats.listing(_PRODUCTS.get(need, need.replace("-", " ")) for need in needs)
 
 
-def offer_in_words(option: Option) -> str:
+def offer_in_words(option: BestOffer) -> str:
     return f"{option.accelerator_name} {formats.PROCUREMENTS[option.procurement]}"
 
 

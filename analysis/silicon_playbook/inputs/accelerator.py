@@ -8,7 +8,7 @@ from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.terms import Basis
 
 
-class Figure(Frozen):
+class SourcedFigure(Frozen):
     """A figure as its source gives it."""
 
     field: str
@@ -60,7 +60,7 @@ class Accelerator(Frozen):
     announced: bool = False
     """Whether no source confirms that it ships."""
     discontinued: bool = False
-    figures: tuple[Figure, ...] = ()
+    figures: tuple[SourcedFigure, ...] = ()
 
     # By id, and without a Python call: the analysis keys its memory by accelerator millions of times.
     __hash__ = property(attrgetter("id.__hash__"))

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, get_args
 
 from silicon_playbook.errors import InputError, Problem
-from silicon_playbook.inputs.accelerator import Accelerator, Figure
+from silicon_playbook.inputs.accelerator import Accelerator, SourcedFigure
 from silicon_playbook.inputs.availability import parse_availability
 from silicon_playbook.inputs.names import choose, misspelt
-from silicon_playbook.inputs.tables import Columns, Row, parse_rows, read_table
+from silicon_playbook.inputs.tables import Columns, SheetRow, parse_rows, read_table
 from silicon_playbook.inputs.terms import Basis
 from silicon_playbook.resources import PARAMS_DIR
 
@@ -74,11 +74,11 @@ _BOARDS = re.compile(r"\b(sxm|hgx|dgx|oam|pcie)\b")
 
 @dataclass(frozen=True)
 class _Entry:
-    row: Row
+    row: SheetRow
     accelerator: str
     field: str
     value: Any
-    figure: Figure | None
+    figure: SourcedFigure | None
 
 
 @dataclass(frozen=True)
@@ -200,7 +200,7 @@ def _accelerator(chip_id: str, own: Mapping[str, _Entry]) -> Accelerator:
     return Accelerator.model_validate({"id": chip_id, "name": chip_id, **values, "figures": figures})
 
 
-def _entry(row: Row) -> _Entry:
+def _entry(row: SheetRow) -> _Entry:
     chip_id = _as_id(row.need("accelerator", row.text))
     if not re.fullmatch(r"[a-z0-9][a-z0-9.-]{0,59}", chip_id):
         raise row.error("an id has only letters, digits, points and hyphens, as in h100-sxm", "accelerator")
@@ -210,7 +210,7 @@ def _entry(row: Row) -> _Entry:
     if field not in _IDENTITY:
         basis = row.parse("basis", lambda text: _choice("basis", text, get_args(Basis))) or "assumption"
         about = {name: row.text(name) for name in ("unit", "source", "as_of", "note")}
-        figure = Figure.model_validate({"field": field, "value": written, "basis": basis, **about})
+        figure = SourcedFigure.model_validate({"field": field, "value": written, "basis": basis, **about})
     return _Entry(row, chip_id, field, _value(row, field, written), figure)
 
 
@@ -222,7 +222,7 @@ def _choice(what: str, text: str, names: tuple[str, ...]) -> str:
     return text if text in names else choose(what, text, names, {"datacentre": ("datacenter",)})
 
 
-def _value(row: Row, field: str, written: str) -> object:
+def _value(row: SheetRow, field: str, written: str) -> object:
     if field in _MEASURES:
         return _measure(row, _MEASURES[field][1])
     if field in _CHOICES:
@@ -236,7 +236,7 @@ def _value(row: Row, field: str, written: str) -> object:
     return _as_id(written) if field in ("kin", "platform") else written
 
 
-def _measure(row: Row, units: Mapping[str, float]) -> float:
+def _measure(row: SheetRow, units: Mapping[str, float]) -> float:
     # Case counts: GB/s is eight times Gb/s.
     unit = row.text("unit")
     if unit not in units:

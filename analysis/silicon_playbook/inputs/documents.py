@@ -17,7 +17,7 @@ Text: TypeAlias = Annotated[str, AfterValidator(cell_text)]
 _SPACE = re.compile(r"\s*")
 
 
-class Record(BaseModel):
+class ForeignDocument(BaseModel):
     """The part of somebody else's JSON that is needed."""
 
     model_config = ConfigDict(extra="ignore", allow_inf_nan=False, defer_build=True)

@@ -12,7 +12,7 @@ from silicon_playbook.inputs.calibration import Metric
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.models.of_run import model_of_run
 from silicon_playbook.inputs.names import choose
-from silicon_playbook.inputs.tables import Row
+from silicon_playbook.inputs.tables import SheetRow
 from silicon_playbook.inputs.terms import Precision
 
 Word = TypeVar("Word", bound=str)
@@ -39,7 +39,7 @@ class NotKnownError(InputError):
 
 @dataclass(frozen=True)
 class RunCells:
-    row: Row
+    row: SheetRow
     warn: Callable[[str], None]
 
     def accelerator(self, accelerators: Mapping[str, Accelerator]) -> Accelerator:

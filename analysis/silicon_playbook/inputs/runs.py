@@ -11,7 +11,7 @@ from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.calibration import Metric, RunKind
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.run_cells import SIZES, NotKnownError, RunCells
-from silicon_playbook.inputs.tables import Columns, Row, TableFile, parse_rows
+from silicon_playbook.inputs.tables import Columns, SheetRow, TableFile, parse_rows
 from silicon_playbook.inputs.tables.row import MAX_PROBLEMS
 from silicon_playbook.inputs.terms import Precision, TuningMethod
 
@@ -53,7 +53,7 @@ _SPECULATIVE = {"yes": ("y", "true", "1", "mtp", "eagle", "draft"), "no": ("n", 
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run:
+class PublishedRun:
     """`None` is unknown, and is left to the predictor."""
 
     id: str
@@ -82,7 +82,7 @@ class Run:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingRun(Run):
+class TrainingRun(PublishedRun):
     sequence_length: int | None
     batch_sequences: int | None
     recompute: str | None
@@ -90,7 +90,7 @@ class TrainingRun(Run):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ServingRun(Run):
+class ServingRun(PublishedRun):
     kv_precision: Precision | None
     input_tokens: float | None
     output_tokens: float | None
@@ -128,7 +128,7 @@ def read_runs(
         raise InputError(Problem(message, file=str(path), line=rows[0].layout.header.line))
     unknown: list[Problem] = []
 
-    def read(row: Row) -> TrainingRun | ServingRun | None:
+    def read(row: SheetRow) -> TrainingRun | ServingRun | None:
         try:
             return _run(RunCells(row, warn), accelerators, models)
         except NotKnownError as error:
@@ -161,7 +161,7 @@ def _run(
     return _training_run(cells, shared) if _is_training(row) else _serving_run(cells, shared)
 
 
-def _is_training(row: Row) -> bool:
+def _is_training(row: SheetRow) -> bool:
     def filled_then_present(columns: tuple[str, ...]) -> tuple[int, int]:
         present = [column for column in columns if column in row.layout.header.positions]
         return sum(not row.is_blank(column) for column in present), len(present)

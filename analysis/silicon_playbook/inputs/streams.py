@@ -22,7 +22,7 @@ _START_BYTES = 65_536
 _GZIP_MARK = b"\x1f\x8b"
 
 
-class Stream:
+class StreamedFile:
     def __init__(self, path: Path, progress: Progress | None = None) -> None:
         self.path = path
         self.progress = progress

@@ -7,7 +7,7 @@ from typing import Literal
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.inputs.tables import Columns, Row, read_table
+from silicon_playbook.inputs.tables import Columns, SheetRow, read_table
 from silicon_playbook.resources import PARAMS_DIR
 
 _COLUMNS = Columns(
@@ -24,7 +24,7 @@ class UsedValue(Frozen):
     note: str
 
 
-class Report(Frozen):
+class UsedPriceReport(Frozen):
     """One row of the table, for one chip, from the source's lowest figure to its highest."""
 
     accelerator: str
@@ -36,20 +36,20 @@ class Report(Frozen):
 
 
 @cache
-def load_reports() -> tuple[Report, ...]:
+def load_reports() -> tuple[UsedPriceReport, ...]:
     return tuple(map(_report, read_table(PARAMS_DIR / "catalogue" / "used-values.csv", _COLUMNS).rows))
 
 
 def load_used_values() -> dict[str, UsedValue]:
     """By accelerator. An undated report is left out, since there is no telling how much has been lost since."""
-    dated: dict[str, list[tuple[date, Report]]] = defaultdict(list)
+    dated: dict[str, list[tuple[date, UsedPriceReport]]] = defaultdict(list)
     for report in load_reports():
         if report.as_of and report.measure in ("market value", "asking"):
             dated[report.accelerator].append((report.as_of, report))
     return {accelerator: _used_value(reports) for accelerator, reports in dated.items()}
 
 
-def _used_value(dated: list[tuple[date, Report]]) -> UsedValue:
+def _used_value(dated: list[tuple[date, UsedPriceReport]]) -> UsedValue:
     """Whole servers where there are any: a bare chip's value is not that of the same thing."""
     days, reports = zip(*([pair for pair in dated if pair[1].per == "node"] or dated), strict=True)
     what = "with its share of the server" if reports[0].per == "node" else "without a server"
@@ -61,7 +61,9 @@ def _used_value(dated: list[tuple[date, Report]]) -> UsedValue:
     )
 
 
-def _report(row: Row) -> Report:
+def _report(row: SheetRow) -> UsedPriceReport:
     ends = [float(end) / row.need("chips", row.count) for end in row.text("usd").split(" to ")]
     named = {column: row.text(column) for column in ("accelerator", "per", "measure", "source")}
-    return Report.model_validate({**named, "usd": Range(low=ends[0], high=ends[-1]), "as_of": row.day("as_of")})
+    return UsedPriceReport.model_validate(
+        {**named, "usd": Range(low=ends[0], high=ends[-1]), "as_of": row.day("as_of")}
+    )

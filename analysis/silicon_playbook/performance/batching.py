@@ -8,7 +8,7 @@ from silicon_playbook.arrays import Values
 from silicon_playbook.formulas import overlapped
 from silicon_playbook.performance.chip import Chip
 from silicon_playbook.performance.coefficients import Coefficients
-from silicon_playbook.performance.serving_load import Pools, Replica, ServingLoad
+from silicon_playbook.performance.serving_load import Pools, ReplicaLayout, ServingLoad
 from silicon_playbook.performance.serving_step import Prefill, decode_step, prefill
 
 BALANCING_ROUNDS = 5
@@ -24,7 +24,7 @@ class Traffic(NamedTuple):
     """Tokens that a draft proposes for each step."""
 
 
-class Timing(NamedTuple):
+class TokenTiming(NamedTuple):
     """In seconds."""
 
     ttft_parts: dict[str, Values]
@@ -45,10 +45,10 @@ class Timing(NamedTuple):
     def tpot(self) -> Values:
         return sum(self.tpot_parts.values())
 
-    def or_faster(self, other: "Timing") -> "Timing":
+    def or_faster(self, other: "TokenTiming") -> "TokenTiming":
         """Whichever has the shorter TPOT, in each configuration."""
         keep = self.tpot <= other.tpot
-        return Timing(
+        return TokenTiming(
             {name: np.where(keep, part, other.ttft_parts[name]) for name, part in self.ttft_parts.items()},
             {name: np.where(keep, part, other.tpot_parts[name]) for name, part in self.tpot_parts.items()},
             *(np.where(keep, ours, theirs) for ours, theirs in zip(self[2:], other[2:], strict=True)),
@@ -56,8 +56,8 @@ class Timing(NamedTuple):
 
 
 def aggregated(
-    chip: Chip, load: ServingLoad, replica: Replica, _: Pools, traffic: Traffic, fitted: Coefficients
-) -> Timing:
+    chip: Chip, load: ServingLoad, replica: ReplicaLayout, _: Pools, traffic: Traffic, fitted: Coefficients
+) -> TokenTiming:
     """A request lasts for its own decode steps and for the prefill of every request in the replica."""
     decoding = decode_step(chip, load, replica, traffic.concurrency, traffic.drafted, fitted)
     prompt, step = prefill(chip, load, replica, fitted), sum(decoding.parts.values())
@@ -73,7 +73,7 @@ def aggregated(
     interrupted = ((others - ahead) * stall + idle) / load.output_tokens
     ttft_parts = {"intake": fitted["request_ms"] / 1e3, "prefill": prompt.alone, "queue": waiting + interrupted}
     in_prefill = prompt.alone + others * np.where(traffic.static, prompt.work, stall) + idle
-    return Timing(
+    return TokenTiming(
         ttft_parts=ttft_parts,
         tpot_parts=decoding.parts | {"others' prefill": interrupted},
         cycle=sum(ttft_parts.values()) + (load.output_tokens - 1) * (step + interrupted),
@@ -85,8 +85,8 @@ def aggregated(
 
 
 def disaggregated(
-    chip: Chip, load: ServingLoad, replica: Replica, pools: Pools, traffic: Traffic, fitted: Coefficients
-) -> Timing:
+    chip: Chip, load: ServingLoad, replica: ReplicaLayout, pools: Pools, traffic: Traffic, fitted: Coefficients
+) -> TokenTiming:
     """No prompt interrupts a decode. The requests that the prefill pool cannot keep up with wait before it."""
     worker, requests = pools.prefill_worker, traffic.concurrency
     prompt = prefill(chip, load, worker, fitted)
@@ -110,7 +110,7 @@ def disaggregated(
         answering = (load.output_tokens - 1) * sum(step.parts.values())
         cycle = overlapped(unqueued + burst + answering, requests * between_prompts, SATURATION_SHARPNESS)
         decoding = requests / pools.decode_workers * answering / cycle
-    return Timing(
+    return TokenTiming(
         ttft_parts=ttft_parts | {"queue": cycle - answering - unqueued},
         tpot_parts=step.parts,
         cycle=cycle,

@@ -19,7 +19,7 @@ from silicon_playbook.performance import roofline
 from silicon_playbook.performance.chip import chip_of, holds_weights_in_sram, most_joined_chips
 from silicon_playbook.performance.serving import ReplicaCurve, rising_to
 from silicon_playbook.performance.training import NO_STEPS, Kernels, Steps, TrainingCurve, curve_of
-from silicon_playbook.performance.training_layouts import Layout
+from silicon_playbook.performance.training_layouts import TrainingLayout
 
 _GRADE: Grade = "extrapolated"
 TRAINING_PASSES = 3
@@ -123,7 +123,7 @@ def _training_steps(
     }
     memory: dict[str, Values] = {} if streamed else {"state": state / used}
     share = calibration.assume("other_matmul")
-    return Steps(places, Layout(used, 1, 1, 1, 1, 1), batch, seconds, memory, Kernels(share, share, 0.0))
+    return Steps(places, TrainingLayout(used, 1, 1, 1, 1, 1), batch, seconds, memory, Kernels(share, share, 0.0))
 
 
 def _least_chips(accelerator: Accelerator, network: OtherNetwork, calibration: Calibration) -> int | None:

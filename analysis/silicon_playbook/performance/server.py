@@ -16,7 +16,7 @@ from silicon_playbook.inputs.calibration import Calibration, FitName, Metric
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Grade, Precision
 from silicon_playbook.performance import batching, roofline, sram
-from silicon_playbook.performance.batching import Timing, Traffic
+from silicon_playbook.performance.batching import TokenTiming, Traffic
 from silicon_playbook.performance.chip import Chip, chip_of, holds_weights_in_sram
 from silicon_playbook.performance.coefficients import (
     Coefficients,
@@ -26,12 +26,12 @@ from silicon_playbook.performance.coefficients import (
     traits_of_model,
 )
 from silicon_playbook.performance.evidence import LEAST_RUNS, evidence_keys, support_for
-from silicon_playbook.performance.serving_load import Pools, Replica, ServingJob, ServingLoad
+from silicon_playbook.performance.serving_load import Pools, ReplicaLayout, ServingJob, ServingLoad
 
-TimingModel: TypeAlias = Callable[[Chip, ServingLoad, Replica, Pools, Traffic, Coefficients], Timing]
+TimingModel: TypeAlias = Callable[[Chip, ServingLoad, ReplicaLayout, Pools, Traffic, Coefficients], TokenTiming]
 
 
-class Doubt(NamedTuple):
+class PredictionError(NamedTuple):
     grade: Grade
     log_sigmas: dict[Metric, float]
 
@@ -61,16 +61,18 @@ class Server:
         """Those worth trying. Checking a long draft costs arithmetic, which a full batch cannot spare."""
         return (self.calibration.assume("drafted_tokens"), 1.0) if job.speculative else (0.0,)
 
-    def timing(self, job: ServingJob, load: ServingLoad, replica: Replica, pools: Pools, concurrency: Values) -> Timing:
+    def timing(
+        self, job: ServingJob, load: ServingLoad, replica: ReplicaLayout, pools: Pools, concurrency: Values
+    ) -> TokenTiming:
         """A server drafts tokens only at the loads where that is faster."""
         model, lengths = self.timing_model(pools), dict.fromkeys((0.0, *self.draft_lengths(job)))
         ways = (model(self.chip, load, replica, pools, Traffic(concurrency, 0, one), self.fitted) for one in lengths)
-        return reduce(Timing.or_faster, ways)
+        return reduce(TokenTiming.or_faster, ways)
 
     def floor_ms(self, load: ServingLoad, chips: Values) -> Values:
         return formulas.bandwidth_floor_ms(load.floor_bytes / GIGA, self.chip.bandwidth / GIGA, chips)
 
-    def doubt(self, job: ServingJob, chips: Values, is_disaggregated: bool = False) -> Doubt:
+    def doubt(self, job: ServingJob, chips: Values, is_disaggregated: bool = False) -> PredictionError:
         calibration, is_sram = self.calibration, self.fit_name == "sram"
         # An SRAM machine's speed for one user is taken to depend on neither its chips nor the length.
         reach = (1.0, 1.0) if is_sram else (chips, job.input_tokens + job.output_tokens)
@@ -89,7 +91,7 @@ class Server:
             "output_tokens_per_s_total": max(unlike, calibration.assume("sram_throughput_log_sigma") * is_sram),
         }
         sigmas = {metric: float(np.max(support.log_sigma(metric, calibration, more[metric]))) for metric in more}
-        return Doubt(support.grades(not (drafts_anew or splits_anew or is_sram))[0], sigmas)
+        return PredictionError(support.grades(not (drafts_anew or splits_anew or is_sram))[0], sigmas)
 
 
 def server_of(accelerator: Accelerator, model: Model, precision: Precision, calibration: Calibration) -> Server:

@@ -18,7 +18,7 @@ from silicon_playbook.performance.server import Server, server_of
 from silicon_playbook.performance.serving_load import (
     ONE_POOL,
     Pools,
-    Replica,
+    ReplicaLayout,
     ServingJob,
     ServingLoad,
     kv_capacity,
@@ -32,8 +32,8 @@ from silicon_playbook.performance.weights import precisions_to_serve
 __all__ = [
     "HostedSpeed",
     "Pools",
-    "Replica",
     "ReplicaCurve",
+    "ReplicaLayout",
     "ServingJob",
     "ServingSpeed",
     "hosted_speed",
@@ -94,8 +94,8 @@ class ReplicaCurve(_Speeds):
         return np.maximum(self.pilot_ratio, np.minimum(self.least_tpot_ms / predicted_tpot_ms, 1.0))
 
     @property
-    def replica(self) -> Replica:
-        return Replica(self.tp, self.pp, max(self.ep // self.tp, 1))
+    def replica(self) -> ReplicaLayout:
+        return ReplicaLayout(self.tp, self.pp, max(self.ep // self.tp, 1))
 
     @property
     def is_disaggregated(self) -> bool:
@@ -112,7 +112,7 @@ class ReplicaCurve(_Speeds):
         return not (self.is_disaggregated or self.is_wide)
 
     @property
-    def layout(self) -> tuple[Precision, Replica, Pools, bool]:
+    def layout(self) -> tuple[Precision, ReplicaLayout, Pools, bool]:
         return self.precision, self.replica, self.pools, self.speculates
 
 
@@ -152,7 +152,7 @@ def predict_serving(
     accelerator: Accelerator,
     job: ServingJob,
     precision: Precision,
-    replica: Replica,
+    replica: ReplicaLayout,
     concurrency: Values,
     calibration: Calibration,
     pools: Pools = ONE_POOL,
@@ -188,7 +188,7 @@ def rising_to(most: Values) -> Floats:
 
 
 def _speed(
-    server: Server, job: ServingJob, load: ServingLoad, replica: Replica, pools: Pools, concurrency: Values
+    server: Server, job: ServingJob, load: ServingLoad, replica: ReplicaLayout, pools: Pools, concurrency: Values
 ) -> ServingSpeed:
     timing, capacity = server.timing(job, load, replica, pools, concurrency), _capacity(server, load, replica, pools)
     return ServingSpeed(
@@ -201,17 +201,17 @@ def _speed(
     )
 
 
-def _capacity(server: Server, load: ServingLoad, replica: Replica, pools: Pools) -> Values:
+def _capacity(server: Server, load: ServingLoad, replica: ReplicaLayout, pools: Pools) -> Values:
     return kv_capacity(server.chip, load, replica, server.calibration) * pools.decode_workers
 
 
 class _Sweep:
     """Layouts that all have one pool, or all two, from one request to as many as fit. Each has a row."""
 
-    def __init__(self, server: Server, job: ServingJob, layouts: Sequence[tuple[Replica, Pools]]) -> None:
+    def __init__(self, server: Server, job: ServingJob, layouts: Sequence[tuple[ReplicaLayout, Pools]]) -> None:
         self.server, self.job, self.layouts = server, job, layouts
         calibration, columns = server.calibration, np.array([(*a, *b) for a, b in layouts], float).T[..., None]
-        replicas, pools = Replica(*columns[:3]), Pools(*columns[3:])
+        replicas, pools = ReplicaLayout(*columns[:3]), Pools(*columns[3:])
         self.load = load_of(job, server.precision, replicas.tp, calibration)
         most = calibration.assume("most_concurrency") * replicas.groups * pools.decode_workers
         most = np.minimum(_capacity(server, self.load, replicas, pools), most)
@@ -222,7 +222,7 @@ class _Sweep:
         self.ttft_ms, self.tpot_ms = np.maximum.accumulate([self.speed.ttft_ms, self.speed.tpot_ms], axis=-1)
         self.chips = np.ravel(pools.chips(replicas))
 
-    def _before_prompts_queue(self, replicas: Replica, pools: Pools, most: Values) -> Floats:
+    def _before_prompts_queue(self, replicas: ReplicaLayout, pools: Pools, most: Values) -> Floats:
         """The concurrency at which the prefill pool is as busy as it may be. More would only wait before it."""
         server, load, concurrency = self.server, self.load, rising_to(most)[:, 1::2]
         timing = server.timing(self.job, load, replicas, pools, concurrency)

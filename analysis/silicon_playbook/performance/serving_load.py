@@ -29,7 +29,7 @@ class ServingJob:
     """Whether the experts may be spread over more chips than one server has."""
 
 
-class Replica(NamedTuple):
+class ReplicaLayout(NamedTuple):
     tp: Values
     pp: Values = 1
     groups: Values = 1
@@ -41,7 +41,7 @@ class Replica(NamedTuple):
 
 
 class Pools(NamedTuple):
-    """A disaggregated replica's workers; its `Replica` is then one that decodes. By default there is one pool."""
+    """A disaggregated replica's workers; its `ReplicaLayout` is then one that decodes. By default there is one pool."""
 
     decode_workers: Values = 1
     prefill_workers: Values = 0
@@ -50,14 +50,14 @@ class Pools(NamedTuple):
     prefill_groups: Values = 1
 
     @property
-    def prefill_worker(self) -> Replica:
-        return Replica(self.prefill_tp, self.prefill_pp, self.prefill_groups)
+    def prefill_worker(self) -> ReplicaLayout:
+        return ReplicaLayout(self.prefill_tp, self.prefill_pp, self.prefill_groups)
 
     @property
     def prefill_chips(self) -> Values:
         return self.prefill_workers * self.prefill_worker.chips
 
-    def chips(self, decode_worker: Replica) -> Values:
+    def chips(self, decode_worker: ReplicaLayout) -> Values:
         return self.prefill_chips + self.decode_workers * decode_worker.chips
 
 
@@ -168,12 +168,12 @@ def _attention_and_index(model: Model) -> tuple[Model, Model]:
     return model.model_copy(update={"attention": attention}), model.model_copy(update={"attention": index})
 
 
-def weight_bytes(load: ServingLoad, replica: Replica) -> Values:
+def weight_bytes(load: ServingLoad, replica: ReplicaLayout) -> Values:
     """On the whole replica."""
     return (load.trunk_bytes + load.lookup_bytes) * replica.groups + load.expert_bytes
 
 
-def kv_capacity(chip: Chip, load: ServingLoad, replica: Replica, calibration: Calibration) -> Values:
+def kv_capacity(chip: Chip, load: ServingLoad, replica: ReplicaLayout, calibration: Calibration) -> Values:
     """Requests at their full length that fit beside the weights. Below 1, the replica is too small."""
     room = chip.memory * calibration.assume("usable_memory") - weight_bytes(load, replica) / replica.chips
     return np.floor((room * replica.pp - load.kv_shared_bytes) / np.maximum(load.kv_kept_bytes, 1)) * replica.groups

@@ -9,7 +9,7 @@ from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance import sram
 from silicon_playbook.performance.chip import most_joined_chips
 from silicon_playbook.performance.server import Server
-from silicon_playbook.performance.serving_load import Pools, Replica, ServingJob, kv_capacity, load_of
+from silicon_playbook.performance.serving_load import Pools, ReplicaLayout, ServingJob, kv_capacity, load_of
 
 SRAM_MULTIPLES = (1, 1.25, 1.5, 2, 3)
 """More chips than the least buy room for more requests' KV caches."""
@@ -26,7 +26,7 @@ WORKERS = (*((1, count) for count in (1, 2, 3, 4, 6, 9)), *((count, 1) for count
 MOST_CHIPS_IN_POOLS = 256
 
 
-def usual_replicas(server: Server, job: ServingJob) -> list[Replica]:
+def usual_replicas(server: Server, job: ServingJob) -> list[ReplicaLayout]:
     """Those that hold the weights and a request, by rising size."""
     if server.fit_name == "sram":
         return _sram_replicas(server, job)
@@ -34,20 +34,22 @@ def usual_replicas(server: Server, job: ServingJob) -> list[Replica]:
     joined = int(min(max(accelerator.chips_per_node, accelerator.scale_up_domain), most, MOST_TP))
     widths = sorted({2**power for power in range(joined.bit_length())} | ({joined} if joined <= 16 else set()))
     widths = [tp for tp in widths if tp <= job.model.heads or not job.model.attention]
-    found = that_fit(server, job, [Replica(tp) for tp in widths])[:MOST_SIZES]
+    found = that_fit(server, job, [ReplicaLayout(tp) for tp in widths])[:MOST_SIZES]
     if len(found) < 2:
         stages = range(2, min(MOST_PP, job.model.layers) + 1)
-        pipelines = [Replica(widths[-1], pp) for pp in stages if widths[-1] * pp <= most]
+        pipelines = [ReplicaLayout(widths[-1], pp) for pp in stages if widths[-1] * pp <= most]
         found += that_fit(server, job, pipelines)[:2]
     widest = min(most, job.model.experts, math.inf if job.wide_expert_parallelism else WIDEST_PLAIN_SPAN)
-    found += that_fit(server, job, [Replica(1, 1, span) for span in EXPERT_SPANS if span <= widest])[:MOST_SIZES]
+    found += that_fit(server, job, [ReplicaLayout(1, 1, span) for span in EXPERT_SPANS if span <= widest])[:MOST_SIZES]
     # A few chips that attend together each read less of the shared weights, which is worth most at tight limits.
-    hybrids = [Replica(tp, 1, span // tp) for span, tp in ATTENDING_TOGETHER if span <= widest and tp <= joined]
+    hybrids = [ReplicaLayout(tp, 1, span // tp) for span, tp in ATTENDING_TOGETHER if span <= widest and tp <= joined]
     found += that_fit(server, job, hybrids)
     return sorted(found, key=lambda replica: float(replica.chips))
 
 
-def disaggregated_layouts(server: Server, job: ServingJob, sizes: list[Replica]) -> list[tuple[Replica, Pools]]:
+def disaggregated_layouts(
+    server: Server, job: ServingJob, sizes: list[ReplicaLayout]
+) -> list[tuple[ReplicaLayout, Pools]]:
     """Each of those sizes as a decoding worker, beside the smallest prefill workers, by rising size."""
     is_large = job.model.total_params >= server.calibration.assume("least_disaggregated_params")
     if not (job.disaggregation and is_large and server.disaggregated_runs):
@@ -70,21 +72,21 @@ def disaggregated_layouts(server: Server, job: ServingJob, sizes: list[Replica])
 def that_fit(
     server: Server,
     job: ServingJob,
-    sizes: list[Replica],
+    sizes: list[ReplicaLayout],
     requests: int = 1,
     kv_precision: Precision | None = None,
-) -> list[Replica]:
+) -> list[ReplicaLayout]:
     if not sizes:
         return []
-    replicas = Replica(*np.array(sizes, float).T)
+    replicas = ReplicaLayout(*np.array(sizes, float).T)
     load = load_of(job, server.precision, replicas.tp, server.calibration, kv_precision)
     capacities = np.asarray(kv_capacity(server.chip, load, replicas, server.calibration))
     return [size for size, capacity in zip(sizes, capacities, strict=True) if capacity >= requests]
 
 
-def _sram_replicas(server: Server, job: ServingJob) -> list[Replica]:
+def _sram_replicas(server: Server, job: ServingJob) -> list[ReplicaLayout]:
     node = server.accelerator.chips_per_node
     load = load_of(job, server.precision, 1, server.calibration)
     nodes = sram.smallest_replica(server.accelerator, load, server.calibration) / node
     sizes = sorted({math.ceil(nodes * multiple) * node for multiple in SRAM_MULTIPLES})
-    return that_fit(server, job, [Replica(1, chips) for chips in sizes])
+    return that_fit(server, job, [ReplicaLayout(1, chips) for chips in sizes])

@@ -17,7 +17,7 @@ from silicon_playbook.formulas.units import GIGA, MS_PER_SECOND, TERA
 from silicon_playbook.performance.chip import Chip
 from silicon_playbook.performance.coefficients import Coefficients
 from silicon_playbook.performance.roofline import ACTIVATION_BYTES
-from silicon_playbook.performance.serving_load import Replica, ServingLoad
+from silicon_playbook.performance.serving_load import ReplicaLayout, ServingLoad
 
 ROUTED_BYTES = 3
 """A value goes to its expert at 8 bits, and comes back at 16."""
@@ -54,7 +54,7 @@ class Prefill(NamedTuple):
 
 
 def decode_step(
-    chip: Chip, load: ServingLoad, replica: Replica, requests: Values, drafted: Values, fitted: Coefficients
+    chip: Chip, load: ServingLoad, replica: ReplicaLayout, requests: Values, drafted: Values, fitted: Coefficients
 ) -> Step:
     """With that many requests decoding on the replica, each with that many drafted tokens to check."""
     # A pipeline's stages each work on their own share of the requests, and a token visits them in turn.
@@ -98,7 +98,7 @@ def decode_step(
     )
 
 
-def prefill(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Prefill:
+def prefill(chip: Chip, load: ServingLoad, replica: ReplicaLayout, fitted: Coefficients) -> Prefill:
     trunk, experts = _computing_seconds(chip, load, replica, fitted)
     attention = _at_peak(load.prefill_attention_flops, chip.attention_peak, replica.tp, fitted["attention"])
     attention = attention + _index_seconds(chip, load.prefill_index_flops, fitted)
@@ -118,7 +118,7 @@ def prefill(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficient
 
 
 def _reading_weights(
-    chip: Chip, load: ServingLoad, replica: Replica, tokens: Values, fitted: Coefficients
+    chip: Chip, load: ServingLoad, replica: ReplicaLayout, tokens: Values, fitted: Coefficients
 ) -> tuple[Values, Values]:
     """The bytes that one tensor-parallel group needs, and the seconds that it takes over them."""
     # Real tokens favour the same experts, so count as fewer. Kernels compiled for fixed shapes read idle experts too.
@@ -138,7 +138,9 @@ def _at_peak(flops: Values, peak: Values, chips: Values, efficiency: Values) -> 
     return compute_time_ms(flops, peak / TERA, chips, efficiency) / MS_PER_SECOND
 
 
-def _computing_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> tuple[Values, Values]:
+def _computing_seconds(
+    chip: Chip, load: ServingLoad, replica: ReplicaLayout, fitted: Coefficients
+) -> tuple[Values, Values]:
     """For one more token in a pass: outside the routed experts, and in them."""
     # Norms and residuals are repeated on every tensor-parallel chip; the rest is divided.
     a_byte = (1 + 1 / replica.tp) / (2 * chip.bandwidth)
@@ -157,7 +159,7 @@ def _index_seconds(chip: Chip, flops: Values, fitted: Coefficients) -> Values:
 
 
 def _exchange_seconds(
-    chip: Chip, load: ServingLoad, replica: Replica, copies: Values, fitted: Coefficients
+    chip: Chip, load: ServingLoad, replica: ReplicaLayout, copies: Values, fitted: Coefficients
 ) -> tuple[Values, Values]:
     """For one more token: summing within a group, and sending to experts. Beyond the domain, they get `copies`."""
     residual = 2 * ACTIVATION_BYTES * load.hidden * load.layers
@@ -179,26 +181,26 @@ def _hidden(sending: Values, computing: Values, fitted: Coefficients) -> Values:
     return hidden
 
 
-def _head_seconds(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Values:
+def _head_seconds(chip: Chip, load: ServingLoad, replica: ReplicaLayout, fitted: Coefficients) -> Values:
     """The output layer runs at 16 bits, and only for a token that is sampled."""
     return _at_peak(load.head_flops, chip.attention_peak, replica.tp, fitted["matmul"])
 
 
-def _reduction_latency(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Values:
+def _reduction_latency(chip: Chip, load: ServingLoad, replica: ReplicaLayout, fitted: Coefficients) -> Values:
     hops = load.layers * np.log2(replica.tp) + 4 * (replica.pp - 1)
     crossings = load.layers * (replica.tp > np.maximum(chip.node, chip.domain))
     latency: Values = (hops * fitted["collective_us"] + crossings * fitted["scale_out_us"]) * 1e-6
     return latency
 
 
-def _dispatch_latency(chip: Chip, load: ServingLoad, replica: Replica, fitted: Coefficients) -> Values:
+def _dispatch_latency(chip: Chip, load: ServingLoad, replica: ReplicaLayout, fitted: Coefficients) -> Values:
     is_far = replica.tp * replica.groups > np.maximum(chip.node, chip.domain)
     each_us = fitted["dispatch_us"] + is_far * fitted["far_dispatch_us"]
     latency: Values = load.moe_layers * (replica.groups > 1) * each_us * 1e-6
     return latency
 
 
-def _slicing(replica: Replica, fitted: Coefficients) -> Values:
+def _slicing(replica: ReplicaLayout, fitted: Coefficients) -> Values:
     """Tensor parallelism cuts each expert into narrow matrices. Groups share out whole experts instead."""
     slower: Values = 1 + fitted["expert_slicing"] * np.log2(replica.tp) * (replica.groups == 1)
     return slower

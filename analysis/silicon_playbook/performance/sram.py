@@ -14,11 +14,11 @@ from silicon_playbook.formulas.units import GIGA, MS_PER_SECOND
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.calibration import Calibration
 from silicon_playbook.inputs.terms import Precision
-from silicon_playbook.performance.batching import Timing, Traffic
+from silicon_playbook.performance.batching import TokenTiming, Traffic
 from silicon_playbook.performance.chip import Chip
 from silicon_playbook.performance.coefficients import Coefficients
 from silicon_playbook.performance.evidence import shape_key
-from silicon_playbook.performance.serving_load import Pools, Replica, ServingJob, ServingLoad, weight_bytes
+from silicon_playbook.performance.serving_load import Pools, ReplicaLayout, ServingJob, ServingLoad, weight_bytes
 
 
 def hosted_precision(accelerator: Accelerator) -> Precision:
@@ -33,12 +33,14 @@ def was_measured(accelerator: Accelerator, job: ServingJob, calibration: Calibra
 
 def smallest_replica(accelerator: Accelerator, load: ServingLoad, calibration: Calibration) -> int:
     """Whole nodes that hold the weights and one request."""
-    needed_gb = float(weight_bytes(load, Replica(1)) + load.kv_kept_bytes + load.kv_shared_bytes) / GIGA
+    needed_gb = float(weight_bytes(load, ReplicaLayout(1)) + load.kv_kept_bytes + load.kv_shared_bytes) / GIGA
     chips = least_chips(needed_gb, (accelerator.memory_gb or math.inf) * calibration.assume("usable_memory"))
     return max(1, math.ceil(chips / accelerator.chips_per_node)) * accelerator.chips_per_node
 
 
-def timing(chip: Chip, load: ServingLoad, replica: Replica, _: Pools, traffic: Traffic, fitted: Coefficients) -> Timing:
+def timing(
+    chip: Chip, load: ServingLoad, replica: ReplicaLayout, _: Pools, traffic: Traffic, fitted: Coefficients
+) -> TokenTiming:
     in_layers = load.trunk_flops + load.expert_flops
     crossing_ms = layer_crossing_ms(load.layers, fitted["layer_us"], in_layers / load.layers, fitted["width_exponent"])
     crossing = crossing_ms / MS_PER_SECOND
@@ -60,7 +62,7 @@ def timing(chip: Chip, load: ServingLoad, replica: Replica, _: Pools, traffic: T
     prefill = traffic.concurrency * work
     intensity = np.ones_like(step) * flops / (load.floor_bytes + load.kv_read_bytes)
     share = prefill / (prefill + (load.output_tokens - 1) * step)
-    return Timing(ttft, parts, cycle, share, intensity, traffic.concurrency, traffic.drafted)
+    return TokenTiming(ttft, parts, cycle, share, intensity, traffic.concurrency, traffic.drafted)
 
 
 def tokens_gained(drafted: Values, fitted: Coefficients) -> Values:

@@ -10,16 +10,16 @@ from silicon_playbook.formulas import overlapped
 from silicon_playbook.inputs.calibration import Calibration
 from silicon_playbook.performance.chip import Chip
 from silicon_playbook.performance.coefficients import Coefficients
-from silicon_playbook.performance.training_layouts import Layout
+from silicon_playbook.performance.training_layouts import TrainingLayout
 from silicon_playbook.performance.training_load import TrainingLoad
 from silicon_playbook.performance.training_step import step_tokens
 
 
-def wafer_layout(chips: Values, load: TrainingLoad) -> Layout:
-    return Layout(dp=np.minimum(chips, np.ceil(load.batch_sequences)), tp=1, pp=1, cp=1, ep=1, sharded=0)
+def wafer_layout(chips: Values, load: TrainingLoad) -> TrainingLayout:
+    return TrainingLayout(dp=np.minimum(chips, np.ceil(load.batch_sequences)), tp=1, pp=1, cp=1, ep=1, sharded=0)
 
 
-def step_seconds(chip: Chip, load: TrainingLoad, layout: Layout, fitted: Coefficients) -> dict[str, Values]:
+def step_seconds(chip: Chip, load: TrainingLoad, layout: TrainingLayout, fitted: Coefficients) -> dict[str, Values]:
     flops = load.trunk_flops + load.expert_flops + load.attention_flops
     compute = step_tokens(load, layout) / layout.dp * flops / (chip.peak * fitted["matmul"])
     # Every weight comes in for the forward and the backward pass, and its gradient leaves at 32 bits.

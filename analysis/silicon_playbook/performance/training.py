@@ -18,7 +18,7 @@ from silicon_playbook.performance.coefficients import SEARCHED_LAYOUT, coefficie
 from silicon_playbook.performance.columns import best_of_each, take
 from silicon_playbook.performance.evidence import LEAST_RUNS, evidence_keys, support_for
 from silicon_playbook.performance.roofline import peak_tflops
-from silicon_playbook.performance.training_layouts import Layout
+from silicon_playbook.performance.training_layouts import TrainingLayout
 from silicon_playbook.performance.training_load import (
     TrainingJob,
     TrainingLoad,
@@ -92,14 +92,16 @@ class Steps:
     """The chosen layout and its step, for the fleets at `places` only: those that the job fits."""
 
     places: Ints
-    layout: Layout
+    layout: TrainingLayout
     tokens: Values
     seconds: dict[str, Values]
     memory_bytes: dict[str, Values]
     kernels: Kernels
 
 
-NO_STEPS = Steps(np.zeros(0, np.int64), Layout(1, 1, 1, 1, 1, 0), 0.0, {"compute": 1.0}, {}, Kernels(1.0, 1.0, 0.0))
+NO_STEPS = Steps(
+    np.zeros(0, np.int64), TrainingLayout(1, 1, 1, 1, 1, 0), 0.0, {"compute": 1.0}, {}, Kernels(1.0, 1.0, 0.0)
+)
 
 
 def predict_training(

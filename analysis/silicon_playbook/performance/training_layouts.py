@@ -20,7 +20,7 @@ MICROBATCHES_PER_STAGE = 4
 """A pipeline keeps its microbatches small until it has this many for each stage."""
 
 
-class Layout(NamedTuple):
+class TrainingLayout(NamedTuple):
     dp: Values
     tp: Values
     pp: Values
@@ -62,22 +62,22 @@ def usual_degrees(model: Model, sequence_length: int, chip: Chip) -> Degrees:
     )
 
 
-def layouts_for(chips: Ints, degrees: Degrees, load: TrainingLoad) -> tuple[Ints, Layout]:
+def layouts_for(chips: Ints, degrees: Degrees, load: TrainingLoad) -> tuple[Ints, TrainingLayout]:
     """The place of a fleet, and a layout within it. Chips that the batch cannot feed stay idle."""
     grid = np.stack(np.meshgrid(*degrees, indexing="ij")).reshape(len(degrees), -1).astype(float)
     tp, pp, cp, ep, sharded = grid[:, (grid[4] == 0) | (grid[1] == min(degrees.pp))]
     dp = np.minimum(chips[:, None] // (tp * pp * cp), np.ceil(load.batch_sequences))
     fleet, which = np.nonzero((dp >= 1) & (ep <= dp * tp * cp))
-    return fleet, take(Layout(0.0, tp, pp, cp, ep, sharded), which)._replace(dp=dp[fleet, which])
+    return fleet, take(TrainingLayout(0.0, tp, pp, cp, ep, sharded), which)._replace(dp=dp[fleet, which])
 
 
-def params_on_chip(load: TrainingLoad, layout: Layout) -> tuple[Values, Values]:
+def params_on_chip(load: TrainingLoad, layout: TrainingLayout) -> tuple[Values, Values]:
     """Those of the trunk and of the experts that each chip computes with."""
     in_experts = load.expert_params / (layout.pp * np.maximum(layout.ep, layout.tp))
     return load.trunk_params / (layout.tp * layout.pp), in_experts
 
 
-def state_bytes(load: TrainingLoad, layout: Layout) -> dict[str, Values]:
+def state_bytes(load: TrainingLoad, layout: TrainingLayout) -> dict[str, Values]:
     used = sum(params_on_chip(load, layout))
     spread = (load.trunk_params + load.expert_params) / layout.chips
     # A sharded model is gathered a layer at a time, with the next one on its way.
@@ -90,7 +90,7 @@ def state_bytes(load: TrainingLoad, layout: Layout) -> dict[str, Values]:
     }
 
 
-def activation_bytes(load: TrainingLoad, layout: Layout, recomputed: Values) -> Values:
+def activation_bytes(load: TrainingLoad, layout: TrainingLayout, recomputed: Values) -> Values:
     """A pipeline's first stage holds a microbatch for every stage, so stages save no activations."""
     tokens = layout.micro_sequences * load.sequence / layout.cp
     checkpoints = 2 * load.hidden * load.layers + load.activation_bytes / load.layers
@@ -101,8 +101,8 @@ def activation_bytes(load: TrainingLoad, layout: Layout, recomputed: Values) -> 
 
 
 def fill_memory(
-    chip: Chip, load: TrainingLoad, layout: Layout, calibration: Calibration, recomputed: float | None = None
-) -> tuple[Layout, Bools]:
+    chip: Chip, load: TrainingLoad, layout: TrainingLayout, calibration: Calibration, recomputed: float | None = None
+) -> tuple[TrainingLayout, Bools]:
     """Recomputes no more than it must, then takes the largest useful microbatch; and says what fits."""
     room = chip.memory * calibration.assume("usable_memory") - sum(state_bytes(load, layout).values())
     most, least = activation_bytes(load, layout, 0), activation_bytes(load, layout, 1)

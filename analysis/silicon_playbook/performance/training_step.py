@@ -8,18 +8,18 @@ from silicon_playbook.formulas import overlapped, ring_all_reduce
 from silicon_playbook.performance.chip import Chip
 from silicon_playbook.performance.coefficients import Coefficients
 from silicon_playbook.performance.roofline import ACTIVATION_BYTES
-from silicon_playbook.performance.training_layouts import Layout, params_on_chip
+from silicon_playbook.performance.training_layouts import TrainingLayout, params_on_chip
 from silicon_playbook.performance.training_load import TrainingLoad
 
 PREFETCH_SHARPNESS = 4
 MICRO = 1e-6
 
 
-def step_tokens(load: TrainingLoad, layout: Layout) -> Values:
+def step_tokens(load: TrainingLoad, layout: TrainingLayout) -> Values:
     return formulas.step_tokens(load.batch_sequences * load.sequence, load.sequence, layout.dp)
 
 
-def step_seconds(chip: Chip, load: TrainingLoad, layout: Layout, fitted: Coefficients) -> dict[str, Values]:
+def step_seconds(chip: Chip, load: TrainingLoad, layout: TrainingLayout, fitted: Coefficients) -> dict[str, Values]:
     """The parts of a step, which add up to it."""
     tokens_on_chip = step_tokens(load, layout) / layout.chips
     microbatches = np.maximum(load.batch_sequences / layout.dp, 1) / layout.micro_sequences
@@ -53,11 +53,11 @@ def step_seconds(chip: Chip, load: TrainingLoad, layout: Layout, fitted: Coeffic
     }
 
 
-def tokens_per_second(chip: Chip, load: TrainingLoad, layout: Layout, fitted: Coefficients) -> Values:
+def tokens_per_second(chip: Chip, load: TrainingLoad, layout: TrainingLayout, fitted: Coefficients) -> Values:
     return step_tokens(load, layout) / sum(step_seconds(chip, load, layout, fitted).values())
 
 
-def _seconds_per_token(chip: Chip, load: TrainingLoad, layout: Layout, fitted: Coefficients) -> Values:
+def _seconds_per_token(chip: Chip, load: TrainingLoad, layout: TrainingLayout, fitted: Coefficients) -> Values:
     """Matrix products, attention, and the norms and activations that only move memory."""
     trunk = load.trunk_flops * (1 + fitted["narrow_width"] * layout.tp / load.hidden)
     experts = load.expert_flops * (1 + fitted["narrow_expert_width"] / load.expert_width)
@@ -72,21 +72,21 @@ def _seconds_per_token(chip: Chip, load: TrainingLoad, layout: Layout, fitted: C
     )
 
 
-def _seconds_per_microbatch(chip: Chip, load: TrainingLoad, layout: Layout, fitted: Coefficients) -> Values:
+def _seconds_per_microbatch(chip: Chip, load: TrainingLoad, layout: TrainingLayout, fitted: Coefficients) -> Values:
     """However few its tokens, a microbatch reads the weights, adds to the gradients and launches kernels."""
     moved = fitted["weight_passes"] * (load.weight_bytes + load.gradient_bytes) * sum(params_on_chip(load, layout))
     launches = fitted["layer_us"] * load.layers + fitted["expert_us"] * load.expert_layers * load.experts / layout.ep
     return moved / chip.bandwidth + launches * MICRO / layout.pp
 
 
-def _latency_seconds(load: TrainingLoad, layout: Layout, fitted: Coefficients) -> Values:
+def _latency_seconds(load: TrainingLoad, layout: TrainingLayout, fitted: Coefficients) -> Values:
     """Summing a layer's gradients takes rounds of a fixed time, however small the batch. Adapters' go as one."""
     exchanges = np.where(load.has_adapters, 1, load.layers / layout.pp)
     seconds: Values = fitted["reduce_us"] * MICRO * exchanges * np.log2(layout.dp * layout.cp)
     return seconds
 
 
-def _exchange_seconds_per_token(chip: Chip, load: TrainingLoad, layout: Layout, fitted: Coefficients) -> Values:
+def _exchange_seconds_per_token(chip: Chip, load: TrainingLoad, layout: TrainingLayout, fitted: Coefficients) -> Values:
     """Tensor, context and expert parallelism, in the forward and backward passes."""
     residual = ACTIVATION_BYTES * load.hidden * load.layers
     tensor = 4 * layout.tp * ring_all_reduce(residual, layout.tp) / chip.link(layout.tp)
@@ -100,7 +100,7 @@ def _exchange_seconds_per_token(chip: Chip, load: TrainingLoad, layout: Layout, 
     return exposed / fitted["link"]
 
 
-def _data_parallel_seconds(chip: Chip, load: TrainingLoad, layout: Layout, microbatches: Values) -> Values:
+def _data_parallel_seconds(chip: Chip, load: TrainingLoad, layout: TrainingLayout, microbatches: Values) -> Values:
     """Gradients are reduced once a step; sharded weights are also gathered twice a microbatch."""
     in_stage = layout.chips / layout.pp
     once = load.gradient_bytes

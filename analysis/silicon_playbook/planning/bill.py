@@ -8,7 +8,7 @@ import numpy as np
 
 from silicon_playbook.arrays import Floats
 from silicon_playbook.costs import owning, renting
-from silicon_playbook.costs.flows import Flow, Line, Term, after_tax, averaged, postponed, terms_of
+from silicon_playbook.costs.flows import CostTerm, Flow, Line, after_tax, averaged, postponed, terms_of
 from silicon_playbook.costs.porting import pilot_span
 from silicon_playbook.demand.load import active_span
 from silicon_playbook.demand.runs import run_days
@@ -100,7 +100,7 @@ def holding_flows(held: Held, scenario: Scenario) -> list[Flow]:
 
 
 @remembered
-def _holding_terms(held: Held, scenario: Scenario) -> list[Term]:
+def _holding_terms(held: Held, scenario: Scenario) -> list[CostTerm]:
     return terms_of(_mean_holding_flows(held, scenario), scenario)
 
 
@@ -109,7 +109,7 @@ def _mean_holding_flows(held: Held, scenario: Scenario) -> list[Flow]:
     return [averaged(flow) for flow in holding_flows(held, scenario.few)]
 
 
-def holding_terms(part: Part, scenario: Scenario) -> list[Term]:
+def holding_terms(part: Part, scenario: Scenario) -> list[CostTerm]:
     return _holding_terms(_held(part, scenario), scenario.full) if isinstance(part, Pool) and part.holdings else []
 
 

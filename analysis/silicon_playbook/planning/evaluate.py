@@ -11,11 +11,11 @@ import numpy as np
 
 from silicon_playbook.arrays import Floats, Values
 from silicon_playbook.costs import renting
-from silicon_playbook.costs.flows import NOT_CASH, Flow, Term, Totals, after_tax, appraise, terms_of, totals_of
+from silicon_playbook.costs.flows import NOT_CASH, CostTerm, CostTotals, Flow, after_tax, appraise, terms_of, totals_of
 from silicon_playbook.costs.porting import CHANGE_RATES, Porting, piloted_successfully, porting_flows
 from silicon_playbook.demand.load import active_span
 from silicon_playbook.demand.replicas import latency_violation
-from silicon_playbook.demand.runs import Run
+from silicon_playbook.demand.runs import SizedRun
 from silicon_playbook.planning.allotment import ROUNDING, allotment_of, block_weeks, chips_at_once
 from silicon_playbook.planning.bill import (
     arrival_month,
@@ -38,7 +38,7 @@ from silicon_playbook.supply.site import it_load_kw
 _TOLERANCE = 1e-6
 
 
-class Use(NamedTuple):
+class SharedUse(NamedTuple):
     """What a plan takes of something that all its workloads share."""
 
     amount: float
@@ -106,9 +106,11 @@ class Evaluation:
         return [flow for _, flows in self.flows_by_part for flow in flows if is_cash(flow)]
 
     @cached_property
-    def totals(self) -> Totals:
+    def totals(self) -> CostTotals:
         shared = totals_of([flow for _, flows in self._shared_flows() for flow in flows], self.scenario)
-        return Totals(*map(sum, zip(shared, *(_part_totals(part, self.scenario) for part in self.plan), strict=True)))
+        return CostTotals(
+            *map(sum, zip(shared, *(_part_totals(part, self.scenario) for part in self.plan), strict=True))
+        )
 
     @property
     def npv(self) -> Values:
@@ -119,14 +121,14 @@ class Evaluation:
         return self.totals.net_cost
 
     @cached_property
-    def terms_without_ports(self) -> list[Term]:
+    def terms_without_ports(self) -> list[CostTerm]:
         few = self.scenario.few
         terms = [term for part in self.plan for term in _part_terms(part, few)]
         terms += [term for part, before in self._handovers for term in _overrun_terms(part, before, few)]
         return terms + [term for offer in self._credited for term in terms_of(self._credit_flows(offer, few)[1], few)]
 
     @cached_property
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[CostTerm]:
         few = self.scenario.few
         return self.terms_without_ports + [t for port in self.ports.items() for t in port_terms(*port, few)]
 
@@ -135,16 +137,18 @@ class Evaluation:
         return appraise(self.terms, self.scenario)[0]
 
     @cached_property
-    def uses(self) -> dict[str, Use]:
+    def uses(self) -> dict[str, SharedUse]:
         """Of the room's power and each seller's supply, in the month that takes most, and of terms given only once."""
         by_month: dict[str, Values] = defaultdict(float)
         limits = {}
         for part in self.plan:
             for name, amounts, limit in _uses(part, self.scenario.full) if isinstance(part, Pool) else ():
                 by_month[name], limits[name] = by_month[name] + amounts, limit
-        uses = {name: Use(float(np.max(by_month[name])), limit) for name, limit in limits.items()}
+        uses = {name: SharedUse(float(np.max(by_month[name])), limit) for name, limit in limits.items()}
         offers = (offer for part in self.plan if isinstance(part, Pool) for offer in part.offers)
-        return uses | {f"{offer.id}:once": Use(1, 1) for offer in offers if offer.ramp or offer.listing.credits_usd}
+        return uses | {
+            f"{offer.id}:once": SharedUse(1, 1) for offer in offers if offer.ramp or offer.listing.credits_usd
+        }
 
     @cached_property
     def violations_but_budget(self) -> list[Violation]:
@@ -182,22 +186,22 @@ def port_flows(porting: Porting, change_rate: int, scenario: Scenario) -> list[F
 
 
 @remembered
-def port_terms(porting: Porting, change_rate: int, scenario: Scenario) -> list[Term]:
+def port_terms(porting: Porting, change_rate: int, scenario: Scenario) -> list[CostTerm]:
     return terms_of(port_flows(porting, change_rate, scenario), scenario)
 
 
 @remembered
-def _part_totals(part: Part, scenario: Scenario) -> Totals:
+def _part_totals(part: Part, scenario: Scenario) -> CostTotals:
     return totals_of(part_flows(part, scenario), scenario)
 
 
 @remembered
-def _part_terms(part: Part, scenario: Scenario) -> list[Term]:
+def _part_terms(part: Part, scenario: Scenario) -> list[CostTerm]:
     return holding_terms(part, scenario) + terms_of(mean_work_flows(part, scenario.full), scenario)
 
 
 @remembered
-def _overrun_terms(part: Part, before: Part, scenario: Scenario) -> list[Term]:
+def _overrun_terms(part: Part, before: Part, scenario: Scenario) -> list[CostTerm]:
     return terms_of(overrun_flows(part, before, scenario), scenario)
 
 
@@ -241,7 +245,7 @@ def _uses(pool: Pool, scenario: Scenario) -> list[tuple[str, Floats, float]]:
 
 def _job_violations(pool: Pool, scenario: Scenario) -> Iterator[Violation]:
     for job, _ in pool.work.jobs:
-        if not isinstance(job, Run):
+        if not isinstance(job, SizedRun):
             yield from filter(None, [latency_violation(job, scenario)])
         elif job.planned_days > (deadline := job.workload.deadline_days):
             yield Violation(

@@ -8,7 +8,7 @@ import numpy as np
 
 from silicon_playbook.arrays import Bools, Floats
 from silicon_playbook.demand.replicas import capacity, limits_of
-from silicon_playbook.demand.runs import Run, run_days
+from silicon_playbook.demand.runs import SizedRun, run_days
 from silicon_playbook.demand.work import Job
 from silicon_playbook.planning.allotment import (
     allotment_of,
@@ -33,7 +33,7 @@ class Peaks(NamedTuple):
 
 def misses_limit(pool: Pool, job: Job, scenario: Scenario) -> Bools:
     """In which draws the job misses its deadline or its latency limit."""
-    if isinstance(job, Run):
+    if isinstance(job, SizedRun):
         return np.atleast_1d(run_days(job, scenario) > job.workload.deadline_days)
     missed, deployment = capacity(job, scenario).misses_limit, pool.work.deployment_of(job)
     for limit in limits_of(job, scenario) if deployment and deployment.chip_shares else ():

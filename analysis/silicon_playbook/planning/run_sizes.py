@@ -9,7 +9,7 @@ import numpy as np
 
 from silicon_playbook import formats
 from silicon_playbook.arrays import Floats
-from silicon_playbook.demand.runs import MOST_CHIPS, Run, Timely, arrangements, fleet_sizes, timely_runs
+from silicon_playbook.demand.runs import MOST_CHIPS, SizedRun, Timely, arrangements, fleet_sizes, timely_runs
 from silicon_playbook.demand.schedule import RunDemand, planned_level, run_count
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.workloads import RunWorkload
@@ -76,7 +76,7 @@ def too_large(workload: RunWorkload, offer: Offer, needed: int, most_chips: int,
 class Renting(NamedTuple):
     """For each arrangement of one run that an offer can supply."""
 
-    runs: list[Run]
+    runs: list[SizedRun]
     chips: Floats
     days: Floats
     paid_chip_days: Floats
@@ -151,7 +151,7 @@ def _lanes(timely: Timely, span: Span, scenario: Scenario) -> Floats:
     return lanes
 
 
-def _same_day(run: Run) -> int:
+def _same_day(run: SizedRun) -> int:
     dates = run.workload.run_dates
     return max(map(dates.count, set(dates)))
 

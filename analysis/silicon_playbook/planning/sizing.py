@@ -54,7 +54,7 @@ _RENT_WEIGHTS_WITH_CREDITS = (1.5, 3.0, 100.0)
 """Credits on a contract may pay for more of it, as if the overflow were that much dearer."""
 
 
-class Brief(NamedTuple):
+class PoolRequest(NamedTuple):
     """What a pool is to do, and what it may be made of."""
 
     accelerator: Accelerator
@@ -79,7 +79,7 @@ class Brief(NamedTuple):
 
 
 @remembered
-def pools_for(brief: Brief, scenario: Scenario) -> list[Pool] | Rejection:
+def pools_for(brief: PoolRequest, scenario: Scenario) -> list[Pool] | Rejection:
     if isinstance(requests := _requests(brief, scenario), Rejection):
         return requests
     base = (*brief.in_hand, *_ramp(brief))
@@ -93,7 +93,7 @@ def pools_for(brief: Brief, scenario: Scenario) -> list[Pool] | Rejection:
     return pools
 
 
-def _topped_up(brief: Brief, bare: Pool, room_chips: int, scenario: Scenario) -> Iterator[Pool]:
+def _topped_up(brief: PoolRequest, bare: Pool, room_chips: int, scenario: Scenario) -> Iterator[Pool]:
     for added in _acquisitions(brief, bare, room_chips, scenario):
         pool = replace(bare, holdings=(*bare.holdings, *added)) if added else bare
         if not any(holding.offer is brief.offers[0] for holding in pool.holdings):
@@ -104,7 +104,7 @@ def _topped_up(brief: Brief, bare: Pool, room_chips: int, scenario: Scenario) ->
         yield pool
 
 
-def _requests(brief: Brief, scenario: Scenario) -> Work | Rejection:
+def _requests(brief: PoolRequest, scenario: Scenario) -> Work | Rejection:
     """How the serving and batch work runs."""
     spans = {
         with_work(task, span, scenario): span for task, span in brief.tasks if not isinstance(task[0], RunWorkload)
@@ -133,7 +133,7 @@ def _requests(brief: Brief, scenario: Scenario) -> Work | Rejection:
     return serving if isinstance(serving, Rejection) else Work(tuple(serving), (), tuple(batch))
 
 
-def _ramp(brief: Brief) -> Iterator[Holding]:
+def _ramp(brief: PoolRequest) -> Iterator[Holding]:
     offer, held = brief.offers[0] if brief.offers else None, 0
     for month, chips in offer.ramp if offer else ():
         assert offer and offer.term_months
@@ -143,12 +143,12 @@ def _ramp(brief: Brief) -> Iterator[Holding]:
         held = chips
 
 
-def _given_chips(brief: Brief) -> int:
+def _given_chips(brief: PoolRequest) -> int:
     """Those to buy or sign for, in whole units. Zero where the size is to be chosen, or a ramp has fixed it."""
     return brief.offers[0].whole_units(brief.chips) if brief.chips and brief.offers and not brief.offers[0].ramp else 0
 
 
-def most_chips_on_offer(brief: Brief, offer: Offer, scenario: Scenario) -> float:
+def most_chips_on_offer(brief: PoolRequest, offer: Offer, scenario: Scenario) -> float:
     """What the seller can supply and the room can power, unless the size is given."""
     if given := _given_chips(brief):
         return given
@@ -170,7 +170,7 @@ def _rented_rooms(wanted: Wanted, overflow: Offer, chips: int | None, scenario: 
     return [Room(0, runs, 0.0, 0.0) for runs in dict.fromkeys(choices)]
 
 
-def _rooms(brief: Brief, base: tuple[Holding, ...], scenario: Scenario) -> list[Room] | Rejection:
+def _rooms(brief: PoolRequest, base: tuple[Holding, ...], scenario: Scenario) -> list[Room] | Rejection:
     """The ways to arrange the runs that are worth evaluating."""
     wanted = tuple(
         (w, span) for (w, *_), span in brief.tasks if isinstance(w, RunWorkload) and has_work((w,), span, scenario)
@@ -261,7 +261,7 @@ def _must_hold(short: _Shortage, work: Work, offer: Offer, overflow: Offer, span
     return np.asarray(beyond + short.for_runs * held)
 
 
-def _acquisitions(brief: Brief, pool: Pool, room_chips: int, scenario: Scenario) -> list[tuple[Holding, ...]]:
+def _acquisitions(brief: PoolRequest, pool: Pool, room_chips: int, scenario: Scenario) -> list[tuple[Holding, ...]]:
     """What to buy or sign: the cheapest at the offers' prices, and then others that credits may make cheaper."""
     offer, overflow, work, unit = brief.offers[0], brief.overflow, pool.work, brief.offers[0].unit_chips
     spans = [span.within(active_span(job.workload, scenario)) for job, span in work.jobs]
@@ -312,7 +312,7 @@ def _acquisitions(brief: Brief, pool: Pool, room_chips: int, scenario: Scenario)
 
 
 def _as_approved(
-    brief: Brief, approved: Approved, span: Span, must: Floats, scenario: Scenario
+    brief: PoolRequest, approved: Approved, span: Span, must: Floats, scenario: Scenario
 ) -> list[tuple[Holding, ...]]:
     """After an approval, a size is given by the orders that it has yet to place. Empty if they no longer do."""
     held = []

@@ -8,9 +8,10 @@ import pandas as pd
 
 from silicon_playbook import formulas
 from silicon_playbook.csv_text import csv_text
-from silicon_playbook.present import holdings, show
-from silicon_playbook.present.report import Report
+from silicon_playbook.narrative import holdings
+from silicon_playbook.present import show
 from silicon_playbook.present.shortlist import standing
+from silicon_playbook.report import Report
 from silicon_playbook.result.costs import CostLine
 from silicon_playbook.result.tables.fleets import CAPACITY_MEASURES
 

@@ -13,7 +13,7 @@ from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.reading.arguments import GivenProfile, kind_of
 from silicon_playbook.inputs.reading.mappings import is_list
 from silicon_playbook.present.charts.colours import GRID, series_colours
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 
 NO_PLAN = "No plan fits"
 

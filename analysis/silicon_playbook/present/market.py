@@ -6,13 +6,22 @@ from datetime import date
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.market import is_public
-from silicon_playbook.inputs.prices.market_view import Grid, Listing, Market, age, dollars, grids, term_title, unit
+from silicon_playbook.inputs.prices.market_view import (
+    Grid,
+    Market,
+    SellerListing,
+    age,
+    dollars,
+    grids,
+    term_title,
+    unit,
+)
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.present import blocks
 from silicon_playbook.present.blocks import Html, Row
 
 
-def public_market(inputs: Inputs) -> list[Listing]:
+def public_market(inputs: Inputs) -> list[SellerListing]:
     """It holds no source and no file's name, so nothing that is drawn from it can show one."""
     listings = list(filter(is_public, inputs.prices.listings))
     return Market(listings, inputs.as_of).by_seller(listings, inputs.catalogue.accelerators)
@@ -22,20 +31,20 @@ def anchor(accelerator: str) -> str:
     return blocks.anchor("market", accelerator)
 
 
-def by_accelerator(listings: Iterable[Listing]) -> dict[str, list[Listing]]:
+def by_accelerator(listings: Iterable[SellerListing]) -> dict[str, list[SellerListing]]:
     """The accelerator with the most listings comes first, since its market says the most."""
-    found: dict[str, list[Listing]] = defaultdict(list)
+    found: dict[str, list[SellerListing]] = defaultdict(list)
     for listing in listings:
         found[listing.accelerator].append(listing)
     return dict(sorted(found.items(), key=lambda item: (-len(item[1]), item[1][0].accelerator_name)))
 
 
-def by_seller_and_term(listings: Sequence[Listing], used: Collection[Listing] = ()) -> Html:
+def by_seller_and_term(listings: Sequence[SellerListing], used: Collection[SellerListing] = ()) -> Html:
     """One accelerator's rents and purchase prices. `used` are the listings that the plan rests on."""
     return blocks.tag("div", *(_table(grid, used) for grid in grids(listings)), id=anchor(listings[0].accelerator))
 
 
-def _table(grid: Grid, used: Collection[Listing]) -> Html:
+def _table(grid: Grid, used: Collection[SellerListing]) -> Html:
     rows: list[Row] = []
     for group in grid.groups:
         if len(grid.groups) > 1 or any(group.medians):
@@ -45,7 +54,7 @@ def _table(grid: Grid, used: Collection[Listing]) -> Html:
     return blocks.table(f"{grid.name}, in {grid.unit}", header, rows, terms, css="pb-market pb-terms")
 
 
-def _median(listing: Listing | None) -> str:
+def _median(listing: SellerListing | None) -> str:
     if listing is None or listing.median_usd is None:
         return ""
     return blocks.detail(
@@ -53,19 +62,19 @@ def _median(listing: Listing | None) -> str:
     )
 
 
-def _price(listing: Listing | None, used: bool) -> str:
+def _price(listing: SellerListing | None, used: bool) -> str:
     if listing is None:
         return ""
     mark = blocks.badge("in the plan", "accent") if used else None
     return blocks.join(blocks.detail(_figure(listing), _age(listing)), mark)
 
 
-def _age(listing: Listing) -> str:
+def _age(listing: SellerListing) -> str:
     """Beside a term, a bare `4 months` would read as another."""
     return age(listing.age_days) + ("" if listing.age_days is None else " old")
 
 
-def _figure(listing: Listing) -> Html:
+def _figure(listing: SellerListing) -> Html:
     marks = {"*": "second-hand" * listing.second_hand, "~": "an estimate" * listing.estimate}
     said = formats.capitalised(formats.listing(filter(None, marks.values())))
     signs = "".join(sign for sign, meaning in marks.items() if meaning)
@@ -80,7 +89,7 @@ def footing(day: date) -> Html:
     )
 
 
-def overview(listings: Sequence[Listing]) -> Html:
+def overview(listings: Sequence[SellerListing]) -> Html:
     """A row for each accelerator to rent, and one for each to buy. Each leads to the accelerator's own tables."""
     rents, purchases = [], []
     for accelerator, own in by_accelerator(listings).items():
@@ -100,7 +109,7 @@ def overview(listings: Sequence[Listing]) -> Html:
     )
 
 
-def _rents(offers: Sequence[Listing]) -> list[str]:
+def _rents(offers: Sequence[SellerListing]) -> list[str]:
     hourly = term_title("on-demand")
     classes = (
         [one for one in offers if (one.seller_class, one.term) == (name, hourly)]
@@ -113,6 +122,6 @@ def _rents(offers: Sequence[Listing]) -> list[str]:
     ]
 
 
-def _lowest(cheapest_first: Sequence[Listing], term: str) -> str:
+def _lowest(cheapest_first: Sequence[SellerListing], term: str) -> str:
     first = next((one for one in cheapest_first if one.term == term), None)
     return blocks.detail(_figure(first), f"{first.seller}, {_age(first)}") if first else ""

@@ -5,7 +5,7 @@ import os
 from silicon_playbook.inputs.reading.arguments import workspace_from
 from silicon_playbook.present import blocks
 from silicon_playbook.present.blocks import Html
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.resources import BOOK_DIR
 
 BUILD_VARIABLE = "SILICON_PLAYBOOK_BUILD"

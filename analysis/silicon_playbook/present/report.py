@@ -1,11 +1,8 @@
-"""A result with the inputs that gave it: what every chapter, the memo and the workbook draw."""
+"""Opens the report that a chapter draws, from a record or a profile."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from silicon_playbook import formats
 from silicon_playbook.inputs.reading.arguments import (
     GivenProfile,
     GivenSettings,
@@ -14,118 +11,10 @@ from silicon_playbook.inputs.reading.arguments import (
     workspace_from,
 )
 from silicon_playbook.inputs.resolved import Inputs
-from silicon_playbook.inputs.workloads import Workload, unit_of_work
-from silicon_playbook.present.edition import Edition
+from silicon_playbook.report import Report
 from silicon_playbook.result import Result
-from silicon_playbook.result.changes import CHANGES_FILE, Changes
-from silicon_playbook.result.confidence import VariableRow
-from silicon_playbook.result.plans import Placement, Plan
-from silicon_playbook.result.tracking import TRACKING_FILE, Tracking
-from silicon_playbook.scenario.variables import speed_key
 
-if TYPE_CHECKING:
-    from silicon_playbook.present.tables import ReportTables
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Report:
-    inputs: Inputs
-    result: Result
-    folder: Path | None = None
-    """The record's folder, if it came from one."""
-    edition: Edition | None = None
-    """Given to the memo and the workbook of a record."""
-    settings: tuple[str, ...] = ()
-    """Each `KEY=VALUE` that was laid over the profile. With any, the report is a what-if."""
-
-    def __repr__(self) -> str:
-        what_if = f", with {'; '.join(self.settings)}" if self.settings else ""
-        return f"<Report of {self.result.proposal.id}{what_if}: see .result, .inputs and .tables>"
-
-    @property
-    def tables(self) -> "ReportTables":
-        """The result's tables, and those that the chapters work from."""
-        from silicon_playbook.present.tables import ReportTables
-
-        return ReportTables(self)
-
-    def money(self, amount: float) -> str:
-        return formats.money(amount, self.result.currency)
-
-    def platform_name(self, platform: str) -> str:
-        return self.inputs.catalogue.platforms[platform].name
-
-    def workload(self, name: str) -> Workload:
-        return next(workload for workload in self.inputs.profile.workloads if workload.name == name)
-
-    @property
-    def plans_in_view(self) -> tuple[Plan, ...]:
-        """The compared plans or, where there is no shortlist, the plans that fail on the budget alone."""
-        return self.result.compared_plans or self.result.over_budget
-
-    def alternatives(self, workload: str) -> list[Placement]:
-        """A workload's placement on each accelerator or service in view, and the proposal's. The leading one first."""
-        found: dict[tuple[str, str], Placement] = {}
-        proposed = self.result.proposed_plan
-        for plan in self.plans_in_view:
-            for placement in plan.placements:
-                if placement.workload == workload:
-                    service = placement.label if placement.chips is None else ""
-                    first = found.setdefault((placement.accelerator, service), placement)
-                    if plan is proposed and (first.label, first.chips) != (placement.label, placement.chips):
-                        found[placement.accelerator, plan.id] = placement
-        return list(found.values())
-
-    def speed(self, placement: Placement) -> VariableRow | None:
-        """Real speed over predicted speed."""
-        key = speed_key(placement.workload, placement.accelerator)
-        return next((variable for variable in self.result.variables if variable.key == key), None)
-
-    def unit_of_work(self, workload: str) -> str:
-        return unit_of_work(self.workload(workload))
-
-    @property
-    def runner_up(self) -> Plan | None:
-        """The best of the others, beside the advised plan."""
-        return next(iter(self.result.ordered_plans[1:]), None)
-
-    @property
-    def tied_plans(self) -> list[Plan]:
-        """Those that the evidence cannot tell from the best, which is the first. Empty where it leads clearly."""
-        tied = [self.result.plan(plan_id) for plan_id in self.result.recommendation.tied_with]
-        return [*self.result.plans[:1], *tied] if tied else []
-
-    @property
-    def status_quo(self) -> Plan | None:
-        return next((plan for plan in (*self.result.plans, *self.result.over_budget) if plan.status_quo), None)
-
-    @property
-    def has_incumbent(self) -> bool:
-        """Without one, the status quo is a stand-in: the best plan on demand."""
-        profile = self.inputs.profile
-        return bool(profile.team.incumbent or profile.owned or profile.commitments or self.inputs.approved)
-
-    @property
-    def fallback(self) -> Plan | None:
-        """The best proven plan, where the advised one needs a pilot."""
-        advised = self.result.advised
-        return (
-            next((plan for plan in self.result.plans if plan.proven), None) if advised and not advised.proven else None
-        )
-
-    @property
-    def changes(self) -> Changes | None:
-        """None for a first version, and for a profile that was never recorded."""
-        if self.folder is None or not (self.folder / CHANGES_FILE).is_file():
-            return None
-        return Changes.model_validate_json((self.folder / CHANGES_FILE).read_bytes())
-
-    @property
-    def tracking(self) -> Tracking | None:
-        """None until spend or load has been tracked against an approval."""
-        if self.folder is None or not (self.folder / TRACKING_FILE).is_file():
-            return None
-        return Tracking.model_validate_json((self.folder / TRACKING_FILE).read_bytes())
+__all__ = ["Report", "open_report"]
 
 
 def open_report(profile: GivenProfile, settings: GivenSettings = ()) -> Report:

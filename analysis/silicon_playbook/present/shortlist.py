@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from silicon_playbook import formats
-from silicon_playbook.present import blocks, summary
+from silicon_playbook.narrative import summary
+from silicon_playbook.present import blocks
 from silicon_playbook.present.blocks import Html, Row
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result import Result
 from silicon_playbook.result.costs import CostItem, CostLine
 from silicon_playbook.result.plans import Plan

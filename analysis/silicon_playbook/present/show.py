@@ -14,7 +14,7 @@ from silicon_playbook.present.blocks import Html, Row
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import fleet_colours, part_colours
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 
 Column: TypeAlias = str | tuple[str, Callable[[Any], str]]
 """A title, or a title and what writes each value."""

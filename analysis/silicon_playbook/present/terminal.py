@@ -9,8 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from silicon_playbook import formats
-from silicon_playbook.present import summary
-from silicon_playbook.present.report import Report
+from silicon_playbook.narrative import summary
+from silicon_playbook.report import Report
 
 _WIDEST = 100
 _STYLES = {"good": "bold green", "caution": "bold yellow", "bad": "bold red", "accent": "bold blue"}

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from silicon_playbook.errors import PlaybookError
 from silicon_playbook.frozen import Frozen
-from silicon_playbook.inputs.actuals.entries import Entry
+from silicon_playbook.inputs.actuals.entries import ActualEntry
 from silicon_playbook.publish.approvals import Approval, approval_of, record_signed, signatures_of
 from silicon_playbook.publish.disk import write_whole
 from silicon_playbook.publish.records import Record
@@ -23,7 +23,7 @@ FORMAT = 1
 
 class _Kept(Frozen):
     format: int = FORMAT
-    entries: tuple[Entry, ...]
+    entries: tuple[ActualEntry, ...]
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def actuals_file(records: Sequence[Record]) -> Path:
     return records[0].folder.parent / ACTUALS_FILE
 
 
-def entries_of(records: Sequence[Record]) -> tuple[Entry, ...]:
+def entries_of(records: Sequence[Record]) -> tuple[ActualEntry, ...]:
     """All that is kept for the proposal with this history."""
     if not records or not (path := actuals_file(records)).is_file():
         return ()
@@ -58,7 +58,7 @@ def entries_of(records: Sequence[Record]) -> tuple[Entry, ...]:
     return kept.entries
 
 
-def keep_entries(records: Sequence[Record], entries: Sequence[Entry]) -> None:
+def keep_entries(records: Sequence[Record], entries: Sequence[ActualEntry]) -> None:
     if entries:
         text = _Kept(entries=tuple(entries)).model_dump_json(indent=1, exclude_none=True)
         write_whole(actuals_file(records), text + "\n")

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from silicon_playbook.present.changes import standing_line
+from silicon_playbook.narrative.changes import standing_line
 from silicon_playbook.publish.records import Announced, Summary
 from silicon_playbook.publish.shortlist import KEEP, decision_before, decision_in, standing
 from silicon_playbook.result import Result

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from silicon_playbook import study
 from silicon_playbook.inputs.resolved import Inputs
-from silicon_playbook.present.edition import Edition
 from silicon_playbook.publish.actuals import tracking_of
 from silicon_playbook.publish.announcements import announced_after, first_announced
 from silicon_playbook.publish.attribution import Version
@@ -15,6 +14,7 @@ from silicon_playbook.publish.digests import engine_digest
 from silicon_playbook.publish.records import INPUTS_FILE, RESULTS_FILE, Record, Summary, write_json
 from silicon_playbook.publish.shortlist import needs_a_version, oldest_price, standing
 from silicon_playbook.result.changes import CHANGES_FILE, Changes
+from silicon_playbook.result.edition import Edition
 from silicon_playbook.result.tracking import TRACKING_FILE, Tracking
 
 
@@ -61,7 +61,7 @@ def _draft(
     needs: set[str | None],
 ) -> Draft:
     from silicon_playbook.present.chapters import applies
-    from silicon_playbook.present.report import Report
+    from silicon_playbook.report import Report
 
     result, earlier = new.result, [record.manifest.summary for record in records]
     changes, announced = None, first_announced(result, new.number)

@@ -14,7 +14,7 @@ from silicon_playbook.publish.moves import PriceMove, prices_after_signing
 from silicon_playbook.publish.records import Record
 from silicon_playbook.publish.shortlist import KEEP, Decision, decision, decision_before, shortlist
 from silicon_playbook.result import Result
-from silicon_playbook.result.changes import Cause, Step
+from silicon_playbook.result.changes import Cause, WaterfallStep
 
 # Each costs one quick analysis.
 MAX_PRICES_TRIED = 6
@@ -68,13 +68,13 @@ class Attribution:
             self._stops.append(self._recorded(cause, new) if is_recorded else self._rerun(cause, inputs))
         self._stops.append(self._recorded("engine", new))
 
-    def waterfall(self) -> tuple[Step, ...]:
+    def waterfall(self) -> tuple[WaterfallStep, ...]:
         causes = {stop.cause for stop in self._stops}
         amounts = {cause: 0.0 for cause in get_args(Cause) if cause != "approval" or cause in causes}
         costed = [(stop.cause, stop.tco) for stop in self._stops if stop.tco is not None]
         for (_, before), (cause, after) in pairwise(costed):
             amounts[cause] += after - before
-        return tuple(Step(cause=cause, amount=amount) for cause, amount in amounts.items())
+        return tuple(WaterfallStep(cause=cause, amount=amount) for cause, amount in amounts.items())
 
     def notes(self) -> tuple[str, ...]:
         old, new = self._old.inputs, self._new.inputs

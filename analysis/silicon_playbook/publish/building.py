@@ -96,7 +96,7 @@ def _paths(given: Paths) -> list[Path]:
 
 
 @contextmanager
-def open_job(workspace: Workspace, listener: Listener, proposals: int) -> Iterator["Job"]:
+def open_job(workspace: Workspace, listener: Listener, proposals: int) -> Iterator["BuildJob"]:
     book = Book.of(workspace)
     for name in book.unlisted:
         listener.warning(f"book/{name} is left out, since book/{TOC_FILE} does not list it")
@@ -105,7 +105,7 @@ def open_job(workspace: Workspace, listener: Listener, proposals: int) -> Iterat
     with workspace.locked(listener), ThreadPoolExecutor(cores() + 1) as lanes, closing(Workers()) as workers:
         site = Site(workspace, book, workers, listener)
         with closing(Recorder(workspace, book, workers, listener, proposals)) as recorder:
-            job = Job(workspace, recorder, site, lanes, listener)
+            job = BuildJob(workspace, recorder, site, lanes, listener)
             yield job
         if histories(workspace):
             workspace.keep_line_endings(listener)
@@ -113,7 +113,7 @@ def open_job(workspace: Workspace, listener: Listener, proposals: int) -> Iterat
     raise_together([*job.failures, *site.failures])
 
 
-class Job:
+class BuildJob:
     def __init__(
         self, workspace: Workspace, recorder: Recorder, site: Site, lanes: Executor, listener: Listener
     ) -> None:

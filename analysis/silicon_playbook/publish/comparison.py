@@ -5,15 +5,15 @@ from pathlib import Path
 
 from silicon_playbook import formats
 from silicon_playbook.errors import InputError, Problem
-from silicon_playbook.present import summary
-from silicon_playbook.present.report import Report
+from silicon_playbook.narrative import summary
 from silicon_playbook.publish.attribution import Attribution, Version
 from silicon_playbook.publish.moves import catalogue_moves, market_moves, price_moves, profile_moves
 from silicon_playbook.publish.records import named_history
 from silicon_playbook.publish.shortlist import decision_before, decision_in, decision_of, shortlist, standing
 from silicon_playbook.publish.workspace import Workspace
+from silicon_playbook.report import Report
 from silicon_playbook.result import Result
-from silicon_playbook.result.changes import Changes, PlanMove, Standing
+from silicon_playbook.result.changes import Changes, PlanMove, VersionDecision
 from silicon_playbook.result.plans import Plan
 
 
@@ -36,7 +36,7 @@ def diff(
     return compare(Version.recorded(records[old]), Version.recorded(records[new]), earlier)
 
 
-def compare(old: Version, new: Version, earlier: Sequence[Standing]) -> Changes:
+def compare(old: Version, new: Version, earlier: Sequence[VersionDecision]) -> Changes:
     before, after = standing(old.result, old.number), standing(new.result, new.number)
     rate = new.rate_from(old.inputs)
     old_tco = None if before.tco is None else before.tco * rate

@@ -9,7 +9,7 @@ from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.approved import Approved
 from silicon_playbook.inputs.profile import Profile
 from silicon_playbook.inputs.resolved import Inputs
-from silicon_playbook.present.summary import dates_ahead
+from silicon_playbook.narrative.summary import dates_ahead
 from silicon_playbook.publish.actuals import seen_so_far
 from silicon_playbook.publish.approvals import Approval
 from silicon_playbook.publish.listener import Outcome

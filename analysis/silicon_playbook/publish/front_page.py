@@ -8,11 +8,11 @@ from silicon_playbook import formats
 from silicon_playbook.errors import PlaybookError
 from silicon_playbook.publish.approvals import Approval
 from silicon_playbook.publish.indexes import render
-from silicon_playbook.publish.listing import Listing, Signed
+from silicon_playbook.publish.listing import ProposalListing, Signed
 from silicon_playbook.publish.outlays import Outlay, outlay_of
 from silicon_playbook.publish.source import Book
-from silicon_playbook.publish.totals import Claim
-from silicon_playbook.publish.totals_page import Totals, totals_of
+from silicon_playbook.publish.totals import ProposalOutlay
+from silicon_playbook.publish.totals_page import TotalsPage, totals_of
 from silicon_playbook.result.plans import Plan
 
 
@@ -32,7 +32,7 @@ class _Counted(NamedTuple):
 
 
 def front_page(
-    book: Book, listed: Mapping[str, Listing], withheld: Collection[str] = (), has_market: bool = False
+    book: Book, listed: Mapping[str, ProposalListing], withheld: Collection[str] = (), has_market: bool = False
 ) -> FrontPage:
     """The most recently recorded proposal comes first. Only what is `listed` is read."""
     latest = sorted((listing.latest for listing in listed.values()), key=lambda m: m.summary.title.casefold())
@@ -73,7 +73,7 @@ def front_page(
     return FrontPage(html, failures)
 
 
-def _knows_the_approval(listing: Listing) -> bool:
+def _knows_the_approval(listing: ProposalListing) -> bool:
     """Whether the latest version asks what to do about the approval in force, and not about another or none."""
     signed, latest = listing.in_force, listing.records[-1]
     if not (signed and latest.version > signed.version and (known := latest.inputs().approved)):
@@ -83,7 +83,7 @@ def _knows_the_approval(listing: Listing) -> bool:
     return is_same and known.plan_label == signed.signature.plan_label
 
 
-def _pending(listing: Listing) -> _Counted | None:
+def _pending(listing: ProposalListing) -> _Counted | None:
     result, inputs = listing.records[-1].result(), listing.records[-1].inputs()
     plan = result.advised
     return _Counted(plan, outlay_of(plan, result, inputs), True) if plan else None
@@ -100,7 +100,7 @@ def _signed(signed: Sequence[Signed]) -> _Counted | None:
     return _Counted(approval.plan, outlay, inputs.approved is None)
 
 
-def _totals(listed: Mapping[str, Listing], counted: Mapping[str, _Counted]) -> Totals:
+def _totals(listed: Mapping[str, ProposalListing], counted: Mapping[str, _Counted]) -> TotalsPage:
     titles, gaps = {name: listing.latest.summary.title for name, listing in listed.items()}, []
     for name, listing in listed.items():
         title, found = formats.quoted(titles[name]), counted.get(name)
@@ -110,7 +110,7 @@ def _totals(listed: Mapping[str, Listing], counted: Mapping[str, _Counted]) -> T
             start = formats.day(found.outlay.start)
             why = "the plan before it was withdrawn or is not on this site"
             gaps.append(f"{title} has no load counted before {start}, since {why}.")
-    claims = [Claim(name, bool(listed[name].signed), found.outlay) for name, found in counted.items()]
+    claims = [ProposalOutlay(name, bool(listed[name].signed), found.outlay) for name, found in counted.items()]
     states = {name: f"v{listing.latest.version}, not signed" for name, listing in listed.items()}
     states |= {name: f"v{s.version}, approved {s.when}" for name, one in listed.items() if (s := one.in_force)}
     for name, found in counted.items():
@@ -119,7 +119,7 @@ def _totals(listed: Mapping[str, Listing], counted: Mapping[str, _Counted]) -> T
     return totals_of(claims, titles, states, gaps)
 
 
-def _why_not(listing: Listing) -> str:
+def _why_not(listing: ProposalListing) -> str:
     if listing.fault:
         return "its approval cannot be read"
     if (signed := listing.in_force) and not signed.record:

@@ -9,8 +9,8 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateError
 from silicon_playbook import formats
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.files import read_text
-from silicon_playbook.present.summary import badge_for
-from silicon_playbook.publish.listing import Listing
+from silicon_playbook.narrative.summary import badge_for
+from silicon_playbook.publish.listing import ProposalListing
 from silicon_playbook.publish.records import NOTEBOOKS, Manifest
 from silicon_playbook.publish.source import MAX_FILE_BYTES, Book, chapter_name
 
@@ -19,7 +19,7 @@ _PAGE = """{% extends template %}{% block main %}
 {% endblock %}"""
 
 
-def proposal_files(book: Book, listing: Listing) -> dict[str, str]:
+def proposal_files(book: Book, listing: ProposalListing) -> dict[str, str]:
     """A new version or approval rewrites these three, and none of the versions' pages."""
     manifests = [record.manifest for record in listing.records]
     versions = [

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from silicon_playbook.errors import InputError, PlaybookError
 from silicon_playbook.inputs.prices.store import Added
-from silicon_playbook.result.changes import Changes, Standing
+from silicon_playbook.result.changes import Changes, VersionDecision
 from silicon_playbook.result.from_here import FromHere
 
 if TYPE_CHECKING:
-    from silicon_playbook.present.summary.approval import DateAhead
+    from silicon_playbook.narrative.summary.approval import DateAhead
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Outcome:
     changed: bool
     """Whether a version was made."""
     decision_changed: bool
-    standing: Standing
+    standing: VersionDecision
     changes: Changes | None
     """Against the version before. None for a first version, and where none was made."""
     record: Path

@@ -29,7 +29,7 @@ class Signed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Listing:
+class ProposalListing:
     records: tuple[Record, ...]
     """Those that have pages, oldest first."""
     signed: tuple[Signed, ...] = ()
@@ -38,7 +38,7 @@ class Listing:
     """Why it cannot be told what is approved."""
 
     @classmethod
-    def of(cls, history: Sequence[Record], shown: Sequence[Record]) -> "Listing":
+    def of(cls, history: Sequence[Record], shown: Sequence[Record]) -> "ProposalListing":
         """For a proposal with this history, of which only some versions may be `shown`."""
         try:
             approval_of(history)

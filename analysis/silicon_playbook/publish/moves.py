@@ -26,7 +26,7 @@ _PROVENANCE = {"as_of", "source", "sources", "origin", "note", "notes", "listed_
 _PARTS_OF_A_MODEL = {"attention_params", "shared_expert_params"}
 
 
-class Offer(NamedTuple):
+class PriceKey(NamedTuple):
     """The rows of a price book that are compared together. `item` is an accelerator or a hosted model."""
 
     item: str
@@ -46,15 +46,15 @@ class Offer(NamedTuple):
         return f"price:{self.item}:{self.provider}:{self.procurement}{term}"
 
 
-def offer_of(row: Row) -> Offer:
+def offer_of(row: Row) -> PriceKey:
     if isinstance(row, TokenPrice):
-        return Offer(row.model, row.provider, "per-token")
-    return Offer.of_hardware(row.accelerator, row.provider, row.procurement, row.term_months)
+        return PriceKey(row.model, row.provider, "per-token")
+    return PriceKey.of_hardware(row.accelerator, row.provider, row.procurement, row.term_months)
 
 
 @dataclass(frozen=True)
 class PriceMove:
-    offer: Offer
+    offer: PriceKey
     old: list[Row]
     new: list[Row]
 
@@ -70,7 +70,7 @@ class PriceMove:
         contracts = {("contract", item, provider, row.contract_months) for row in rows if row.contract_months}
         return any(
             self.offer
-            in (Offer.of_hardware(p.accelerator, p.provider, p.procurement, p.term_months) for p in plan.placements)
+            in (PriceKey.of_hardware(p.accelerator, p.provider, p.procurement, p.term_months) for p in plan.placements)
             or any((h.kind, h.accelerator, h.provider, h.term_months) in contracts for h in plan.holdings)
             or any(f"{factor.key}:".startswith(prefix) for cost in plan.items for factor in cost.factors)
             for plan in plans
@@ -192,15 +192,15 @@ def _model_id(workload: Workload) -> str | None:
     return workload.model.id if isinstance(workload.model, Model) else None
 
 
-def _by_offer(rows: Iterable[Row]) -> dict[Offer, list[Row]]:
-    offers: dict[Offer, list[Row]] = {}
+def _by_offer(rows: Iterable[Row]) -> dict[PriceKey, list[Row]]:
+    offers: dict[PriceKey, list[Row]] = {}
     for row in rows:
         offers.setdefault(offer_of(row), []).append(row)
     return offers
 
 
 def _terms(row: Row) -> str:
-    """All but what its `Offer` holds already, which has more than one spelling."""
+    """All but what its `PriceKey` holds already, which has more than one spelling."""
     return row.model_dump_json(exclude={*_PROVENANCE, "listed", "procurement", "term_months"})
 
 

@@ -28,7 +28,7 @@ Resource: TypeAlias = Literal["cash", "power"]
 """In the proposal's currency, and in kW of IT load."""
 
 
-class InHand(NamedTuple):
+class OutlayInHand(NamedTuple):
     """The part of a plan's cash or power that is for one entry of `owned` or `commitments`."""
 
     entry: Owned | Commitment
@@ -38,10 +38,10 @@ class InHand(NamedTuple):
     """The most that the entry can take, however many plans count on it."""
 
 
-class Use(NamedTuple):
+class MonthlyUse(NamedTuple):
     by_month: Monthly
     limit: float | None
-    in_hand: tuple[InHand, ...] = ()
+    in_hand: tuple[OutlayInHand, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Outlay:
     currency: str
     usd_per_unit: float
     start: date
-    uses: Mapping[Resource, Use]
+    uses: Mapping[Resource, MonthlyUse]
     is_tracked: bool = False
     """Whether its cash is an estimate from real spend, and so not what was signed for."""
 
@@ -59,7 +59,7 @@ class Outlay:
             return self
         rate, (by_month, limit, in_hand) = self.usd_per_unit / usd_per_unit, self.uses["cash"]
         parts = tuple(p._replace(taken=_scaled(p.taken, rate), whole=_scaled(p.whole, rate)) for p in in_hand)
-        cash = Use(_scaled(by_month, rate), limit and limit * rate, parts)
+        cash = MonthlyUse(_scaled(by_month, rate), limit and limit * rate, parts)
         return replace(self, currency=currency, usd_per_unit=usd_per_unit, uses={**self.uses, "cash": cash})
 
     def as_tracked(self, tracking: Tracking) -> "Outlay":
@@ -79,15 +79,15 @@ class Outlay:
         def until(amounts: Monthly) -> Monthly:
             return {month: amount for month, amount in amounts.items() if month < first}
 
-        def in_hand(resource: Resource) -> tuple[InHand, ...]:
+        def in_hand(resource: Resource) -> tuple[OutlayInHand, ...]:
             before = (p._replace(taken=until(p.taken), whole=until(p.whole)) for p in earlier.uses[resource].in_hand)
             return (*before, *self.uses[resource].in_hand)
 
         cash, power = self.uses["cash"], self.uses["power"]
         load = added([until(earlier.uses["power"].by_month), power.by_month])
-        uses: dict[Resource, Use] = {
-            "cash": Use(cash.by_month, cash.limit, in_hand("cash")),
-            "power": Use(load, power.limit, in_hand("power")),
+        uses: dict[Resource, MonthlyUse] = {
+            "cash": MonthlyUse(cash.by_month, cash.limit, in_hand("cash")),
+            "power": MonthlyUse(load, power.limit, in_hand("power")),
         }
         return replace(self, uses=uses)
 
@@ -108,7 +108,7 @@ def added(amounts: Iterable[Monthly]) -> dict[int, float]:
 
 def outlay_of(plan: Plan, result: Result, inputs: Inputs) -> Outlay:
     """The plan's load in the own room, and its cash: its `spend`, and what plans approved before it paid or ordered."""
-    uses: dict[Resource, Use] = {"cash": _cash(plan, result, inputs), "power": _power(plan, result, inputs)}
+    uses: dict[Resource, MonthlyUse] = {"cash": _cash(plan, result, inputs), "power": _power(plan, result, inputs)}
     return Outlay(result.currency, inputs.profile.finance.usd_per_unit, result.start, uses)
 
 
@@ -120,7 +120,7 @@ def _from(start: date, amounts: Iterable[float]) -> Monthly:
     return dict(enumerate(amounts, month_number(start)))
 
 
-def _cash(plan: Plan, result: Result, inputs: Inputs) -> Use:
+def _cash(plan: Plan, result: Result, inputs: Inputs) -> MonthlyUse:
     stated, approved = inputs.stated_profile, inputs.approved
     items = [item for item in plan.items if item.line not in RECEIPTS]
     paid, in_hand = [], []
@@ -130,13 +130,13 @@ def _cash(plan: Plan, result: Result, inputs: Inputs) -> Use:
             items = [item for item in items if item not in bills]
             paid.append(owed := _over_its_term(math.fsum(item.total for item in bills), commitment, result.start))
             name = f"the {_chips(commitment, inputs)} signed for at {provider_name(commitment.provider)}"
-            in_hand += [InHand(commitment, name, owed, owed)] if commitment in stated.commitments else []
+            in_hand += [OutlayInHand(commitment, name, owed, owed)] if commitment in stated.commitments else []
     for lot, name, share in _lots(inputs):
         kept = _scaled(_keeping(lot.accelerator, items, plan, result, inputs), share)
-        in_hand.append(InHand(lot, name, kept, kept))
+        in_hand.append(OutlayInHand(lot, name, kept, kept))
     paid += [_payments(item, result) for item in items]
     paid += [{month_number(day): amount} for day, amount in (approved.paid + approved.unpaid if approved else ())]
-    return Use(added(paid), stated.finance.budget, tuple(in_hand))
+    return MonthlyUse(added(paid), stated.finance.budget, tuple(in_hand))
 
 
 def _payments(item: CostItem, result: Result) -> Monthly:
@@ -192,7 +192,7 @@ def _lots(inputs: Inputs, in_own_room: bool = False) -> Iterator[tuple[Owned, st
             yield lot, f"the {_chips(lot, inputs)} that you own", lot.chips * unsold / owned
 
 
-def _power(plan: Plan, result: Result, inputs: Inputs) -> Use:
+def _power(plan: Plan, result: Result, inputs: Inputs) -> MonthlyUse:
     accelerators, months = inputs.catalogue.accelerators, range(result.horizon_months)
     late = max((placement.late_months for placement in plan.placements if placement.footprint), default=0)
 
@@ -208,11 +208,13 @@ def _power(plan: Plan, result: Result, inputs: Inputs) -> Use:
     if late and round(plan.it_load_kw - max(on.values(), default=0.0), 6) > 0:
         on[month_number(result.start) + len(months) + late - 1] = plan.it_load_kw  # Its last chips come by then.
     in_hand = (
-        InHand(lot, name, _scaled(owned[lot.accelerator], share), load(lot.accelerator, [lot.chips] * len(months)))
+        OutlayInHand(
+            lot, name, _scaled(owned[lot.accelerator], share), load(lot.accelerator, [lot.chips] * len(months))
+        )
         for lot, name, share in _lots(inputs, in_own_room=True)
     )
     by_month = {month: min(kw, plan.it_load_kw) for month, kw in on.items()}
-    return Use(by_month, inputs.stated_profile.facility.power_limit_kw, tuple(in_hand))
+    return MonthlyUse(by_month, inputs.stated_profile.facility.power_limit_kw, tuple(in_hand))
 
 
 def _owned_in_use(accelerator: str, plan: Plan, months: range, chips_per_node: int) -> list[int]:

@@ -25,7 +25,7 @@ Process = TypeVar("Process", bound=Member)
 Value = TypeVar("Value")
 
 
-class Pool(Generic[Process]):
+class ProcessPool(Generic[Process]):
     def __init__(self, size: int, start: Callable[[], Process]) -> None:
         self.size = size
         self._start = start

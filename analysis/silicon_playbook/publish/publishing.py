@@ -11,7 +11,7 @@ from silicon_playbook.publish.front_page import front_page
 from silicon_playbook.publish.indexes import proposal_files
 from silicon_playbook.publish.leaks import first_leak
 from silicon_playbook.publish.listener import Listener, raise_together
-from silicon_playbook.publish.listing import Listing
+from silicon_playbook.publish.listing import ProposalListing
 from silicon_playbook.publish.market_page import MARKET_PAGE, market_page
 from silicon_playbook.publish.pages import STATIC
 from silicon_playbook.publish.records import Record, histories, none_yet
@@ -72,7 +72,7 @@ def _lists(
     staged: Path,
 ) -> dict[str, Path]:
     """The front page, the market and each proposal's lists of versions, without what is left out."""
-    listed = {proposal: Listing.of(recorded[proposal], records) for proposal, records in public.items()}
+    listed = {proposal: ProposalListing.of(recorded[proposal], records) for proposal, records in public.items()}
     if market := market_page(book, (records[-1] for records in public.values())):
         write_whole(staged / MARKET_PAGE, market)
     write_whole(staged / "index.html", front_page(book, listed, has_market=bool(market)).html)

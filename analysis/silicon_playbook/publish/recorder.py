@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from silicon_playbook.inputs.resolved import Inputs
-from silicon_playbook.present.edition import Edition
 from silicon_playbook.publish import digests
 from silicon_playbook.publish.guard import Guard
 from silicon_playbook.publish.listener import Listener
-from silicon_playbook.publish.pool import Pool, cores
+from silicon_playbook.publish.pool import ProcessPool, cores
 from silicon_playbook.publish.records import FORMAT, NOTEBOOKS, Manifest, Record, commit
 from silicon_playbook.publish.source import Book, Toc, pruned
 from silicon_playbook.publish.workers import Workers
 from silicon_playbook.publish.workspace import Workspace
+from silicon_playbook.result.edition import Edition
 
 if TYPE_CHECKING:
     from silicon_playbook.publish.assessment import Draft
@@ -38,7 +38,7 @@ class Recorder:
         self._workspace, self._book, self._workers, self._listener = workspace, book, workers, listener
         self.alone = proposals == 1
         size = min(cores(), KERNELS_FOR_ONE_BOOK * proposals, len(book.chapters) * proposals)
-        self._kernels: Pool[Kernel] = Pool(max(size, 1), self._start_kernel)
+        self._kernels: ProcessPool[Kernel] = ProcessPool(max(size, 1), self._start_kernel)
         self._importing = threading.Lock()
 
     def close(self) -> None:

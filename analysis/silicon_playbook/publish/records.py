@@ -18,7 +18,7 @@ from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.publish.disk import content_hash, digest, file_hash, files_in, flush, move_whole, write_whole
 from silicon_playbook.publish.workspace import Workspace
 from silicon_playbook.result import Result
-from silicon_playbook.result.changes import CHANGES_FILE, Changes, DecisionChange, Standing
+from silicon_playbook.result.changes import CHANGES_FILE, Changes, DecisionChange, VersionDecision
 from silicon_playbook.result.tracking import TRACKING_FILE, Tracking
 
 FORMAT = 1
@@ -49,7 +49,7 @@ class Summary(Frozen):
     """What the site's lists say of a version, so that they need not read its results."""
 
     title: str
-    standing: Standing
+    standing: VersionDecision
     decision_changed: bool
     confidential: bool
     oldest_price: date | None

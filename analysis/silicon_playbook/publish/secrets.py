@@ -15,7 +15,7 @@ from silicon_playbook.inputs.model import Model, load_models
 from silicon_playbook.inputs.prices.book import price_sources
 from silicon_playbook.inputs.prices.precedence import offer_key, overlay
 from silicon_playbook.inputs.prices.price import Price, PriceBook, Row
-from silicon_playbook.inputs.prices.reading import Reading
+from silicon_playbook.inputs.prices.reading import PricesRead
 from silicon_playbook.inputs.prices.wording import UNSTATED_AMOUNT
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
 from silicon_playbook.inputs.resolved import Inputs
@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 
 
 class Secrets:
-    def __init__(self, files: Sequence[tuple[str, Reading]] = ()) -> None:
+    def __init__(self, files: Sequence[tuple[str, PricesRead]] = ()) -> None:
         self.confidential = [row for _, file in files for row in file.rows if row.confidential]
         self._marked = {origin for origin, file in files if {row.confidential for row in file.rows} == {True}}
         # A file at a time, since a price that has been replaced is no less confidential. For one figure given

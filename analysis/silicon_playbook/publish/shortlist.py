@@ -7,10 +7,10 @@ from typing import Any
 
 from silicon_playbook import study
 from silicon_playbook.inputs.resolved import Inputs
-from silicon_playbook.present.holdings import prices_paid
-from silicon_playbook.present.summary import advice
+from silicon_playbook.narrative.holdings import prices_paid
+from silicon_playbook.narrative.summary import advice
 from silicon_playbook.result import Result
-from silicon_playbook.result.changes import Choice, Standing
+from silicon_playbook.result.changes import ChosenPlacement, VersionDecision
 from silicon_playbook.result.findings import Outline
 from silicon_playbook.result.plans import Plan
 
@@ -23,10 +23,10 @@ _TOLERANCE = 1e-9
 _NAMES = {"id", "workload", "accelerator", "provider", "procurement", "precision", "site", "grade"}
 
 
-def standing(result: Result, version: int) -> Standing:
+def standing(result: Result, version: int) -> VersionDecision:
     """Of the plan that the version advises."""
     best = result.advised
-    return Standing(
+    return VersionDecision(
         version=version,
         as_of=result.as_of,
         currency=result.currency,
@@ -41,7 +41,8 @@ def standing(result: Result, version: int) -> Standing:
         approved_holds=result.approved_holds,
         from_here=advice(result),
         choices=tuple(
-            Choice.model_validate(placement, from_attributes=True) for placement in (best.placements if best else ())
+            ChosenPlacement.model_validate(placement, from_attributes=True)
+            for placement in (best.placements if best else ())
         ),
     )
 

@@ -19,7 +19,7 @@ from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.terms import CONTRACTS
 from silicon_playbook.publish.approvals import Approval
 from silicon_playbook.publish.attribution import Version
-from silicon_playbook.result.capacity import Holding
+from silicon_playbook.result.capacity import HoldingByMonth
 from silicon_playbook.result.costs import PriceUsed
 from silicon_playbook.result.plans import Placement, Port
 from silicon_playbook.scenario.calendar import HOURS_PER_MONTH
@@ -251,7 +251,7 @@ class Followed:
 
     def _planned(self, order: Order) -> PlannedOrder:
         holding, taken = order.holding, self._before.taken if self._before else ()
-        earlier: tuple[Holding | Commitment | Quote, ...] = (
+        earlier: tuple[HoldingByMonth | Commitment | Quote, ...] = (
             *(one.holding for one in self._placed),
             *self.case.profile.commitments,
             *taken,

@@ -10,7 +10,7 @@ from silicon_playbook.publish.approvals import without_versions
 from silicon_playbook.publish.digests import theme_digest
 from silicon_playbook.publish.disk import digest, read_or_empty, remove, replace_folder, write_whole
 from silicon_playbook.publish.listener import Listener
-from silicon_playbook.publish.listing import Listing
+from silicon_playbook.publish.listing import ProposalListing
 from silicon_playbook.publish.market_page import MARKET_PAGE, market_page
 from silicon_playbook.publish.pages import STATIC
 from silicon_playbook.publish.records import Record, histories
@@ -24,7 +24,7 @@ _STAMP = ".made-from"
 
 class Site:
     def __init__(self, workspace: Workspace, book: Book, workers: Workers, listener: Listener) -> None:
-        self.listed: dict[str, Listing] = {}
+        self.listed: dict[str, ProposalListing] = {}
         """After `refresh`, the versions that have pages."""
         self.damaged: list[PlaybookError] = []
         """Records and approvals that cannot be trusted."""
@@ -62,7 +62,7 @@ class Site:
         for record in readable:
             if read_or_empty(self.folder_of(record) / _STAMP).startswith(record.manifest.seal):
                 shown.setdefault(record.proposal, []).append(record)
-        self.listed = {proposal: Listing.of(recorded[proposal], own) for proposal, own in shown.items()}
+        self.listed = {proposal: ProposalListing.of(recorded[proposal], own) for proposal, own in shown.items()}
         self.damaged += [listing.fault for listing in self.listed.values() if listing.fault]
         self.damaged += without_versions(self._workspace, recorded).values()
         if records or self._workspace.site.is_dir():

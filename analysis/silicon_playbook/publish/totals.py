@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.profile import Commitment, Owned
-from silicon_playbook.publish.outlays import InHand, Monthly, Outlay, Resource, added
+from silicon_playbook.publish.outlays import Monthly, Outlay, OutlayInHand, Resource, added
 
 _ROUNDING = 1e-6
 
 
-class Claim(NamedTuple):
+class ProposalOutlay(NamedTuple):
     """One proposal's call on the budget and the room."""
 
     proposal: str
@@ -31,11 +31,11 @@ class Repeat(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Check:
+class LimitCheck:
     """Some proposals against one limit. Cash is the sum over all their months, and power the peak."""
 
     resource: Resource
-    claims: tuple[Claim, ...]
+    claims: tuple[ProposalOutlay, ...]
     currency: str
     limit: float
     shared: bool
@@ -55,7 +55,7 @@ class Check:
         return _passes(self.approved, self.limit)
 
 
-def in_one_currency(claims: Sequence[Claim]) -> list[Claim]:
+def in_one_currency(claims: Sequence[ProposalOutlay]) -> list[ProposalOutlay]:
     """The claims in the currency that most of them use; of several such, the dollar, or else the first by name."""
     counts = Counter(claim.outlay.currency for claim in claims)
     chosen = min(
@@ -64,9 +64,9 @@ def in_one_currency(claims: Sequence[Claim]) -> list[Claim]:
     return [claim._replace(outlay=claim.outlay.in_currency(chosen.currency, chosen.usd_per_unit)) for claim in claims]
 
 
-def repeats(claims: Iterable[Claim], resource: Resource) -> list[Repeat]:
+def repeats(claims: Iterable[ProposalOutlay], resource: Resource) -> list[Repeat]:
     """The entries of `owned` and `commitments` that more than one of the claims lists."""
-    listed: dict[Owned | Commitment, dict[str, list[InHand]]] = defaultdict(lambda: defaultdict(list))
+    listed: dict[Owned | Commitment, dict[str, list[OutlayInHand]]] = defaultdict(lambda: defaultdict(list))
     for claim in claims:
         for part in claim.outlay.uses[resource].in_hand:
             listed[part.entry][claim.proposal].append(part)
@@ -80,7 +80,7 @@ def repeats(claims: Iterable[Claim], resource: Resource) -> list[Repeat]:
     return found
 
 
-def together(claims: Sequence[Claim], resource: Resource) -> Monthly:
+def together(claims: Sequence[ProposalOutlay], resource: Resource) -> Monthly:
     """What claims in one currency take in each month, with chips that several list counted once."""
     total = added(claim.outlay.uses[resource].by_month for claim in claims)
     excess = added(repeat.excess for repeat in repeats(claims, resource))
@@ -93,10 +93,10 @@ def overall(by_month: Monthly, resource: Resource, year: int | None = None) -> f
     return math.fsum(amounts) if resource == "cash" else max(amounts, default=0.0)
 
 
-def checks(claims: Sequence[Claim], resource: Resource) -> list[Check]:
+def checks(claims: Sequence[ProposalOutlay], resource: Resource) -> list[LimitCheck]:
     """One for each limit that is shared or is passed, and one for the largest if only the total of all passes it."""
     users = [claim for claim in claims if overall(claim.outlay.uses[resource].by_month, resource) > 0]
-    sharing: dict[tuple[float, str], list[Claim]] = defaultdict(list)
+    sharing: dict[tuple[float, str], list[ProposalOutlay]] = defaultdict(list)
     for claim in users:
         if (limit := claim.outlay.uses[resource].limit) is not None:
             sharing[limit, claim.outlay.currency if resource == "cash" else ""].append(claim)
@@ -110,12 +110,12 @@ def checks(claims: Sequence[Claim], resource: Resource) -> list[Check]:
     return found
 
 
-def _check(group: Sequence[Claim], resource: Resource, shared: bool) -> Check:
+def _check(group: Sequence[ProposalOutlay], resource: Resource, shared: bool) -> LimitCheck:
     claims = in_one_currency(group)
     limit = max(claim.outlay.uses[resource].limit or 0.0 for claim in claims)
     by_month = together(claims, resource)
     so_far = {month: {m: a for m, a in by_month.items() if m <= month} for month in sorted(by_month)}
-    return Check(
+    return LimitCheck(
         resource=resource,
         claims=tuple(claims),
         currency=claims[0].outlay.currency,

@@ -10,25 +10,33 @@ from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.present import blocks
 from silicon_playbook.present.blocks import NOTHING, Html
 from silicon_playbook.publish.outlays import Monthly, Resource, added
-from silicon_playbook.publish.totals import Check, Claim, checks, in_one_currency, overall, repeats, together
+from silicon_playbook.publish.totals import (
+    LimitCheck,
+    ProposalOutlay,
+    checks,
+    in_one_currency,
+    overall,
+    repeats,
+    together,
+)
 
 _RESOURCES: tuple[Resource, ...] = ("cash", "power")
 _LIMITS: dict[Resource, str] = {"cash": "budget", "power": "power limit"}
 _MOST_NAMED = 5
 
 
-class Totals(NamedTuple):
+class TotalsPage(NamedTuple):
     limits: Html
     """Each limit that the proposals pass, for the top of the page."""
     tables: Html
 
 
 def totals_of(
-    claims: Sequence[Claim], titles: Mapping[str, str], states: Mapping[str, str], gaps: Sequence[str]
-) -> Totals:
+    claims: Sequence[ProposalOutlay], titles: Mapping[str, str], states: Mapping[str, str], gaps: Sequence[str]
+) -> TotalsPage:
     """`states` says whether each proposal is signed, and `gaps` what could not be counted."""
     if not claims:
-        return Totals(NOTHING, blocks.paragraph(*gaps))
+        return TotalsPage(NOTHING, blocks.paragraph(*gaps))
     found = [check for resource in _RESOURCES for check in checks(claims, resource)]
     fitting = {
         r: [_fit(check, titles) for check in found if check.resource == r and not check.is_over] for r in _LIMITS
@@ -54,7 +62,7 @@ def totals_of(
         _power_table(alike, labels) or blocks.paragraph("No plan that is counted runs hardware in your own room."),
         blocks.paragraph(*fitting["power"]),
     )
-    return Totals(blocks.join(*(_warning(check, titles) for check in over)), tables)
+    return TotalsPage(blocks.join(*(_warning(check, titles) for check in over)), tables)
 
 
 def _amount(value: float, resource: Resource, currency: str) -> str:
@@ -68,12 +76,12 @@ def _names(proposals: Sequence[str], titles: Mapping[str, str]) -> str:
     return formats.listing(named)
 
 
-def _need(check: Check) -> str:
+def _need(check: LimitCheck) -> str:
     total = _amount(check.total, check.resource, check.currency)
     return total if check.resource == "cash" else f"{total} at the peak"
 
 
-def _fit(check: Check, titles: Mapping[str, str]) -> str:
+def _fit(check: LimitCheck, titles: Mapping[str, str]) -> str:
     limit, left = (_amount(x, check.resource, check.currency) for x in (check.limit, max(check.limit - check.total, 0)))
     who = _names([claim.proposal for claim in check.claims], titles)
     return (
@@ -81,7 +89,7 @@ def _fit(check: Check, titles: Mapping[str, str]) -> str:
     )
 
 
-def _warning(check: Check, titles: Mapping[str, str]) -> Html:
+def _warning(check: LimitCheck, titles: Mapping[str, str]) -> Html:
     def amount(value: float) -> str:
         return _amount(value, check.resource, check.currency)
 
@@ -118,8 +126,8 @@ def _warning(check: Check, titles: Mapping[str, str]) -> Html:
     return blocks.callout(title, blocks.paragraph(sharing, when, signed), tone="bad")
 
 
-def _tiles(claims: Sequence[Claim]) -> Html:
-    def tile(label: str, group: Sequence[Claim]) -> blocks.Tile:
+def _tiles(claims: Sequence[ProposalOutlay]) -> Html:
+    def tile(label: str, group: Sequence[ProposalOutlay]) -> blocks.Tile:
         cash, power = (overall(together(group, resource), resource) for resource in _RESOURCES)
         load = f", and {formats.kilowatts(power)} at the peak" if power else ""
         once = ", with the same chips counted once" if repeats(group, "cash") else ""
@@ -131,11 +139,11 @@ def _tiles(claims: Sequence[Claim]) -> Html:
     return blocks.tiles(*(tile(label, group) for label, group in _groups(claims).items()), tile("Together", claims))
 
 
-def _groups(claims: Sequence[Claim]) -> dict[str, list[Claim]]:
+def _groups(claims: Sequence[ProposalOutlay]) -> dict[str, list[ProposalOutlay]]:
     return {"Approved": [c for c in claims if c.approved], "Pending": [c for c in claims if not c.approved]}
 
 
-def _repeated(claims: Sequence[Claim], titles: Mapping[str, str]) -> Iterator[str]:
+def _repeated(claims: Sequence[ProposalOutlay], titles: Mapping[str, str]) -> Iterator[str]:
     loads = {(one.name, one.proposals): overall(one.excess, "power") for one in repeats(claims, "power")}
     for name, proposals, excess in repeats(claims, "cash"):
         cash, load = overall(excess, "cash"), loads.get((name, proposals))
@@ -149,7 +157,7 @@ def _repeated(claims: Sequence[Claim], titles: Mapping[str, str]) -> Iterator[st
             yield f"If they are different chips, add {formats.listing(more)}."
 
 
-def _rates(claims: Sequence[Claim], common: Claim) -> Iterator[str]:
+def _rates(claims: Sequence[ProposalOutlay], common: ProposalOutlay) -> Iterator[str]:
     currency, usd = common.outlay.currency, common.outlay.usd_per_unit
     rates = (
         f"{formats.number(outlay.usd_per_unit / usd, 4)} {currency} to the {outlay.currency}"
@@ -160,12 +168,12 @@ def _rates(claims: Sequence[Claim], common: Claim) -> Iterator[str]:
         yield f"Other currencies are converted at the profiles’ own rates: {listed}."
 
 
-def _years(claims: Sequence[Claim], resource: Resource) -> list[int]:
+def _years(claims: Sequence[ProposalOutlay], resource: Resource) -> list[int]:
     months = (month for c in claims for month, amount in c.outlay.uses[resource].by_month.items() if amount)
     return sorted({month // MONTHS_PER_YEAR for month in months})
 
 
-def _cash_table(claims: Sequence[Claim], labels: Mapping[str, Html]) -> Html:
+def _cash_table(claims: Sequence[ProposalOutlay], labels: Mapping[str, Html]) -> Html:
     """Every figure is a whole number of one unit, and every total a sum of those, so that it adds up both ways."""
     years, grand = _years(claims, "cash"), overall(together(claims, "cash"), "cash")
     unit = 100_000 if grand >= 1e8 else 1000 if grand >= 1e5 else 1
@@ -187,7 +195,7 @@ def _cash_table(claims: Sequence[Claim], labels: Mapping[str, Html]) -> Html:
         figures = [-units for units in rounded(excess)]
         return [add(label, figures)] if any(figures) else []
 
-    def excess_in(group: Sequence[Claim]) -> Monthly:
+    def excess_in(group: Sequence[ProposalOutlay]) -> Monthly:
         return added(repeat.excess for repeat in repeats(group, "cash"))
 
     def summed(label: str, parts: list[list[int]]) -> list[int]:
@@ -205,10 +213,10 @@ def _cash_table(claims: Sequence[Claim], labels: Mapping[str, Html]) -> Html:
     return _table("Cash paid out, by calendar year", "All years", years, rows)
 
 
-def _power_table(claims: Sequence[Claim], labels: Mapping[str, Html]) -> Html:
+def _power_table(claims: Sequence[ProposalOutlay], labels: Mapping[str, Html]) -> Html:
     users, years = [claim for claim in claims if _years([claim], "power")], _years(claims, "power")
 
-    def row(label: str, group: Sequence[Claim], highlight: bool = False) -> blocks.Row:
+    def row(label: str, group: Sequence[ProposalOutlay], highlight: bool = False) -> blocks.Row:
         by_month = together(group, "power")
         peaks = (overall(by_month, "power", year) for year in (None, *years))
         return blocks.Row((label, *(f"{kw:,.1f} kW" if kw else None for kw in peaks)), highlight)

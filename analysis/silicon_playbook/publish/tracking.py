@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from silicon_playbook.errors import InputError, Problem
-from silicon_playbook.inputs.actuals.entries import Actuals, Entry
+from silicon_playbook.inputs.actuals.entries import ActualEntry, Actuals
 from silicon_playbook.inputs.actuals.files import laid_over, read_actuals
 from silicon_playbook.inputs.prices.instances import load_instances
 from silicon_playbook.publish.actuals import entries_of, forecast_of, keep_entries
@@ -81,7 +81,7 @@ def track(
     return Tracked(tracking, latest.version, changed, tuple(warnings), latest.folder, page)
 
 
-def _marked(actuals: Actuals, confidential: bool | None, kept: Sequence[Entry]) -> Actuals:
+def _marked(actuals: Actuals, confidential: bool | None, kept: Sequence[ActualEntry]) -> Actuals:
     """A bill's cost over its hours is a negotiated price. Once one file is marked, so are those that follow it."""
     first = actuals.entries[0]
     if confidential is None:

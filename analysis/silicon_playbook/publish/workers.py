@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import IO, Any, TypeVar, cast
 
 from silicon_playbook.errors import PlaybookError
-from silicon_playbook.publish.pool import Pool, child_command, child_environment, cores
+from silicon_playbook.publish.pool import ProcessPool, child_command, child_environment, cores
 
 Value = TypeVar("Value")
 
@@ -50,7 +50,7 @@ class Worker:
             self._calls.close()
 
 
-class Workers(Pool[Worker]):
+class Workers(ProcessPool[Worker]):
     def __init__(self) -> None:
         super().__init__(cores(), Worker)
 

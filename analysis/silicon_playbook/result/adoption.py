@@ -13,7 +13,7 @@ CheckOutcome: TypeAlias = Literal["pass", "fail", "unknown"]
 PilotOutcome: TypeAlias = Literal["passed", "measured", "not measured", "missed a mark", "set aside", "failed"]
 
 
-class Target(Frozen):
+class SuccessMeasure(Frozen):
     workload: str | None
     measure: str
     today: str | None
@@ -83,7 +83,7 @@ class Adoption(Frozen):
     route: Route
     next_step: str
     """One or two sentences: what to do first."""
-    targets: tuple[Target, ...] = ()
+    targets: tuple[SuccessMeasure, ...] = ()
     phases: tuple[Phase, ...] = ()
     milestones: tuple[Milestone, ...] = ()
     caveat: str | None = None

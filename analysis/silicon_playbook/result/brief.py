@@ -10,7 +10,7 @@ from silicon_playbook.frozen import Frozen
 _LONGEST_PART = 60
 
 
-class Brief(Frozen):
+class ShortRepr(Frozen):
     def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
         """Its own figures, with each long part only named."""
         return ((name, _shortened(value)) for name, value in super().__repr_args__() if value is not None)

@@ -12,7 +12,7 @@ HoldingKind: TypeAlias = Literal[
 Site: TypeAlias = Literal["own", "colocation", "cloud", "edge"]
 
 
-class Holding(Frozen):
+class HoldingByMonth(Frozen):
     kind: HoldingKind
     accelerator: str
     accelerator_name: str

@@ -13,7 +13,7 @@ Cause: TypeAlias = Literal["prices", "profile", "catalogue", "engine", "approval
 """`approval` is the months that have passed since one, and what was signed under it."""
 
 
-class Choice(Frozen):
+class ChosenPlacement(Frozen):
     """Where the recommended plan runs one workload."""
 
     workload: str
@@ -23,7 +23,7 @@ class Choice(Frozen):
     chips: int | None
 
 
-class Standing(Frozen):
+class VersionDecision(Frozen):
     """One version's decision."""
 
     version: int
@@ -34,7 +34,7 @@ class Standing(Frozen):
     plan_label: str | None
     tco: float | None
     probability_best: float | None
-    choices: tuple[Choice, ...]
+    choices: tuple[ChosenPlacement, ...]
     expected_cost: float | None = None
     outcome: Outcome | None = None
     """Of `proposal.plan`."""
@@ -66,7 +66,7 @@ class Move(Frozen):
     """False for a price or a catalogue figure that neither version's shortlist uses."""
 
 
-class Step(Frozen):
+class WaterfallStep(Frozen):
     """One bar of the waterfall."""
 
     cause: Cause
@@ -88,8 +88,8 @@ class PlanMove(Frozen):
 
 class Changes(Frozen):
     proposal: str
-    old: Standing
-    new: Standing
+    old: VersionDecision
+    new: VersionDecision
     decision_changed: bool
     decided_by: tuple[Cause, ...]
     """The steps of the waterfall at which the decision changed."""
@@ -101,13 +101,13 @@ class Changes(Frozen):
     new_tco: float | None
     change: float | None
     """In the recommended plan's TCO. None where either version has no plan."""
-    waterfall: tuple[Step, ...]
+    waterfall: tuple[WaterfallStep, ...]
     """Adds up to `change`. Empty where that is None."""
     plans: tuple[PlanMove, ...]
     moves: tuple[Move, ...]
     """The relevant ones first."""
     notes: tuple[str, ...]
-    history: tuple[Standing, ...]
+    history: tuple[VersionDecision, ...]
     """Every version up to the new one."""
     edge: str | None = None
     """Where the total cost rose and the expected cost fell: why, as a clause that can follow "because"."""

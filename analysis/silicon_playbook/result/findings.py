@@ -9,7 +9,7 @@ from silicon_playbook.result.confidence import Confidence, VariableRow
 from silicon_playbook.result.costs import OwnOrRent
 from silicon_playbook.result.from_here import FromHere
 from silicon_playbook.result.performance import ClaimCheck, WorkloadSummary
-from silicon_playbook.result.plans import Exclusion, NearMiss, Option, Plan, Recommendation, Verdict
+from silicon_playbook.result.plans import BestOffer, Exclusion, NearMiss, Plan, Recommendation, Verdict
 from silicon_playbook.result.proposal import Bid, BreakEven, Dependence, Outcome, PlatformStanding, Proposed, Unpriced
 
 SCHEMA = 1
@@ -56,7 +56,7 @@ class Findings(Frozen):
     """Ways of getting an accelerator that were ruled out, where another way remains."""
     warnings: tuple[str, ...]
     workloads: tuple[WorkloadSummary, ...]
-    options: tuple[Option, ...]
+    options: tuple[BestOffer, ...]
     offers_considered: int
     claims: tuple[ClaimCheck, ...]
     own_or_rent: tuple[OwnOrRent, ...]

@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.terms import Grade, Precision, Procurement, WorkloadKind
-from silicon_playbook.result.brief import Brief
-from silicon_playbook.result.capacity import Capacity, Holding, Site, Surplus
+from silicon_playbook.result.brief import ShortRepr
+from silicon_playbook.result.capacity import Capacity, HoldingByMonth, Site, Surplus
 from silicon_playbook.result.costs import CostItem, CostLine, PriceUsed, UnitCost
 from silicon_playbook.result.performance import Interval, ServingDetail, TokenTime, TrainingDetail
 
@@ -46,7 +46,7 @@ class Footprint(Frozen):
     """Where it stands, which need not be where its placement's new contract is."""
 
 
-class Placement(Brief):
+class Placement(ShortRepr):
     """Where one workload runs. Figures are the central case."""
 
     workload: str
@@ -158,7 +158,7 @@ class SpendRanges(Frozen):
     high_to_date: tuple[float, ...]
 
 
-class Plan(Brief):
+class Plan(ShortRepr):
     id: str
     label: str
     """Short, and different for each plan of a result, as in "H200 reserved + TPU v6e on demand"."""
@@ -197,7 +197,7 @@ class Plan(Brief):
     monthly_cash: tuple[float, ...]
     """From month 0 to the end of the horizon, which holds resale and what is left of commitments."""
     items: tuple[CostItem, ...]
-    holdings: tuple[Holding, ...] = ()
+    holdings: tuple[HoldingByMonth, ...] = ()
     """What is in hand first, then by first month. Empty in records made before plans had them, as is `capacity`."""
     surplus: tuple[Surplus, ...] = ()
     capacity: tuple[Capacity, ...] = ()
@@ -221,7 +221,7 @@ class Plan(Brief):
         return [price for p in self.placements for price in (p.price, p.output_price, p.peak_price) if price]
 
 
-class Option(Frozen):
+class BestOffer(Frozen):
     """The best offer for one workload on one accelerator by one procurement, costed alone with its port."""
 
     workload: str

@@ -35,7 +35,7 @@ class Variance(Frozen):
     """Whether quantities cover it, so that what volume and timing leave is price."""
 
 
-class Quantity(Frozen):
+class PaidQuantity(Frozen):
     """What one `Variance` paid for. Its volume effect is (`actual` - `forecast`) times `unit_cost`."""
 
     variance: int
@@ -48,7 +48,7 @@ class Quantity(Frozen):
     """In the forecast."""
 
 
-class Load(Frozen):
+class TrackedLoad(Frozen):
     """One month's load, or its chip-hours."""
 
     first: date
@@ -143,8 +143,8 @@ class Tracking(Frozen):
     """By workload: recent load over the forecast's."""
 
     months: tuple[Variance, ...]
-    quantities: tuple[Quantity, ...]
-    loads: tuple[Load, ...]
+    quantities: tuple[PaidQuantity, ...]
+    loads: tuple[TrackedLoad, ...]
     trends: tuple[Trend, ...]
     ahead: tuple[Ahead, ...]
     to_date: tuple[ToDate, ...]

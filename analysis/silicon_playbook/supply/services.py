@@ -11,7 +11,7 @@ from silicon_playbook import formats
 from silicon_playbook.arrays import Bools
 from silicon_playbook.demand.jobs import serving_job
 from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Measurement, error_at
-from silicon_playbook.demand.pilots.standings import Standing, at_service
+from silicon_playbook.demand.pilots.standings import PilotStanding, at_service
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.models.spellings import service_model_key
@@ -173,7 +173,9 @@ def _speed(
     return _piloted(known, standing, workload, scenario) if standing and standing.measurements else known
 
 
-def _piloted(known: ServiceSpeed, standing: Standing, workload: RequestWorkload, scenario: Scenario) -> ServiceSpeed:
+def _piloted(
+    known: ServiceSpeed, standing: PilotStanding, workload: RequestWorkload, scenario: Scenario
+) -> ServiceSpeed:
     tpot, ttft = (min(standing.timing(f), key=lambda one: one.length_doublings, default=None) for f in _TIMES)
     if ttft:
         known = replace(known, ttft_ms=_first_token_ms(ttft, known.ttft_ms, workload.max_ttft_ms))

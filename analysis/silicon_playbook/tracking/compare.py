@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.actuals.entries import Entry
+from silicon_playbook.inputs.actuals.entries import ActualEntry
 from silicon_playbook.result.performance import Interval
 from silicon_playbook.result.tracking import Comparison, ToDate, Tracking
 from silicon_playbook.tracking.estimate import estimate
@@ -19,7 +19,7 @@ from silicon_playbook.tracking.scopes import matched
 from silicon_playbook.tracking.variance import Month
 
 
-def compare(kept: Sequence[Entry], forecast: Forecast, version: int, approved_on: date) -> Tracking | None:
+def compare(kept: Sequence[ActualEntry], forecast: Forecast, version: int, approved_on: date) -> Tracking | None:
     """None if no figure lies within the approved horizon."""
     plan, notes = forecast.plan, list[str]()
     if not (entries := _usable(kept, forecast, notes)):
@@ -75,7 +75,7 @@ def compare(kept: Sequence[Entry], forecast: Forecast, version: int, approved_on
     )
 
 
-def _usable(kept: Sequence[Entry], forecast: Forecast, notes: list[str]) -> list[Entry]:
+def _usable(kept: Sequence[ActualEntry], forecast: Forecast, notes: list[str]) -> list[ActualEntry]:
     """In order of date, and in the approved currency. Others were tracked under another approval."""
     baseline, entries, outside = forecast.baseline, [], set()
     for entry in sorted(kept, key=lambda entry: entry.first):
@@ -94,7 +94,7 @@ def _usable(kept: Sequence[Entry], forecast: Forecast, notes: list[str]) -> list
     return entries
 
 
-def _to_date(entries: Sequence[Entry], forecast: Forecast) -> list[ToDate]:
+def _to_date(entries: Sequence[ActualEntry], forecast: Forecast) -> list[ToDate]:
     """At the start, at the end of each month that is tracked, and at the end of each of the plan's other months."""
     first, last = min(entry.first for entry in entries), max(entry.end for entry in entries)
     days = {day for day in forecast.opens[:-1] if not first < day < last} | {entry.end for entry in entries}

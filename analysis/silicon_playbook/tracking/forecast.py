@@ -29,7 +29,7 @@ Behaviour: TypeAlias = Literal["once", "credit", "contract", "use", "steady"]
 CHIP_HOURS, TOKENS = "chip-hours", "million tokens"
 
 
-class Stream(NamedTuple):
+class CostStream(NamedTuple):
     line: str
     behaviour: Behaviour
     sold_by: str | None
@@ -40,7 +40,7 @@ class Stream(NamedTuple):
 
 
 class _Prepayment(NamedTuple):
-    stream: Stream
+    stream: CostStream
     paid_on: date
     term_months: int
     monthly: float
@@ -55,7 +55,7 @@ class Forecast:
         self.months = result.horizon_months + 1
         self.opens = [months_after(result.start, month) for month in range(self.months + 1)]
         self.start, self.end = result.start, self.opens[result.horizon_months]
-        figures: dict[Stream, Floats] = defaultdict(lambda: np.zeros((3, self.months)))
+        figures: dict[CostStream, Floats] = defaultdict(lambda: np.zeros((3, self.months)))
         for item in (item for item in plan.items if item.line not in RECEIPTS):
             for stream, amounts in self._parts(item):
                 for workload, share in self._shares(item).items():
@@ -171,7 +171,7 @@ class Forecast:
     def _is_one_off(self) -> Bools:
         return self.where("behaviour", "once")
 
-    def _parts(self, item: CostItem) -> Iterator[tuple[Stream, Floats]]:
+    def _parts(self, item: CostItem) -> Iterator[tuple[CostStream, Floats]]:
         """Its cash, running cost and chip-hours. A prepayment is cash once, and a cost throughout its term."""
         stream, months = self._stream(item), np.arange(item.first_month, item.first_month + item.months)
         path = np.ones(item.months)
@@ -200,17 +200,17 @@ class Forecast:
         self.running += shares * months * made.monthly
         self._prepayments.append(made)
 
-    def _stream(self, item: CostItem) -> Stream:
+    def _stream(self, item: CostItem) -> CostStream:
         offer = _offer(item)
         if item.unit == TOKENS:
-            return Stream(item.line, "use", TOKENS, None, offer[0] if offer else None, None)
+            return CostStream(item.line, "use", TOKENS, None, offer[0] if offer else None, None)
         is_rented, accelerator = item.unit == CHIP_HOURS, self._accelerators.get(_pool(item))
         if is_rented and offer:
-            return Stream(item.line, _behaviour(item), CHIP_HOURS, offer[0], offer[1], None)
+            return CostStream(item.line, _behaviour(item), CHIP_HOURS, offer[0], offer[1], None)
         if (behaviour := _behaviour(item)) == "credit":
             named = (chip for chip in self.inputs.catalogue.accelerators.values() if item.what.endswith(chip.name))
             accelerator = next((chip.id for chip in named), None)
-        return Stream(item.line, behaviour, None, accelerator, None, None)
+        return CostStream(item.line, behaviour, None, accelerator, None, None)
 
     @cached_property
     def _accelerators(self) -> dict[object, str]:

@@ -10,9 +10,9 @@ import numpy as np
 from silicon_playbook import formats
 from silicon_playbook.demand.load import load_of
 from silicon_playbook.formulas.units import SECONDS_PER_HOUR
-from silicon_playbook.inputs.actuals.entries import LOADS, Entry
+from silicon_playbook.inputs.actuals.entries import LOADS, ActualEntry
 from silicon_playbook.inputs.workloads import RequestWorkload
-from silicon_playbook.result.tracking import Load
+from silicon_playbook.result.tracking import TrackedLoad
 from silicon_playbook.scenario.calendar import HOURS_PER_DAY, HOURS_PER_MONTH
 from silicon_playbook.scenario.draws import central, drawn
 from silicon_playbook.scenario.scenario import Scenario
@@ -22,8 +22,8 @@ RECENT_MONTHS = 3
 """A trend rests on the last so many months that are tracked."""
 
 
-class Served(NamedTuple):
-    load: Load
+class TrackedServing(NamedTuple):
+    load: TrackedLoad
     workloads: tuple[str, ...]
     requests: float
     """Those that were forecast for its days."""
@@ -31,9 +31,9 @@ class Served(NamedTuple):
     """Those that the forecast's costs are for, since its months are even."""
 
 
-def served(entries: Sequence[Entry], forecast: Forecast) -> list[Served]:
+def served(entries: Sequence[ActualEntry], forecast: Forecast) -> list[TrackedServing]:
     """One for each month and workload with a load. A load that names no workload is that of all the others."""
-    chosen: dict[tuple[date, str | None], Entry] = {}
+    chosen: dict[tuple[date, str | None], ActualEntry] = {}
     for entry in sorted((e for e in entries if e.measure in LOADS), key=lambda e: (e.first, LOADS.index(e.measure))):
         chosen.setdefault((entry.first, entry.workload), entry)
     scenario, found = Scenario(forecast.inputs), []
@@ -45,9 +45,9 @@ def served(entries: Sequence[Entry], forecast: Forecast) -> list[Served]:
     return found
 
 
-def load_ratios(months: Sequence[Served]) -> dict[str, float]:
+def load_ratios(months: Sequence[TrackedServing]) -> dict[str, float]:
     """By workload: its recent load over the forecast's."""
-    loads: dict[str, list[Load]] = defaultdict(list)
+    loads: dict[str, list[TrackedLoad]] = defaultdict(list)
     for month in months:
         for name in month.workloads if month.load.forecast > 0 else ():
             loads[name] = [*loads[name], month.load][-RECENT_MONTHS:]
@@ -57,7 +57,9 @@ def load_ratios(months: Sequence[Served]) -> dict[str, float]:
     }
 
 
-def _against_forecast(entry: Entry, workloads: list[RequestWorkload], forecast: Forecast, scenario: Scenario) -> Served:
+def _against_forecast(
+    entry: ActualEntry, workloads: list[RequestWorkload], forecast: Forecast, scenario: Scenario
+) -> TrackedServing:
     shares = forecast.share_of_months(entry.first, entry.end)[:-1]
     seconds = (entry.end - entry.first).days * HOURS_PER_DAY * SECONDS_PER_HOUR
     even_seconds = shares.sum() * HOURS_PER_MONTH * SECONDS_PER_HOUR
@@ -70,7 +72,7 @@ def _against_forecast(entry: Entry, workloads: list[RequestWorkload], forecast: 
         expected = expected + {"requests_per_second": rate, "requests": count, "tokens": count * length}[entry.measure]
         requests, costed = requests + central(count), costed + central(rate) * even_seconds
     names, (low, high) = tuple(w.name for w in workloads), np.quantile(drawn(expected), (0.1, 0.9))
-    load = Load(
+    load = TrackedLoad(
         first=entry.first,
         end=entry.end,
         what=formats.listing(names) if len(names) <= 3 else formats.count(len(names), "workload"),
@@ -80,4 +82,4 @@ def _against_forecast(entry: Entry, workloads: list[RequestWorkload], forecast: 
         high=high,
         actual=entry.value,
     )
-    return Served(load, names, requests, costed)
+    return TrackedServing(load, names, requests, costed)

@@ -7,10 +7,10 @@ import numpy as np
 
 from silicon_playbook import formats, formulas
 from silicon_playbook.arrays import Bools, Floats
-from silicon_playbook.inputs.actuals.entries import Entry
-from silicon_playbook.result.tracking import Load, Quantity
+from silicon_playbook.inputs.actuals.entries import ActualEntry
+from silicon_playbook.result.tracking import PaidQuantity, TrackedLoad
 from silicon_playbook.tracking.forecast import CHIP_HOURS, TOKENS, Forecast
-from silicon_playbook.tracking.loads import Served
+from silicon_playbook.tracking.loads import TrackedServing
 from silicon_playbook.tracking.netting import parts_of
 from silicon_playbook.tracking.scopes import Matched, by_scope, streams_of
 
@@ -21,7 +21,7 @@ _AS_FORECAST = 0.01
 class Measured(NamedTuple):
     """What the quantities say of one month of one scope."""
 
-    quantities: list[Quantity]
+    quantities: list[PaidQuantity]
     valued: Bools
     """The streams whose cost at the forecast's prices they give."""
     counted: Bools
@@ -33,7 +33,7 @@ class Measured(NamedTuple):
         return volume_of(self.quantities)
 
     @property
-    def hours(self) -> Quantity | None:
+    def hours(self) -> PaidQuantity | None:
         """The chip-hours that are furthest from their forecast."""
         given = (one for one in self.quantities if one.unit == "chip-hours" and one.unit_cost > 0)
         return max(given, key=lambda one: abs(volume_of([one])), default=None)
@@ -54,12 +54,12 @@ class Measured(NamedTuple):
         )
 
 
-def volume_of(quantities: Iterable[Quantity]) -> float:
+def volume_of(quantities: Iterable[PaidQuantity]) -> float:
     return float(sum(formulas.volume_effect(one.actual, one.forecast, one.unit_cost) for one in quantities))
 
 
 def measure(
-    rows: Sequence[Matched], hours: Sequence[Entry], loads: Sequence[Served], forecast: Forecast
+    rows: Sequence[Matched], hours: Sequence[ActualEntry], loads: Sequence[TrackedServing], forecast: Forecast
 ) -> list[Measured]:
     """One for each row. A bill follows the calendar and a sheet has even months, unless the reverse fits better."""
     found: dict[int, Measured] = {}
@@ -73,10 +73,10 @@ def measure(
     return [found[at] for at in range(len(rows))]
 
 
-def hours_used(hours: Sequence[Entry], forecast: Forecast) -> list[Load]:
+def hours_used(hours: Sequence[ActualEntry], forecast: Forecast) -> list[TrackedLoad]:
     """The chip-hours that were given, against the forecast's."""
     return [
-        Load(
+        TrackedLoad(
             first=entry.first,
             end=entry.end,
             what=_chips_in_words(entry, forecast),
@@ -101,7 +101,13 @@ def _wobble(rows: Sequence[Matched], measured: dict[int, Measured], forecast: Fo
 
 
 def _measured(
-    at: int, row: Matched, hours: Sequence[Entry], loads: Sequence[Served], forecast: Forecast, *, by_calendar: bool
+    at: int,
+    row: Matched,
+    hours: Sequence[ActualEntry],
+    loads: Sequence[TrackedServing],
+    forecast: Forecast,
+    *,
+    by_calendar: bool,
 ) -> Measured:
     """By chip-hours where they are given, and by load for what they leave."""
     days, done = (row.entry.first, row.entry.end), np.zeros(len(row.streams), dtype=bool)
@@ -120,11 +126,11 @@ def _measured(
 
 
 def _by_load(
-    at: int, row: Matched, served: Served, streams: Bools, forecast: Forecast, *, by_calendar: bool
+    at: int, row: Matched, served: TrackedServing, streams: Bools, forecast: Forecast, *, by_calendar: bool
 ) -> Measured:
     ratio, planned = served.load.actual / served.load.forecast, served.costed if by_calendar else served.requests
     cost = float((forecast.running * row.weights)[streams & forecast.where("behaviour", "use")].sum())
-    quantity = Quantity(
+    quantity = PaidQuantity(
         variance=at,
         what=served.load.what,
         unit="requests",
@@ -140,9 +146,9 @@ def _by_load(
     return Measured([quantity], streams & ~(forecast.rented & is_open), streams & forecast.where("sold_by", TOKENS))
 
 
-def _hours_for(row: Matched, hours: Sequence[Entry], forecast: Forecast) -> Iterator[tuple[Entry, Bools]]:
+def _hours_for(row: Matched, hours: Sequence[ActualEntry], forecast: Forecast) -> Iterator[tuple[ActualEntry, Bools]]:
     """Those for chips that this spend pays for, with their streams. Hours for the same streams are added up."""
-    together: dict[bytes, tuple[Entry, Bools]] = {}
+    together: dict[bytes, tuple[ActualEntry, Bools]] = {}
     worked = (forecast.hours.any(axis=1) | forecast.where("line", "power")) & row.streams
     for entry in sorted(hours, key=lambda entry: entry.scope.count(None)):
         streams = streams_of(entry, forecast)
@@ -156,7 +162,7 @@ def _hours_for(row: Matched, hours: Sequence[Entry], forecast: Forecast) -> Iter
         yield entry, streams & row.streams
 
 
-def _planned_hours(entry: Entry, forecast: Forecast) -> tuple[float, bool]:
+def _planned_hours(entry: ActualEntry, forecast: Forecast) -> tuple[float, bool]:
     """Those paid for or, where some of the chips are owned, those at work. With whether any are owned."""
     weights = forecast.weights(entry.first, entry.end) * streams_of(entry, forecast)[:, None]
     if (forecast.running * weights)[forecast.where("line", "power")].any():
@@ -166,7 +172,7 @@ def _planned_hours(entry: Entry, forecast: Forecast) -> tuple[float, bool]:
 
 
 def _by_hours(
-    at: int, row: Matched, entry: Entry, streams: Bools, forecast: Forecast, *, by_calendar: bool
+    at: int, row: Matched, entry: ActualEntry, streams: Bools, forecast: Forecast, *, by_calendar: bool
 ) -> Measured | None:
     """Hours fill a contract first, and those beyond it are at the top-up's price where the plan has one."""
     planned, is_owned = _planned_hours(entry, forecast)
@@ -180,7 +186,7 @@ def _by_hours(
     top_up = _top_up_rate(entry, moving, costs, hours, forecast) if contracted else None
     covered = contracted * (forecast.calendar_ratio(entry.first, entry.end) if by_calendar and top_up else 1.0)
 
-    def quantities(paid_for: float) -> list[Quantity]:
+    def quantities(paid_for: float) -> list[PaidQuantity]:
         tiers = [(what, planned, paid_for, average)]
         if top_up:
             overheads, rate = costs[hours == 0].sum() / planned, costs[contract].sum() / contracted
@@ -189,7 +195,7 @@ def _by_hours(
                 (f"{what} by the hour", planned - contracted, max(paid_for - covered, 0.0), top_up + overheads),
             ]
         return [
-            Quantity(variance=at, what=name, unit="chip-hours", forecast=expected, actual=actual, unit_cost=each)
+            PaidQuantity(variance=at, what=name, unit="chip-hours", forecast=expected, actual=actual, unit_cost=each)
             for name, expected, actual, each in tiers
         ]
 
@@ -206,7 +212,7 @@ def _by_hours(
     return Measured(quantities(covered if is_idle else entry.value), valued, valued, is_idle)
 
 
-def _top_up_rate(entry: Entry, streams: Bools, costs: Floats, hours: Floats, forecast: Forecast) -> float | None:
+def _top_up_rate(entry: ActualEntry, streams: Bools, costs: Floats, hours: Floats, forecast: Forecast) -> float | None:
     """Of the chips rented by the hour beside a contract: in this month, or else in the nearest that has any."""
     hourly = streams & forecast.hourly & forecast.where("sold_by", CHIP_HOURS)
     if hours[hourly].any():
@@ -214,7 +220,7 @@ def _top_up_rate(entry: Entry, streams: Bools, costs: Floats, hours: Floats, for
     return _nearest_rate(entry, hourly & forecast.where("line", "rent"), forecast)
 
 
-def _nearest_rate(entry: Entry, streams: Bools, forecast: Forecast) -> float | None:
+def _nearest_rate(entry: ActualEntry, streams: Bools, forecast: Forecast) -> float | None:
     """What these streams cost for each chip-hour, in the nearest month in which they have any."""
     if not (rented := np.flatnonzero(forecast.hours[streams].sum(axis=0))).size:
         return None
@@ -222,7 +228,7 @@ def _nearest_rate(entry: Entry, streams: Bools, forecast: Forecast) -> float | N
     return float(forecast.running[streams, nearest].sum() / forecast.hours[streams, nearest].sum())
 
 
-def _chips_in_words(entry: Entry, forecast: Forecast) -> str:
+def _chips_in_words(entry: ActualEntry, forecast: Forecast) -> str:
     chip = forecast.inputs.catalogue.accelerators.get(entry.accelerator or "")
     return (formats.chips(None, chip.name) if chip else "All chips") + (
         f" for {entry.workload}" if entry.workload else ""

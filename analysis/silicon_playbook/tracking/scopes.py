@@ -10,7 +10,7 @@ import numpy as np
 
 from silicon_playbook import formats
 from silicon_playbook.arrays import Bools, Floats
-from silicon_playbook.inputs.actuals.entries import Entry
+from silicon_playbook.inputs.actuals.entries import ActualEntry
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.tracking.forecast import CHIP_HOURS, TOKENS, Forecast
 
@@ -21,7 +21,7 @@ _BOOKED_WITH = {"hardware": "network", "power": "cooling"}
 class Matched(NamedTuple):
     """One month's spend on one scope."""
 
-    entry: Entry
+    entry: ActualEntry
     scope: str
     streams: Bools
     days: Floats
@@ -33,7 +33,7 @@ class Matched(NamedTuple):
         return self.days * self.streams[:, None]
 
 
-def streams_of(entry: Entry, forecast: Forecast, named_lines: Collection[str | None] = ()) -> Bools:
+def streams_of(entry: ActualEntry, forecast: Forecast, named_lines: Collection[str | None] = ()) -> Bools:
     """A line takes in those that accounts book with it, unless they are among the `named_lines`."""
     chosen = np.ones(len(forecast.streams), dtype=bool)
     if entry.line:
@@ -52,7 +52,7 @@ def streams_of(entry: Entry, forecast: Forecast, named_lines: Collection[str | N
     return chosen
 
 
-def matched(spends: Sequence[Entry], forecast: Forecast) -> list[Matched]:
+def matched(spends: Sequence[ActualEntry], forecast: Forecast) -> list[Matched]:
     """In order of date. Each part of the forecast goes to the narrowest figure for it, so none counts twice."""
     lines, found = {entry.line for entry in spends}, []
     for days, same in itertools.groupby(sorted(spends, key=_days), key=_days):
@@ -81,21 +81,21 @@ def by_scope(rows: Sequence[Matched]) -> list[dict[int, Matched]]:
     return list(scopes.values())
 
 
-def _days(entry: Entry) -> tuple[date, date]:
+def _days(entry: ActualEntry) -> tuple[date, date]:
     return entry.first, entry.end
 
 
-def _is_elsewhere(entry: Entry, forecast: Forecast) -> bool:
+def _is_elsewhere(entry: ActualEntry, forecast: Forecast) -> bool:
     return not forecast.where("provider", entry.provider).any()
 
 
-def _is_same_cost(entry: Entry, streams: Bools, other: Matched) -> bool:
+def _is_same_cost(entry: ActualEntry, streams: Bools, other: Matched) -> bool:
     """Two sellers' bills for chips that the plan has from one, or one amount in two currencies."""
     same_thing = entry.scope[:-1] == other.entry.scope[:-1]
     return same_thing and bool((streams & other.streams).any() or not streams.any())
 
 
-def _in_words(entry: Entry, forecast: Forecast, is_the_rest: bool) -> str:
+def _in_words(entry: ActualEntry, forecast: Forecast, is_the_rest: bool) -> str:
     line = formats.COST_LINES.get(entry.line, "Other") if entry.line else "Other spend" if is_the_rest else "All spend"
     chip = forecast.inputs.catalogue.accelerators.get(entry.accelerator or "")
     chips = formats.chips(None, chip.name) if chip else entry.accelerator

@@ -19,7 +19,7 @@ _MATERIAL = 0.05
 """Where more of a month's running costs than this have no quantity, the rest of its difference is not called price."""
 
 
-class Timing(NamedTuple):
+class TimingEffect(NamedTuple):
     """What one month's timing effect is made of."""
 
     one_offs: OneOffs
@@ -42,7 +42,7 @@ class Month(NamedTuple):
     running: float
     """The forecast's running costs, before credits, and moved with any run that came early."""
     bases: Bases
-    timing: Timing
+    timing: TimingEffect
 
 
 def variances(
@@ -80,7 +80,7 @@ def _scope(
         volume_of([one.hours]) if one.hours else 0.0 if payment.seen else float(rest)
         for one, payment, rest in zip(measured, paid, rests, strict=True)
     ]
-    timings = map(Timing, paid, credits, prepaid, early_runs(rows, excesses, forecast, otherwise))
+    timings = map(TimingEffect, paid, credits, prepaid, early_runs(rows, excesses, forecast, otherwise))
     for (at, row), one, timing in zip(by_id.items(), measured, timings, strict=True):
         variance = _variance(at, row, moved := one.moved_by(timing.runs), basis, timing, forecast)
         yield Month(row, variance, moved, parts_of(row, forecast).running + timing.runs, bases, timing)
@@ -103,7 +103,9 @@ def _by_month(row: Matched, basis: Basis, forecast: Forecast) -> Floats:
     return np.asarray((figures * row.weights).sum(axis=0))
 
 
-def _variance(at: int, row: Matched, measured: Measured, basis: Basis, timing: Timing, forecast: Forecast) -> Variance:
+def _variance(
+    at: int, row: Matched, measured: Measured, basis: Basis, timing: TimingEffect, forecast: Forecast
+) -> Variance:
     by_month, running = _by_month(row, basis, forecast), (forecast.running * row.weights).sum(axis=1)
     timed, before_credits = timing.one_offs, by_month + (forecast.credits * row.weights).sum(axis=0)
     # Rent less the credits that pay it all is nothing, and not a trace.

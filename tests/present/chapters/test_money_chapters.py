@@ -11,7 +11,7 @@ from silicon_playbook import formats
 from silicon_playbook.present.chapters import confidence, cost, evidence, facility, latency
 from silicon_playbook.present.charts.costs import cost_by_line, cumulative_cash
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import PilotValue, TargetPrice
 from silicon_playbook.result.costs import OwnOrRent
 

@@ -7,7 +7,7 @@ import pytest
 from chapters import run_chapter, words
 from silicon_playbook.present.chapters import applies
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.tracking import TRACKING_FILE
 from tracked import bill, charge, forecast, sheet, tracked
 

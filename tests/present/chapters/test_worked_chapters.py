@@ -12,7 +12,7 @@ from cases import case, quote, serving, training
 from chapters import NOTEBOOKS, run_chapter, words
 from examples import PROFILES, example_report
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.study import analyze_inputs
 
 WORKED = ("training", "latency", "cost", "checklists")

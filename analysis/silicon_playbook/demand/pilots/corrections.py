@@ -6,7 +6,7 @@ import numpy as np
 
 from silicon_playbook.demand.jobs import InferenceWorkload
 from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Measurement, error_at, limits_of
-from silicon_playbook.demand.pilots.standings import Standing
+from silicon_playbook.demand.pilots.standings import PilotStanding
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance.serving import ReplicaCurve
 from silicon_playbook.performance.speed_limits import SpeedLimits
@@ -47,7 +47,7 @@ def corrected_training(
 
 
 def corrected_replica(
-    curve: ReplicaCurve, workload: InferenceWorkload, standing: Standing, scenario: Scenario
+    curve: ReplicaCurve, workload: InferenceWorkload, standing: PilotStanding, scenario: Scenario
 ) -> ReplicaCurve:
     """Returns the curve at the ratios of its nearest pilots, and nowhere past what physics allows it."""
     assert standing.accelerator

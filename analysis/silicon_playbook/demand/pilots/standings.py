@@ -44,7 +44,7 @@ class _Entry(NamedTuple):
 
 
 @dataclass(eq=False)
-class Standing:
+class PilotStanding:
     """All that the pilots of one workload, on one accelerator or service, come to."""
 
     workload: str
@@ -98,25 +98,25 @@ class Standing:
         return [one for one in self.measurements if not one.measured.keys().isdisjoint(figures)]
 
 
-def standings(scenario: Scenario) -> Sequence[Standing]:
+def standings(scenario: Scenario) -> Sequence[PilotStanding]:
     """Returns one for each workload and accelerator or service of which the profile gives a result."""
     return _standings(scenario.full) if scenario.profile.pilots else ()
 
 
-def on_hardware(workload: BaseWorkload, accelerator: Accelerator, scenario: Scenario) -> Standing | None:
+def on_hardware(workload: BaseWorkload, accelerator: Accelerator, scenario: Scenario) -> PilotStanding | None:
     """Returns the standing of pilots that ran on the accelerator itself, and not on a service."""
     own = (one for one in standings(scenario) if one.workload == workload.name and one.accelerator)
     return next((one for one in own if one.accelerator and one.accelerator.id == accelerator.id), None)
 
 
-def at_service(workload: BaseWorkload, provider: str, model: str, scenario: Scenario) -> Standing | None:
+def at_service(workload: BaseWorkload, provider: str, model: str, scenario: Scenario) -> PilotStanding | None:
     """Returns the standing of that model there, or else that of the pilots which name no model."""
     own = {one.model: one for one in standings(scenario) if (one.workload, one.provider) == (workload.name, provider)}
     key = service_model_key(model)
     return next((one for name, one in own.items() if name and service_model_key(name) == key), own.get(None))
 
 
-def on_platform(workload: BaseWorkload, accelerator: Accelerator, scenario: Scenario) -> Standing | None:
+def on_platform(workload: BaseWorkload, accelerator: Accelerator, scenario: Scenario) -> PilotStanding | None:
     """Returns what is known of the work's operators there.
 
     On a platform that is new to the team, the latest pilot of another of its accelerators speaks for this one.
@@ -133,8 +133,8 @@ def on_platform(workload: BaseWorkload, accelerator: Accelerator, scenario: Scen
 
 
 def failure(
-    workload: BaseWorkload, own: Standing | None, platform: str, provider: str | None, scenario: Scenario
-) -> Standing | None:
+    workload: BaseWorkload, own: PilotStanding | None, platform: str, provider: str | None, scenario: Scenario
+) -> PilotStanding | None:
     """Returns the failed pilot that rules out an accelerator or service for this work, if one does.
 
     Its own pilot decides. A new platform or service is piloted once for all its work, so failing that the latest pilot
@@ -160,13 +160,13 @@ def _in_order_of_time(pilots: Sequence[Pilot]) -> list[tuple[int, Pilot]]:
 
 
 @remembered
-def _standings(scenario: Scenario) -> list[Standing]:
+def _standings(scenario: Scenario) -> list[PilotStanding]:
     pilots = _in_order_of_time(scenario.profile.pilots)
     found = (one for workload in scenario.profile.workloads for one in _of_workload(workload, pilots, scenario))
     return [one for one in found if one.checks or one.measurements or one.left_out or one.fallback_share is not None]
 
 
-def _of_workload(workload: Workload, pilots: list[tuple[int, Pilot]], scenario: Scenario) -> Iterator[Standing]:
+def _of_workload(workload: Workload, pilots: list[tuple[int, Pilot]], scenario: Scenario) -> Iterator[PilotStanding]:
     groups: dict[tuple[str | None, str | None], list[_Entry]] = defaultdict(list)
     for turn, (place, pilot) in enumerate(pilots):
         if pilot.workload == workload.name:
@@ -177,7 +177,7 @@ def _of_workload(workload: Workload, pilots: list[tuple[int, Pilot]], scenario: 
         models = {_model_key(entry.pilot, workload): entry.pilot.model for entry in entries}
         for key, model in models.items():
             own = [entry for entry in entries if _model_key(entry.pilot, workload) in (None, key)]
-            yield _settled(Standing(workload.name, accelerator, provider, model if key else None), own)
+            yield _settled(PilotStanding(workload.name, accelerator, provider, model if key else None), own)
 
 
 def _model_key(pilot: Pilot, workload: Workload) -> tuple[str, ...] | None:
@@ -186,7 +186,7 @@ def _model_key(pilot: Pilot, workload: Workload) -> tuple[str, ...] | None:
     return None if pilot.model is None or is_the_only else service_model_key(pilot.model)
 
 
-def _settled(standing: Standing, entries: list[_Entry]) -> Standing:
+def _settled(standing: PilotStanding, entries: list[_Entry]) -> PilotStanding:
     """From the latest back, so that the first result of each kind is the one that counts."""
     said_by: dict[str, _Entry] = {}
 
@@ -215,7 +215,7 @@ def _settled(standing: Standing, entries: list[_Entry]) -> Standing:
     return standing
 
 
-def _count(measurement: Measurement, standing: Standing) -> None:
+def _count(measurement: Measurement, standing: PilotStanding) -> None:
     kept = dict(measurement.measured)
     for figures in _TOGETHER:
         if retest := next((one for one in standing.timing(*figures) if _repeats(one, measurement)), None):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
-from silicon_playbook.demand.pilots.standings import Standing, standings
+from silicon_playbook.demand.pilots.standings import PilotStanding, standings
 from silicon_playbook.explain.findings import findings_of, outline_of
 from silicon_playbook.guidance.adoption.marks import least_speed, speed_marks
 from silicon_playbook.guidance.adoption.route import plan_journey
@@ -30,7 +30,7 @@ class Agreed(NamedTuple):
     """Of the plan that asked for the trial."""
 
 
-def subject_of(one: Standing | Placement) -> Subject:
+def subject_of(one: PilotStanding | Placement) -> Subject:
     """Returns what a pilot and the placement that it tried have in common."""
     if isinstance(one, Placement):
         return one.workload, one.provider if is_service(one) else one.accelerator

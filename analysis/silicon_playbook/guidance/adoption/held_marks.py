@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from silicon_playbook import formats
 from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Measurement, same_precision
-from silicon_playbook.demand.pilots.standings import Standing
+from silicon_playbook.demand.pilots.standings import PilotStanding
 from silicon_playbook.demand.real_runs import usual_slowdown
 from silicon_playbook.demand.speed import time_over_predicted
 from silicon_playbook.guidance.adoption.agreed import Agreed
@@ -20,7 +20,7 @@ _SAME = 0.05
 """A benchmark's average lengths and concurrency fall a little either side of those that it was set."""
 
 
-def held_marks(case: Case, standing: Standing, agreed: Agreed | None) -> list[PassMark]:
+def held_marks(case: Case, standing: PilotStanding, agreed: Agreed | None) -> list[PassMark]:
     """Returns a mark for each result that has one, and then the agreed marks that nothing near has measured."""
     workload = next(one for one in case.profile.workloads if one.name == standing.workload)
     held = [
@@ -39,7 +39,7 @@ def _meets(value: float, mark: PassMark) -> bool:
 
 
 def _mark_for(
-    case: Case, workload: Workload, standing: Standing, pilot: Measurement, figure: Figure, agreed: Agreed | None
+    case: Case, workload: Workload, standing: PilotStanding, pilot: Measurement, figure: Figure, agreed: Agreed | None
 ) -> Iterator[PassMark]:
     """The agreed one if the pilot ran as it was asked to; else the same share of the prediction, or the limit."""
     is_near, is_rate = pilot.length_doublings <= NEAR_DOUBLINGS, figure == "tokens_per_second"
@@ -90,7 +90,9 @@ def _is_as_asked(pilot: Measurement, trial: Trial) -> bool:
     )
 
 
-def _predicted(case: Case, workload: Workload, standing: Standing, pilot: Measurement, figure: Figure) -> float | None:
+def _predicted(
+    case: Case, workload: Workload, standing: PilotStanding, pilot: Measurement, figure: Figure
+) -> float | None:
     """As a report without pilots gives it: with any stated speed, and operators that were expected to fall back."""
     if (predicted := pilot.predicted.get(figure)) is None or standing.accelerator is None:
         return predicted

@@ -7,7 +7,7 @@ from silicon_playbook.guidance.adoption.route import Journey, pilot_end_month
 from silicon_playbook.guidance.case import Case
 from silicon_playbook.guidance.orders import Order, chips_in_words
 from silicon_playbook.result.adoption import Milestone
-from silicon_playbook.result.capacity import Holding
+from silicon_playbook.result.capacity import HoldingByMonth
 
 _MOST_LATER = 8
 _MOST_OF_A_SERIES = 2
@@ -66,7 +66,7 @@ def _ordering(case: Case, order: Order) -> str:
     return f"{verb}{another} {order.what}{due}"
 
 
-def _ramp_steps(holding: Holding, orders: list[Order]) -> Iterator[tuple[int, str]]:
+def _ramp_steps(holding: HoldingByMonth, orders: list[Order]) -> Iterator[tuple[int, str]]:
     held, arrivals = holding.chips_by_month, {order.first_month for order in orders}
     for month in range(1, len(held)):
         if holding.kind in ("commitment", "contract") and held[month] > held[month - 1] and month not in arrivals:
@@ -74,7 +74,7 @@ def _ramp_steps(holding: Holding, orders: list[Order]) -> Iterator[tuple[int, st
             yield month, f"The reservation {event} {chips_in_words(holding, held[month])}"
 
 
-def _endings(holding: Holding, orders: list[Order]) -> Iterator[tuple[int, str]]:
+def _endings(holding: HoldingByMonth, orders: list[Order]) -> Iterator[tuple[int, str]]:
     """Each is dated on the first day without those chips. A renewal or a sale has its own milestone."""
     held, renewals = holding.chips_by_month, {order.first_month for order in orders if order.renews}
     for month in range(1, len(held)):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 
 from silicon_playbook import formats
-from silicon_playbook.demand.pilots.standings import CHECKS, Standing
+from silicon_playbook.demand.pilots.standings import CHECKS, PilotStanding
 from silicon_playbook.guidance.adoption.agreed import subject_of
 from silicon_playbook.guidance.adoption.route import Journey, is_booked, pilot_end_month
 from silicon_playbook.guidance.adoption.timeline import advance_trial_span, terms_span
@@ -25,7 +25,7 @@ def next_step(case: Case, journey: Journey) -> str:
     return _first(case, journey) + sale
 
 
-def after_pilots(case: Case, results: Mapping[Standing, PilotResult]) -> Iterator[str]:
+def after_pilots(case: Case, results: Mapping[PilotStanding, PilotResult]) -> Iterator[str]:
     """Yields what comes before the next step: a pilot that failed, missed or is unfinished, and where that leads."""
     plan = case.findings.advised
     kept = set(map(subject_of, plan.placements if plan else ()))
@@ -49,7 +49,7 @@ def after_pilots(case: Case, results: Mapping[Standing, PilotResult]) -> Iterato
             yield f"The pilot of {one.subject} has yet to pass on {left}."
 
 
-def _named(piloted: Sequence[Standing]) -> str:
+def _named(piloted: Sequence[PilotStanding]) -> str:
     if len(piloted) > _MOST_TRIALS_NAMED:
         return f"{piloted[0].subject} and {len(piloted) - 1} others"
     return formats.listing(one.subject for one in piloted)

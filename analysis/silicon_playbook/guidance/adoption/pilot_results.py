@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from silicon_playbook import formats
 from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Breach, Measurement, Unused
-from silicon_playbook.demand.pilots.standings import CHECKS, Standing
+from silicon_playbook.demand.pilots.standings import CHECKS, PilotStanding
 from silicon_playbook.formulas.units import MS_PER_SECOND
 from silicon_playbook.guidance.adoption.agreed import Agreed, subject_of
 from silicon_playbook.guidance.case import Case
@@ -30,7 +30,7 @@ _ONE_USER = 2
 """A rate that keeps fewer requests than this busy looks like one user's."""
 
 
-def pilot_result(case: Case, standing: Standing, marks: list[PassMark], agreed: Agreed | None) -> PilotResult:
+def pilot_result(case: Case, standing: PilotStanding, marks: list[PassMark], agreed: Agreed | None) -> PilotResult:
     """Returns the account of one workload on one accelerator or service, given its marks with their results."""
     workload = next(one for one in case.profile.workloads if one.name == standing.workload)
     notices = (
@@ -51,11 +51,11 @@ def pilot_result(case: Case, standing: Standing, marks: list[PassMark], agreed: 
     )
 
 
-def _check(standing: Standing, check: PortingCheck) -> CheckOutcome:
+def _check(standing: PilotStanding, check: PortingCheck) -> CheckOutcome:
     return "unknown" if check not in standing.checks else "pass" if standing.checks[check] else "fail"
 
 
-def _outcome(standing: Standing, marks: list[PassMark]) -> PilotOutcome:
+def _outcome(standing: PilotStanding, marks: list[PassMark]) -> PilotOutcome:
     if standing.failed_checks:
         return "failed"
     if any(mark.outcome == "miss" for mark in marks):
@@ -72,7 +72,7 @@ def _entry(case: Case, place: int) -> str:
     return f"pilots.{place}" + (f" of {formats.day(day)}" if day else "")
 
 
-def _of_failure(standing: Standing) -> Iterator[str]:
+def _of_failure(standing: PilotStanding) -> Iterator[str]:
     if standing.failed_checks:
         yield (
             f"The pilot of {standing.subject} failed on {formats.listing(standing.failed_checks)}, so it is ruled out."
@@ -81,7 +81,7 @@ def _of_failure(standing: Standing) -> Iterator[str]:
         )
 
 
-def _left_out(case: Case, standing: Standing, workload: Workload, one: Measurement) -> str:
+def _left_out(case: Case, standing: PilotStanding, workload: Workload, one: Measurement) -> str:
     name = f"The pilot of {standing.subject} ({_entry(case, one.place)})"
     if not one.is_set_aside:
         return f"{name} sets no speed: {_UNUSED[one.unused or 'layout']}."
@@ -119,7 +119,7 @@ def _fix(one: Measurement, workload: Workload) -> str:
     return " ".join(fixes)
 
 
-def _of_disagreements(case: Case, standing: Standing) -> Iterator[str]:
+def _of_disagreements(case: Case, standing: PilotStanding) -> Iterator[str]:
     for one in standing.timing("tokens_per_second"):
         if one.disagreement:
             name = f"The pilot of {standing.subject} ({_entry(case, one.place)})"
@@ -151,7 +151,7 @@ def _lengths(lengths: tuple[float, ...]) -> str:
     return f"prompts of {formats.whole(lengths[0])} tokens and answers of {formats.whole(lengths[1])}"
 
 
-def _of_misses(case: Case, standing: Standing, marks: list[PassMark], agreed: Agreed | None) -> Iterator[str]:
+def _of_misses(case: Case, standing: PilotStanding, marks: list[PassMark], agreed: Agreed | None) -> Iterator[str]:
     misses = [
         f"{mark.measure[0].lower()}{mark.measure[1:]} was {formats.number(mark.result or 0, 6)} {mark.unit},"
         f" against {mark.bound} {formats.number(mark.mark, 6)}"
@@ -168,7 +168,7 @@ def _of_misses(case: Case, standing: Standing, marks: list[PassMark], agreed: Ag
     yield " ".join([*sentences, *_after_a_miss(case, standing, agreed)])
 
 
-def _after_a_miss(case: Case, standing: Standing, agreed: Agreed | None) -> Iterator[str]:
+def _after_a_miss(case: Case, standing: PilotStanding, agreed: Agreed | None) -> Iterator[str]:
     """The same choice can win at a far larger size, so the fleet and the cost are set beside what they were."""
     plan = case.findings.advised
     now = next((one for one in plan.placements if subject_of(one) == subject_of(standing)), None) if plan else None
@@ -183,7 +183,7 @@ def _after_a_miss(case: Case, standing: Standing, agreed: Agreed | None) -> Iter
     yield "Decide whether to accept the miss."
 
 
-def _of_unmeasured(standing: Standing, workload: Workload, marks: list[PassMark]) -> Iterator[str]:
+def _of_unmeasured(standing: PilotStanding, workload: Workload, marks: list[PassMark]) -> Iterator[str]:
     """The throughput check is that the marks are met, so it cannot rest on no measurement."""
     if standing.failed_checks or not standing.checks.get("throughput"):
         return
@@ -198,7 +198,7 @@ def _of_unmeasured(standing: Standing, workload: Workload, marks: list[PassMark]
         yield f"{name} with no {keys} measured at the workload's lengths, so not every pass mark is shown to be met."
 
 
-def _of_no_service(case: Case, standing: Standing, workload: Workload) -> Iterator[str]:
+def _of_no_service(case: Case, standing: PilotStanding, workload: Workload) -> Iterator[str]:
     services = services_for(workload, case.scenario) if isinstance(workload, RequestWorkload) else []
     if standing.provider and all(service.provider != standing.provider for service in services):
         yield (
@@ -207,7 +207,7 @@ def _of_no_service(case: Case, standing: Standing, workload: Workload) -> Iterat
         )
 
 
-def _superseded(case: Case, standing: Standing) -> Iterator[str]:
+def _superseded(case: Case, standing: PilotStanding) -> Iterator[str]:
     keys: dict[tuple[int, int], list[str]] = defaultdict(list)
     for place, by, key in sorted(standing.superseded):
         pilot = case.profile.pilots[place]

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from silicon_playbook import formats
 from silicon_playbook.guidance.case import Case
-from silicon_playbook.result.adoption import Target
+from silicon_playbook.result.adoption import SuccessMeasure
 from silicon_playbook.result.plans import Placement, Plan
 
 _UNIT_COSTS = ("run", "million_tokens", "million_requests", "device_year")
 
 
-def targets(case: Case, plan: Plan) -> tuple[Target, ...]:
+def targets(case: Case, plan: Plan) -> tuple[SuccessMeasure, ...]:
     status_quo = case.status_quo
     before = {p.workload: dict(_measures(case, p)) for p in status_quo.placements} if status_quo else {}
     found = [
-        Target(
+        SuccessMeasure(
             workload=placement.workload,
             measure=measure,
             today=before.get(placement.workload, {}).get(measure),
@@ -23,7 +23,7 @@ def targets(case: Case, plan: Plan) -> tuple[Target, ...]:
         for placement in plan.placements
         for measure, value in _measures(case, placement)
     ]
-    total = Target(
+    total = SuccessMeasure(
         workload=None,
         measure=f"Total cost over {formats.months(case.findings.horizon_months)}",
         today=case.money(status_quo.tco) if status_quo else None,

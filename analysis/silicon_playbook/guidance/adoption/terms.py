@@ -9,7 +9,7 @@ from silicon_playbook.guidance.case import Case, is_service
 from silicon_playbook.guidance.orders import holdings_under, stays_in_hand
 from silicon_playbook.guidance.wording import beyond
 from silicon_playbook.result.adoption import Duty
-from silicon_playbook.result.capacity import Holding
+from silicon_playbook.result.capacity import HoldingByMonth
 from silicon_playbook.result.confidence import TargetPrice
 from silicon_playbook.result.plans import Placement, Plan
 
@@ -93,7 +93,7 @@ def _guarantee(case: Case, placement: Placement) -> Iterator[str]:
         yield f"For {work}, the speed of the pass marks, sustained, {remedy}."
 
 
-def _exit(case: Case, holding: Holding) -> str:
+def _exit(case: Case, holding: HoldingByMonth) -> str:
     if holding.term_months is None:
         return (
             f"For {holding.accelerator_name}, a delivery date with penalties, a refund if it fails"

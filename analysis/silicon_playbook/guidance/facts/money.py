@@ -2,11 +2,11 @@
 
 from silicon_playbook import formats
 from silicon_playbook.guidance.case import Case
-from silicon_playbook.guidance.facts.reading import Named, PlanFact, Reading, Readings
+from silicon_playbook.guidance.facts.reading import FactTable, FactValue, PlanFact, Readings
 from silicon_playbook.guidance.orders import orders_of, share_not_in_hand
 from silicon_playbook.result.plans import Plan
 
-facts: Named[PlanFact] = Named()
+facts: FactTable[PlanFact] = FactTable()
 
 
 @facts.add
@@ -14,13 +14,13 @@ def cost_above_best(case: Case, plan: Plan) -> Readings:
     best = case.findings.plans[0]
     gap = plan.expected_cost - best.expected_cost
     if plan.id == best.id:
-        yield Reading(0.0, "It has the lowest expected cost.", formats.percent)
+        yield FactValue(0.0, "It has the lowest expected cost.", formats.percent)
     elif best.npv > 0:
         # Over the NPV, since the value of days saved can take an expected cost below zero.
         words = (
             f"Its expected cost is {case.money(gap)} higher, {formats.percent(gap / best.npv)} of the best plan's NPV."
         )
-        yield Reading(gap / best.npv, words, formats.percent)
+        yield FactValue(gap / best.npv, words, formats.percent)
 
 
 @facts.add
@@ -28,7 +28,7 @@ def chance_over_budget(case: Case, plan: Plan) -> Readings:
     chance, budget = plan.probability_over_budget, case.profile.finance.budget
     if chance is not None and budget is not None:
         words = f"The chance of breaking the budget of {case.money(budget)} is {formats.chance(chance)}."
-        yield Reading(chance, words, formats.percent)
+        yield FactValue(chance, words, formats.percent)
 
 
 @facts.add
@@ -36,7 +36,7 @@ def cost_overrun(case: Case, plan: Plan) -> Readings:
     if plan.tco > 0:
         high = plan.tco_interval.high
         words = f"One time in ten it costs over {case.money(high)}, against a central {case.money(plan.tco)}."
-        yield Reading(high / plan.tco - 1, words, lambda share: f"{formats.percent(share)} over")
+        yield FactValue(high / plan.tco - 1, words, lambda share: f"{formats.percent(share)} over")
 
 
 @facts.add
@@ -46,7 +46,7 @@ def unconfirmed_price_share(case: Case, plan: Plan) -> Readings:
     if total > 0:
         share = min(doubtful / total, 1.0)
         words = f"{formats.percent(share)} of the work's cost rests on a price that needs a quote."
-        yield Reading(share, words if doubtful else "No price in it needs a quote.", formats.percent)
+        yield FactValue(share, words if doubtful else "No price in it needs a quote.", formats.percent)
 
 
 @facts.add
@@ -55,17 +55,17 @@ def floating_price_share(case: Case, plan: Plan) -> Readings:
     if plan.spend > 0:
         share = min(floating / plan.spend, 1.0)
         words = f"{formats.percent(share)} of the bill is paid at future market prices."
-        yield Reading(share, words if floating else "Nothing is paid at future market prices.", formats.percent)
+        yield FactValue(share, words if floating else "Nothing is paid at future market prices.", formats.percent)
 
 
 @facts.add
 def commitment(case: Case, plan: Plan) -> Readings:
     if not (orders := orders_of(case, plan)):
-        yield Reading(0, "Nothing new is bought or reserved for a term.", formats.months)
+        yield FactValue(0, "Nothing new is bought or reserved for a term.", formats.months)
     for order in orders:
         name, horizon = order.holding.accelerator_name, case.findings.horizon_months
         if term := order.holding.term_months:
-            yield Reading(term, f"{name} is paid for over {formats.months(term)}, used or not.", formats.months)
+            yield FactValue(term, f"{name} is paid for over {formats.months(term)}, used or not.", formats.months)
         else:
             words = f"{name} is bought outright, which counts as the whole horizon of {formats.months(horizon)}."
-            yield Reading(horizon, words, formats.months)
+            yield FactValue(horizon, words, formats.months)

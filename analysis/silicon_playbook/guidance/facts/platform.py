@@ -4,20 +4,20 @@ from typing import get_args
 
 from silicon_playbook import formats
 from silicon_playbook.guidance.case import Case, is_service
-from silicon_playbook.guidance.facts.reading import Named, PlanFact, Reading, Readings
+from silicon_playbook.guidance.facts.reading import FactTable, FactValue, PlanFact, Readings
 from silicon_playbook.guidance.wording import needs_in_words
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.platforms import Support
 from silicon_playbook.result.plans import Placement, Plan
 
-facts: Named[PlanFact] = Named()
+facts: FactTable[PlanFact] = FactTable()
 
 
 @facts.add
 def operators(case: Case, plan: Plan) -> Readings:
     for placement in plan.placements:
         if is_service(placement):
-            yield Reading(
+            yield FactValue(
                 1.0,
                 f"The provider already serves the model for {formats.quoted(placement.workload)}.",
                 formats.percent,
@@ -26,7 +26,7 @@ def operators(case: Case, plan: Plan) -> Readings:
             yield operator_coverage(case, placement)
 
 
-def operator_coverage(case: Case, placement: Placement) -> Reading:
+def operator_coverage(case: Case, placement: Placement) -> FactValue:
     """The share of the work that runs natively: by a pilot, by experience, or else by the rule of thumb."""
     workload, platform = case.workload(placement), case.platform(placement)
     value: float | str | None = platform.operator_coverage
@@ -47,7 +47,7 @@ def operator_coverage(case: Case, placement: Placement) -> Reading:
             )
         else:
             value, words = 1.0, f"The operators ran natively in {where}"
-    return Reading(value, f"{words}.", formats.percent)
+    return FactValue(value, f"{words}.", formats.percent)
 
 
 @facts.add
@@ -61,9 +61,9 @@ def unsupported_needs(case: Case, plan: Plan) -> Readings:
                 f"Until a pilot shows otherwise, {platform.name} lacks {needs_in_words(missing)} for"
                 f" {formats.quoted(workload.name)}."
             )
-            yield Reading(len(missing), words)
+            yield FactValue(len(missing), words)
         elif workload.needs:
-            yield Reading(
+            yield FactValue(
                 0,
                 f"{platform.name} supports {needs_in_words(workload.needs)} for {formats.quoted(workload.name)}.",
             )
@@ -74,7 +74,7 @@ def ported_design_changes(case: Case, plan: Plan) -> Readings:
     for placement in filter(case.is_new, plan.placements):
         changes = case.workload(placement).architecture_changes
         name = case.platform(placement).name
-        yield Reading(
+        yield FactValue(
             changes,
             f"The design of {formats.quoted(placement.workload)} {changes} changes, and its port to {name}"
             " must follow.",
@@ -87,12 +87,12 @@ def framework_support(case: Case, plan: Plan) -> Readings:
     for placement in plan.placements:
         platform = case.platform(placement)
         if is_service(placement):
-            yield Reading("not needed", "A per-token service needs no framework.")
+            yield FactValue("not needed", "A per-token service needs no framework.")
             continue
         levels = {name: platform.frameworks.get(name, "no") for name in case.profile.team.frameworks}
         for name in sorted(levels, key=lambda name: best_first.index(levels[name]))[:1]:
             level = {"no": "none", "bridge": "through a bridge"}.get(levels[name], levels[name])
-            yield Reading(levels[name], f"Support for {formats.FRAMEWORKS[name]} on {platform.name}: {level}.")
+            yield FactValue(levels[name], f"Support for {formats.FRAMEWORKS[name]} on {platform.name}: {level}.")
 
 
 @facts.add
@@ -100,7 +100,7 @@ def community(case: Case, plan: Plan) -> Readings:
     for placement in plan.placements:
         platform = case.platform(placement)
         name = "a per-token service" if is_service(placement) else platform.name
-        yield Reading(platform.community, f"Tools and community for {name}: {platform.community}.")
+        yield FactValue(platform.community, f"Tools and community for {name}: {platform.community}.")
 
 
 @facts.add
@@ -113,9 +113,9 @@ def sellers(case: Case, plan: Plan) -> Readings:
             else case.platform(placement).name
         )
         if found:
-            yield Reading(len(found), f"The prices in force name {formats.count(len(found), 'seller')} of {what}.")
+            yield FactValue(len(found), f"The prices in force name {formats.count(len(found), 'seller')} of {what}.")
         else:
-            yield Reading(None, f"The prices in force name no seller of {what}.")
+            yield FactValue(None, f"The prices in force name no seller of {what}.")
 
 
 def _sellers(case: Case, placement: Placement) -> set[str]:
@@ -138,13 +138,13 @@ def experience(case: Case, plan: Plan) -> Readings:
     for placement in plan.placements:
         name, port = case.platform(placement).name, ports.get(placement.platform)
         if is_service(placement):
-            yield Reading("a service", "A per-token service needs only a short integration.")
+            yield FactValue("a service", "A per-token service needs only a short integration.")
         elif not case.is_new(placement):
-            yield Reading("runs it", f"The team already runs {name}.")
+            yield FactValue("runs it", f"The team already runs {name}.")
         elif port and port.piloted:
-            yield Reading("piloted it", f"The team has piloted {name}, but does not yet run it.")
+            yield FactValue("piloted it", f"The team has piloted {name}, but does not yet run it.")
         else:
-            yield Reading("new to it", f"The team has neither run {name} nor passed a pilot on it.")
+            yield FactValue("new to it", f"The team has neither run {name} nor passed a pilot on it.")
 
 
 @facts.add
@@ -152,16 +152,16 @@ def porting_load(case: Case, plan: Plan) -> Readings:
     effort = sum(port.months * port.engineers for port in plan.ports)
     available = case.profile.team.engineers * case.findings.horizon_months
     if not plan.ports:
-        yield Reading(0.0, "There is nothing to port.", formats.percent)
+        yield FactValue(0.0, "There is nothing to port.", formats.percent)
     elif not available:
-        yield Reading(None, "The profile names no engineers to do the port.", formats.percent)
+        yield FactValue(None, "The profile names no engineers to do the port.", formats.percent)
     else:
         words = (
             f"Porting takes {formats.count(round(effort, 1), 'engineer-month')},"
             f" {formats.percent(effort / available)} of the team's time over"
             f" {formats.months(case.findings.horizon_months)}."
         )
-        yield Reading(effort / available, words, formats.percent)
+        yield FactValue(effort / available, words, formats.percent)
 
 
 @facts.add
@@ -170,9 +170,9 @@ def operating_load(case: Case, plan: Plan) -> Readings:
     payroll = team.engineers * team.monthly_cost.median * case.findings.horizon_months
     staff = plan.costs.get("staff", 0.0)
     if not staff:
-        yield Reading(0.0, "It needs no operators.", formats.percent)
+        yield FactValue(0.0, "It needs no operators.", formats.percent)
     elif not payroll:
-        yield Reading(None, "The profile gives the team no cost to compare with.", formats.percent)
+        yield FactValue(None, "The profile gives the team no cost to compare with.", formats.percent)
     else:
         words = f"Operations cost {case.money(staff)}, as much as {formats.percent(staff / payroll)} of the team."
-        yield Reading(staff / payroll, words, formats.percent)
+        yield FactValue(staff / payroll, words, formats.percent)

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from silicon_playbook import formats
 from silicon_playbook.guidance.case import Case, is_service
 from silicon_playbook.guidance.facts.platform import operator_coverage
-from silicon_playbook.guidance.facts.reading import Named, Reading, Readings
+from silicon_playbook.guidance.facts.reading import FactTable, FactValue, Readings
 from silicon_playbook.guidance.wording import needs_in_words
 from silicon_playbook.inputs.workloads import RunWorkload, ServingWorkload
 from silicon_playbook.result.plans import Placement
 
-facts: Named[Callable[[Case], Readings]] = Named()
+facts: FactTable[Callable[[Case], Readings]] = FactTable()
 
 _IRREGULAR = ("custom-attention", "custom-router", "custom-kernels", "dynamic-shapes")
 
@@ -32,9 +32,9 @@ def _placements(case: Case) -> list[Placement]:
 def largest_model(case: Case) -> Readings:
     largest = max((workload.total_params or 0 for workload in case.findings.workloads), default=0)
     if largest:
-        yield Reading(largest, f"The largest model has {formats.compact(largest)} parameters.", formats.compact)
+        yield FactValue(largest, f"The largest model has {formats.compact(largest)} parameters.", formats.compact)
     else:
-        yield Reading(None, "No model is given by its count of parameters.", formats.compact)
+        yield FactValue(None, "No model is given by its count of parameters.", formats.compact)
 
 
 @facts.add
@@ -48,16 +48,16 @@ def communication_share(case: Case) -> Readings:
             f"Exposed communication takes {formats.percent(share)} of a steady step "
             f"for {formats.quoted(placement.workload)} on {placement.accelerator_name}."
         )
-        yield Reading(share, words, formats.percent)
+        yield FactValue(share, words, formats.percent)
     elif _training(case):
-        yield Reading(None, "No plan in view trains on GPUs.", formats.percent)
+        yield FactValue(None, "No plan in view trains on GPUs.", formats.percent)
 
 
 @facts.add
 def value_of_speed(case: Case) -> Readings:
     runs, plan, day = _training(case), case.leading_plan, case.profile.finance.value_of_a_day.median
     if runs and not day:
-        yield Reading(0.0, "The profile puts no value on a day saved.", formats.percent)
+        yield FactValue(0.0, "The profile puts no value on a day saved.", formats.percent)
     elif runs and plan and plan.spend > 0:
         counts = {p.workload: cost.quantity for p in plan.placements for cost in p.unit_costs if cost.id == "run"}
         worth = day * sum(run.deadline_days / 2 * counts[run.name] for run in runs) / case.years
@@ -66,9 +66,9 @@ def value_of_speed(case: Case) -> Readings:
             f"Ending every run in half its deadline is worth {case.money(worth)} a year,"
             f" {formats.percent(share)} of the bill."
         )
-        yield Reading(share, words, formats.percent)
+        yield FactValue(share, words, formats.percent)
     elif runs:
-        yield Reading(
+        yield FactValue(
             None,
             f"A day is worth {case.money(day)}, but there is no bill to compare it with.",
             formats.percent,
@@ -80,27 +80,27 @@ def tightest_token_time(case: Case) -> Readings:
     limits = [(work.max_tpot_ms, work.name) for work in _serving(case) if work.max_tpot_ms is not None]
     if limits:
         limit_ms, name = min(limits)
-        yield Reading(
+        yield FactValue(
             limit_ms,
             f"A token of {formats.quoted(name)} may take {formats.milliseconds(limit_ms)}.",
             formats.milliseconds,
         )
     elif _serving(case):
-        yield Reading("no limit", "The profile sets no limit on the time for a token.", formats.milliseconds)
+        yield FactValue("no limit", "The profile sets no limit on the time for a token.", formats.milliseconds)
 
 
 @facts.add
 def steady_latency(case: Case) -> Readings:
     if serving := _serving(case):
         steady = any(workload.steady_latency for workload in serving)
-        yield Reading(steady, f"The profile {'asks' if steady else 'does not ask'} for steady latency.")
+        yield FactValue(steady, f"The profile {'asks' if steady else 'does not ask'} for steady latency.")
 
 
 @facts.add
 def multi_turn(case: Case) -> Readings:
     if serving := _serving(case):
         turns = any(workload.multi_turn for workload in serving)
-        yield Reading(turns, f"The profile marks {'some' if turns else 'no'} serving as multi-turn.")
+        yield FactValue(turns, f"The profile marks {'some' if turns else 'no'} serving as multi-turn.")
 
 
 @facts.add
@@ -112,9 +112,9 @@ def serving_batch(case: Case) -> Readings:
             f"A replica of {formats.quoted(placement.workload)} on {placement.accelerator_name} serves"
             f" {formats.count(batch, 'request')} at once."
         )
-        yield Reading(batch, words)
+        yield FactValue(batch, words)
     elif _serving(case):
-        yield Reading(None, "No plan in view has replicas of its own, so the batch is not known.")
+        yield FactValue(None, "No plan in view has replicas of its own, so the batch is not known.")
 
 
 @facts.add
@@ -128,20 +128,20 @@ def gpu_habits(case: Case) -> Readings:
     words = (
         f"The work leans on {formats.listing(habits)}." if habits else "The profile names no tool that a wafer lacks."
     )
-    yield Reading(len(habits), words)
+    yield FactValue(len(habits), words)
 
 
 @facts.add
 def liquid_cooling(case: Case) -> Readings:
     facility = case.profile.facility
     if facility.liquid_cooling:
-        yield Reading("in place", "Your room has liquid cooling.")
+        yield FactValue("in place", "Your room has liquid cooling.")
     elif facility.liquid_retrofit:
-        yield Reading("can be had", "Your room has no liquid cooling, but it may be fitted.")
+        yield FactValue("can be had", "Your room has no liquid cooling, but it may be fitted.")
     elif facility.site != "own" and not case.profile.consider.data_must_stay_on_premises:
-        yield Reading("can be had", "Colocation is allowed, and liquid cooling can be rented there.")
+        yield FactValue("can be had", "Colocation is allowed, and liquid cooling can be rented there.")
     else:
-        yield Reading("none", "Your room has no liquid cooling, and none may be fitted.")
+        yield FactValue("none", "Your room has no liquid cooling, and none may be fitted.")
 
 
 @facts.add
@@ -151,7 +151,7 @@ def operators_off_gpus(case: Case) -> Readings:
         if moved := [p for p in plan.placements if not is_service(p) and p.platform not in case.gpu_platforms]:
             yield from (operator_coverage(case, p) for p in moved)
             return
-    yield Reading(None, "No plan in view has you run this work off GPUs.", formats.percent)
+    yield FactValue(None, "No plan in view has you run this work off GPUs.", formats.percent)
 
 
 @facts.add
@@ -162,13 +162,13 @@ def irregular_needs(case: Case) -> Readings:
         if needs
         else "The profile names no custom operator or dynamic shape."
     )
-    yield Reading(len(needs), words)
+    yield FactValue(len(needs), words)
 
 
 @facts.add
 def design_changes(case: Case) -> Readings:
     for workload in case.profile.workloads:
-        yield Reading(
+        yield FactValue(
             workload.architecture_changes,
             f"The design of {formats.quoted(workload.name)} {workload.architecture_changes} changes.",
         )
@@ -176,7 +176,7 @@ def design_changes(case: Case) -> Readings:
 
 @facts.add
 def horizon(case: Case) -> Readings:
-    yield Reading(
+    yield FactValue(
         case.findings.horizon_months,
         f"The horizon is {formats.months(case.findings.horizon_months)}.",
         formats.months,
@@ -192,29 +192,29 @@ def yearly_spend_usd(case: Case) -> Readings:
 
     if plan := case.leading_plan:
         usd = plan.spend * rate / case.years
-        yield Reading(
+        yield FactValue(
             usd,
             f"The {'best plan' if case.findings.best else 'best plan over the budget'} pays out {show(usd)}.",
             show,
         )
     else:
-        yield Reading(None, "No plan could be costed.", show)
+        yield FactValue(None, "No plan could be costed.", show)
 
 
 @facts.add
 def owned_utilization(case: Case) -> Readings:
     if not case.findings.own_or_rent:
-        yield Reading(None, "No accelerator could be costed both bought and rented.", formats.percent)
+        yield FactValue(None, "No accelerator could be costed both bought and rented.", formats.percent)
         return
     fleet = max(case.findings.own_or_rent, key=lambda fleet: fleet.chips)
     words = (
         f"Bought for {formats.quoted(fleet.workload)}, {fleet.accelerator_name} would be busy for"
         f" {formats.percent(fleet.utilization, 3)} of its hours."
     )
-    yield Reading(fleet.utilization, words, formats.percent)
+    yield FactValue(fleet.utilization, words, formats.percent)
 
 
 @facts.add
 def residency(case: Case) -> Readings:
     if case.profile.consider.data_must_stay_on_premises:
-        yield Reading(True, "The data must stay on your premises.")
+        yield FactValue(True, "The data must stay on your premises.")

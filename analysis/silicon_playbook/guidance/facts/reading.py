@@ -10,7 +10,7 @@ from silicon_playbook.result.plans import Plan
 
 
 @dataclass(frozen=True)
-class Reading:
+class FactValue:
     value: bool | float | str | None
     """None is unknown."""
     words: str
@@ -18,7 +18,7 @@ class Reading:
     """Writes a threshold in this fact's unit."""
 
 
-Readings: TypeAlias = Iterator[Reading]
+Readings: TypeAlias = Iterator[FactValue]
 """One for each placement, workload or platform that the fact speaks of. The worst decides."""
 
 PlanFact: TypeAlias = Callable[[Case, Plan], Readings]
@@ -26,7 +26,7 @@ PlanFact: TypeAlias = Callable[[Case, Plan], Readings]
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
 
-class Named(dict[str, _Function], Generic[_Function]):
+class FactTable(dict[str, _Function], Generic[_Function]):
     def add(self, function: _Function) -> _Function:
         self[function.__name__] = function
         return function

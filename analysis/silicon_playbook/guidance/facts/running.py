@@ -2,11 +2,11 @@
 
 from silicon_playbook import formats
 from silicon_playbook.guidance.case import Case, housed, is_service
-from silicon_playbook.guidance.facts.reading import Named, PlanFact, Reading, Readings
+from silicon_playbook.guidance.facts.reading import FactTable, FactValue, PlanFact, Readings
 from silicon_playbook.guidance.orders import holdings_under, orders_of, runs_on
 from silicon_playbook.result.plans import Placement, Plan
 
-facts: Named[PlanFact] = Named()
+facts: FactTable[PlanFact] = FactTable()
 
 _EVIDENCE = {
     "measured": "was measured by you",
@@ -27,14 +27,14 @@ def committed_utilization(case: Case, plan: Plan) -> Readings:
             others = formats.count(len(placement.shared_with), "other workload")
             fleet = f"The fleet for {_work(placement)}" + (f", shared with {others}," if placement.shared_with else "")
             words = f"{fleet} is busy for {formats.percent(placement.utilization)} of its hours."
-            yield Reading(placement.utilization, words, formats.percent)
+            yield FactValue(placement.utilization, words, formats.percent)
 
 
 @facts.add
 def chance_of_missing_limit(case: Case, plan: Plan) -> Readings:
     for placement in plan.placements:
         chance = placement.probability_missing_limit
-        yield Reading(
+        yield FactValue(
             chance,
             f"The chance that {_work(placement)} misses a limit is {formats.chance(chance)}.",
             formats.percent,
@@ -48,14 +48,14 @@ def mfu(case: Case, plan: Plan) -> Readings:
             # The real-run gap is the same on every chip, so says nothing of this one.
             steady = placement.mfu * (placement.training.real_run_slowdown if placement.training else 1)
             where = " in a tuned benchmark" if steady > placement.mfu else ""
-            yield Reading(steady, f"MFU is {formats.percent(steady)}{where} for {_work(placement)}.", formats.percent)
+            yield FactValue(steady, f"MFU is {formats.percent(steady)}{where} for {_work(placement)}.", formats.percent)
 
 
 @facts.add
 def evidence(case: Case, plan: Plan) -> Readings:
     for placement in plan.placements:
         known = _EVIDENCE[placement.grade] if placement.has_speed else "has not been measured"
-        yield Reading(placement.grade, f"The speed of {_work(placement)} {known}.")
+        yield FactValue(placement.grade, f"The speed of {_work(placement)} {known}.")
 
 
 @facts.add
@@ -66,7 +66,7 @@ def speed_shortfall(case: Case, plan: Plan) -> Readings:
             words = (
                 f"One time in ten, {_work(placement)} runs {formats.percent(short)} or more below its predicted speed."
             )
-            yield Reading(short, words, formats.percent)
+            yield FactValue(short, words, formats.percent)
 
 
 @facts.add
@@ -77,12 +77,12 @@ def start_slip(case: Case, plan: Plan) -> Readings:
         words = f"The start of {work} slips by {formats.months(slip)}, to {formats.day(latest.starts_on)}."
     else:
         words = f"The work starts on time, from {formats.day(min(p.starts_on for p in plan.placements))}."
-    yield Reading(slip, words, formats.months)
+    yield FactValue(slip, words, formats.months)
 
 
 @facts.add
 def supply(case: Case, plan: Plan) -> Readings:
-    return (Reading(*_supply(case, plan, placement)) for placement in plan.placements)
+    return (FactValue(*_supply(case, plan, placement)) for placement in plan.placements)
 
 
 def _supply(case: Case, plan: Plan, placement: Placement) -> tuple[str, str]:
@@ -124,17 +124,17 @@ def _supply(case: Case, plan: Plan, placement: Placement) -> tuple[str, str]:
 @facts.add
 def site(case: Case, plan: Plan) -> Readings:
     if not housed(plan):
-        yield Reading("none needed", "No machine room is needed.")
+        yield FactValue("none needed", "No machine room is needed.")
     for placement, footprint in housed(plan):
         load = f"{formats.kilowatts(footprint.it_load_kw)} of {placement.accelerator_name}"
         if footprint.retrofit:
-            yield Reading("retrofit", f"Liquid cooling must first be fitted for {load}.")
+            yield FactValue("retrofit", f"Liquid cooling must first be fitted for {load}.")
         elif footprint.site == "own":
-            yield Reading("own room", f"Your own room houses {load}.")
+            yield FactValue("own room", f"Your own room houses {load}.")
         elif holdings_under(plan, placement, "bought"):
-            yield Reading("colocation", f"Colocation space must be found for {load}.")
+            yield FactValue("colocation", f"Colocation space must be found for {load}.")
         else:
-            yield Reading("none needed", f"Colocation already houses {load}.")
+            yield FactValue("none needed", f"Colocation already houses {load}.")
 
 
 @facts.add
@@ -143,7 +143,7 @@ def site_power_share(case: Case, plan: Plan) -> Readings:
     limit_kw = case.profile.facility.power_limit_kw
     if load_kw and limit_kw:
         words = f"The fleet draws up to {formats.kilowatts(load_kw)} of the room's {formats.kilowatts(limit_kw)}."
-        yield Reading(load_kw / limit_kw, words, formats.percent)
+        yield FactValue(load_kw / limit_kw, words, formats.percent)
     elif load_kw:
         words = f"The fleet draws up to {formats.kilowatts(load_kw)}, and the profile gives no limit for the room."
-        yield Reading(None, words, formats.percent)
+        yield FactValue(None, words, formats.percent)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.actuals.entries import MAX_FIGURE, Actuals, Baseline, Entry, Measure
+from silicon_playbook.inputs.actuals.entries import MAX_FIGURE, ActualEntry, Actuals, Baseline, Measure
 from silicon_playbook.inputs.actuals.months import Period
 from silicon_playbook.inputs.dates import YEARS_OF_DATES
 from silicon_playbook.inputs.names import normalise
@@ -17,7 +17,7 @@ from silicon_playbook.inputs.prices.formats.focus_account import Account
 from silicon_playbook.inputs.prices.formats.focus_items import Items
 from silicon_playbook.inputs.prices.instances import Instance
 from silicon_playbook.inputs.prices.providers import known_providers
-from silicon_playbook.inputs.tables import Row, TableFile
+from silicon_playbook.inputs.tables import SheetRow, TableFile
 
 _TOKENS = re.compile(r"tokens?\b", re.I)
 _CHIP_HOURS = re.compile(r"(gpu|tpu|chip|accelerator)[- /]?(hours?|hrs?)", re.I)
@@ -72,7 +72,7 @@ class _Bill:
         self._said: dict[str, None] = {}
         self._dates: dict[object, date | None] = {}
 
-    def enter(self, row: Row) -> None:
+    def enter(self, row: SheetRow) -> None:
         description, category = row.text("ChargeDescription")[:500], line.cell(row, "ChargeCategory").lower()
         currency, chips = line.cell(row, "BillingCurrency").upper()[:10] or "USD", self._chips_in(description)
         commitment = line.cell(row, "CommitmentDiscountId")
@@ -103,7 +103,7 @@ class _Bill:
             if commitment:
                 self._used[commitment][charge] += cost
 
-    def _day(self, row: Row, column: str) -> date | None:
+    def _day(self, row: SheetRow, column: str) -> date | None:
         if (cell := row.cell(column)) not in self._dates:
             if len(self._dates) > 100_000:
                 self._dates.clear()
@@ -112,13 +112,13 @@ class _Bill:
                 raise row.error(f"expected a date such as 2027-03-31, not {row.text(column)[:80]!r}", column)
         return self._dates[cell]
 
-    def _charge_period(self, row: Row) -> Period:
+    def _charge_period(self, row: SheetRow) -> Period:
         first = self._day(row, "ChargePeriodStart") or self._day(row, "BillingPeriodStart")
         if first is None:
             raise row.error("has no date; export the bill with ChargePeriodStart", "ChargePeriodStart")
         return Period(first, max(self._day(row, "ChargePeriodEnd") or first, first + _DAY))
 
-    def _is_within(self, row: Row, charged: Period, period: Period) -> bool:
+    def _is_within(self, row: SheetRow, charged: Period, period: Period) -> bool:
         """A line with no end, on the first day of its month, may be for all of the month."""
         return bool(charged.within(self._baseline)) or (
             row.is_blank("ChargePeriodEnd") and charged.first == period.first
@@ -141,7 +141,7 @@ class _Bill:
         )
         return next((_Chips(name, None) for name in own), None)
 
-    def _why_not(self, row: Row, category: str, chips: _Chips | None, provider: str | None) -> str | None:
+    def _why_not(self, row: SheetRow, category: str, chips: _Chips | None, provider: str | None) -> str | None:
         if category == "tax":
             return "tax"
         if category == "credit" and not line.is_discount(row):
@@ -165,7 +165,7 @@ class _Bill:
         return "fees and licences on top of the machines" if line.is_fee(row) and not is_by_the_chip else None
 
     def _charge(
-        self, row: Row, charge: _Charge, chips: _Chips | None, cost: float, *, is_undated_correction: bool
+        self, row: SheetRow, charge: _Charge, chips: _Chips | None, cost: float, *, is_undated_correction: bool
     ) -> None:
         try:
             self._baseline.rate(charge.currency)
@@ -205,7 +205,7 @@ class _Bill:
             else:
                 self._leave_out("corrections to an invoice that is not in this file", charge.currency, cost)
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[ActualEntry]:
         self._settle()
         # A month that the bill covers with no charge for the chips of its other months cost nothing.
         things = {charge[1:] for charge in self._accounts}
@@ -220,7 +220,7 @@ class _Bill:
             if charge.accelerator and (total.hours > 0 or not total.usd):
                 figures["chip_hours"] = max(total.hours, 0.0)
             for measure, value in figures.items():
-                yield Entry(
+                yield ActualEntry(
                     first=period.first,
                     end=period.end,
                     measure=measure,
@@ -269,14 +269,14 @@ def _provider(name: str) -> str | None:
     return known.id if known else None
 
 
-def _is_rent(row: Row) -> bool:
+def _is_rent(row: SheetRow) -> bool:
     """Whether a purchase is a cost of its own month, and not one that the hours of later months will carry."""
     if not row.is_blank("EffectiveCost"):
         return bool(row.number("EffectiveCost"))
     return line.procurement_of(row) == "block" or line.term_months(row) is None
 
 
-def _chip_hours(row: Row, chips: _Chips) -> float:
+def _chip_hours(row: SheetRow, chips: _Chips) -> float:
     is_offset = "COMMITTED_USAGE_DISCOUNT" in row.text("x_Credits") and line.procurement_of(row) != "reserved"
     if is_offset or line.is_discount(row) or line.cell(row, "ChargeCategory").lower() == "purchase":
         return 0.0

@@ -19,7 +19,7 @@ UNPLANNED = "other"
 """The line of spend that no forecast has."""
 
 
-class Entry(Frozen):
+class ActualEntry(Frozen):
     """One figure for one month, or part of one. Without a line, an accelerator or a workload, it is for all."""
 
     first: date
@@ -39,7 +39,7 @@ class Entry(Frozen):
     def scope(self) -> tuple[str | None, ...]:
         return self.line, self.accelerator, self.workload, self.provider
 
-    def overlaps(self, other: "Entry") -> bool:
+    def overlaps(self, other: "ActualEntry") -> bool:
         """Whether the two may count some of the same thing."""
         same_measure = self.measure == other.measure or {self.measure, other.measure} <= set(LOADS)
         same_things = all(None in pair or pair[0] == pair[1] for pair in zip(self.scope, other.scope, strict=True))
@@ -80,6 +80,6 @@ class Baseline:
 class Actuals:
     """What one file gave."""
 
-    entries: tuple[Entry, ...]
+    entries: tuple[ActualEntry, ...]
     notes: tuple[str, ...]
     """What was left out, and what was assumed."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from silicon_playbook import formats
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.actuals.bill import is_a_bill, read_bill
-from silicon_playbook.inputs.actuals.entries import Actuals, Baseline, Entry
+from silicon_playbook.inputs.actuals.entries import ActualEntry, Actuals, Baseline
 from silicon_playbook.inputs.actuals.sheet import read_sheet
 from silicon_playbook.inputs.actuals.sheet_columns import COLUMNS
 from silicon_playbook.inputs.streams import Progress
@@ -35,12 +35,14 @@ def read_actuals(path: Path, baseline: Baseline, progress: Progress | None = Non
     return actuals
 
 
-def laid_over(kept: Sequence[Entry], files: Sequence[tuple[Path, Actuals]]) -> tuple[list[Entry], list[str]]:
+def laid_over(
+    kept: Sequence[ActualEntry], files: Sequence[tuple[Path, Actuals]]
+) -> tuple[list[ActualEntry], list[str]]:
     """All that is then kept, in order of date, and notes on what was replaced.
 
     Bills of one command add up, since a large one comes in parts. Any other figure replaces those that it overlaps.
     """
-    distinct: dict[tuple[Entry, ...], Path] = {}
+    distinct: dict[tuple[ActualEntry, ...], Path] = {}
     notes: list[str] = []
     for path, actuals in files:
         if (first := distinct.setdefault(actuals.entries, path)) is not path:
@@ -50,7 +52,7 @@ def laid_over(kept: Sequence[Entry], files: Sequence[tuple[Path, Actuals]]) -> t
     layers += [(str(path), list(entries)) for entries, path in distinct.items() if path not in bills]
     now = list(kept)
     for name, entries in layers:
-        by_month: dict[tuple[int, int], list[Entry]] = {}
+        by_month: dict[tuple[int, int], list[ActualEntry]] = {}
         for entry in entries:
             for month in _months(entry):
                 by_month.setdefault(month, []).append(entry)
@@ -61,15 +63,15 @@ def laid_over(kept: Sequence[Entry], files: Sequence[tuple[Path, Actuals]]) -> t
     return sorted(now, key=lambda entry: (entry.first, entry.measure, str(entry.scope), entry.currency or "")), notes
 
 
-def _months(entry: Entry) -> set[tuple[int, int]]:
+def _months(entry: ActualEntry) -> set[tuple[int, int]]:
     return {(day.year, day.month) for day in (entry.first, entry.end)}
 
 
-def _figure(entry: Entry) -> Entry:
+def _figure(entry: ActualEntry) -> ActualEntry:
     return entry.model_copy(update={"confidential": False})
 
 
-def _replaced(name: str, old: set[Entry], new: Sequence[Entry]) -> str:
+def _replaced(name: str, old: set[ActualEntry], new: Sequence[ActualEntry]) -> str:
     said = f"{name}: replaces the figures that were given before for {formats.month_spans(e.first for e in old)}"
     old_lines, new_lines = ({e.line for e in side if e.measure == "spend"} for side in (old, new))
     if old_lines and new_lines and (None in old_lines) != (None in new_lines):
@@ -77,8 +79,8 @@ def _replaced(name: str, old: set[Entry], new: Sequence[Entry]) -> str:
     return said
 
 
-def _added_up(bills: Sequence[Sequence[Entry]], notes: list[str]) -> list[Entry]:
-    together: dict[tuple[object, ...], Entry] = {}
+def _added_up(bills: Sequence[Sequence[ActualEntry]], notes: list[str]) -> list[ActualEntry]:
+    together: dict[tuple[object, ...], ActualEntry] = {}
     shared: set[date] = set()
     days: dict[date, tuple[date, date]] = {}
     for entry in (entry for bill in bills for entry in bill):

@@ -10,7 +10,7 @@ from dateutil.relativedelta import relativedelta
 
 from silicon_playbook.inputs.actuals.entries import Baseline
 from silicon_playbook.inputs.dates import MONTHS, YEARS_OF_DATES, parse_date
-from silicon_playbook.inputs.tables import Row, parse_rows
+from silicon_playbook.inputs.tables import SheetRow, parse_rows
 
 _MONTH_FIRST = re.compile(r"([0-9]{1,2})[-/. ]([0-9]{4})")
 _YEAR_FIRST = re.compile(r"([0-9]{4})[- ]?M?([0-9]{2})", re.I)
@@ -37,7 +37,7 @@ class Period(NamedTuple):
         return inside if inside.days > 0 else None
 
 
-def read_days(rows: Sequence[Row]) -> list[date]:
+def read_days(rows: Sequence[SheetRow]) -> list[date]:
     """Of each row's `month`. A month alone is its first day."""
     # In a column of months, the part of 01/02/2027 that never changes is the day.
     pairs = [match.groups() for row in rows if (match := _YEAR_LAST.fullmatch(row.text("month")))]
@@ -58,7 +58,7 @@ def periods_of(days: Collection[date], start: date) -> dict[date, Period]:
     return {day: Period.month_from(day.replace(day=1)) for day in days}
 
 
-def _day(row: Row) -> date:
+def _day(row: SheetRow) -> date:
     text, day = row.need("month", row.text), None
     is_month_alone = re.fullmatch(r"[0-9]{1,2}|[^\W\d]+\.?", text)
     if is_month_alone and not row.is_blank("year"):

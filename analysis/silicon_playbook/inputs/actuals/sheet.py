@@ -10,7 +10,15 @@ from typing import NamedTuple
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.accelerators import find_accelerator
-from silicon_playbook.inputs.actuals.entries import LOADS, MAX_FIGURE, UNPLANNED, Actuals, Baseline, Entry, Measure
+from silicon_playbook.inputs.actuals.entries import (
+    LOADS,
+    MAX_FIGURE,
+    UNPLANNED,
+    ActualEntry,
+    Actuals,
+    Baseline,
+    Measure,
+)
 from silicon_playbook.inputs.actuals.months import Period, periods_of, read_days
 from silicon_playbook.inputs.actuals.sheet_columns import (
     COLUMNS,
@@ -23,7 +31,7 @@ from silicon_playbook.inputs.actuals.sheet_columns import (
 from silicon_playbook.inputs.names import choose, find, normalise
 from silicon_playbook.inputs.quantities import currency_code, parse_quantity
 from silicon_playbook.inputs.reading.numbers import sign_currency
-from silicon_playbook.inputs.tables import Row, TableFile, parse_rows
+from silicon_playbook.inputs.tables import SheetRow, TableFile, parse_rows
 
 _TOTAL = re.compile(r"(.* )?(grand |sub-?)?(totals?|sum|ytd|year to date)\b.*|average|q[1-4]\b.*", re.I)
 _ALL = ("total", "subtotal", "grandtotal", "sum", "all")
@@ -63,7 +71,7 @@ class _Sheet:
         self._baseline, self._currency_sign = baseline, currency_sign
         self.notes: list[str] = []
 
-    def figures(self, row: Row, day: date) -> list[_Figure]:
+    def figures(self, row: SheetRow, day: date) -> list[_Figure]:
         named = {column: row.label(column) for column in ("line", "accelerator", "workload")}
         is_subtotal = any(normalise(text) in _ALL and text not in self._baseline.workloads for text in named.values())
         line = row.parse("line", _line)
@@ -88,7 +96,7 @@ class _Sheet:
                 found.append(like._replace(measure=measure, value=value))
         return found
 
-    def _spend(self, row: Row, like: _Figure) -> Iterator[_Figure]:
+    def _spend(self, row: SheetRow, like: _Figure) -> Iterator[_Figure]:
         """Beside columns for some lines, a column of spend is their total."""
         parts = {line: amount for line in LINES if (amount := self._amount(row, line))}
         for line, (value, currency) in parts.items():
@@ -99,7 +107,7 @@ class _Sheet:
             if not parts or abs(rest) > _ROUNDING * abs(total[0]):
                 yield like._replace(value=rest, currency=total[1])
 
-    def _amount(self, row: Row, column: str) -> tuple[float, str] | None:
+    def _amount(self, row: SheetRow, column: str) -> tuple[float, str] | None:
         """With its currency."""
         if (value := _number(row, column)) is None:
             return None
@@ -115,7 +123,7 @@ class _Sheet:
             raise row.error(str(error), column) from None
         return value, currency
 
-    def _count(self, row: Row, column: str) -> float | None:
+    def _count(self, row: SheetRow, column: str) -> float | None:
         if (value := _number(row, column)) is not None and value < 0:
             raise row.error(f"cannot be below zero, as {row.text(column)!r} is", column)
         return value
@@ -132,7 +140,7 @@ class _Sheet:
         own = [name for name in self._baseline.accelerators if name.split("-")[0] == normalise(text)]
         return own[0] if len(own) == 1 else match.id
 
-    def entries(self, figures: Sequence[_Figure], today: date) -> list[Entry]:
+    def entries(self, figures: Sequence[_Figure], today: date) -> list[ActualEntry]:
         periods = periods_of({figure.day for figure in figures}, self._baseline.start)
         by_month: dict[Period, list[_Figure]] = defaultdict(list)
         for figure in figures:
@@ -145,7 +153,7 @@ class _Sheet:
         ):
             if periods_left_out:
                 self.notes.append(f"left out: {formats.month_spans(p.first for p in periods_left_out)}, {why}")
-        entries: list[Entry] = []
+        entries: list[ActualEntry] = []
         for period in sorted(by_month.keys() - {*blank, *outside}):
             inside = period.within(self._baseline) or period
             # Where the sheet runs on past the horizon, the month at its edge is only in part the plan's.
@@ -180,7 +188,7 @@ def _line(text: str) -> str | None:
         ) from None
 
 
-def _number(row: Row, column: str) -> float | None:
+def _number(row: SheetRow, column: str) -> float | None:
     """Accountants put a negative amount in brackets."""
     text = row.text(column)
     if is_negative := text.startswith("(") and text.endswith(")"):
@@ -193,7 +201,7 @@ def _number(row: Row, column: str) -> float | None:
     return -value if is_negative else value
 
 
-def _added_up(figures: Sequence[_Figure], period: Period, share: float) -> Iterator[Entry]:
+def _added_up(figures: Sequence[_Figure], period: Period, share: float) -> Iterator[ActualEntry]:
     """A subtotal counts only where its parts are not given."""
     with_parts = {figure.measure for figure in figures if not figure.is_subtotal}
     same: dict[tuple[Measure, str | None, str | None, str | None, str | None], list[_Figure]] = defaultdict(list)
@@ -207,7 +215,7 @@ def _added_up(figures: Sequence[_Figure], period: Period, share: float) -> Itera
             value = fmean(days) if measure == "requests_per_second" else sum(days) * share
         else:
             value = sum(figure.value for figure in own) * share
-        yield Entry(
+        yield ActualEntry(
             first=period.first,
             end=period.end,
             measure=measure,

@@ -7,7 +7,7 @@ from silicon_playbook import formats
 from silicon_playbook.inputs.actuals.entries import UNPLANNED, Measure
 from silicon_playbook.inputs.quantities import CURRENCY_CODES, parse_quantity
 from silicon_playbook.inputs.reading.numbers import sign_currency
-from silicon_playbook.inputs.tables import Columns, Row
+from silicon_playbook.inputs.tables import Columns, SheetRow
 
 MEASURES: tuple[Measure, ...] = ("spend", "chip_hours", "requests", "requests_per_second", "tokens")
 NOT_SPEND = ("tax", "resale")
@@ -72,7 +72,7 @@ class Unit(NamedTuple):
     currency: str | None
 
 
-def unit_of(row: Row, column: str, own_currency: str = "USD") -> Unit:
+def unit_of(row: SheetRow, column: str, own_currency: str = "USD") -> Unit:
     """What a column's title says, as in `Spend ($k)`, `cost_eur` or `Requests (millions)`.
 
     Raises `ValueError` where `$` could be either of two currencies.

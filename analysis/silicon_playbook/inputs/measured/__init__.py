@@ -1,6 +1,6 @@
 """A team's own measurements: benchmarks, training logs, request traces and cluster usage.
 
-One reader a format. A new format is a module with the three names of `Format`, listed here.
+One reader a format. A new format is a module with the three names of `MeasuredFormat`, listed here.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from silicon_playbook.inputs.streams import Progress
 _MODULES = ("sglang", "vllm", "aiperf", "guidellm", "sacct", "trace", "megatron", "torchtitan", "maxtext")
 
 
-class Format(Protocol):
+class MeasuredFormat(Protocol):
     NAME: str
 
     def recognises(self, file: MeasuredFile) -> bool: ...
@@ -38,12 +38,12 @@ def read_measured(path: Path, progress: Progress | None = None) -> Sequence[Meas
         raise file.error(str(error)) from None
 
 
-def _format_of(file: MeasuredFile) -> Format:
+def _format_of(file: MeasuredFile) -> MeasuredFormat:
     if not file.opening.strip():
         raise file.error("is empty")
     tried = []
     for name in _MODULES:
-        reader = cast(Format, import_module(f"{__name__}.{name}"))
+        reader = cast(MeasuredFormat, import_module(f"{__name__}.{name}"))
         if reader.recognises(file):
             return reader
         tried.append(reader.NAME)

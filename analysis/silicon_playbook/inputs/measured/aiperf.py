@@ -1,7 +1,7 @@
 """AIPerf's `profile_export_aiperf.json`, in which each metric has its own unit."""
 
-from silicon_playbook.inputs.documents import Record, Text, parse_record
-from silicon_playbook.inputs.measured.benchmarks import Amount, Totals, benchmarks, day_of
+from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
+from silicon_playbook.inputs.measured.benchmarks import Amount, BenchmarkTotals, benchmarks, day_of
 from silicon_playbook.inputs.measured.figures import Note, ServingBenchmark
 from silicon_playbook.inputs.measured.source import MeasuredFile
 
@@ -10,7 +10,7 @@ NAME = "AIPerf"
 _MILLISECONDS = {"ns": 1e-6, "us": 1e-3, "ms": 1.0, "s": 1e3, "sec": 1e3, "seconds": 1e3, "min": 6e4}
 
 
-class _Metric(Record):
+class _Metric(ForeignDocument):
     unit: Text = ""
     avg: Amount | None = None
     p99: Amount | None = None
@@ -25,11 +25,11 @@ class _Metric(Record):
         return self.in_ms(self.avg)
 
 
-class _Named(Record):
+class _Named(ForeignDocument):
     name: Text | None = None
 
 
-class _Models(Record):
+class _Models(ForeignDocument):
     items: list[_Named] = []
 
 
@@ -39,13 +39,13 @@ class _Phase(_Named):
     rate: Amount | None = None
 
 
-class _Config(Record):
+class _Config(ForeignDocument):
     phases: list[_Phase] = []
     tokenizer: _Named | None = None
     models: _Models = _Models()
 
 
-class _Export(Record):
+class _Export(ForeignDocument):
     request_count: _Metric = _Metric()
     error_request_count: _Metric | None = None
     request_throughput: _Metric = _Metric()
@@ -72,7 +72,7 @@ def read(file: MeasuredFile) -> list[ServingBenchmark]:
     return benchmarks(NAME, file.objects, _totals)
 
 
-def _totals(run: object, place: str) -> Totals:
+def _totals(run: object, place: str) -> BenchmarkTotals:
     export = parse_record(_Export, run, place)
     config, completed, rate = export.input_config, export.request_count.avg or 0, export.request_throughput.avg
     measured = [phase for phase in config.phases if not phase.exclude_from_results and phase.name != "warmup"]
@@ -84,7 +84,7 @@ def _totals(run: object, place: str) -> Totals:
     def tokens(total: _Metric | None, each: _Metric | None) -> float | None:
         return total.avg if total and total.avg else each.avg * completed if each and each.avg else None
 
-    return Totals(
+    return BenchmarkTotals(
         completed=completed,
         failed=(export.error_request_count or _Metric()).avg or 0,
         seconds=(export.benchmark_duration.mean_ms or 0) / 1000 or (completed / rate if rate else 0),

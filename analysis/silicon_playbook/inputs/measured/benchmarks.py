@@ -22,7 +22,7 @@ _SPEED = ("tokens_per_second", "ttft_ms", "tpot_ms")
 
 
 @dataclass(frozen=True)
-class Totals:
+class BenchmarkTotals:
     """Of one run, over its completed requests. Latencies are means, and a zero is a figure not taken."""
 
     completed: float
@@ -42,7 +42,9 @@ class Totals:
     notes: tuple[Note, ...] = ()
 
 
-def benchmarks(tool: str, runs: Sequence[object], read: Callable[[object, str], Totals]) -> list[ServingBenchmark]:
+def benchmarks(
+    tool: str, runs: Sequence[object], read: Callable[[object, str], BenchmarkTotals]
+) -> list[ServingBenchmark]:
     """The runs that completed a request. `read` is given each run, and its place for an error."""
     totals = [read(run, f"run {at}" if len(runs) > 1 else "") for at, run in enumerate(runs, 1)]
     done = [run for run in totals if run.completed >= 1 and run.seconds]
@@ -62,7 +64,7 @@ def day_of(stamp: str | None) -> date | None:
     return day if day.year in YEARS_OF_DATES else None
 
 
-def _figures(tool: str, run: Totals, of_file: list[Note]) -> ServingBenchmark:
+def _figures(tool: str, run: BenchmarkTotals, of_file: list[Note]) -> ServingBenchmark:
     rate = run.completed / run.seconds
     output = run.output_tokens / run.completed if run.output_tokens else None
     latency = run.latency_ms or None
@@ -95,11 +97,11 @@ def _figures(tool: str, run: Totals, of_file: list[Note]) -> ServingBenchmark:
     )
 
 
-def _paced_rate(run: Totals) -> float | None:
+def _paced_rate(run: BenchmarkTotals) -> float | None:
     return run.offered_per_second if 0 < (run.offered_per_second or 0) < math.inf else None
 
 
-def _is_overloaded(run: Totals, concurrency: float | None) -> bool | None:
+def _is_overloaded(run: BenchmarkTotals, concurrency: float | None) -> bool | None:
     """None without a set rate, or where waiting for the last answers of a short run may explain the shortfall."""
     offered = _paced_rate(run)
     if not offered:
@@ -113,7 +115,7 @@ def _is_overloaded(run: Totals, concurrency: float | None) -> bool | None:
     return True if sending_seconds >= _LONG_RUN_SECONDS or (run.ttft_ms or 0) >= _QUEUE_MS else None
 
 
-def _notes(run: Totals, overloaded: bool | None) -> list[Note]:
+def _notes(run: BenchmarkTotals, overloaded: bool | None) -> list[Note]:
     notes = []
     if offered := _paced_rate(run):
         rates = f"{number(offered)} requests a second were offered, and {number(run.completed / run.seconds)} served"

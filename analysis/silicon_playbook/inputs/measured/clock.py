@@ -14,7 +14,7 @@ from silicon_playbook.formulas.units import SECONDS_PER_DAY, SECONDS_PER_HOUR
 from silicon_playbook.inputs.dates import parse_moment
 from silicon_playbook.inputs.measured.figures import Note
 from silicon_playbook.inputs.names import normalise
-from silicon_playbook.inputs.tables import Row
+from silicon_playbook.inputs.tables import SheetRow
 
 TIME, DATE = "timestamp", "date"
 MICROSECONDS = 1_000_000
@@ -39,7 +39,7 @@ _STARTS_WITH_HOUR = re.compile(r"[0-9]{1,2}:[0-9]{2}")
 _RATE = ("average_requests_per_second",)
 
 
-def day_column(row: Row) -> str:
+def day_column(row: SheetRow) -> str:
     """Returns the column that holds the row's day: the date's, where the time is only a time of day."""
     return DATE if DATE in row.layout.header.positions and _STARTS_WITH_HOUR.match(row.text(TIME)) else TIME
 
@@ -59,7 +59,7 @@ class Clock:
         self.has_dates = True
         self.first, self.last = math.inf, -math.inf
 
-    def read(self, rows: Sequence[Row], cells: Sequence[Any]) -> Ints:
+    def read(self, rows: Sequence[SheetRow], cells: Sequence[Any]) -> Ints:
         """Raises `InputError` for a time that is missing, unreadable or far from the others."""
         if self._are_numbers is None:
             self._are_numbers = bool(re.fullmatch(r"[-+]?[0-9.,' ]+([eE][-+]?[0-9]+)?", rows[0].text(TIME)))
@@ -84,7 +84,7 @@ class Clock:
         """Hours past 24 show that the times run on from a start."""
         return self._are_times_of_day and self.last < SECONDS_PER_DAY
 
-    def _check_order(self, rows: Sequence[Row], seconds: Floats) -> None:
+    def _check_order(self, rows: Sequence[SheetRow], seconds: Floats) -> None:
         """With no date, a clock that turns back could be another day or a row out of order."""
         steps = np.nan_to_num(np.diff(seconds, prepend=self._previous))
         self._direction, self._previous = self._direction or int(np.sign(np.sign(steps).sum())), seconds[-1]
@@ -107,7 +107,7 @@ class Clock:
         is_utc = not self.offset_seconds and None not in self._offsets and self.has_dates
         return [*self._notes, Note(f"The hours are {'in UTC' if is_utc else 'on the clock of the file'}.")]
 
-    def _numbers(self, rows: Sequence[Row], cells: Sequence[Any]) -> Floats:
+    def _numbers(self, rows: Sequence[SheetRow], cells: Sequence[Any]) -> Floats:
         numbers = None
         if rows[0].layout.decimal_mark != ",":
             with suppress(ValueError, TypeError, OverflowError):
@@ -117,7 +117,7 @@ class Clock:
         self._unit_seconds = self._unit_seconds or self._unit(rows[0], numbers)
         return np.asarray(np.clip(numbers, -1e30, 1e30) * self._unit_seconds)
 
-    def _unit(self, row: Row, numbers: Floats) -> float:
+    def _unit(self, row: SheetRow, numbers: Floats) -> float:
         header, (low, high) = row.layout.header, _EPOCH_SECONDS
         name = f"{header.names[header.positions[TIME]]} {header.units.get(TIME, '')}"
         words = re.findall(r"[A-Z]?[a-zμµ]+|[A-Z]+", name)
@@ -144,7 +144,7 @@ class Clock:
         self._notes.append(Note(text, _RATE))
         return 1.0
 
-    def _moments(self, rows: Sequence[Row], cells: Sequence[Any]) -> Floats:
+    def _moments(self, rows: Sequence[SheetRow], cells: Sequence[Any]) -> Floats:
         if is_split := day_column(rows[0]) == DATE:
             at = rows[0].layout.header.positions[DATE]
             cells = [f"{row.cells[at]} {cell}" for row, cell in zip(rows, cells, strict=True)]
@@ -159,7 +159,7 @@ class Clock:
         epoch = _EPOCHS[None not in self._offsets]
         return np.array([(moment - epoch).total_seconds() for moment in moments])
 
-    def _moment(self, row: Row) -> datetime:
+    def _moment(self, row: SheetRow) -> datetime:
         def read(text: str) -> datetime:
             if clock := _TIME_OF_DAY.fullmatch(text):
                 self.has_dates, self._starts_at_midnight, self._are_times_of_day = False, True, True
@@ -169,7 +169,7 @@ class Clock:
         return row.need(TIME, lambda column: row.parse(column, read))
 
 
-def _joined(row: Row) -> datetime:
+def _joined(row: SheetRow) -> datetime:
     day = row.need(DATE, row.day)
 
     def read(text: str) -> datetime:

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import AliasChoices, AliasPath, Field
 
 from silicon_playbook.formats import count
-from silicon_playbook.inputs.documents import Record, Text, parse_record
-from silicon_playbook.inputs.measured.benchmarks import Amount, Totals, benchmarks, day_of
+from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
+from silicon_playbook.inputs.measured.benchmarks import Amount, BenchmarkTotals, benchmarks, day_of
 from silicon_playbook.inputs.measured.figures import Note, ServingBenchmark
 from silicon_playbook.inputs.measured.source import MeasuredFile
 
@@ -26,19 +26,19 @@ def _successful(metric: str, figure: str = "mean") -> object:
     return _at(f"metrics.{metric}.successful.{figure}")
 
 
-class _Counts(Record):
+class _Counts(ForeignDocument):
     successful: Amount
     errored: Amount = 0
     incomplete: Amount = 0
 
 
-class _Strategy(Record):
+class _Strategy(ForeignDocument):
     type_: str = ""
     rate: Amount | None = None
     streams: Amount | None = None
 
 
-class _Request(Record):
+class _Request(ForeignDocument):
     time_to_first_token_ms: Amount | None = None
     start_time: Amount | None = None
     first_token_time: Amount | None = None
@@ -50,7 +50,7 @@ class _Request(Record):
         return self.time_to_first_token_ms
 
 
-class _Benchmark(Record):
+class _Benchmark(ForeignDocument):
     duration: Amount
     start_time: Annotated[float, Field(ge=0, le=1e10)] = 0
     counts: Annotated[_Counts, _at("request_totals", "metrics.request_totals")]
@@ -66,7 +66,7 @@ class _Benchmark(Record):
     """Not `time_per_output_token_ms`, which today includes the wait for the first token."""
 
 
-class _Report(Record):
+class _Report(ForeignDocument):
     benchmarks: list[object]
 
 
@@ -79,12 +79,12 @@ def read(file: MeasuredFile) -> list[ServingBenchmark]:
     return benchmarks(NAME, runs, _totals)
 
 
-def _totals(run: object, place: str) -> Totals:
+def _totals(run: object, place: str) -> BenchmarkTotals:
     found = parse_record(_Benchmark, run, place)
     counts, strategy = found.counts, found.strategy
     waits = [request.ttft_ms for request in found.requests or () if request.ttft_ms]
     unfinished = Note(f"Left out: {count(counts.incomplete, 'request')} still under way when the run ended.")
-    return Totals(
+    return BenchmarkTotals(
         completed=counts.successful,
         failed=counts.errored,
         seconds=found.duration,

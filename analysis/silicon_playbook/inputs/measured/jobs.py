@@ -15,7 +15,7 @@ from silicon_playbook.inputs.measured.figures import ClusterUsage, Note
 _MIG_SLICE = re.compile(r"[0-9]g\.[0-9]+gb")
 
 
-class Job(NamedTuple):
+class ClusterJob(NamedTuple):
     """One run of a job. Times are in seconds, on any one clock."""
 
     id: str
@@ -32,7 +32,7 @@ class Job(NamedTuple):
         return self.seconds / SECONDS_PER_HOUR
 
 
-def usage_of(tool: str, records: Sequence[Job], notes: Sequence[Note]) -> ClusterUsage:
+def usage_of(tool: str, records: Sequence[ClusterJob], notes: Sequence[Note]) -> ClusterUsage:
     """The totals, with each run counted once: at its longest, where two exports overlap."""
     by_length = sorted(records, key=lambda job: job.seconds)
     runs = list({(job.id, job.cluster, job.start or job.submit or job.seconds): job for job in by_length}.values())
@@ -75,7 +75,7 @@ def usage_of(tool: str, records: Sequence[Job], notes: Sequence[Note]) -> Cluste
     )
 
 
-def _jobs(runs: Iterable[Job]) -> int:
+def _jobs(runs: Iterable[ClusterJob]) -> int:
     return len({(job.id, job.cluster) for job in runs})
 
 

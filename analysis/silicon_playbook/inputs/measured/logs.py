@@ -26,7 +26,7 @@ _COLOUR = re.compile(r"(?:\x1b|\\x1b|\\033|\\u001b|\^\[)?\[[0-9;]{1,12}m")
 _DAY = re.compile(r"20[0-9]{2}-[0-9]{2}-[0-9]{2}")
 
 
-class Step(NamedTuple):
+class LoggedStep(NamedTuple):
     number: int
     time: float
     """Seconds for the step or, where a log gives only a rate, for a token on one chip."""
@@ -42,7 +42,7 @@ class Step(NamedTuple):
 @dataclass
 class LoggedRun:
     settings: dict[str, float] = field(default_factory=dict)
-    steps: dict[int, Step] = field(default_factory=dict)
+    steps: dict[int, LoggedStep] = field(default_factory=dict)
     day: date | None = None
 
     def whole(self, setting: str) -> int | None:
@@ -56,7 +56,7 @@ def figure(pattern: re.Pattern[str], line: str) -> float | None:
 
 
 def logged_runs(
-    file: MeasuredFile, step_in: Callable[[str], Step | None], settings_in: Callable[[str], Mapping[str, float]]
+    file: MeasuredFile, step_in: Callable[[str], LoggedStep | None], settings_in: Callable[[str], Mapping[str, float]]
 ) -> Iterator[LoggedRun]:
     """Each run that has steps. Another begins where settings are printed again, or the steps start over."""
     run = LoggedRun()
@@ -77,12 +77,12 @@ def logged_runs(
         yield run
 
 
-def _starts_over(step: Step, run: LoggedRun) -> bool:
+def _starts_over(step: LoggedStep, run: LoggedRun) -> bool:
     recent = list(islice(reversed(run.steps.values()), _RANK_LAG_LINES))
     return step.planned != recent[0].planned or step.number < min(one.number for one in recent)
 
 
-def steady(steps: Sequence[Step]) -> Sequence[Step]:
+def steady(steps: Sequence[LoggedStep]) -> Sequence[LoggedStep]:
     """Those after the warm-up, whose steps may be too slow or, where work is queued ahead, too fast."""
     usual = median(step.time for step in steps[len(steps) // 2 :])
     early = steps[: min(_WARM_UP_LINES, max(len(steps) - 2, 1), len(steps) - 1)]
@@ -95,11 +95,13 @@ def steady(steps: Sequence[Step]) -> Sequence[Step]:
     return steps[dropped:]
 
 
-def mean_time(steps: Sequence[Step]) -> float:
+def mean_time(steps: Sequence[LoggedStep]) -> float:
     return fmean(step.time for step in steps)
 
 
-def training_log(tool: str, run: LoggedRun, steps: Sequence[Step], notes: Sequence[Note], **speeds: Any) -> TrainingLog:
+def training_log(
+    tool: str, run: LoggedRun, steps: Sequence[LoggedStep], notes: Sequence[Note], **speeds: Any
+) -> TrainingLog:
     """The run's figures, from its steady steps and the speeds that its format worked out from them."""
     notes = list(notes)
     if steps[-1].number <= 1:

@@ -8,7 +8,7 @@ from statistics import fmean
 from silicon_playbook.formats import percent
 from silicon_playbook.inputs.measured import logs
 from silicon_playbook.inputs.measured.figures import Note, TrainingLog
-from silicon_playbook.inputs.measured.logs import NUMBER, SPEED, LoggedRun, Step, figure
+from silicon_playbook.inputs.measured.logs import NUMBER, SPEED, LoggedRun, LoggedStep, figure
 from silicon_playbook.inputs.measured.source import MeasuredFile
 
 NAME = "MaxText"
@@ -35,11 +35,13 @@ def read(file: MeasuredFile) -> list[TrainingLog]:
     return logs.distinct([_figures(run) for run in logs.logged_runs(file, _step, _settings)])
 
 
-def _step(line: str) -> Step | None:
+def _step(line: str) -> LoggedStep | None:
     if not (step := _STEP.search(line)):
         return None
     seconds = float(step[2].replace(",", ""))
-    return Step(int(step[1]), seconds, figure(_TFLOPS, line), size=figure(_WEIGHTS, line), rate=figure(_RATE, line))
+    return LoggedStep(
+        int(step[1]), seconds, figure(_TFLOPS, line), size=figure(_WEIGHTS, line), rate=figure(_RATE, line)
+    )
 
 
 def _settings(line: str) -> dict[str, float]:
@@ -73,7 +75,7 @@ def _figures(run: LoggedRun) -> TrainingLog:
     )
 
 
-def _tokens_per_chip(run: LoggedRun, steps: Sequence[Step], seconds: float) -> float | None:
+def _tokens_per_chip(run: LoggedRun, steps: Sequence[LoggedStep], seconds: float) -> float | None:
     """In one step."""
     if rates := [step.rate for step in steps if step.rate]:
         return seconds / fmean(1 / rate for rate in rates)

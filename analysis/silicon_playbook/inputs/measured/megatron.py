@@ -5,7 +5,7 @@ import re
 from silicon_playbook.formats import count
 from silicon_playbook.inputs.measured import logs
 from silicon_playbook.inputs.measured.figures import Note, TrainingLog
-from silicon_playbook.inputs.measured.logs import NUMBER, SPEED, LoggedRun, Step, figure
+from silicon_playbook.inputs.measured.logs import NUMBER, SPEED, LoggedRun, LoggedStep, figure
 from silicon_playbook.inputs.measured.source import MeasuredFile
 
 NAME = "Megatron-LM"
@@ -33,11 +33,11 @@ def read(file: MeasuredFile) -> list[TrainingLog]:
     return logs.distinct([_figures(run, steps, notes) for run, steps in runs if steps])
 
 
-def _step(line: str) -> Step | None:
+def _step(line: str) -> LoggedStep | None:
     time, iteration = figure(_TIME, line), _ITERATION.search(line)
     if time is None or not iteration:
         return None
-    return Step(
+    return LoggedStep(
         int(iteration[1]),
         time / 1000 if "iteration (ms)" in line else time,
         tflops=figure(_TFLOPS, line),
@@ -51,14 +51,14 @@ def _settings(line: str) -> dict[str, float]:
     return {name: value for name, pattern in _SETTINGS.items() if (value := figure(pattern, line))}
 
 
-def _trained(run: LoggedRun) -> list[Step]:
+def _trained(run: LoggedRun) -> list[LoggedStep]:
     """The lines of which most steps updated the weights. A skipped step does less work."""
     numbers = sorted(run.steps)
     interval = numbers[1] - numbers[0] if len(numbers) > 1 else 1
     return [run.steps[number] for number in numbers if 2 * run.steps[number].skipped <= interval]
 
 
-def _figures(run: LoggedRun, trained: list[Step], of_file: list[Note]) -> TrainingLog:
+def _figures(run: LoggedRun, trained: list[LoggedStep], of_file: list[Note]) -> TrainingLog:
     full = [step for step in trained if step.size == trained[-1].size]
     steps = logs.steady(full)
     seconds, batch = logs.mean_time(steps), steps[-1].size or run.settings.get("batch")

@@ -9,12 +9,12 @@ from silicon_playbook.errors import InputError
 from silicon_playbook.formulas.units import SECONDS_PER_DAY
 from silicon_playbook.inputs.dates import parse_moment
 from silicon_playbook.inputs.measured.figures import ClusterUsage, Note
-from silicon_playbook.inputs.measured.jobs import Job, usage_of
+from silicon_playbook.inputs.measured.jobs import ClusterJob, usage_of
 from silicon_playbook.inputs.measured.source import MeasuredFile
 from silicon_playbook.inputs.names import normalise
-from silicon_playbook.inputs.tables import Columns, Row
+from silicon_playbook.inputs.tables import Columns, SheetRow
 from silicon_playbook.inputs.tables.header import MAX_TITLE_ROWS, Header, best_header
-from silicon_playbook.inputs.tables.row import Layout
+from silicon_playbook.inputs.tables.row import SheetLayout
 from silicon_playbook.inputs.tables.table import is_data
 
 NAME = "sacct"
@@ -52,7 +52,7 @@ def read(file: MeasuredFile) -> list[ClusterUsage]:
     if not resources or not (has & {"Elapsed", "ElapsedRaw"} or has >= {"Start", "End"}):
         lacking = "Elapsed" if resources else "AllocTRES"
         raise ValueError(f"has no column {lacking}, so it gives no GPU-hours; run: {COMMAND}")
-    jobs: list[Job] = []
+    jobs: list[ClusterJob] = []
     with_steps = set()
     for row in rows:
         if (job := _job(row, resources)) is None:
@@ -88,44 +88,50 @@ def _spans(rule: str) -> list[slice]:
     return [slice(*dashes.span()) for dashes in re.finditer("-+", rule)]
 
 
-def _own_rows(file: MeasuredFile, header: Header) -> Iterator[Row]:
-    layout = Layout(str(file.path), header, ".")
+def _own_rows(file: MeasuredFile, header: Header) -> Iterator[SheetRow]:
+    layout = SheetLayout(str(file.path), header, ".")
     lines = islice(enumerate((line.rstrip("\n") for line in file.lines()), 1), header.line, None)
     if header.delimiter:
         rows = _delimited(layout, lines)
     else:
         spans = _spans(next(lines)[1])
         rows = (
-            Row(layout, at, [line[span].strip() for span in spans]) for at, line in lines if not _RULE.fullmatch(line)
+            SheetRow(layout, at, [line[span].strip() for span in spans])
+            for at, line in lines
+            if not _RULE.fullmatch(line)
         )
     return (row for row in rows if is_data(row, _COLUMNS))
 
 
-def _delimited(layout: Layout, lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
+def _delimited(layout: SheetLayout, lines: Iterator[tuple[int, str]]) -> Iterator[SheetRow]:
     """A job's name or command may hold line breaks, or the delimiter itself."""
     mark, names = layout.header.delimiter, layout.header.names
     free = [at for at, name in enumerate(names) if normalise(str(name)) in _FREE_TEXT]
     for at, line in lines:
         cells = line.split(mark)
-        if len(cells) == 1 and free and (free[-1] >= len(names) - 2 or not is_data(Row(layout, at, cells), _COLUMNS)):
+        if (
+            len(cells) == 1
+            and free
+            and (free[-1] >= len(names) - 2 or not is_data(SheetRow(layout, at, cells), _COLUMNS))
+        ):
             continue
         for _, more in islice(lines, _MAX_RECORD_LINES if len(cells) - 1 in free and len(cells) < len(names) else 0):
             cells += more.split(mark)[1:]
             if len(cells) >= len(names) or len(cells) - 1 not in free:
                 break
-        row = Row(layout, at, cells)
+        row = SheetRow(layout, at, cells)
         if len(cells) < len(names) and is_data(row, _COLUMNS):
             raise row.error("has fewer fields than the header; was the file cut short?")
         yield _rejoined(row, free) if len(cells) > len(names) else row
 
 
-def _rejoined(row: Row, free: Sequence[int]) -> Row:
+def _rejoined(row: SheetRow, free: Sequence[int]) -> SheetRow:
     """The row without the pieces of free text that its delimiter split off, if one reading of it makes sense."""
     header = row.layout.header
     extra = len(row.cells) - len(header.names)
     readings = {}
     for at in free:
-        one = Row(row.layout, row.line, [*row.cells[: at + 1], *row.cells[at + 1 + extra :]])
+        one = SheetRow(row.layout, row.line, [*row.cells[: at + 1], *row.cells[at + 1 + extra :]])
         resources = next(name for name in _RESOURCES if name in header.positions)
         try:
             readings[_job(one, resources)] = one
@@ -136,7 +142,7 @@ def _rejoined(row: Row, free: Sequence[int]) -> Row:
     return readings.popitem()[1]
 
 
-def _job(row: Row, resources: str) -> Job | None:
+def _job(row: SheetRow, resources: str) -> ClusterJob | None:
     """None for a step, whose time is within its job's."""
     name = _JOB_ID.fullmatch(row.text("JobID"))
     if name and name["step"]:
@@ -157,10 +163,10 @@ def _job(row: Row, resources: str) -> Job | None:
     chips, types = row.parse(resources, _gpus) or (0, ())
     state = row.text("State").partition(" ")[0].rstrip("+").lower()
     start = start or (end - seconds if end and seconds else None)
-    return Job(name[0], row.text("Cluster"), submit, start, seconds, chips, types, state)
+    return ClusterJob(name[0], row.text("Cluster"), submit, start, seconds, chips, types, state)
 
 
-def _moment(row: Row, column: str) -> float | None:
+def _moment(row: SheetRow, column: str) -> float | None:
     def seconds(text: str) -> float:
         if re.fullmatch("[0-9]{10}", text):
             return float(text)

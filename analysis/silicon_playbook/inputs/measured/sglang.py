@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from silicon_playbook.inputs.documents import Record, Text, parse_record
+from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
 from silicon_playbook.inputs.measured import vllm
-from silicon_playbook.inputs.measured.benchmarks import Amount, Totals, benchmarks
+from silicon_playbook.inputs.measured.benchmarks import Amount, BenchmarkTotals, benchmarks
 from silicon_playbook.inputs.measured.figures import ServingBenchmark
 from silicon_playbook.inputs.measured.source import MeasuredFile
 
@@ -13,13 +13,13 @@ NAME = "SGLang"
 _OWN_KEYS = {"total_output_tokens_retokenized", "mean_e2e_latency_ms", "server_info"}
 
 
-class _Server(Record):
+class _Server(ForeignDocument):
     """Its other settings, which may hold an API key, are never read."""
 
     model_path: Text | None = None
 
 
-class _Result(vllm.Result):
+class _Result(vllm.VllmResult):
     mean_e2e_latency_ms: Amount | None = None
     server_info: _Server | None = None
     errors: list[object] = []
@@ -33,7 +33,7 @@ def read(file: MeasuredFile) -> list[ServingBenchmark]:
     return benchmarks(NAME, file.objects, _totals)
 
 
-def _totals(run: object, place: str) -> Totals:
+def _totals(run: object, place: str) -> BenchmarkTotals:
     result = parse_record(_Result, run, place)
     totals = result.totals
     return replace(

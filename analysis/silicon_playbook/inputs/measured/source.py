@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from silicon_playbook.inputs.documents import DataFile
-from silicon_playbook.inputs.streams import MAX_LINE_CHARACTERS, Stream
+from silicon_playbook.inputs.streams import MAX_LINE_CHARACTERS, StreamedFile
 
 MAX_LINES_BEFORE_STEPS = 500_000
 
@@ -32,7 +32,7 @@ class MeasuredFile(DataFile):
 
     def has_line(self, pattern: re.Pattern[str]) -> bool:
         """Whether one of its first lines holds the pattern."""
-        return any(map(pattern.search, islice(Stream(self.path).lines(), MAX_LINES_BEFORE_STEPS)))
+        return any(map(pattern.search, islice(StreamedFile(self.path).lines(), MAX_LINES_BEFORE_STEPS)))
 
     @cached_property
     def _first_line(self) -> dict[str, Any] | None:

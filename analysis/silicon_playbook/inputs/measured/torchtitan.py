@@ -5,7 +5,7 @@ import re
 
 from silicon_playbook.inputs.measured import logs
 from silicon_playbook.inputs.measured.figures import TrainingLog
-from silicon_playbook.inputs.measured.logs import NUMBER, LoggedRun, Step, figure
+from silicon_playbook.inputs.measured.logs import NUMBER, LoggedRun, LoggedStep, figure
 from silicon_playbook.inputs.measured.source import MeasuredFile
 
 NAME = "torchtitan"
@@ -30,11 +30,11 @@ def read(file: MeasuredFile) -> list[TrainingLog]:
     return logs.distinct([_figures(run) for run in logs.logged_runs(file, _step, _settings)])
 
 
-def _step(line: str) -> Step | None:
+def _step(line: str) -> LoggedStep | None:
     rate = figure(_RATE, line)
     if not rate or not (step := _STEP.search(line)) or step["validates"]:
         return None
-    return Step(int(step["number"]), 1 / rate, tflops=figure(_TFLOPS, line))
+    return LoggedStep(int(step["number"]), 1 / rate, tflops=figure(_TFLOPS, line))
 
 
 def _settings(line: str) -> dict[str, float]:

@@ -20,7 +20,7 @@ from silicon_playbook.inputs.measured.prefixes import Prefixes
 from silicon_playbook.inputs.measured.source import MeasuredFile
 from silicon_playbook.inputs.measured.trace_rows import CACHE, GROUPS, IDS, INPUT, OUTPUT, REQUESTS, batches, header_of
 from silicon_playbook.inputs.names import normalise
-from silicon_playbook.inputs.tables import Row
+from silicon_playbook.inputs.tables import SheetRow
 from silicon_playbook.inputs.tables.header import Header
 from silicon_playbook.inputs.tables.row import cell_text
 
@@ -90,7 +90,7 @@ class _Tally:
         self.known_cells: dict[object, int] = {}
         self.failed = 0
 
-    def add(self, rows: Sequence[Row]) -> None:
+    def add(self, rows: Sequence[SheetRow]) -> None:
         present = rows[0].layout.header.positions
         tokens = {column: self._counts(rows, column) for column in (*self.lengths, *CACHE) if column in present}
         kept = tokens[INPUT] != _BLANK
@@ -119,7 +119,7 @@ class _Tally:
             ids = [c if isinstance(c, list) else _ids(r) for r, c in zip(rows, _cells(rows, IDS), strict=True)]
             self.prefixes.add(ids, tokens[INPUT])
 
-    def _counts(self, rows: Sequence[Row], column: str) -> Ints:
+    def _counts(self, rows: Sequence[SheetRow], column: str) -> Ints:
         """Lengths repeat, so each way of writing one is read once."""
         cells, known = _cells(rows, column), self.known_cells
         if len(known) > _MAX_REMEMBERED_CELLS:
@@ -179,12 +179,12 @@ class _Tally:
         return notes
 
 
-def _cells(rows: Sequence[Row], column: str) -> list[Any]:
+def _cells(rows: Sequence[SheetRow], column: str) -> list[Any]:
     at = rows[0].layout.header.positions.get(column)
     return [""] * len(rows) if at is None else [row.cells[at] for row in rows]
 
 
-def _checked_requests(rows: Sequence[Row], requests: Ints, tokens: Mapping[str, Ints]) -> Ints:
+def _checked_requests(rows: Sequence[SheetRow], requests: Ints, tokens: Mapping[str, Ints]) -> Ints:
     """Returns the requests of each row, which must be able to hold its tokens."""
     requests, most = np.maximum(requests, 0), np.maximum.reduce(list(tokens.values()))
     if (unfit := (most / MAX_TOKENS > requests) | ((most > 0) & (most < requests))).any():
@@ -194,7 +194,7 @@ def _checked_requests(rows: Sequence[Row], requests: Ints, tokens: Mapping[str, 
     return requests
 
 
-def _whole_number(row: Row, column: str) -> int:
+def _whole_number(row: SheetRow, column: str) -> int:
     quantity = None if row.text(column).lower() == "nan" else row.quantity(column)
     if quantity is None:
         return _BLANK
@@ -210,7 +210,7 @@ def _whole_number(row: Row, column: str) -> int:
     return int(value)
 
 
-def _ids(row: Row) -> list[Any]:
+def _ids(row: SheetRow) -> list[Any]:
     """In a table, a cell such as `[1, 2, 3]`."""
     if row.is_blank(IDS):
         return []

@@ -10,9 +10,9 @@ from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.dates import day_comes_first
 from silicon_playbook.inputs.measured.clock import DATE, TIME, UNITS, day_column
 from silicon_playbook.inputs.measured.source import MeasuredFile
-from silicon_playbook.inputs.tables import Columns, Row
+from silicon_playbook.inputs.tables import Columns, SheetRow
 from silicon_playbook.inputs.tables.header import Header, best_header
-from silicon_playbook.inputs.tables.row import Layout
+from silicon_playbook.inputs.tables.row import SheetLayout
 from silicon_playbook.inputs.tables.table import TOTAL, checked_width, is_data, learn_conventions
 
 INPUT, OUTPUT, IDS, REQUESTS = "input_tokens", "output_tokens", "hash_ids", "requests"
@@ -72,12 +72,12 @@ def header_of(file: MeasuredFile) -> Header | None:
     return next((header for header in headers if header and not header.missing), None)
 
 
-def batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
+def batches(file: MeasuredFile) -> Iterator[Sequence[SheetRow]]:
     """Rows of one layout, without blank lines, comments, totals and repeated headers."""
     return _json_batches(file) if file.is_json else _table_batches(file)
 
 
-def _table_batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
+def _table_batches(file: MeasuredFile) -> Iterator[Sequence[SheetRow]]:
     for _, sheet in groupby(file.stream(COLUMNS), lambda row: id(row.layout)):
         rows = list(islice(sheet, _FIRST_ROWS))
         _learn(file, rows)
@@ -86,7 +86,7 @@ def _table_batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
             rows = list(islice(sheet, _BATCH_ROWS))  # noqa: B031 (each takes the next rows)
 
 
-def _learn(file: MeasuredFile, rows: list[Row]) -> None:
+def _learn(file: MeasuredFile, rows: list[SheetRow]) -> None:
     """Notes how the sheet writes its numbers and dates. A row of units below the header is then left blank."""
     top, layout = rows[0], rows[0].layout
     if not re.search("[0-9]", top.text(TIME) + top.text(INPUT)) and is_data(top, COLUMNS):
@@ -100,7 +100,7 @@ def _learn(file: MeasuredFile, rows: list[Row]) -> None:
         layout.day_first = day_comes_first({date[0] for date in dates if date})
 
 
-def _data(rows: list[Row]) -> list[Row]:
+def _data(rows: list[SheetRow]) -> list[SheetRow]:
     layout = rows[0].layout
     at, width = layout.header.positions[TIME], len(layout.header.names)
     # A time that begins with a digit spares nearly every row the full test.
@@ -111,7 +111,7 @@ def _data(rows: list[Row]) -> list[Row]:
     ]
 
 
-def _is_request(row: Row) -> bool:
+def _is_request(row: SheetRow) -> bool:
     return is_data(row, COLUMNS) and not TOTAL.fullmatch(row.text(TIME))
 
 
@@ -135,7 +135,7 @@ def _paths(item: Any, above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
         yield from _paths(value, (*above, key)) if isinstance(value, dict) else [(*above, key)]
 
 
-def _json_batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
+def _json_batches(file: MeasuredFile) -> Iterator[Sequence[SheetRow]]:
     header, paths = _json_header(file)
     assert header
     # Bedrock and the gateways give one count of the cache under two names.
@@ -145,7 +145,7 @@ def _json_batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
     wanted = {column: paths[at] for column, at in header.positions.items()}
     layout, names = _json_layout(file, wanted)
     usage_path, usage_keys = wanted[INPUT][:-1], set[str]()
-    batch: list[Row] = []
+    batch: list[SheetRow] = []
     characters, most = 0, _FIRST_ROWS
     for line, size, item in _objects(file):
         if not isinstance(item, dict):
@@ -159,7 +159,7 @@ def _json_batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
                 wanted |= late
                 batch, (layout, names) = [], _json_layout(file, wanted)
         cells = list(map(item.get, names)) if names else [_at(item, path) for path in wanted.values()]
-        batch.append(Row(layout, line, cells))
+        batch.append(SheetRow(layout, line, cells))
         characters += size
         if len(batch) == most or characters > _BATCH_CHARACTERS:
             yield batch
@@ -167,10 +167,10 @@ def _json_batches(file: MeasuredFile) -> Iterator[Sequence[Row]]:
     yield batch
 
 
-def _json_layout(file: MeasuredFile, wanted: Mapping[str, tuple[str, ...]]) -> tuple[Layout, list[str]]:
+def _json_layout(file: MeasuredFile, wanted: Mapping[str, tuple[str, ...]]) -> tuple[SheetLayout, list[str]]:
     """With the keys to read, if none is nested."""
     names = [path[-1] for path in wanted.values()]
-    layout = Layout(str(file.path), Header(1, "", names, {name: at for at, name in enumerate(wanted)}), ".")
+    layout = SheetLayout(str(file.path), Header(1, "", names, {name: at for at, name in enumerate(wanted)}), ".")
     return layout, names if all(len(path) == 1 for path in wanted.values()) else []
 
 

@@ -4,15 +4,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from silicon_playbook.inputs.documents import Record, Text, parse_record
-from silicon_playbook.inputs.measured.benchmarks import Amount, Totals, benchmarks, day_of
+from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
+from silicon_playbook.inputs.measured.benchmarks import Amount, BenchmarkTotals, benchmarks, day_of
 from silicon_playbook.inputs.measured.figures import ServingBenchmark
 from silicon_playbook.inputs.measured.source import MeasuredFile
 
 NAME = "vLLM"
 
 
-class Result(Record):
+class VllmResult(ForeignDocument):
     """The stated throughputs, and the lengths that were asked for, are not read: the totals give the real ones."""
 
     completed: Amount
@@ -31,8 +31,8 @@ class Result(Record):
     date: object = None
 
     @property
-    def totals(self) -> Totals:
-        return Totals(
+    def totals(self) -> BenchmarkTotals:
+        return BenchmarkTotals(
             completed=self.completed,
             failed=self.failed or max((self.num_prompts or 0) - self.completed, 0),
             seconds=self.duration,
@@ -54,4 +54,4 @@ def recognises(file: MeasuredFile) -> bool:
 
 
 def read(file: MeasuredFile) -> list[ServingBenchmark]:
-    return benchmarks(NAME, file.objects, lambda run, place: parse_record(Result, run, place).totals)
+    return benchmarks(NAME, file.objects, lambda run, place: parse_record(VllmResult, run, place).totals)

@@ -8,7 +8,7 @@ from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.models.matrices import Patterns, matrices_of, params_by_part
 from silicon_playbook.inputs.models.model import Model
 from silicon_playbook.inputs.models.quantization import Bits, Part, Quantization
-from silicon_playbook.inputs.models.quantization_methods import PLAIN, Format, Recipe, recipe_of
+from silicon_playbook.inputs.models.quantization_methods import PLAIN, Recipe, WeightFormat, recipe_of
 from silicon_playbook.inputs.terms import Precision
 
 _KEYS = ("quantization_config", "compression_config", "quantization")
@@ -32,7 +32,7 @@ def quantization_of(config: Mapping[str, Any], model: Model) -> Quantization | N
 
 def _applied(recipe: Recipe, model: Model, config: Mapping[str, Any]) -> Quantization | None:
     rules = [(Patterns(patterns), stored) for patterns, stored in recipe.rules if patterns]
-    shares: dict[Part, dict[Format, float]] = defaultdict(lambda: defaultdict(float))
+    shares: dict[Part, dict[WeightFormat, float]] = defaultdict(lambda: defaultdict(float))
     for part, share, names in matrices_of(model, config):
         usual = PLAIN if part in ("head", "embedding") else recipe.usual
         shares[part][next((one for patterns, one in rules if any(map(patterns.match, names))), usual)] += share

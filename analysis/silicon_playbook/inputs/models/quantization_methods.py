@@ -8,7 +8,7 @@ from silicon_playbook.inputs.models.quantization import PLAIN_BITS
 Settings: TypeAlias = Mapping[str, Any]
 
 
-class Format(NamedTuple):
+class WeightFormat(NamedTuple):
     name: str
     kind: str
     """`fp` or `int`."""
@@ -18,17 +18,17 @@ class Format(NamedTuple):
 
 
 class Recipe(NamedTuple):
-    usual: Format
+    usual: WeightFormat
     """Of a matrix in a layer that no rule names."""
-    rules: tuple[tuple[list[str], Format], ...] = ()
+    rules: tuple[tuple[list[str], WeightFormat], ...] = ()
     """Patterns of module names. The first rule that matches holds."""
 
 
-PLAIN = Format("BF16", "fp", int(PLAIN_BITS))
-FP8 = Format("FP8", "fp", 8)
-MXFP8 = Format("MXFP8", "fp", 8, 8 / 32)
-MXFP4 = Format("MXFP4", "fp", 4, 8 / 32)
-NVFP4 = Format("NVFP4", "fp", 4, 8 / 16)
+PLAIN = WeightFormat("BF16", "fp", int(PLAIN_BITS))
+FP8 = WeightFormat("FP8", "fp", 8)
+MXFP8 = WeightFormat("MXFP8", "fp", 8, 8 / 32)
+MXFP4 = WeightFormat("MXFP4", "fp", 4, 8 / 32)
+NVFP4 = WeightFormat("NVFP4", "fp", 4, 8 / 16)
 
 _LEFT_OUT = (
     "ignore",
@@ -105,28 +105,28 @@ def _per_group(bits: float, settings: Settings, usual_size: int | None = None) -
     return bits / size if size and size > 0 else 0.0
 
 
-def _integers(width: int, settings: Settings, usual_size: int | None = None, zeros: bool = True) -> Format:
+def _integers(width: int, settings: Settings, usual_size: int | None = None, zeros: bool = True) -> WeightFormat:
     if width >= PLAIN_BITS:
         return PLAIN
-    return Format(f"INT{width}", "int", width, _per_group(PLAIN_BITS + width * zeros, settings, usual_size))
+    return WeightFormat(f"INT{width}", "int", width, _per_group(PLAIN_BITS + width * zeros, settings, usual_size))
 
 
-def _floats(width: int, settings: Settings) -> Format:
+def _floats(width: int, settings: Settings) -> WeightFormat:
     if width >= PLAIN_BITS:
         return PLAIN
     size = settings.get("group_size")
     family = "NV" if (width, size) == (4, 16) else "MX" if size == 32 else ""
-    return Format(f"{family}FP{width}", "fp", width, _per_group(8, settings))
+    return WeightFormat(f"{family}FP{width}", "fp", width, _per_group(8, settings))
 
 
-def _grouped(named: Mapping[str, Format]) -> tuple[tuple[list[str], Format], ...]:
+def _grouped(named: Mapping[str, WeightFormat]) -> tuple[tuple[list[str], WeightFormat], ...]:
     return tuple(([name for name in named if named[name] == one], one) for one in dict.fromkeys(named.values()))
 
 
 def _gptq(settings: Settings) -> Recipe:
     """Also AWQ and AutoRound, which pack their weights alike."""
 
-    def packed(changes: Settings) -> Format:
+    def packed(changes: Settings) -> WeightFormat:
         return _integers(_width({**settings, **changes}, "bits", "w_bit"), {**settings, **changes}, 128)
 
     named = {name: packed(changes) for name, changes in _entries(settings, "extra_config").items()}
@@ -150,7 +150,7 @@ def _fp8(settings: Settings) -> Recipe:
     return Recipe(usual, _quantized_layers(settings))
 
 
-def _algorithm(settings: Settings) -> Format:
+def _algorithm(settings: Settings) -> WeightFormat:
     name = str(settings.get("quant_algo")).upper()
     if "NVFP4" in name:
         return NVFP4._replace(scale_bits=_per_group(8, settings) or NVFP4.scale_bits)
@@ -168,7 +168,7 @@ def _algorithm(settings: Settings) -> Format:
     raise ValueError(f"the quant_algo {str(settings.get('quant_algo'))[:80]!r} is not modelled")
 
 
-def _quantized_layers(settings: Settings) -> tuple[tuple[list[str], Format], ...]:
+def _quantized_layers(settings: Settings) -> tuple[tuple[list[str], WeightFormat], ...]:
     return _grouped({name: _algorithm(layer) for name, layer in _entries(settings, "quantized_layers").items()})
 
 
@@ -201,7 +201,7 @@ def _compressed_tensors(settings: Settings) -> Recipe:
 
 
 def _quark(settings: Settings) -> Recipe:
-    def stored(layer: Settings) -> Format:
+    def stored(layer: Settings) -> WeightFormat:
         # Where there are two stages, the last is what is kept.
         stages = layer.get("weight")
         weight = _mapping({"weight": stages[-1] if isinstance(stages, list) and stages else stages}, "weight")
@@ -224,7 +224,7 @@ def _bitsandbytes(settings: Settings) -> Recipe:
     if settings.get("load_in_4bit") or settings.get("_load_in_4bit"):
         # A 32-bit scale for every 64 weights; double quantization stores those scales in 8 bits, in blocks of 256.
         scale = 8 + 32 / 256 if settings.get("bnb_4bit_use_double_quant") else 32
-        return Recipe(Format("bitsandbytes 4-bit", "int", 4, scale / 64))
+        return Recipe(WeightFormat("bitsandbytes 4-bit", "int", 4, scale / 64))
     if settings.get("load_in_8bit") or settings.get("_load_in_8bit"):
         return Recipe(_integers(8, {}))
     raise ValueError("it sets neither load_in_4bit nor load_in_8bit")
@@ -233,11 +233,11 @@ def _bitsandbytes(settings: Settings) -> Recipe:
 def _mlx(settings: Settings) -> Recipe:
     """It quantizes the embeddings too. An integer group has a 16-bit scale and a 16-bit offset."""
 
-    def stored(layer: Settings) -> Format:
+    def stored(layer: Settings) -> WeightFormat:
         width = _width(layer, "bits")
         if "fp" in str(layer.get("mode", "")):
             return _floats(width, layer)
-        return Format(f"INT{width}", "int", width, _per_group(2 * PLAIN_BITS, layer, 64))
+        return WeightFormat(f"INT{width}", "int", width, _per_group(2 * PLAIN_BITS, layer, 64))
 
     named = {name: stored(layer) for name, layer in settings.items() if isinstance(layer, dict)}
     named |= {name: PLAIN for name, layer in settings.items() if layer is False}

@@ -14,7 +14,7 @@ from silicon_playbook.inputs.prices.market import is_public, public_listings
 from silicon_playbook.inputs.prices.plausibility import doubts
 from silicon_playbook.inputs.prices.precedence import newest_date, offer_key, offers_as_of, overlay
 from silicon_playbook.inputs.prices.price import Price, PriceBook, Row, TokenPrice
-from silicon_playbook.inputs.prices.reading import Context, Reading
+from silicon_playbook.inputs.prices.reading import Context, PricesRead
 from silicon_playbook.inputs.streams import Progress
 
 __all__ = ["PriceSources", "newest_date", "offers_as_of", "overlay", "price_sources", "with_model_ids"]
@@ -29,7 +29,7 @@ class PriceSources:
 
     accelerators: Mapping[str, Accelerator]
     bundled: PriceBook
-    files: tuple[tuple[str, Reading], ...] = ()
+    files: tuple[tuple[str, PricesRead], ...] = ()
     """Each under its origin, earliest first."""
     folder_warnings: tuple[str, ...] = ()
     """Of files in `prices/` that gave no price, or are slow to read. Their very names may be confidential."""
@@ -100,7 +100,7 @@ def price_sources(
     return PriceSources(accelerators, bundled, tuple(read), tuple(warnings))
 
 
-def _admitted(reading: Reading, offers: Collection[Hashable]) -> list[Row]:
+def _admitted(reading: PricesRead, offers: Collection[Hashable]) -> list[Row]:
     return [row for row in reading.rows if not row.confidential or offer_key(row) in offers]
 
 

@@ -4,12 +4,12 @@ from functools import cache
 
 from silicon_playbook.inputs.accelerators import load_accelerators
 from silicon_playbook.inputs.prices.formats import read_price_file
-from silicon_playbook.inputs.prices.reading import Context, Reading
+from silicon_playbook.inputs.prices.reading import Context, PricesRead
 from silicon_playbook.resources import PARAMS_DIR
 
 
 @cache
-def bundled_reading() -> Reading:
+def bundled_reading() -> PricesRead:
     context = Context(load_accelerators())
     machines, tokens = (
         read_price_file(PARAMS_DIR / "catalogue" / name, context) for name in ("prices.csv", "token-prices.csv")

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from silicon_playbook.inputs.prices.providers import provider_id
-from silicon_playbook.inputs.tables import Columns, Row, parse_rows, read_table
+from silicon_playbook.inputs.tables import Columns, SheetRow, parse_rows, read_table
 from silicon_playbook.resources import PARAMS_DIR
 
 FILE = Path("catalogue", "instances.csv")
@@ -48,7 +48,7 @@ def _read(path: Path) -> dict[str, Instance]:
     return {found.name.lower(): found for found in parse_rows(read_table(path, _COLUMNS).rows, _instance)}
 
 
-def _instance(row: Row) -> Instance:
+def _instance(row: SheetRow) -> Instance:
     return Instance(
         provider=provider_id(row.need("provider", row.text)),
         name=row.need("instance", row.text),

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.prices.market_view import Grid, Listing, Market, age, dollars, grids
+from silicon_playbook.inputs.prices.market_view import Grid, Market, SellerListing, age, dollars, grids
 from silicon_playbook.inputs.prices.price import Price, TokenPrice
 from silicon_playbook.inputs.prices.providers import find_provider
 from silicon_playbook.inputs.prices.wording import amount, conditions
@@ -201,13 +201,13 @@ def _market_table(grid: Grid) -> str:
     return f"{grid.name} ({grid.accelerator}), in {grid.unit}\n{_aligned(lines)}"
 
 
-def _median_cell(listing: Listing | None) -> str:
+def _median_cell(listing: SellerListing | None) -> str:
     if listing is None or listing.median_usd is None:
         return ""
     return f"{dollars(listing.median_usd, listing.procurement):<7} of {listing.sellers}"
 
 
-def _price_cell(listing: Listing | None) -> str:
+def _price_cell(listing: SellerListing | None) -> str:
     if listing is None:
         return ""
     marks = "*" * listing.second_hand + "~" * listing.estimate

@@ -44,7 +44,7 @@ _DAYS_A_MONTH = 365.25 / 12
 _SAME_PRICE = 0.005
 
 
-class Listing(NamedTuple):
+class SellerListing(NamedTuple):
     """One seller's lowest price for one accelerator on one term."""
 
     accelerator: str
@@ -85,16 +85,16 @@ class Market:
         rate = self.going_rate(price)
         return position(price.net_usd.median, rate.median_usd, rate.sellers) if rate else ""
 
-    def by_seller(self, prices: Iterable[Price], accelerators: Mapping[str, Accelerator]) -> list[Listing]:
+    def by_seller(self, prices: Iterable[Price], accelerators: Mapping[str, Accelerator]) -> list[SellerListing]:
         """Cheapest first. A user's own figure stands beside the seller's listing, and not in its place."""
         lowest: dict[Hashable, Price] = {}
         for price in sorted(map(_classed, prices), key=lambda price: price.net_usd.median):
             lowest.setdefault((market_key(price), price.provider, is_public(price)), price)
         return [self._listing(price, accelerators.get(price.accelerator)) for price in lowest.values()]
 
-    def _listing(self, price: Price, accelerator: Accelerator | None) -> Listing:
+    def _listing(self, price: Price, accelerator: Accelerator | None) -> SellerListing:
         rate = self.going_rate(price)
-        return Listing(
+        return SellerListing(
             accelerator=price.accelerator,
             accelerator_name=accelerator.name if accelerator else price.accelerator,
             seller_class=seller_class(price),
@@ -123,9 +123,9 @@ class Group(NamedTuple):
     """One class of seller. Each line has a cell for each of the grid's terms."""
 
     name: str
-    medians: list[Listing | None]
+    medians: list[SellerListing | None]
     """A listing that carries the term's median, where two sellers or more make one."""
-    sellers: list[tuple[str, list[Listing | None]]]
+    sellers: list[tuple[str, list[SellerListing | None]]]
 
 
 class Grid(NamedTuple):
@@ -138,22 +138,22 @@ class Grid(NamedTuple):
     unit: str
 
 
-def grids(listings: Iterable[Listing]) -> list[Grid]:
+def grids(listings: Iterable[SellerListing]) -> list[Grid]:
     """By the accelerator's name, with its rents first."""
-    alike: dict[tuple[str, str, bool], list[Listing]] = defaultdict(list)
+    alike: dict[tuple[str, str, bool], list[SellerListing]] = defaultdict(list)
     for one in listings:
         alike[one.accelerator_name.casefold(), one.accelerator, one.procurement == "purchase"].append(one)
     return [_grid(alike[key]) for key in sorted(alike)]
 
 
-def _grid(listings: Sequence[Listing]) -> Grid:
+def _grid(listings: Sequence[SellerListing]) -> Grid:
     # In this order, the first sight of each seller is its price on the first term that it lists.
     ordered = sorted(listings, key=lambda one: (list(_TERMS).index(one.procurement), one.term, one.usd))
     terms = list(dict.fromkeys(listing.term for listing in ordered))
     groups = []
     for offer_class, name in SELLER_CLASSES.items():
         members = [listing for listing in ordered if listing.seller_class == offer_class]
-        sellers: dict[str, dict[str, Listing]] = defaultdict(dict)
+        sellers: dict[str, dict[str, SellerListing]] = defaultdict(dict)
         for listing in members:
             sellers[listing.seller + (" (yours)" if listing.own else "")][listing.term] = listing
         medians = {listing.term: listing for listing in members if listing.sellers > 1}

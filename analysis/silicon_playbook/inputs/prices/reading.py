@@ -43,7 +43,7 @@ class Skipped(Frozen):
     example: str
 
 
-class Reading(Frozen):
+class PricesRead(Frozen):
     format: str
     prices: tuple[Price, ...] = ()
     alternatives: tuple[Price, ...] = ()
@@ -68,8 +68,8 @@ class Reading(Frozen):
 
 
 @dataclass
-class Findings:
-    """Gathers a `Reading`."""
+class PriceCollector:
+    """Gathers a `PricesRead`."""
 
     format: str
     prices: list[Price] = field(default_factory=list)
@@ -123,7 +123,7 @@ class Findings:
         if price:
             (self.alternatives if alternative else self.prices).append(price)
 
-    def reading(self) -> Reading:
+    def reading(self) -> PricesRead:
         """Raises `ValueError` for a file whose only prices are in another currency."""
         if self.foreign_currency and not self.prices:
             raise ValueError(
@@ -136,7 +136,7 @@ class Findings:
         for price in dict.fromkeys(self.prices):
             is_part = not price.includes_host and price.procurement != "purchase" and _offer(price) in hosted
             (parts if is_part else prices).append(price)
-        return Reading(
+        return PricesRead(
             format=self.format,
             prices=tuple(prices),
             alternatives=tuple(dict.fromkeys((*self.alternatives, *parts))),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from silicon_playbook.inputs.documents import DataFile
-from silicon_playbook.inputs.streams import Stream
+from silicon_playbook.inputs.streams import StreamedFile
 from silicon_playbook.inputs.tables.row import cell_text
 
 MAX_JSON_DEPTH = 1_000
@@ -38,7 +38,7 @@ class PriceFile(DataFile):
                     self.progress(self.path, (done + share) / len(paths))
 
             try:
-                with Stream(self.path, report).text() as file:
+                with StreamedFile(self.path, report).text() as file:
                     for key, value in ijson.kvitems(_Utf8(file), path, buf_size=16_384):
                         yield path, key, value
             except ijson.JSONError as error:

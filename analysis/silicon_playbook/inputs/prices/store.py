@@ -28,7 +28,7 @@ from silicon_playbook.inputs.prices.folder import (
     workspace_files,
 )
 from silicon_playbook.inputs.prices.formats import extract, sheet, token_sheet
-from silicon_playbook.inputs.prices.reading import Context, Reading
+from silicon_playbook.inputs.prices.reading import Context, PricesRead
 from silicon_playbook.inputs.streams import Progress
 from silicon_playbook.inputs.tables.table import MAX_TABLE_BYTES
 
@@ -38,7 +38,7 @@ class Added:
     given: Path
     name: str
     """Its name in `prices/`, or in `prices/confidential/`."""
-    reading: Reading
+    reading: PricesRead
     is_new: bool
     confidential: bool
 
@@ -141,7 +141,7 @@ def _meant(given: Path, files: Sequence[Path], workspace: Path) -> Path:
     raise InputError(Problem(message, str(given)))
 
 
-def _refuse_empty(files: Sequence[Path], readings: Sequence[Reading]) -> None:
+def _refuse_empty(files: Sequence[Path], readings: Sequence[PricesRead]) -> None:
     problems = []
     for path, reading in zip(files, readings, strict=True):
         if not reading.rows:
@@ -151,7 +151,7 @@ def _refuse_empty(files: Sequence[Path], readings: Sequence[Reading]) -> None:
         raise InputError(problems)
 
 
-def _to_keep(path: Path, reading: Reading) -> tuple[str, bytes]:
+def _to_keep(path: Path, reading: PricesRead) -> tuple[str, bytes]:
     name = origin_of(path)[-100:].lstrip("# ")
     if name == "vms.csv" and reading.prices:
         # SkyPilot calls every cloud's file so, and only its folder tells them apart.

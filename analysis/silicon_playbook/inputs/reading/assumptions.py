@@ -6,7 +6,7 @@ from silicon_playbook.inputs.assumptions import Assumption
 from silicon_playbook.inputs.forms import DURATION_MONTHS, MOST_MONEY, Number
 from silicon_playbook.inputs.names import unknown
 from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.inputs.reading.context import Reading
+from silicon_playbook.inputs.reading.context import ProfileContext
 from silicon_playbook.inputs.reading.keys import Key
 from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.reading.values import plain_text, read_value
@@ -19,7 +19,7 @@ FREE_KEYS = {
 _UNLIKELY_FACTOR = 20
 
 
-def read_assumptions(node: Node, reading: Reading) -> dict[str, Range]:
+def read_assumptions(node: Node, reading: ProfileContext) -> dict[str, Range]:
     if isinstance(node.value, str | list):
         reading.refuse(node, "assumptions", f"expected a mapping such as {{id: value}}, not {node.shape}")
     in_dollars = replace(reading, currency="USD", usd_per_unit=1.0)
@@ -45,7 +45,7 @@ def form_of(assumption: Assumption) -> Number:
     return replace(form, usual=usual, style="money" if assumption.unit.startswith("USD") else "ratio")
 
 
-def _form(name: str, reading: Reading) -> Number:
+def _form(name: str, reading: ProfileContext) -> Number:
     if name in reading.catalogue.assumptions:
         return form_of(reading.catalogue.assumptions[name])
     for prefix, form in FREE_KEYS.items():

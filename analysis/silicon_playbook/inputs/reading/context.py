@@ -14,7 +14,7 @@ from silicon_playbook.inputs.streams import Progress
 
 
 @dataclass
-class Reading:
+class ProfileContext:
     catalogue: Catalogue
     folder: Path = Path()
     """Where the profile's paths start."""
@@ -48,7 +48,7 @@ class Section:
 
     key: str
     node: Node
-    reading: Reading
+    reading: ProfileContext
     values: dict[str, Any] = field(default_factory=dict)
     misspelt: set[str] = field(default_factory=set)
     """Keys that an unknown one was probably meant to be, so that they are not reported missing too."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from silicon_playbook.inputs.model import Model, OtherNetwork, match_model
 from silicon_playbook.inputs.names import choose
 from silicon_playbook.inputs.profile import Claim, Pilot
-from silicon_playbook.inputs.reading.context import Reading, Section
+from silicon_playbook.inputs.reading.context import ProfileContext, Section
 from silicon_playbook.inputs.reading.defaults import complete
 from silicon_playbook.inputs.reading.keys import RUN_KINDS, keys_of
 from silicon_playbook.inputs.reading.named_files import take_results
@@ -18,7 +18,7 @@ _LENGTHS = ("input_tokens", "output_tokens", "sequence_length")
 
 
 def read_pilot(
-    node: Node, key: str, workloads: Sequence[Section], models: Mapping[str, Model], reading: Reading
+    node: Node, key: str, workloads: Sequence[Section], models: Mapping[str, Model], reading: ProfileContext
 ) -> Section:
     section = _read(node, key, Pilot, workloads, reading)
     take_results(section, workloads, models)
@@ -36,14 +36,16 @@ def read_pilot(
     return section
 
 
-def read_claim(node: Node, key: str, workloads: Sequence[Section], reading: Reading) -> Section:
+def read_claim(node: Node, key: str, workloads: Sequence[Section], reading: ProfileContext) -> Section:
     section = _read(node, key, Claim, workloads, reading)
     if not section.given("tpot_ms"):
         section.lacks("tokens_per_second", "a claim needs a rate to check, or tpot_ms for serving")
     return section
 
 
-def _read(node: Node, key: str, model: type[Pilot | Claim], workloads: Sequence[Section], reading: Reading) -> Section:
+def _read(
+    node: Node, key: str, model: type[Pilot | Claim], workloads: Sequence[Section], reading: ProfileContext
+) -> Section:
     section = read_section(node, key, keys_of(model), reading)
     complete(section, keys_of(model))
     if "workload" not in section.values or not workloads:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.names import normalise, unknown
-from silicon_playbook.inputs.reading.context import Reading
+from silicon_playbook.inputs.reading.context import ProfileContext
 from silicon_playbook.inputs.reading.keys import TOP_KEYS
 from silicon_playbook.inputs.reading.nodes import Node, read_document
 
@@ -14,7 +14,7 @@ SHARED_SECTIONS = ("finance", "team", "facility")
 MAX_EXTENDS = 10
 
 
-def extended(document: Node, chain: tuple[Path, ...], reading: Reading) -> Node:
+def extended(document: Node, chain: tuple[Path, ...], reading: ProfileContext) -> Node:
     """`document`, which was read from the last file of `chain`, over the sections that it extends."""
     link = document.entries.get("extends")
     if link is None or link.value is None:
@@ -43,7 +43,7 @@ def _target(link: Node, chain: tuple[Path, ...]) -> Path:
     return path
 
 
-def _shared_sections(base: Node, reading: Reading) -> Node:
+def _shared_sections(base: Node, reading: ProfileContext) -> Node:
     if not isinstance(base.value, dict):
         reading.refuse(base, None, f"expected the sections {', '.join(SHARED_SECTIONS)}, not {base.shape}")
     for name, node in base.entries.items():
@@ -54,7 +54,7 @@ def _shared_sections(base: Node, reading: Reading) -> Node:
     return replace(base, value={name: node for name, node in base.entries.items() if name in SHARED_SECTIONS})
 
 
-def _in_other_currency(shared: Node, document: Node, reading: Reading) -> Node:
+def _in_other_currency(shared: Node, document: Node, reading: ProfileContext) -> Node:
     """Where the profile changes the currency, the shared amounts keep theirs, and the shared rate lapses."""
     theirs, ours = (_stated_currency(node) for node in (shared, document))
     if not theirs or not ours or normalise(theirs) == normalise(ours):

@@ -7,7 +7,7 @@ from silicon_playbook.inputs.prices.plausibility import dearest_to_buy, doubts
 from silicon_playbook.inputs.prices.price import Price
 from silicon_playbook.inputs.prices.units import per_chip
 from silicon_playbook.inputs.profile import Commitment, Owned
-from silicon_playbook.inputs.reading.context import Reading, Section
+from silicon_playbook.inputs.reading.context import ProfileContext, Section
 from silicon_playbook.inputs.reading.defaults import complete
 from silicon_playbook.inputs.reading.keys import keys_of
 from silicon_playbook.inputs.reading.money import refuse_ambiguous_price
@@ -15,7 +15,7 @@ from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.reading.values import read_section
 
 
-def read_owned(node: Node, key: str, horizon: Horizon | None, reading: Reading) -> Section:
+def read_owned(node: Node, key: str, horizon: Horizon | None, reading: ProfileContext) -> Section:
     section = read_section(node, key, keys_of(Owned), reading)
     complete(section, keys_of(Owned))
     if horizon:
@@ -25,7 +25,7 @@ def read_owned(node: Node, key: str, horizon: Horizon | None, reading: Reading) 
     return section
 
 
-def read_commitment(node: Node, key: str, horizon: Horizon | None, reading: Reading) -> Section:
+def read_commitment(node: Node, key: str, horizon: Horizon | None, reading: ProfileContext) -> Section:
     section = read_section(node, key, keys_of(Commitment), reading)
     complete(section, keys_of(Commitment))
     values = section.values

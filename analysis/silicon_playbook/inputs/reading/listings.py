@@ -7,7 +7,7 @@ from silicon_playbook.inputs.forms import Listing
 from silicon_playbook.inputs.names import choose
 from silicon_playbook.inputs.prices.providers import provider_id
 from silicon_playbook.inputs.quantities import currency_code
-from silicon_playbook.inputs.reading.context import Reading
+from silicon_playbook.inputs.reading.context import ProfileContext
 from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.terms import OfferClass
 
@@ -21,7 +21,7 @@ _PLATFORM_SPELLINGS = {
 }
 
 
-def find_listed(listing: Listing, text: str, node: Node, key: str, reading: Reading) -> str:
+def find_listed(listing: Listing, text: str, node: Node, key: str, reading: ProfileContext) -> str:
     """Raises `ValueError` with the nearest name."""
     match listing:
         case "accelerator":

@@ -7,13 +7,13 @@ from silicon_playbook.formats import compact
 from silicon_playbook.inputs.forms import Number
 from silicon_playbook.inputs.quantities import Quantity, parse_ends
 from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.inputs.reading.context import Reading
+from silicon_playbook.inputs.reading.context import ProfileContext
 from silicon_playbook.inputs.reading.nodes import Node
 
 _OWN_DOLLAR_SIGN = ("ARS", "AUD", "CAD", "CLP", "COP", "HKD", "MXN", "NZD", "SGD", "TWD")
 
 
-def read_number(node: Node, key: str, kind: type, form: Number, reading: Reading) -> int | float | Range:
+def read_number(node: Node, key: str, kind: type, form: Number, reading: ProfileContext) -> int | float | Range:
     """`kind` is `int`, `float` or `Range`. Raises `ValueError`."""
     text = str(node.value).strip()
     ends = parse_ends(text.lstrip("pP") if form.style == "percentile" else text, units=form.units)
@@ -56,7 +56,7 @@ def sign_currency(end: Quantity, text: str, own_currency: str) -> str | None:
     return end.currency
 
 
-def _exchange_rate(end: Quantity, text: str, file: str, form: Number, reading: Reading) -> float:
+def _exchange_rate(end: Quantity, text: str, file: str, form: Number, reading: ProfileContext) -> float:
     if form.style != "money":
         if end.currency:
             raise ValueError(f"expected a number, not the amount of money {text!r}")
@@ -89,7 +89,7 @@ def _in_style(end: Quantity, form: Number) -> Quantity:
     return end
 
 
-def _unambiguous(end: Quantity, text: str, kind: type, form: Number, reading: Reading) -> float:
+def _unambiguous(end: Quantity, text: str, kind: type, form: Number, reading: ProfileContext) -> float:
     """`18,000` is thousands and `1.125` a decimal. `270.000`, or an unusual value, may be the other."""
     other = end.other_reading
     if other is None:
@@ -106,6 +106,6 @@ def two_readings(end: Quantity, text: str) -> str:
     return f"{text!r} is ambiguous: the separator could mark thousands or decimals; write {large:.0f} or {small:.4f}"
 
 
-def _is_usual(value: float, form: Number, reading: Reading) -> bool:
+def _is_usual(value: float, form: Number, reading: ProfileContext) -> bool:
     size = value * reading.usd_per_unit if form.style == "money" else value
     return form.usual is None or value == 0 or form.usual[0] <= size <= form.usual[1]

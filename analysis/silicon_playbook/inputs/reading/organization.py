@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from silicon_playbook.inputs.profile import Consider, Facility, Finance, Proposal, Team, Weights
-from silicon_playbook.inputs.reading.context import Reading, Section
+from silicon_playbook.inputs.reading.context import ProfileContext, Section
 from silicon_playbook.inputs.reading.defaults import complete, rules_for
 from silicon_playbook.inputs.reading.ids import MAX_ID_LENGTH, id_from, is_safe_id
 from silicon_playbook.inputs.reading.keys import RUN_KINDS, keys_of
@@ -15,7 +15,7 @@ _CURRENCY_KEYS = ("currency", "usd_per_unit")
 _ROOM_KEYS = ("power_limit_kw", "rack_limit_kw", "liquid_cooling", "liquid_retrofit")
 
 
-def read_proposal(node: Node, reading: Reading) -> Section:
+def read_proposal(node: Node, reading: ProfileContext) -> Section:
     section = read_section(node, "proposal", keys_of(Proposal), reading, leave=("plan",))
     complete(section, keys_of(Proposal))
     values = section.values
@@ -33,7 +33,7 @@ def read_proposal(node: Node, reading: Reading) -> Section:
     return section
 
 
-def read_finance(node: Node, reading: Reading) -> Section:
+def read_finance(node: Node, reading: ProfileContext) -> Section:
     """Comes before any other amount is read, since it sets the currency."""
     keys = keys_of(Finance)
     section = read_section(node, "finance", keys, reading, leave=keys.keys() - _CURRENCY_KEYS)
@@ -44,7 +44,7 @@ def read_finance(node: Node, reading: Reading) -> Section:
     return section
 
 
-def read_team(node: Node, in_hand: Sequence[Section], reading: Reading) -> Section:
+def read_team(node: Node, in_hand: Sequence[Section], reading: ProfileContext) -> Section:
     section = read_section(node, "team", keys_of(Team), reading)
     chips = [section.values.get("incumbent"), *(item.values.get("accelerator") for item in in_hand)]
     in_use = [reading.catalogue.accelerators[chip].platform for chip in chips if chip]
@@ -58,14 +58,14 @@ def read_team(node: Node, in_hand: Sequence[Section], reading: Reading) -> Secti
     return section
 
 
-def read_consider(node: Node, has_prices: bool, reading: Reading) -> Section:
+def read_consider(node: Node, has_prices: bool, reading: ProfileContext) -> Section:
     section = read_section(node, "consider", keys_of(Consider), reading)
     if section.values.get("quotes_only") and not has_prices:
         section.warn("quotes_only", "the profile has no quotes, so nothing has a price")
     return section
 
 
-def read_facility(node: Node, consider: Section, reading: Reading) -> Section:
+def read_facility(node: Node, consider: Section, reading: ProfileContext) -> Section:
     section = read_section(node, "facility", keys_of(Facility), reading)
     if section.values.get("site") == "colocation":
         if consider.values.get("data_must_stay_on_premises"):
@@ -75,7 +75,7 @@ def read_facility(node: Node, consider: Section, reading: Reading) -> Section:
     return section
 
 
-def read_weights(node: Node, reading: Reading) -> Section:
+def read_weights(node: Node, reading: ProfileContext) -> Section:
     keys = keys_of(Weights)
     section = read_section(node, "weights", keys, reading)
     total = sum(section.values.values())

@@ -11,7 +11,7 @@ from silicon_playbook.inputs.names import parse_procurement
 from silicon_playbook.inputs.prices.units import includes_host, per_chip
 from silicon_playbook.inputs.profile import Quote, TokenQuote
 from silicon_playbook.inputs.quantities import parse_ends
-from silicon_playbook.inputs.reading.context import Reading, Section
+from silicon_playbook.inputs.reading.context import ProfileContext, Section
 from silicon_playbook.inputs.reading.contracts import settle_contract
 from silicon_playbook.inputs.reading.defaults import complete
 from silicon_playbook.inputs.reading.keys import keys_of
@@ -25,7 +25,7 @@ _AMOUNTS = (*_PRICES, "credits")
 
 
 def read_quote(
-    node: Node, key: str, workloads: Sequence[Section], models: Mapping[str, Model], reading: Reading
+    node: Node, key: str, workloads: Sequence[Section], models: Mapping[str, Model], reading: ProfileContext
 ) -> Section:
     per_token = _is_per_token(node)
     keys = keys_of(TokenQuote if per_token else Quote)

@@ -13,7 +13,7 @@ from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.profile import Facility, Finance, Profile
 from silicon_playbook.inputs.reading import mappings, organization
 from silicon_playbook.inputs.reading.assumptions import read_assumptions
-from silicon_playbook.inputs.reading.context import Reading, Section
+from silicon_playbook.inputs.reading.context import ProfileContext, Section
 from silicon_playbook.inputs.reading.defaults import complete
 from silicon_playbook.inputs.reading.evidence import read_claim, read_pilot
 from silicon_playbook.inputs.reading.extends import extended
@@ -60,7 +60,7 @@ def read_profile(
 ) -> ReadProfile:
     """Raises `InputError` with every problem, in the order of the file. A mapping's paths start at `workspace`."""
     path = source if isinstance(source, Path) else (workspace or Path()) / mappings.SOURCE
-    reading = Reading(catalogue, path.parent, progress)
+    reading = ProfileContext(catalogue, path.parent, progress)
     document = read_document(source, reading.problems) if isinstance(source, Path) else mappings.node_of(source)
     if not isinstance(document.value, dict):
         found = "is empty" if document.value is None else f"holds {document.shape}"

@@ -11,7 +11,7 @@ from silicon_playbook.inputs.dates import YEARS_OF_DATES, parse_date
 from silicon_playbook.inputs.names import choose, months_in, nearest, parse_procurement, unknown
 from silicon_playbook.inputs.prices.units import Per, parse_per
 from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.inputs.reading.context import Reading, Section
+from silicon_playbook.inputs.reading.context import ProfileContext, Section
 from silicon_playbook.inputs.reading.keys import Key
 from silicon_playbook.inputs.reading.listings import find_listed
 from silicon_playbook.inputs.reading.nodes import Node
@@ -26,7 +26,7 @@ _SERIES = (float, date)
 
 
 def read_section(
-    node: Node, key: str, keys: Mapping[str, Key], reading: Reading, leave: Collection[str] = ()
+    node: Node, key: str, keys: Mapping[str, Key], reading: ProfileContext, leave: Collection[str] = ()
 ) -> Section:
     """Reads every key but those in `leave`, which the caller reads itself."""
     section = open_section(node, key, keys, reading)
@@ -34,7 +34,7 @@ def read_section(
     return section
 
 
-def open_section(node: Node, key: str, names: Collection[str], reading: Reading) -> Section:
+def open_section(node: Node, key: str, names: Collection[str], reading: ProfileContext) -> Section:
     section = Section(key, node, reading)
     if isinstance(node.value, str | list):
         example = next(iter(names))
@@ -58,7 +58,7 @@ def read_keys(section: Section, keys: Mapping[str, Key]) -> None:
                 section.values[name] = value
 
 
-def read_value(node: Node, key: str, known: Key, reading: Reading) -> Any:
+def read_value(node: Node, key: str, known: Key, reading: ProfileContext) -> Any:
     """`None`, with a problem noted, where it cannot be read."""
     with reading.at(node, key):
         if get_origin(known.type) is tuple:
@@ -84,7 +84,7 @@ def expected(known: Key) -> str:
     return kinds.get(known.type, "text")
 
 
-def _list(node: Node, key: str, item: Key, reading: Reading) -> tuple[Any, ...] | None:
+def _list(node: Node, key: str, item: Key, reading: ProfileContext) -> tuple[Any, ...] | None:
     if isinstance(node.value, str):
         items = [replace(node, value=part.strip()) for part in node.value.split(",")]
     elif isinstance(node.value, list) and node.value:
@@ -107,7 +107,7 @@ def _hides_a_term(node: Node, procurement: Procurement) -> bool:
     return procurement == "reserved" and months_in(str(node.value)) is not None
 
 
-def _mapping(node: Node, key: str, known: Key, reading: Reading) -> dict[str, Any]:
+def _mapping(node: Node, key: str, known: Key, reading: ProfileContext) -> dict[str, Any]:
     if not isinstance(node.value, dict):
         raise ValueError(f"expected a mapping such as {{name: value}}, not {node.shape}")
     name_type, value_type = get_args(known.type)
@@ -122,7 +122,7 @@ def _mapping(node: Node, key: str, known: Key, reading: Reading) -> dict[str, An
     return values
 
 
-def _scalar(node: Node, key: str, known: Key, reading: Reading) -> Any:
+def _scalar(node: Node, key: str, known: Key, reading: ProfileContext) -> Any:
     if known.number:
         return read_number(node, key, known.type, known.number, reading)
     text = plain_text(str(node.value))

@@ -7,7 +7,7 @@ from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.model import Model, OtherNetwork, match_model, resolve_model
 from silicon_playbook.inputs.models.quantization import precision_in_name
 from silicon_playbook.inputs.names import choose, find
-from silicon_playbook.inputs.reading.context import Reading, Section
+from silicon_playbook.inputs.reading.context import ProfileContext, Section
 from silicon_playbook.inputs.reading.defaults import complete
 from silicon_playbook.inputs.reading.keys import RUN_KINDS, STAND_INS, WORKLOAD_TYPES, Key, keys_of
 from silicon_playbook.inputs.reading.named_files import take_traffic
@@ -39,7 +39,7 @@ _LANGUAGE_ONLY = ("input_tokens", "output_tokens", "sequence_length", "acceptabl
 _NETWORK_ONLY = {"samples": "tokens", "frames_per_second": "max_tpot_ms"}
 
 
-def read_workloads(items: list[Node], models: Mapping[str, Model], reading: Reading) -> list[Section]:
+def read_workloads(items: list[Node], models: Mapping[str, Model], reading: ProfileContext) -> list[Section]:
     """Each has its `name`, even where the rest could not be read."""
     if len(items) > MAX_WORKLOADS:
         message = f"has {len(items):,} workloads, more than the limit of {MAX_WORKLOADS}"
@@ -54,7 +54,7 @@ def read_workloads(items: list[Node], models: Mapping[str, Model], reading: Read
     return sections
 
 
-def _workload(node: Node, index: int, models: Mapping[str, Model], reading: Reading) -> Section:
+def _workload(node: Node, index: int, models: Mapping[str, Model], reading: ProfileContext) -> Section:
     written_name, written_kind = (getattr(node.entries.get(key), "value", None) for key in ("name", "kind"))
     label = next(text for text in (written_name, written_kind, str(index)) if text and isinstance(text, str))
     section = open_section(node, f"workloads.{label}", _EVERY_KEY, reading)

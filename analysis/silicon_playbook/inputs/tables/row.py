@@ -25,7 +25,7 @@ _SERIAL_DAY = re.compile(r"([3-7][0-9]{4})([.,][0-9]+)?")
 
 
 @dataclass
-class Layout:
+class SheetLayout:
     """What the rows of one sheet share."""
 
     file: str
@@ -36,10 +36,10 @@ class Layout:
 
 
 @dataclass(slots=True)
-class Row:
+class SheetRow:
     """An empty cell or an absent column reads as `""` or `None`. A bad cell raises `InputError`."""
 
-    layout: Layout
+    layout: SheetLayout
     line: int
     cells: Sequence[object]
 
@@ -148,7 +148,7 @@ def cell_text(cell: object) -> str:
     return " ".join(text.split())
 
 
-def parse_rows(rows: Iterable[Row], read: Callable[[Row], Value]) -> list[Value]:
+def parse_rows(rows: Iterable[SheetRow], read: Callable[[SheetRow], Value]) -> list[Value]:
     """`read` of every row, or one `InputError` with the problems of all."""
     values: list[Value] = []
     problems: list[Problem] = []

@@ -12,7 +12,7 @@ from pathlib import Path
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.dates import day_comes_first
 from silicon_playbook.inputs.files import read_bytes, read_text
-from silicon_playbook.inputs.streams import Stream
+from silicon_playbook.inputs.streams import StreamedFile
 from silicon_playbook.inputs.tables.header import (
     MAX_TITLE_ROWS,
     Columns,
@@ -20,7 +20,7 @@ from silicon_playbook.inputs.tables.header import (
     best_header,
     text_candidates,
 )
-from silicon_playbook.inputs.tables.row import Layout, Row, cell_text, parse_rows
+from silicon_playbook.inputs.tables.row import SheetLayout, SheetRow, cell_text, parse_rows
 from silicon_playbook.inputs.tables.workbook import Workbook, read_workbook
 
 MAX_TABLE_BYTES = 50_000_000
@@ -40,14 +40,14 @@ _SHOWS_MARK = {
 
 @dataclass(frozen=True)
 class Table:
-    rows: Sequence[Row]
+    rows: Sequence[SheetRow]
     columns: frozenset[str]
     """The wanted columns that the file has."""
     ignored: Sequence[str]
     """The names of its other columns."""
 
 
-class TableFile(Stream):
+class TableFile(StreamedFile):
     """A file that may hold a table."""
 
     @cached_property
@@ -81,7 +81,7 @@ class TableFile(Stream):
 
     def read(self, columns: Columns) -> Table:
         """The rows of every sheet that has the columns, without blank rows, comments and totals."""
-        rows: list[Row] = []
+        rows: list[SheetRow] = []
         layouts = self._layouts(columns)
         for sheet, layout in layouts.items():
             found = [row for row in self._rows(sheet, layout, self._whole_text()) if is_data(row, columns)]
@@ -96,7 +96,7 @@ class TableFile(Stream):
         present = frozenset(column for header in headers for column in header.positions)
         return Table(rows, present, [name for header in headers for name in header.ignored])
 
-    def stream(self, columns: Columns) -> Iterator[Row]:
+    def stream(self, columns: Columns) -> Iterator[SheetRow]:
         """The rows of a program's export, of any size, in bounded memory."""
         for sheet, layout in self._layouts(columns).items():
             layout.decimal_mark = "."
@@ -106,14 +106,14 @@ class TableFile(Stream):
                 elif is_data(row, columns):
                     raise row.error("has fewer cells than the header; was the download cut short?")
 
-    def _layouts(self, columns: Columns) -> dict[str, Layout]:
+    def _layouts(self, columns: Columns) -> dict[str, SheetLayout]:
         headers = self.headers(columns)
         if not headers:
             raise self.error(f"has no header with the columns {', '.join(columns.required or columns.optional)}")
         # A sheet that lacks only one column of several is a table with a fault, not somebody's notes.
         tolerated = max(min(len(header.missing) for header in headers.values()), len(columns.required) > 3)
         layouts = {
-            sheet: Layout(f"{self.path}, sheet {cell_text(sheet)!r}" if sheet else str(self.path), header)
+            sheet: SheetLayout(f"{self.path}, sheet {cell_text(sheet)!r}" if sheet else str(self.path), header)
             for sheet, header in headers.items()
             if len(header.missing) <= tolerated
         }
@@ -132,11 +132,11 @@ class TableFile(Stream):
                 raise self.error(f"unpacks to more than the limit of {MAX_TABLE_BYTES / 1e6:g} MB")
             yield line
 
-    def _rows(self, sheet: str, layout: Layout, lines: Iterable[str]) -> Iterator[Row]:
+    def _rows(self, sheet: str, layout: SheetLayout, lines: Iterable[str]) -> Iterator[SheetRow]:
         above = layout.header.line
         if self.workbook is not None:
             for line, cells in enumerate(self.workbook.sheets[sheet][above:], above + 1):
-                yield Row(layout, line, cells)
+                yield SheetRow(layout, line, cells)
             return
         reader = csv.reader(
             islice(lines, above, None), delimiter=layout.header.delimiter, skipinitialspace=True, strict=True
@@ -144,7 +144,7 @@ class TableFile(Stream):
         line = above + 1
         try:
             for texts in reader:
-                yield Row(layout, line, texts)
+                yield SheetRow(layout, line, texts)
                 line = above + reader.line_num + 1
         except csv.Error as error:
             message = f"cannot be split into cells ({error}); check that each quotation mark is closed"
@@ -155,7 +155,7 @@ def read_table(path: Path, columns: Columns) -> Table:
     return TableFile(path).read(columns)
 
 
-def is_data(row: Row, columns: Columns) -> bool:
+def is_data(row: SheetRow, columns: Columns) -> bool:
     """Whether the row is more than a blank, a comment, a total or the header again."""
     first = next(filter(None, map(cell_text, row.cells)), "")
     if not first or _COMMENT.match(cell_text(row.cells[0])):
@@ -167,7 +167,7 @@ def is_data(row: Row, columns: Columns) -> bool:
     return len(row.cells) < len(names) or any(map(str.__ne__, map(cell_text, row.cells), map(cell_text, names)))
 
 
-def _holds_units(row: Row, columns: Columns) -> bool:
+def _holds_units(row: SheetRow, columns: Columns) -> bool:
     """A row such as `(USD)` below the header: no digits, and empty in most of the required columns."""
     texts = list(map(cell_text, row.cells))
     empty = sum(not row.text(column) for column in columns.required)
@@ -177,7 +177,7 @@ def _holds_units(row: Row, columns: Columns) -> bool:
     return len(columns.required) > 3 or all(map(_UNIT.fullmatch, texts))
 
 
-def checked_width(row: Row) -> Row:
+def checked_width(row: SheetRow) -> SheetRow:
     """The row, unless it has more filled cells than the header has names."""
     if any(map(cell_text, row.cells[len(row.layout.header.names) :])):
         mark = row.layout.header.delimiter
@@ -188,7 +188,7 @@ def checked_width(row: Row) -> Row:
     return row
 
 
-def learn_conventions(layout: Layout, rows: Sequence[Row]) -> None:
+def learn_conventions(layout: SheetLayout, rows: Sequence[SheetRow]) -> None:
     """Notes in the layout the decimal mark, and the order of day and month, that these rows show."""
     cells = {row.cell(column) for row in rows for column in layout.header.positions}
     texts = [cell_text(cell) for cell in cells if isinstance(cell, str) and len(cell) < 40]

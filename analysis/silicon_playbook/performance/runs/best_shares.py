@@ -6,10 +6,10 @@ from silicon_playbook.inputs.calibration import Calibration
 from silicon_playbook.inputs.runs import ServingRun, TrainingRun
 from silicon_playbook.performance.claims import serving_shares, share_keys, training_share
 from silicon_playbook.performance.runs import serving_cases, training_cases
-from silicon_playbook.performance.runs.cases import Case
+from silicon_playbook.performance.runs.cases import FitCase
 
 
-def best_shares(cases: Sequence[Case], calibration: Calibration) -> dict[str, float]:
+def best_shares(cases: Sequence[FitCase], calibration: Calibration) -> dict[str, float]:
     best: dict[str, float] = {}
     for case in cases:
         for key, share in _shares(case, calibration):
@@ -18,7 +18,7 @@ def best_shares(cases: Sequence[Case], calibration: Calibration) -> dict[str, fl
     return {key: float(f"{best[key] * 1.001:.4g}") for key in sorted(best)}
 
 
-def _shares(case: Case, calibration: Calibration) -> Iterator[tuple[str, float]]:
+def _shares(case: FitCase, calibration: Calibration) -> Iterator[tuple[str, float]]:
     run, chip, measured = case.run, case.run.accelerator, case.run.measured
     if isinstance(run, TrainingRun):
         job = training_cases.job_of(run, case.chips, calibration)

@@ -19,10 +19,10 @@ from silicon_playbook.inputs.calibration import (
     ValidationPoint,
 )
 from silicon_playbook.inputs.model import load_models
-from silicon_playbook.inputs.runs import Run, ServingRun, TrainingRun, read_runs
+from silicon_playbook.inputs.runs import PublishedRun, ServingRun, TrainingRun, read_runs
 from silicon_playbook.performance.evidence import Level, evidence_keys, shape_key
 from silicon_playbook.performance.runs.best_shares import best_shares
-from silicon_playbook.performance.runs.cases import Case
+from silicon_playbook.performance.runs.cases import FitCase
 from silicon_playbook.performance.runs.fitting import fit_coefficients
 from silicon_playbook.performance.runs.intervals import HeldOut, fit_intervals
 from silicon_playbook.performance.runs.predict import Prediction, cases_of, predict_cases, score
@@ -40,7 +40,7 @@ def published_runs() -> list[TrainingRun | ServingRun]:
     ]
 
 
-def usable(run: Run) -> dict[Metric, float]:
+def usable(run: PublishedRun) -> dict[Metric, float]:
     """The measurements of a run that are fitted and scored."""
     if run.quality not in ("good", "hosted"):
         return {}
@@ -52,7 +52,7 @@ def usable(run: Run) -> dict[Metric, float]:
     return {} if run.quality == "hosted" and run.speculative is not False else kept
 
 
-def calibrate(progress: Callable[[Sequence[list[Case]]], Iterable[list[Case]]] = iter) -> Calibration:
+def calibrate(progress: Callable[[Sequence[list[FitCase]]], Iterable[list[FitCase]]] = iter) -> Calibration:
     """`progress` wraps the folds, each of which is left out in turn."""
     priors = load_priors()
     blank = unfitted(priors)
@@ -81,9 +81,9 @@ def calibrate(progress: Callable[[Sequence[list[Case]]], Iterable[list[Case]]] =
     )
 
 
-def _folds(cases: Sequence[Case], key: Callable[[Run], tuple[str, ...]]) -> list[list[Case]]:
+def _folds(cases: Sequence[FitCase], key: Callable[[PublishedRun], tuple[str, ...]]) -> list[list[FitCase]]:
     """Runs with one key stay together. Keys are dealt out platform by platform, so that no fold takes all of one."""
-    together: dict[tuple[str, ...], list[Case]] = defaultdict(list)
+    together: dict[tuple[str, ...], list[FitCase]] = defaultdict(list)
     for case in cases:
         together[case.fit_name, *key(case.run)].append(case)
     in_turn = sorted(together, key=lambda name: (name[0], together[name][0].run.accelerator.platform, name))
@@ -111,16 +111,16 @@ def unfitted(priors: Priors) -> Calibration:
     )
 
 
-def refit(calibration: Calibration, cases: Sequence[Case], priors: Priors, names: Iterable[FitName]) -> Calibration:
+def refit(calibration: Calibration, cases: Sequence[FitCase], priors: Priors, names: Iterable[FitName]) -> Calibration:
     fits = {name: _fit(name, [case for case in cases if case.fit_name == name], priors) for name in names}
     return calibration.model_copy(update={"fits": calibration.fits | fits})
 
 
-def _fit(name: FitName, cases: Sequence[Case], priors: Priors) -> Fit:
+def _fit(name: FitName, cases: Sequence[FitCase], priors: Priors) -> Fit:
     coefficients, factors = fit_coefficients(
         cases, [case.run.measured for case in cases], priors.fits[name], priors.noise, priors.family_discounts[name]
     )
-    by_key: dict[str, list[Case]] = defaultdict(list)
+    by_key: dict[str, list[FitCase]] = defaultdict(list)
     for case in cases:
         for key in evidence_keys(case.run.accelerator):
             by_key[key].append(case)
@@ -128,7 +128,7 @@ def _fit(name: FitName, cases: Sequence[Case], priors: Priors) -> Fit:
     return Fit(coefficients=coefficients, factors=factors, evidence=evidence)
 
 
-def _evidence(cases: Sequence[Case]) -> Evidence:
+def _evidence(cases: Sequence[FitCase]) -> Evidence:
     models = [case.run.model for case in cases]
     return Evidence(
         runs=len(cases),

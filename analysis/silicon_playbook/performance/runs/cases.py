@@ -9,7 +9,7 @@ import numpy as np
 
 from silicon_playbook.arrays import Floats, Ints, Values
 from silicon_playbook.inputs.calibration import Calibration, Fit, FitName, Metric
-from silicon_playbook.inputs.runs import Run
+from silicon_playbook.inputs.runs import PublishedRun
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance.coefficients import (
     Traits,
@@ -25,8 +25,8 @@ Predictor: TypeAlias = Callable[..., dict[Metric, Values]]
 
 
 @dataclass(frozen=True)
-class Case:
-    run: Run
+class FitCase:
+    run: PublishedRun
     fit_name: FitName
     predictor: Predictor
     traits: Traits
@@ -44,7 +44,7 @@ class Case:
 class Cases:
     """Cases of one fit. Those with the same predictor are predicted together."""
 
-    def __init__(self, cases: Sequence[Case]) -> None:
+    def __init__(self, cases: Sequence[FitCase]) -> None:
         self.cases = cases
         places: dict[Predictor, list[int]] = defaultdict(list)
         for place, case in enumerate(cases):
@@ -82,14 +82,14 @@ class _Batch(NamedTuple):
     inputs: Inputs
 
 
-def _batch(cases: Sequence[Case], places: Ints) -> _Batch:
+def _batch(cases: Sequence[FitCase], places: Ints) -> _Batch:
     own = [cases[place] for place in places]
     counts = [case.candidates for case in own]
     inputs = tuple(join(parts, counts) for parts in zip(*(case.inputs for case in own), strict=True))
     return _Batch(own[0].predictor, places, np.repeat(places, counts), inputs)
 
 
-def traits_of_run(run: Run, precision: Precision, calibration: Calibration) -> Traits:
+def traits_of_run(run: PublishedRun, precision: Precision, calibration: Calibration) -> Traits:
     """Older software is slower, up to a point. A run with no year is taken to be of today."""
     today = calibration.assume("software_year")
     age = min(max(today - (run.year or today), 0), calibration.assume("most_software_age"))

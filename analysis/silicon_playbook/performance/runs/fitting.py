@@ -12,7 +12,7 @@ import numpy as np
 
 from silicon_playbook.arrays import Floats
 from silicon_playbook.inputs.calibration import Coefficient, Metric
-from silicon_playbook.performance.runs.cases import Case, Cases, Inputs
+from silicon_playbook.performance.runs.cases import Cases, FitCase, Inputs
 from silicon_playbook.performance.runs.priors import Prior
 
 ROUNDS = 2
@@ -29,7 +29,7 @@ class Fitter:
 
     def __init__(
         self,
-        cases: Sequence[Case],
+        cases: Sequence[FitCase],
         measured: Sequence[Mapping[Metric, float]],
         priors: Mapping[str, Prior],
         noise: Mapping[Metric, float],
@@ -100,7 +100,7 @@ class Fitter:
 
 
 def fit_coefficients(
-    cases: Sequence[Case],
+    cases: Sequence[FitCase],
     measured: Sequence[Mapping[Metric, float]],
     priors: Mapping[str, Prior],
     noise: Mapping[Metric, float],

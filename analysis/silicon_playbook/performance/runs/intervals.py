@@ -10,7 +10,7 @@ import numpy as np
 from silicon_playbook.inputs.calibration import METRIC_NAMES, Calibration, Metric
 from silicon_playbook.inputs.ranges import Z_90
 from silicon_playbook.performance.evidence import ELSEWHERE, Level, support_for
-from silicon_playbook.performance.runs.cases import Case
+from silicon_playbook.performance.runs.cases import FitCase
 from silicon_playbook.performance.runs.predict import predict_cases
 
 LEAST_WIDENING = 1.2
@@ -20,7 +20,7 @@ GROUPS_TO_TRUST = 8
 
 
 class HeldOut(NamedTuple):
-    cases: Sequence[Case]
+    cases: Sequence[FitCase]
     calibration: Calibration
     """Fitted without them, and with no log sigmas but the assumed ones."""
 

@@ -11,10 +11,10 @@ import numpy as np
 from silicon_playbook.formulas.units import GIGA
 from silicon_playbook.inputs.calibration import METRIC_NAMES, Calibration, Errors, FitName, Metric, RunKind, Score
 from silicon_playbook.inputs.ranges import Z_90
-from silicon_playbook.inputs.runs import Run, ServingRun, TrainingRun
+from silicon_playbook.inputs.runs import PublishedRun, ServingRun, TrainingRun
 from silicon_playbook.performance.chip import holds_weights_in_sram
 from silicon_playbook.performance.roofline import weights_gb
-from silicon_playbook.performance.runs.cases import Case, Cases
+from silicon_playbook.performance.runs.cases import Cases, FitCase
 from silicon_playbook.performance.runs.serving_cases import serving_case
 from silicon_playbook.performance.runs.training_cases import training_case
 
@@ -25,7 +25,7 @@ LEAST_TRAINING_BYTES = 6
 
 @dataclass(frozen=True)
 class Prediction:
-    run: Run
+    run: PublishedRun
     metric: Metric
     predicted: float
     log_sigma: float
@@ -70,14 +70,14 @@ def beyond_memory(run: TrainingRun | ServingRun) -> str | None:
     )
 
 
-def cases_of(runs: Sequence[TrainingRun | ServingRun], calibration: Calibration) -> list[Case]:
+def cases_of(runs: Sequence[TrainingRun | ServingRun], calibration: Calibration) -> list[FitCase]:
     return [
         training_case(run, calibration) if isinstance(run, TrainingRun) else serving_case(run, calibration)
         for run in runs
     ]
 
 
-def predict_cases(cases: Sequence[Case], calibration: Calibration) -> list[Prediction]:
+def predict_cases(cases: Sequence[FitCase], calibration: Calibration) -> list[Prediction]:
     batches: dict[tuple[FitName, int], list[int]] = defaultdict(list)
     for place, case in enumerate(cases):
         batches[case.fit_name, place // CASES_AT_ONCE].append(place)
@@ -118,7 +118,7 @@ def _errors(predictions: Sequence[Prediction]) -> Errors:
     )
 
 
-def _with_intervals(case: Case, values: Mapping[Metric, float], calibration: Calibration) -> list[Prediction]:
+def _with_intervals(case: FitCase, values: Mapping[Metric, float], calibration: Calibration) -> list[Prediction]:
     log_sigmas = case.log_sigmas(calibration)
     is_known = any(
         trait.startswith("software:") for trait in case.traits.keys() & calibration.fits[case.fit_name].factors

@@ -22,12 +22,12 @@ from silicon_playbook.performance.coefficients import (
     traits_of_experts,
     traits_of_model,
 )
-from silicon_playbook.performance.runs.cases import Case, Predictor, traits_of_run
+from silicon_playbook.performance.runs.cases import FitCase, Predictor, traits_of_run
 from silicon_playbook.performance.server import Server, TimingModel, server_of
 from silicon_playbook.performance.serving_load import (
     ONE_POOL,
     Pools,
-    Replica,
+    ReplicaLayout,
     ServingJob,
     ServingLoad,
     kv_capacity,
@@ -47,7 +47,7 @@ class Clients(NamedTuple):
     network_seconds: Values
 
 
-def serving_case(run: ServingRun, calibration: Calibration) -> Case:
+def serving_case(run: ServingRun, calibration: Calibration) -> FitCase:
     is_sram = holds_weights_in_sram(run.accelerator)
     precision = run.precision or (sram.hosted_precision(run.accelerator) if is_sram else "bf16")
     job = job_of(run, calibration)
@@ -55,7 +55,7 @@ def serving_case(run: ServingRun, calibration: Calibration) -> Case:
     is_split = run.disaggregated and not is_sram
     layouts = _split(run, server, job) if is_split else [(size, ONE_POOL) for size in _replicas(run, server, job)]
     candidates = np.array([(*a, *b, drafted) for (a, b), drafted in product(layouts, server.draft_lengths(job))], float)
-    replicas, pools, drafted = Replica(*candidates.T[:3]), Pools(*candidates.T[3:-1]), candidates.T[-1]
+    replicas, pools, drafted = ReplicaLayout(*candidates.T[:3]), Pools(*candidates.T[3:-1]), candidates.T[-1]
     sizes = np.asarray(pools.chips(replicas))
     chips = run.chips or int(sizes[0])
     load = load_of(job, precision, replicas.tp, calibration, run.kv_precision)
@@ -76,7 +76,7 @@ def serving_case(run: ServingRun, calibration: Calibration) -> Case:
     def log_sigmas(fitted: Calibration) -> Mapping[Metric, float]:
         return replace(server, calibration=fitted).doubt(job, sizes[0], is_split).log_sigmas
 
-    return Case(
+    return FitCase(
         run=run,
         fit_name=server.fit_name,
         predictor=_predictor(server.timing_model(pools)),
@@ -114,7 +114,7 @@ def job_of(run: ServingRun, calibration: Calibration) -> ServingJob:
 
 
 def _benchmark_capacity(
-    run: ServingRun, server: Server, job: ServingJob, load: ServingLoad, replicas: Replica
+    run: ServingRun, server: Server, job: ServingJob, load: ServingLoad, replicas: ReplicaLayout
 ) -> Values:
     """Benchmarks fill the memory. Most engines also hand it out as requests grow, not all at the start."""
     calibration = server.calibration
@@ -133,7 +133,7 @@ def _metrics(
     model: TimingModel,
     chip: Chip,
     load: ServingLoad,
-    replica: Replica,
+    replica: ReplicaLayout,
     pools: Pools,
     traffic: Traffic,
     clients: Clients,
@@ -150,31 +150,31 @@ def _metrics(
     }
 
 
-def _replicas(run: ServingRun, server: Server, job: ServingJob) -> list[Replica]:
+def _replicas(run: ServingRun, server: Server, job: ServingJob) -> list[ReplicaLayout]:
     """Those that agree with the row and fit. The run took place, so if none seems to fit, the plainest."""
     if server.fit_name == "sram":
         least = usual_replicas(server, job)[0]
-        return [Replica(1, max(run.chips or 0, float(least.pp)))]
+        return [ReplicaLayout(1, max(run.chips or 0, float(least.pp)))]
     if not (run.chips or run.tp):
-        usual = usual_replicas(server, job) or [Replica(server.chip.node, run.pp or 1)]
+        usual = usual_replicas(server, job) or [ReplicaLayout(server.chip.node, run.pp or 1)]
         return (that_fit(server, job, usual, run.concurrency or 1, run.kv_precision) or usual[-1:])[:1]
     pp = run.pp or 1
     in_stage = run.chips // pp if run.chips else max(run.tp or 1, run.ep or 1)
-    plain = Replica(run.tp or in_stage, pp)
+    plain = ReplicaLayout(run.tp or in_stage, pp)
     sizes = [plain]
     if run.tp is None and run.concurrency is None:
-        sizes += [Replica(tp, pp) for tp in (1, 2, 4, 8) if tp < in_stage and in_stage % tp == 0]
+        sizes += [ReplicaLayout(tp, pp) for tp in (1, 2, 4, 8) if tp < in_stage and in_stage % tp == 0]
     if run.model.is_moe and in_stage > plain.tp:
-        sizes.append(Replica(plain.tp, pp, in_stage // plain.tp))
+        sizes.append(ReplicaLayout(plain.tp, pp, in_stage // plain.tp))
     elif run.model.is_moe and in_stage > 1 and (run.concurrency is None or in_stage > server.chip.node):
         # Tables count the chips that share the experts under `tp`, however attention is split.
-        sizes += [Replica(tp, pp, in_stage // tp) for tp in (1, 8) if tp < in_stage and in_stage % tp == 0]
+        sizes += [ReplicaLayout(tp, pp, in_stage // tp) for tp in (1, 8) if tp < in_stage and in_stage % tp == 0]
         if run.tp is None:
-            sizes += [Replica(1, pp, span) for span in (4, 8) if span < in_stage and in_stage % span == 0]
+            sizes += [ReplicaLayout(1, pp, span) for span in (4, 8) if span < in_stage and in_stage % span == 0]
     return that_fit(server, job, sizes, 1, run.kv_precision) or [plain]
 
 
-def _split(run: ServingRun, server: Server, job: ServingJob) -> list[tuple[Replica, Pools]]:
+def _split(run: ServingRun, server: Server, job: ServingJob) -> list[tuple[ReplicaLayout, Pools]]:
     """The row's `tp` is that of decoding. Where it does not divide its chips between the pools, each share is tried."""
     least = int(_replicas(replace(run, chips=None, tp=None, concurrency=1), server, job)[0].chips)
     if run.prefill_chips or run.decode_chips or not run.chips:
@@ -186,21 +186,21 @@ def _split(run: ServingRun, server: Server, job: ServingJob) -> list[tuple[Repli
     for prefill_chips, decode_chips in shares:
         for decoder in _decode_workers(run, server, job, decode_chips):
             sizes = [size for size in (1, 2, 4, 8, 16, 32) if size < prefill_chips] + [prefill_chips]
-            ways = [Replica(1, 1, size) if decoder.groups > 1 else Replica(size) for size in sizes]
+            ways = [ReplicaLayout(1, 1, size) if decoder.groups > 1 else ReplicaLayout(size) for size in sizes]
             worker = (that_fit(server, job, ways, 1, run.kv_precision) or ways[-1:])[0]
             found.append((decoder, Pools(decode_chips / decoder.chips, prefill_chips / worker.chips, *worker)))
     return found
 
 
-def _decode_workers(run: ServingRun, server: Server, job: ServingJob, chips: int) -> list[Replica]:
+def _decode_workers(run: ServingRun, server: Server, job: ServingJob, chips: int) -> list[ReplicaLayout]:
     """Experts are shared within the scale-up domain, and beyond it only where the model needs that."""
     tp, joined = min(run.tp or 1, chips), int(max(server.chip.node, server.chip.domain))
-    plain = [Replica(size) for size in ((tp,) if run.tp else (1, 2, 4, 8, 16)) if size <= chips]
+    plain = [ReplicaLayout(size) for size in ((tp,) if run.tp else (1, 2, 4, 8, 16)) if size <= chips]
     if not run.model.is_moe or tp > 1:
         return that_fit(server, job, plain, 1, run.kv_precision) or plain[-1:]
-    spans = [Replica(1, 1, min(chips, joined * multiple)) for multiple in (1, 2, 4)]
+    spans = [ReplicaLayout(1, 1, min(chips, joined * multiple)) for multiple in (1, 2, 4)]
     ways = (that_fit(server, job, spans, 1, run.kv_precision) or spans[-1:])[:1]
     # Attention cannot be kept apart on more chips than there are requests.
     if (run.concurrency or math.inf) <= chips:
-        plain += [Replica(size) for size in (4, 8) if size <= chips]
+        plain += [ReplicaLayout(size) for size in (4, 8) if size <= chips]
     return ways + that_fit(server, job, plain, 1, run.kv_precision)

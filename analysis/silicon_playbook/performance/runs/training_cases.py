@@ -15,10 +15,10 @@ from silicon_playbook.performance.chip import Chip, chip_of
 from silicon_playbook.performance.coefficients import SEARCHED_LAYOUT, Coefficients, software_family
 from silicon_playbook.performance.columns import take
 from silicon_playbook.performance.roofline import peak_tflops
-from silicon_playbook.performance.runs.cases import Case, Predictor, traits_of_run
+from silicon_playbook.performance.runs.cases import FitCase, Predictor, traits_of_run
 from silicon_playbook.performance.training import training_doubt
 from silicon_playbook.performance.training_layouts import (
-    Layout,
+    TrainingLayout,
     fill_memory,
     layouts_for,
     state_bytes,
@@ -36,7 +36,7 @@ from silicon_playbook.performance.training_traits import traits_of_job
 _RECOMPUTED = {"none": 0.0, "selective": 0.0, "full": 1.0}
 
 
-def training_case(run: TrainingRun, calibration: Calibration) -> Case:
+def training_case(run: TrainingRun, calibration: Calibration) -> FitCase:
     accelerator, precision = run.accelerator, run.precision or "bf16"
     tflops = peak_tflops(accelerator, precision) or peak_tflops(accelerator, "int4") or 0.0
     chip = chip_of(accelerator, tflops, calibration)
@@ -55,7 +55,7 @@ def training_case(run: TrainingRun, calibration: Calibration) -> Case:
         return {"tokens_per_s_per_chip": float(training_doubt(accelerator, job, chips, fitted)[0])}
 
     traits = traits_of_run(run, precision, calibration) | traits_of_job(job, accelerator, calibration)
-    return Case(
+    return FitCase(
         run=run,
         fit_name=name,
         predictor=_PREDICTORS[name],
@@ -85,10 +85,10 @@ class _Fleet(NamedTuple):
 
 
 def _rate(
-    step_seconds: Callable[[Chip, TrainingLoad, Layout, Coefficients], dict[str, Values]],
+    step_seconds: Callable[[Chip, TrainingLoad, TrainingLayout, Coefficients], dict[str, Values]],
     chip: Chip,
     load: TrainingLoad,
-    layout: Layout,
+    layout: TrainingLayout,
     fleet: _Fleet,
     fitted: Coefficients,
 ) -> dict[Metric, Values]:
@@ -110,7 +110,7 @@ def _usual_chips(run: TrainingRun, chip: Chip, calibration: Calibration) -> int:
     return int(replica * 2 ** np.ceil(np.log2(least / replica)))
 
 
-def _layouts(run: TrainingRun, chips: int, chip: Chip, load: TrainingLoad, calibration: Calibration) -> Layout:
+def _layouts(run: TrainingRun, chips: int, chip: Chip, load: TrainingLoad, calibration: Calibration) -> TrainingLayout:
     """Those that agree with the row and fit. The run took place, so if none seems to fit, the roomiest."""
     usual = usual_degrees(run.model, int(load.sequence), chip)
     stated = {name: [degree] for name in ("tp", "pp", "cp", "ep") if (degree := getattr(run, name))}

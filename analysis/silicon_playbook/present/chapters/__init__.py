@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from silicon_playbook import formats
 from silicon_playbook.errors import InputError, Problem
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 
 SITE_GATES = ("power", "rack", "cooling")
 

@@ -8,7 +8,7 @@ from silicon_playbook import formats
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Tone
 from silicon_playbook.present.charts.timeline import span, timeline
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import Duty, PassMark, PilotResult
 
 _TONES: dict[str, Tone] = {"pass": "good", "passed": "good", "measured": "neutral", "miss": "bad", "failed": "bad"}

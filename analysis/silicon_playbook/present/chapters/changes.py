@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import pandas as pd
 
 from silicon_playbook import formats
+from silicon_playbook.narrative import changes as words
 from silicon_playbook.present import blocks, show
-from silicon_playbook.present import changes as words
 from silicon_playbook.present.blocks import Html
 from silicon_playbook.present.charts.changes import cost_by_version, waterfall
-from silicon_playbook.present.report import Report
-from silicon_playbook.result.changes import CHANGES_FILE, Changes, Choice, Move, Step
+from silicon_playbook.report import Report
+from silicon_playbook.result.changes import CHANGES_FILE, Changes, ChosenPlacement, Move, WaterfallStep
 from silicon_playbook.result.tables.changes import ChangeTables
 
 _MOST_ROWS = 200
@@ -30,7 +30,7 @@ def answer(report: Report) -> Html:
 
 
 def _placements(changes: Changes) -> Html:
-    def place(choice: Choice | None) -> Html | None:
+    def place(choice: ChosenPlacement | None) -> Html | None:
         if choice is None:
             return None
         return blocks.detail(
@@ -50,7 +50,9 @@ def cost(report: Report, steps: pd.DataFrame | None = None) -> Html:
     if (changes := report.changes) is None:
         return blocks.NOTHING
     rows = show.rows(ChangeTables(changes).waterfall if steps is None else steps)
-    changes = changes.model_copy(update={"waterfall": tuple(Step(cause=row.cause, amount=row.amount) for row in rows)})
+    changes = changes.model_copy(
+        update={"waterfall": tuple(WaterfallStep(cause=row.cause, amount=row.amount) for row in rows)}
+    )
     figure = waterfall(changes)
     if figure is None:
         return blocks.NOTHING

@@ -14,7 +14,7 @@ from silicon_playbook.present.blocks import Html, Row, Tone
 from silicon_playbook.present.charts.decision_tree import decision_tree
 from silicon_playbook.present.charts.risk_matrix import risk_matrix
 from silicon_playbook.present.charts.scorecard import scorecard
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.checklists import Level, Outcome, RuleOfThumb
 
 _TONES: dict[Outcome, Tone] = {"pass": "good", "caution": "caution", "fail": "bad", "unknown": "neutral"}

@@ -5,16 +5,17 @@ import re
 import pandas as pd
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.accelerator import Accelerator, Figure
+from silicon_playbook.inputs.accelerator import Accelerator, SourcedFigure
 from silicon_playbook.inputs.calibration import METRIC_NAMES, Calibration, Score
 from silicon_playbook.inputs.platforms import SERVICE_PLATFORM
 from silicon_playbook.inputs.references import Misquote, load_references
-from silicon_playbook.present import blocks, show, summary
+from silicon_playbook.narrative import summary
+from silicon_playbook.narrative.explanations import load_explanations
+from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Row
 from silicon_playbook.present.chapters.market import market as market
 from silicon_playbook.present.charts.accuracy import predicted_against_measured
-from silicon_playbook.present.explanations import load_explanations
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import VariableRow
 from silicon_playbook.result.tables.frames import columns_of, frame
 
@@ -136,7 +137,7 @@ def _accelerator(accelerator: Accelerator) -> Html:
     )
 
 
-def _figure(figure: Figure) -> list[str | None]:
+def _figure(figure: SourcedFigure) -> list[str | None]:
     return [
         formats.part_name(figure.field),
         formats.with_unit(figure.value, figure.unit),

@@ -11,8 +11,8 @@ from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Row, Tile
 from silicon_playbook.present.chapters import SITE_GATES
 from silicon_playbook.present.charts.facility import site_load
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import plan_row, standing
+from silicon_playbook.report import Report
 from silicon_playbook.result.costs import CostLine
 from silicon_playbook.result.plans import Plan
 

@@ -6,14 +6,14 @@ import pandas as pd
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.market import is_public
-from silicon_playbook.inputs.prices.market_view import Listing, dollars, seller_name, term_title
+from silicon_playbook.inputs.prices.market_view import SellerListing, dollars, seller_name, term_title
 from silicon_playbook.inputs.prices.price import Price
 from silicon_playbook.inputs.terms import Procurement, standard_term
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html
 from silicon_playbook.present.charts.market import Paid, against_medians, offer_name
 from silicon_playbook.present.market import by_accelerator, by_seller_and_term, footing
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.costs import PriceUsed
 from silicon_playbook.result.plans import Placement
 from silicon_playbook.scenario.variables import PRICE
@@ -25,7 +25,7 @@ _MOST_CHARTS = 2
 def market(report: Report, listings: pd.DataFrame | None = None) -> Html:
     """Rows of `tables.listings`. The leading plan's accelerators are charted, and the others are folded."""
     frame = report.tables.listings.query("weighed") if listings is None else listings
-    rows = [Listing(*row) for row in show.rows(frame[list(Listing._fields)])]
+    rows = [SellerListing(*row) for row in show.rows(frame[list(SellerListing._fields)])]
     if not rows:
         return blocks.NOTHING
     placements = [p for plan in report.plans_in_view[:1] for p in plan.placements if p.chips is not None]
@@ -43,7 +43,7 @@ def market(report: Report, listings: pd.DataFrame | None = None) -> Html:
     )
 
 
-def _comparisons(listings: Sequence[Listing], paid: dict[str, list[Paid]]) -> list[Html]:
+def _comparisons(listings: Sequence[SellerListing], paid: dict[str, list[Paid]]) -> list[Html]:
     """A chart for each term that the plan pays. Where none has two prices to compare, the rent on demand."""
 
     def chart(term: str) -> Html | None:
@@ -57,7 +57,7 @@ def _comparisons(listings: Sequence[Listing], paid: dict[str, list[Paid]]) -> li
     return [*map(_only_listing, dict.fromkeys(alone)), *drawn]
 
 
-def _only_listing(listing: Listing) -> Html:
+def _only_listing(listing: SellerListing) -> Html:
     kind = "estimate" if listing.estimate else "listing"
     return blocks.paragraph(
         f"The plan’s price for the {offer_name(listing)} rests on one {kind},",
@@ -66,7 +66,7 @@ def _only_listing(listing: Listing) -> Html:
 
 
 def _paid_by_term(
-    report: Report, placements: Sequence[Placement], listings: Sequence[Listing]
+    report: Report, placements: Sequence[Placement], listings: Sequence[SellerListing]
 ) -> dict[str, list[Paid]]:
     """The dearest placement's first. A confidential price is left out."""
     paid: dict[str, list[Paid]] = {}

@@ -8,11 +8,12 @@ import pandas as pd
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.present import blocks, show, summary
+from silicon_playbook.narrative import summary
+from silicon_playbook.narrative.explanations import load_explanations
+from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Tone
 from silicon_playbook.present.charts.options import option_costs
-from silicon_playbook.present.explanations import load_explanations
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 
 _MOST_BARS = 8
 _MOST_NAMES = 12

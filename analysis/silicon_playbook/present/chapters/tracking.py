@@ -6,12 +6,12 @@ from functools import partial
 import pandas as pd
 
 from silicon_playbook import formats
+from silicon_playbook.narrative import tracking as words
 from silicon_playbook.present import blocks, show
-from silicon_playbook.present import tracking as words
 from silicon_playbook.present.blocks import Html, Tile
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts import tracking as charts
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.performance import Interval
 from silicon_playbook.result.tables.tracking import TrackingTables
 from silicon_playbook.result.tracking import Tracking

@@ -20,7 +20,7 @@ from silicon_playbook.inputs.workloads import (
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Tile
 from silicon_playbook.present.charts.memory import memory_fit
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.performance import WorkloadSummary
 
 _MOST_IN_THE_ANSWER = 3

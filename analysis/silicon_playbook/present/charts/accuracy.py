@@ -7,7 +7,7 @@ from silicon_playbook.inputs.calibration import METRIC_NAMES, Metric, Score
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import MUTED, platform_colours
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 
 _UNITS: dict[Metric, str] = {
     "tokens_per_s_per_chip": "tokens a second a chip",

@@ -3,11 +3,11 @@
 import altair as alt
 
 from silicon_playbook import formats
-from silicon_playbook.present import summary
+from silicon_playbook.narrative import summary
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import part_colours
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.proposal import BreakEven
 
 

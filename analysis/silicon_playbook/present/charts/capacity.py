@@ -4,12 +4,12 @@ import altair as alt
 import pandas as pd
 
 from silicon_playbook import formats
+from silicon_playbook.narrative.holdings import first_day
 from silicon_playbook.present import show
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import BAD, GREY, INK, part_colours
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.holdings import first_day
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Plan
 from silicon_playbook.result.tables.fleets import CAPACITY_MEASURES
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import altair as alt
 
 from silicon_playbook import formats
-from silicon_playbook.present.changes import CAUSES, counts
+from silicon_playbook.narrative.changes import CAUSES, counts
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import BAD, GOOD, GREY
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.result.changes import Changes, Standing
+from silicon_playbook.result.changes import Changes, VersionDecision
 
 _COLOURS = {"Total": GREY, "Cheaper": GOOD, "Dearer": BAD}
 
@@ -52,7 +52,7 @@ def _total(version: int, tco: float, currency: str) -> dict[str, str | float]:
     return {"label": f"Version {version}", "start": 0.0, "end": tco, "kind": "Total", "figure": figure}
 
 
-def cost_by_version(history: Sequence[Standing]) -> Figure | None:
+def cost_by_version(history: Sequence[VersionDecision]) -> Figure | None:
     """None unless two versions have a plan, in the latest one's currency."""
     currency = history[-1].currency
     # A cost from here is for fewer months than a whole plan's, and would look like a saving beside it.

@@ -6,7 +6,7 @@ from itertools import cycle
 
 import pandas as pd
 
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Plan
 
 # playbook.css finds these five by value and repaints them, for dark mode and for a team's own accent.

@@ -12,7 +12,7 @@ from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import ACCENT, CAUTION, INK, platform_colours
 from silicon_playbook.present.charts.figure import Figure
 from silicon_playbook.present.charts.shortlist import charted
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import Swing
 from silicon_playbook.result.plans import Plan
 

@@ -12,8 +12,8 @@ from silicon_playbook.present import show
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import main_platform, part_colours, series_colours
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import compared_plans, on_one_scale
+from silicon_playbook.report import Report
 from silicon_playbook.result.costs import CostLine
 from silicon_playbook.result.plans import Plan
 from silicon_playbook.result.tables.money import TRACE_DIGITS, by_month, not_cash

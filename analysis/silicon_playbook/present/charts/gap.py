@@ -1,11 +1,11 @@
 """Why the proposal costs more than the best plan, cause by cause."""
 
 from silicon_playbook import formats
-from silicon_playbook.present import summary
+from silicon_playbook.narrative import summary
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import BAD, GOOD, GREY
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 
 _COLOURS = {"Against the proposal": BAD, "In its favour": GOOD, "The gap": GREY}
 

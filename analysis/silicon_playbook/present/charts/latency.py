@@ -11,7 +11,7 @@ from silicon_playbook.present import show
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import INK, MUTED, fleet_colours, platform_colour, series_colours
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 
 _GB_PER_TB = 1000
 _MOST_CURVES = 4

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import altair as alt
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.prices.market_view import SELLER_CLASSES, Listing, age, dollars, position, unit
+from silicon_playbook.inputs.prices.market_view import SELLER_CLASSES, SellerListing, age, dollars, position, unit
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import INK, MUTED, part_colours
 from silicon_playbook.present.charts.figure import Figure
@@ -22,11 +22,11 @@ class Paid(NamedTuple):
 
     seller: str
     usd: float
-    listing: Listing | None
+    listing: SellerListing | None
     """The listing that it rests on. None for a quote, the user's own figure or an estimate of ours."""
 
 
-def against_medians(listings: Sequence[Listing], paid: Sequence[Paid] = ()) -> Figure:
+def against_medians(listings: Sequence[SellerListing], paid: Sequence[Paid] = ()) -> Figure:
     """Needs at least one listing. All are of one accelerator and term."""
     ordered = sorted(listings, key=lambda one: (list(SELLER_CLASSES).index(one.seller_class), one.usd))
     first = ordered[0]
@@ -75,7 +75,7 @@ def _label(paid: Paid) -> str:
     return paid.listing.seller if paid.listing else f"Plan: {paid.seller}"
 
 
-def _values(listing: Listing) -> dict[str, Any]:
+def _values(listing: SellerListing) -> dict[str, Any]:
     return {
         "seller": listing.seller,
         "group": formats.capitalised(SELLER_CLASSES[listing.seller_class]),
@@ -88,7 +88,7 @@ def _values(listing: Listing) -> dict[str, Any]:
     }
 
 
-def _finding(listings: Sequence[Listing], paid: Sequence[Paid]) -> str:
+def _finding(listings: Sequence[SellerListing], paid: Sequence[Paid]) -> str:
     what, way = offer_name(listings[0]), listings[0].procurement
     span = formats.between(*(dollars(end(one.usd for one in listings), way) for end in (min, max)))
     if listed := next((one.listing for one in paid if one.listing), None):
@@ -102,7 +102,7 @@ def _finding(listings: Sequence[Listing], paid: Sequence[Paid]) -> str:
     return f"The {what} is listed at {span}, depending on the seller"
 
 
-def offer_name(listing: Listing) -> str:
+def offer_name(listing: SellerListing) -> str:
     """`NVIDIA B200 on demand`."""
     ways = {"purchase": listing.term.lower().replace(",", " with"), "reserved": f"reserved for {listing.term}"}
     return f"{listing.accelerator_name} {ways.get(listing.procurement) or formats.PROCUREMENTS[listing.procurement]}"

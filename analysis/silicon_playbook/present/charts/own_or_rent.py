@@ -8,7 +8,7 @@ from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import part_colours
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.costs import OwnOrRent
 
 _HEADROOM = 2.0

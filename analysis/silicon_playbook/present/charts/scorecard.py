@@ -6,7 +6,7 @@ import pandas as pd
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import ACCENT, INK
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 
 _CELL_HEIGHT = 18
 

@@ -5,12 +5,13 @@ from typing import Any
 import pandas as pd
 
 from silicon_playbook import formats
-from silicon_playbook.present import show, summary
+from silicon_playbook.narrative import summary
+from silicon_playbook.present import show
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import main_platform, platform_colours
 from silicon_playbook.present.charts.figure import Figure
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import on_one_scale
+from silicon_playbook.report import Report
 
 
 def charted(report: Report, plans: pd.DataFrame) -> tuple[pd.DataFrame, str]:

@@ -6,7 +6,7 @@ import altair as alt
 import pandas as pd
 
 from silicon_playbook import formats
-from silicon_playbook.present import tracking as words
+from silicon_playbook.narrative import tracking as words
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import ACCENT, BAD, CAUTION, GOOD, GREY, INK
 from silicon_playbook.present.charts.figure import Figure

@@ -5,7 +5,7 @@ from textwrap import shorten
 from typing import Any
 
 from silicon_playbook import formats
-from silicon_playbook.present import holdings, summary
+from silicon_playbook.narrative import holdings, summary
 from silicon_playbook.present.chapters.adoption import measured, predicted, required
 from silicon_playbook.present.charts.capacity import capacity_charts
 from silicon_playbook.present.charts.confidence import tornado
@@ -16,7 +16,7 @@ from silicon_playbook.present.charts.shortlist import shortlist_costs
 from silicon_playbook.present.charts.timeline import span, timeline
 from silicon_playbook.present.memo import parts
 from silicon_playbook.present.memo.parts import HALF_WIDTH, Part
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Plan
 
 _MOST_SWINGS = 5

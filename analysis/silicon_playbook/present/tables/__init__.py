@@ -3,11 +3,11 @@
 import pandas as pd
 
 from silicon_playbook.inputs.model import Attention, Model
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.tables.checks import CheckTables
 from silicon_playbook.present.tables.market import MarketTables
 from silicon_playbook.present.tables.serving import ServingTables
 from silicon_playbook.present.tables.training import TrainingTables
+from silicon_playbook.report import Report
 from silicon_playbook.result.tables import Tables
 from silicon_playbook.result.tables.frames import columns_of, frame
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from silicon_playbook.inputs.checklist_rules import Rule
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.tables.fleets import indexed
+from silicon_playbook.report import Report
 from silicon_playbook.result.checklists import Check
 from silicon_playbook.result.tables.frames import frame
 

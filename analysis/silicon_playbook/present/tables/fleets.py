@@ -7,8 +7,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from silicon_playbook import formats
-from silicon_playbook.present import summary
-from silicon_playbook.present.report import Report
+from silicon_playbook.narrative import summary
+from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Placement
 from silicon_playbook.result.tables.frames import frame
 

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from silicon_playbook.inputs.prices.market_view import Listing
+from silicon_playbook.inputs.prices.market_view import SellerListing
 from silicon_playbook.present.market import public_market
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.tables.frames import frame
 
 
@@ -21,4 +21,4 @@ class MarketTables:
         weighed = {option.accelerator for option in report.result.options}
         weighed |= {placement.accelerator for plan in report.plans_in_view for placement in plan.placements}
         rows = (one._asdict() | {"weighed": one.accelerator in weighed} for one in public_market(report.inputs))
-        return frame(rows, {**Listing.__annotations__, "weighed": bool})
+        return frame(rows, {**SellerListing.__annotations__, "weighed": bool})

@@ -12,8 +12,8 @@ from silicon_playbook.inputs.workloads import EdgeWorkload, RequestWorkload, Run
 from silicon_playbook.performance.chip import holds_weights_in_sram
 from silicon_playbook.performance.roofline import BYTES_PER_VALUE, weights_gb
 from silicon_playbook.performance.serving_load import usual_kv_precision
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.tables.fleets import FLEET_COLUMNS, Fleet, fleets_in_view, indexed
+from silicon_playbook.report import Report
 from silicon_playbook.result.costs import UnitCost
 from silicon_playbook.result.performance import DecodeStep, LayerCrossing, ServingDetail, SpeedPoint, TokenTime
 from silicon_playbook.result.plans import Placement

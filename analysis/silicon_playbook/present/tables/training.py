@@ -8,8 +8,8 @@ from silicon_playbook import formats
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.workloads import RlWorkload, RunWorkload
 from silicon_playbook.performance.training import failing_chips
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.tables.fleets import FLEET_COLUMNS, Fleet, fleets_in_view, indexed
+from silicon_playbook.report import Report
 from silicon_playbook.result.performance import ScalingPoint, TrainingDetail
 from silicon_playbook.result.plans import Placement
 from silicon_playbook.result.tables.frames import columns_of, frame

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import xlsxwriter
 
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import costed_plans
 from silicon_playbook.present.workbook.cash_flows import write_cash_flows
 from silicon_playbook.present.workbook.holdings import write_holdings
@@ -14,6 +13,7 @@ from silicon_playbook.present.workbook.inputs import write_inputs
 from silicon_playbook.present.workbook.items import write_items
 from silicon_playbook.present.workbook.sheet import Sheet, make_styles
 from silicon_playbook.present.workbook.summary import write_summary
+from silicon_playbook.report import Report
 
 
 def write_workbook(report: Report, path: Path) -> None:

@@ -1,9 +1,9 @@
 """The Holdings sheet: each plan's chips and their terms, month by month, as the analysis set them."""
 
-from silicon_playbook.present import holdings
-from silicon_playbook.present.report import Report
+from silicon_playbook.narrative import holdings
 from silicon_playbook.present.shortlist import costed_plans
 from silicon_playbook.present.workbook.sheet import Sheet, Styled
+from silicon_playbook.report import Report
 
 
 def write_holdings(sheet: Sheet, report: Report) -> None:

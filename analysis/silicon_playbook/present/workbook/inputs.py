@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from silicon_playbook import formats
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import costed_plans
 from silicon_playbook.present.workbook.sheet import Formula, Sheet, Styled, width_for
+from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import DISCOUNT_RATE, PRICE_CHANGE, VariableRow
 
 _HEADER = ("Input", "Value", "Unit", "As analysed", "Basis", "Date", "Source", "Key for --set", "Note")

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from silicon_playbook import formats, formulas
-from silicon_playbook.present import summary
+from silicon_playbook.narrative import summary
 from silicon_playbook.present.shortlist import describe_item, lines_of
 from silicon_playbook.present.workbook.inputs import InputCells
 from silicon_playbook.present.workbook.sheet import Formula, Sheet, Styled, cell, width_for

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from silicon_playbook.frozen import Frozen
-from silicon_playbook.result.changes import Changes, Move, PlanMove, Standing, Step
+from silicon_playbook.result.changes import Changes, Move, PlanMove, VersionDecision, WaterfallStep
 from silicon_playbook.result.tables.frames import columns_of, frame
 
 
@@ -16,7 +16,7 @@ class ChangeTables:
     @property
     def waterfall(self) -> pd.DataFrame:
         """The `amount` by which each `cause` moved the recommended plan's total cost."""
-        return self._table("waterfall", Step)
+        return self._table("waterfall", WaterfallStep)
 
     @property
     def moves(self) -> pd.DataFrame:
@@ -31,7 +31,7 @@ class ChangeTables:
     @property
     def history(self) -> pd.DataFrame:
         """One row a version, with its decision and its cost."""
-        return self._table("history", Standing)
+        return self._table("history", VersionDecision)
 
     def _table(self, field: str, kind: type[Frozen]) -> pd.DataFrame:
         return frame(map(vars, getattr(self._changes, field) if self._changes else ()), columns_of(kind))

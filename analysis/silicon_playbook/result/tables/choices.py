@@ -4,7 +4,7 @@ import pandas as pd
 
 from silicon_playbook.result.costs import PriceUsed
 from silicon_playbook.result.performance import ClaimCheck, Interval
-from silicon_playbook.result.plans import Exclusion, Option, Placement, Plan
+from silicon_playbook.result.plans import BestOffer, Exclusion, Placement, Plan
 from silicon_playbook.result.proposal import Bid, PlatformStanding, Unpriced
 from silicon_playbook.result.tables.frames import columns_of, frame
 from silicon_playbook.result.tables.topic import Topic
@@ -62,7 +62,7 @@ class ChoiceTables(Topic):
     @property
     def options(self) -> pd.DataFrame:
         """The best offer for each workload, accelerator and procurement, costed alone."""
-        return frame(map(vars, self._result.options), columns_of(Option))
+        return frame(map(vars, self._result.options), columns_of(BestOffer))
 
     @property
     def excluded(self) -> pd.DataFrame:

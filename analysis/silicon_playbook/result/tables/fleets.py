@@ -5,7 +5,7 @@ from datetime import date
 
 import pandas as pd
 
-from silicon_playbook.result.capacity import Holding
+from silicon_playbook.result.capacity import HoldingByMonth
 from silicon_playbook.result.plans import Footprint
 from silicon_playbook.result.tables.frames import columns_of, frame
 from silicon_playbook.result.tables.topic import Topic
@@ -30,7 +30,7 @@ class FleetTables(Topic):
             for number, (plan, held) in self._holdings()
         )
         more = {"workloads": tuple, "chips": int, "price": float | None, "price_unit": str | None}
-        return frame(rows, {"plan": str, "holding": int, **columns_of(Holding), **more})
+        return frame(rows, {"plan": str, "holding": int, **columns_of(HoldingByMonth), **more})
 
     @property
     def holding_months(self) -> pd.DataFrame:
@@ -92,5 +92,5 @@ class FleetTables(Topic):
         names = dict.fromkeys(("plan", "accelerator", "accelerator_name"), str)
         return frame(rows, {**names, "workloads": tuple, **columns_of(Footprint)})
 
-    def _holdings(self) -> Iterator[tuple[int, tuple[str, Holding]]]:
+    def _holdings(self) -> Iterator[tuple[int, tuple[str, HoldingByMonth]]]:
         return enumerate((plan.id, held) for plan in self._plans for held in plan.holdings)

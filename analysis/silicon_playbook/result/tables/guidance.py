@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from silicon_playbook.result.adoption import Milestone, PassMark, Phase, Target
+from silicon_playbook.result.adoption import Milestone, PassMark, Phase, SuccessMeasure
 from silicon_playbook.result.checklists import Check, Risk
 from silicon_playbook.result.tables.frames import columns_of, frame
 from silicon_playbook.result.tables.topic import Topic
@@ -29,7 +29,7 @@ class GuidanceTables(Topic):
     @property
     def targets(self) -> pd.DataFrame:
         """One row a measure of success, with its value `today` and its `target`, both in words."""
-        return frame(map(vars, self._result.adoption.targets), columns_of(Target))
+        return frame(map(vars, self._result.adoption.targets), columns_of(SuccessMeasure))
 
     @property
     def phases(self) -> pd.DataFrame:

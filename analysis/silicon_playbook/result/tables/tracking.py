@@ -4,7 +4,7 @@ import pandas as pd
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.result.tables.frames import columns_of, frame
-from silicon_playbook.result.tracking import Ahead, Load, Quantity, ToDate, Tracking, Trend, Variance
+from silicon_playbook.result.tracking import Ahead, PaidQuantity, ToDate, TrackedLoad, Tracking, Trend, Variance
 
 
 class TrackingTables:
@@ -21,12 +21,12 @@ class TrackingTables:
     @property
     def quantities(self) -> pd.DataFrame:
         """The chip-hours or requests that each row of `months` paid for. `variance` is that row's id."""
-        return self._table("quantities", Quantity)
+        return self._table("quantities", PaidQuantity)
 
     @property
     def loads(self) -> pd.DataFrame:
         """One row a month for each load, and for the chip-hours."""
-        return self._table("loads", Load)
+        return self._table("loads", TrackedLoad)
 
     @property
     def trends(self) -> pd.DataFrame:

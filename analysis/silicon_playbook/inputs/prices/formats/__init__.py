@@ -1,11 +1,11 @@
-"""One reader a format. A new format is a module with the three names of `Format`, listed here."""
+"""One reader a format. A new format is a module with the three names of `PriceFormat`, listed here."""
 
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
 from silicon_playbook.inputs.prices.formats import sheet
-from silicon_playbook.inputs.prices.reading import Context, Findings, Reading
+from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PricesRead
 from silicon_playbook.inputs.prices.source import PriceFile
 
 # Tried in this order, and imported only when tried: most analyses read nothing but sheets.
@@ -23,20 +23,20 @@ _MODULES = (
 )
 
 
-class Format(Protocol):
+class PriceFormat(Protocol):
     NAME: str
 
     def recognises(self, file: PriceFile) -> bool: ...
 
-    def read(self, file: PriceFile, context: Context, findings: Findings) -> None:
+    def read(self, file: PriceFile, context: Context, findings: PriceCollector) -> None:
         """May raise `ValueError` for a fault of the file as a whole."""
 
 
-def read_price_file(path: Path, context: Context) -> Reading:
+def read_price_file(path: Path, context: Context) -> PricesRead:
     """The prices in a file of any known format, which its content tells."""
     file = PriceFile(path, context.progress)
     reader = _format_of(file)
-    findings = Findings(reader.NAME)
+    findings = PriceCollector(reader.NAME)
     try:
         reader.read(file, context, findings)
         return findings.reading()
@@ -44,12 +44,12 @@ def read_price_file(path: Path, context: Context) -> Reading:
         raise file.error(str(error)) from None
 
 
-def _format_of(file: PriceFile) -> Format:
+def _format_of(file: PriceFile) -> PriceFormat:
     if not file.opening.strip():
         raise file.error("is empty")
     tried = []
     for name in _MODULES:
-        reader = cast(Format, import_module(f"{__name__}.{name}"))
+        reader = cast(PriceFormat, import_module(f"{__name__}.{name}"))
         if reader.recognises(file):
             return reader
         tried.append(reader.NAME)

@@ -5,7 +5,7 @@ import re
 from silicon_playbook.inputs.prices.reading import LEAST_USD, MOST_USD
 from silicon_playbook.inputs.quantities import CURRENCY_CODES, Quantity, currency_code
 from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.inputs.tables import Row
+from silicon_playbook.inputs.tables import SheetRow
 
 CURRENCY_COLUMNS = ("currency", "usd_per_unit")
 
@@ -14,7 +14,7 @@ _WORDS_IN_HEADERS = re.compile(r"\b(in|per|net|list|hourly|hour|hr|h)\b|/", re.I
 _SHARED_SIGNS = {"$": ("CAD", "AUD", "NZD", "HKD", "SGD", "MXN", "TWD"), "¥": ("CNY",)}
 
 
-def usd_amount(row: Row, column: str, *, hourly: bool, small: bool, shown_in: str | None = None) -> Range:
+def usd_amount(row: SheetRow, column: str, *, hourly: bool, small: bool, shown_in: str | None = None) -> Range:
     """`small` is a price that is usually below 1,000. `shown_in` is the currency of a workbook's formats."""
     low, high = row.need(column, lambda _: row.ends(column, _without_hour if hourly else str))
     rate = _rate(row, _currency(row, column, low, shown_in))
@@ -27,7 +27,7 @@ def usd_amount(row: Row, column: str, *, hourly: bool, small: bool, shown_in: st
     return Range(low=low.value * rate, high=high.value * rate)
 
 
-def usd_beside_price(row: Row, column: str, shown_in: str | None) -> float:
+def usd_beside_price(row: SheetRow, column: str, shown_in: str | None) -> float:
     """A sum that is in the currency of the row's price, unless it says that it is in US dollars."""
     of_price = _currency(row, "price", row.need("price", lambda _: row.ends("price", _without_hour))[0], shown_in)
     amount = row.need(column, row.quantity)
@@ -45,7 +45,7 @@ def _without_hour(text: str) -> str:
     return _HOURLY.sub("", text)
 
 
-def _refuse_ambiguous(row: Row, column: str, end: Quantity, *, small: bool) -> None:
+def _refuse_ambiguous(row: SheetRow, column: str, end: Quantity, *, small: bool) -> None:
     """`1,234` and `1.234` pass only where the file's notation and the usual size of such a price agree."""
     if end.other_reading is not None and not end.power_of_ten and (end.value > end.other_reading) == small:
         raise row.ambiguous(column, end)
@@ -53,7 +53,7 @@ def _refuse_ambiguous(row: Row, column: str, end: Quantity, *, small: bool) -> N
         raise row.error(f"{row.text(column)!r} is ambiguous; write the amount in full", column)
 
 
-def _currency(row: Row, column: str, amount: Quantity, shown_in: str | None, otherwise: str = "USD") -> str:
+def _currency(row: SheetRow, column: str, amount: Quantity, shown_in: str | None, otherwise: str = "USD") -> str:
     stated = [code for code in (row.parse("currency", _code), _in_header(row, column)) if code]
     shares_sign = any(sign in row.text(column) and set(stated) & set(codes) for sign, codes in _SHARED_SIGNS.items())
     if amount.currency and not shares_sign:
@@ -69,7 +69,7 @@ def _code(text: str) -> str:
     return currency_code(text.rstrip("."))
 
 
-def _in_header(row: Row, column: str) -> str | None:
+def _in_header(row: SheetRow, column: str) -> str | None:
     unit = row.layout.header.units.get(column)
     unit = unit and _WORDS_IN_HEADERS.sub("", unit).strip()
     try:
@@ -81,7 +81,7 @@ def _in_header(row: Row, column: str) -> str | None:
     return code
 
 
-def _rate(row: Row, currency: str) -> float:
+def _rate(row: SheetRow, currency: str) -> float:
     if currency == "USD":
         return 1
     quantity = row.quantity("usd_per_unit")

@@ -10,7 +10,7 @@ from silicon_playbook.inputs.names import normalise
 from silicon_playbook.inputs.prices.formats.dated import today_and_later
 from silicon_playbook.inputs.prices.instances import Instance
 from silicon_playbook.inputs.prices.price import Price
-from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Findings
+from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, PriceCollector
 from silicon_playbook.inputs.prices.units import HOURS_A_YEAR, TERM_YEARS
 from silicon_playbook.inputs.terms import Procurement
 
@@ -32,7 +32,7 @@ _PAYMENTS = ("", "noupfront", "partialupfront", "allupfront")
 
 
 @dataclass(frozen=True)
-class Term:
+class ReservedTerm:
     instance: Instance
     region: str
     length: str = ""
@@ -46,7 +46,7 @@ class Term:
 def plain_instance(
     attribute: Callable[[str], str],
     instances: Mapping[str, Instance],
-    findings: Findings,
+    findings: PriceCollector,
     usd_an_hour: Callable[[], float | None] = lambda: None,
 ) -> Instance | None:
     """The product's instance, if it has an accelerator and is the plain machine."""
@@ -75,11 +75,11 @@ def plain_instance(
 class Charges:
     """A reservation is two charges: its hours, and a fee paid at the start."""
 
-    findings: Findings
+    findings: PriceCollector
     today: date
-    _terms: dict[Term, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
+    _terms: dict[ReservedTerm, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
 
-    def add(self, term: Term, unit: str, amount: float, currency: str) -> None:
+    def add(self, term: ReservedTerm, unit: str, amount: float, currency: str) -> None:
         if amount < 0:
             raise ValueError(f"the price of {term.instance.name} cannot be negative")
         if currency != "USD":
@@ -93,7 +93,7 @@ class Charges:
 
     def finish(self) -> None:
         """Of the ways to pay for one term, the one nearest to paying by the month is put in force."""
-        ways: dict[Term, dict[date, Price | None]] = defaultdict(dict)
+        ways: dict[ReservedTerm, dict[date, Price | None]] = defaultdict(dict)
         for term in sorted(self._terms, key=_preference):
             ways[replace(term, as_of=None, starts=None)][term.starts or date.min] = self._price(term)
         taken = set()
@@ -103,7 +103,7 @@ class Charges:
                 self.findings.add(price, alternative=offer in taken)
                 taken.add(offer)
 
-    def _price(self, term: Term) -> Price | None:
+    def _price(self, term: ReservedTerm) -> Price | None:
         charges, procurement = self._terms[term], _TERMS[normalise(term.length)]
         needed = {"partialupfront": {"hourly", "fee"}, "allupfront": {"fee"}}.get(normalise(term.payment))
         if not (needed or {"hourly"}) <= set(charges):
@@ -120,7 +120,7 @@ class Charges:
         )
 
 
-def _preference(term: Term) -> tuple[object, ...]:
+def _preference(term: ReservedTerm) -> tuple[object, ...]:
     payment = normalise(term.payment)
     order = _PAYMENTS.index(payment) if payment in _PAYMENTS else len(_PAYMENTS)
     return term.instance.name, term.region, term.length, term.offering.lower() == "convertible", order

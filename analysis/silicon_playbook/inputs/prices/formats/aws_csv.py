@@ -10,12 +10,12 @@ from silicon_playbook.inputs.prices.formats.aws import (
     NAME,
     PLAIN,
     Charges,
-    Term,
+    ReservedTerm,
     plain_instance,
 )
-from silicon_playbook.inputs.prices.reading import Context, Findings
+from silicon_playbook.inputs.prices.reading import Context, PriceCollector
 from silicon_playbook.inputs.prices.source import PriceFile
-from silicon_playbook.inputs.tables import Columns, Row
+from silicon_playbook.inputs.tables import Columns, SheetRow
 
 __all__ = ["NAME", "read", "recognises"]
 
@@ -34,7 +34,7 @@ def recognises(file: PriceFile) -> bool:
     return file.has(_COLUMNS)
 
 
-def read(file: PriceFile, context: Context, findings: Findings) -> None:
+def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
     title = _PUBLISHED.search(file.opening)
     published = parse_date(title[1]) if title else None
     charges = Charges(findings, context.today)
@@ -43,7 +43,7 @@ def read(file: PriceFile, context: Context, findings: Findings) -> None:
     charges.finish()
 
 
-def _read_row(row: Row, published: date | None, charges: Charges, context: Context) -> None:
+def _read_row(row: SheetRow, published: date | None, charges: Charges, context: Context) -> None:
     def hourly() -> float | None:
         return row.number("PricePerUnit") if row.text("Unit") == "Hrs" else None
 
@@ -51,7 +51,7 @@ def _read_row(row: Row, published: date | None, charges: Charges, context: Conte
     if instance is None:
         return
     reserved = row.text("TermType").lower() == "reserved"
-    term = Term(
+    term = ReservedTerm(
         instance,
         region=row.text("Region Code") or row.text("Location"),
         length=row.need("LeaseContractLength", row.text) if reserved else "",

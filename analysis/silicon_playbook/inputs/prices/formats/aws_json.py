@@ -8,9 +8,16 @@ from datetime import date
 from pydantic import Field
 
 from silicon_playbook.inputs.dates import parse_date
-from silicon_playbook.inputs.documents import Record, Text, parse_record
-from silicon_playbook.inputs.prices.formats.aws import CAPACITY_BLOCK, MARKET, NAME, Charges, Term, plain_instance
-from silicon_playbook.inputs.prices.reading import Context, Findings
+from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
+from silicon_playbook.inputs.prices.formats.aws import (
+    CAPACITY_BLOCK,
+    MARKET,
+    NAME,
+    Charges,
+    ReservedTerm,
+    plain_instance,
+)
+from silicon_playbook.inputs.prices.reading import Context, PriceCollector
 from silicon_playbook.inputs.prices.source import PriceFile
 from silicon_playbook.inputs.tables.row import cell_text
 
@@ -19,26 +26,26 @@ __all__ = ["NAME", "read", "recognises"]
 _PUBLISHED = re.compile(r'"publicationDate"\s*:\s*"([0-9]{4}-[0-9]{2}-[0-9]{2})')
 
 
-class _Product(Record):
+class _Product(ForeignDocument):
     attributes: dict[str, object] = Field(default_factory=dict)
 
 
-class _Dimension(Record):
+class _Dimension(ForeignDocument):
     unit: Text
     price: dict[Text, float] = Field(alias="pricePerUnit")
 
 
-class _Term(Record):
+class _Term(ForeignDocument):
     dimensions: dict[str, _Dimension] = Field(alias="priceDimensions")
     about: dict[str, Text] = Field({}, alias="termAttributes")
     effective: str = Field("", alias="effectiveDate")
 
 
-class _Terms(Record):
+class _Terms(ForeignDocument):
     terms: dict[str, _Term]
 
 
-class _Listed(Record):
+class _Listed(ForeignDocument):
     product: _Product
     terms: dict[str, object] = Field(default_factory=dict)
     published: str = Field("", alias="publicationDate")
@@ -48,7 +55,7 @@ def recognises(file: PriceFile) -> bool:
     return file.mentions("PriceList", "offerCode", "priceDimensions", "productFamily")
 
 
-def read(file: PriceFile, context: Context, findings: Findings) -> None:
+def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
     charges = Charges(findings, context.today)
     if file.mentions("PriceList") or not file.mentions("offerCode", "products"):
         _read_answer(file, context, charges)
@@ -83,7 +90,7 @@ def _read_answer(file: PriceFile, context: Context, charges: Charges) -> None:
         charges.findings.one_page("NextToken")
 
 
-def _located(product: _Product, context: Context, findings: Findings) -> Term | None:
+def _located(product: _Product, context: Context, findings: PriceCollector) -> ReservedTerm | None:
     """What the product's terms share."""
     attributes = {name.lower(): value for name, value in product.attributes.items()}
 
@@ -92,10 +99,10 @@ def _located(product: _Product, context: Context, findings: Findings) -> Term | 
 
     instance = plain_instance(attribute, context.instances, findings)
     region = attribute("regioncode") or attribute("location")
-    return Term(instance, region, is_block=attribute(MARKET) == CAPACITY_BLOCK) if instance else None
+    return ReservedTerm(instance, region, is_block=attribute(MARKET) == CAPACITY_BLOCK) if instance else None
 
 
-def _add_terms(data: object, kind: str, product: Term, published: date | None, charges: Charges) -> None:
+def _add_terms(data: object, kind: str, product: ReservedTerm, published: date | None, charges: Charges) -> None:
     for found in parse_record(_Terms, {"terms": data}, product.instance.name).terms.values():
         term = replace(
             product,

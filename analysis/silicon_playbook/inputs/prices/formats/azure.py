@@ -8,11 +8,11 @@ from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from silicon_playbook.inputs.dates import parse_date
-from silicon_playbook.inputs.documents import Record, Text, parse_record
+from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
 from silicon_playbook.inputs.prices.formats.dated import today_and_later
 from silicon_playbook.inputs.prices.instances import Instance
 from silicon_playbook.inputs.prices.price import Price
-from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Context, Findings
+from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Context, PriceCollector
 from silicon_playbook.inputs.prices.source import PriceFile
 from silicon_playbook.inputs.prices.units import HOURS_A_YEAR, TERM_YEARS
 from silicon_playbook.inputs.terms import Procurement
@@ -24,7 +24,7 @@ _HOURS = re.compile(r"([1-9][0-9]{0,3})[ /]Hours?")
 _GPU_SERIES = re.compile(r"Standard_N[CDGV]", re.I)
 
 
-class _Item(Record):
+class _Item(ForeignDocument):
     model_config = ConfigDict(alias_generator=to_camel)
 
     retail_price: float = Field(strict=True)
@@ -49,7 +49,7 @@ def recognises(file: PriceFile) -> bool:
     return file.mentions("armSkuName", "retailPrice", "NextPageLink")
 
 
-def read(file: PriceFile, context: Context, findings: Findings) -> None:
+def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
     items = [parse_record(_Item, item, f"item {number}") for number, item in enumerate(file.listed("Items"), 1)]
     envelope = file.documents[0] if isinstance(file.documents[0], dict) else {}
     # An item is dated by its last change. The newest that has begun is the nearest to the day of the download.
@@ -79,7 +79,7 @@ def _hours(item: _Item, procurement: Procurement) -> int:
     return int(block[1]) if block else 1
 
 
-def _instance(item: _Item, context: Context, findings: Findings) -> Instance | None:
+def _instance(item: _Item, context: Context, findings: PriceCollector) -> Instance | None:
     name = item.arm_sku_name or ""
     instance = context.instances.get(name.lower()) or context.instances.get(f"standard_{name.lower()}")
     if instance is None and _GPU_SERIES.match(name):
@@ -89,7 +89,7 @@ def _instance(item: _Item, context: Context, findings: Findings) -> Instance | N
     return instance
 
 
-def _procurement(item: _Item, findings: Findings) -> Procurement | None:
+def _procurement(item: _Item, findings: PriceCollector) -> Procurement | None:
     meter = f"{item.meter_name} {item.sku_name}"
     reserved = item.type == "Reservation"
     reasons = {

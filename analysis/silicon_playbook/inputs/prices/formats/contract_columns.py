@@ -10,11 +10,11 @@ from silicon_playbook.inputs.forms import CHIPS, DISCOUNT, MONTHS, SHARE, TERM_M
 from silicon_playbook.inputs.names import months_in
 from silicon_playbook.inputs.prices.formats.amounts import usd_beside_price
 from silicon_playbook.inputs.quantities import parse_quantity
-from silicon_playbook.inputs.tables import Row
+from silicon_playbook.inputs.tables import SheetRow
 from silicon_playbook.inputs.terms import Procurement
 
 
-def contract_terms(row: Row, procurement: Procurement, shown_in: str | None) -> dict[str, Any]:
+def contract_terms(row: SheetRow, procurement: Procurement, shown_in: str | None) -> dict[str, Any]:
     """By the fields of `Price`. What the row leaves empty is None."""
     refuse_misplaced(row, procurement)
     if _is_filled(row, "ramp"):
@@ -39,20 +39,20 @@ def contract_terms(row: Row, procurement: Procurement, shown_in: str | None) -> 
     return terms
 
 
-def refuse_misplaced(row: Row, procurement: Procurement) -> None:
+def refuse_misplaced(row: SheetRow, procurement: Procurement) -> None:
     for column in CONTRACT_KEYS:
         if _is_filled(row, column) and (reason := misplaced(column, procurement)):
             raise row.error(reason, column)
 
 
-def chip_count(row: Row, column: str) -> int | None:
+def chip_count(row: SheetRow, column: str) -> int | None:
     chips = row.count(column)
     if chips and chips > CHIPS.maximum:
         raise row.error(f"is above the limit of {CHIPS.maximum:,} chips", column)
     return chips
 
 
-def _is_filled(row: Row, column: str) -> bool:
+def _is_filled(row: SheetRow, column: str) -> bool:
     """A spreadsheet often has 0 in the rows to which a column does not apply."""
     if row.is_blank(column):
         return False
@@ -70,7 +70,7 @@ def _months(text: str) -> int:
     return int(months.value)
 
 
-def _share(row: Row, column: str, most: float) -> float:
+def _share(row: SheetRow, column: str, most: float) -> float:
     share = row.need(column, row.quantity)
     header = row.layout.header
     if "%" in str(header.names[header.positions[column]]) and isinstance(row.cell(column), str) and not share.percent:
@@ -80,7 +80,7 @@ def _share(row: Row, column: str, most: float) -> float:
     return share.value
 
 
-def _first_day(row: Row) -> date:
+def _first_day(row: SheetRow) -> date:
     day = row.need("available_from", row.day)
     if day.year not in YEARS_OF_DATES:
         raise row.error(

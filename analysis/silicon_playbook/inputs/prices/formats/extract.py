@@ -8,7 +8,7 @@ from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.documents import MAX_JSON_CHARACTERS
 from silicon_playbook.inputs.files import read_text
 from silicon_playbook.inputs.prices.price import Price
-from silicon_playbook.inputs.prices.reading import MOST_USD, Context, Findings, Reading
+from silicon_playbook.inputs.prices.reading import MOST_USD, Context, PriceCollector, PricesRead
 from silicon_playbook.inputs.prices.source import PriceFile
 
 NAME = "extract of a large price file"
@@ -18,7 +18,7 @@ SUFFIX = ".extract.json"
 class Extract(Frozen):
     silicon_playbook_extract: Literal[1]
     original_bytes: int
-    reading: Reading
+    reading: PricesRead
 
 
 def recognises(file: PriceFile) -> bool:
@@ -40,7 +40,7 @@ def _is_sound(price: Price) -> bool:
     return 0 < price.usd.low <= price.usd.high <= MOST_USD and price.chips >= 1
 
 
-def read(file: PriceFile, context: Context, findings: Findings) -> None:
+def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
     reading = load(file).reading
     findings.prices += map(_with_listed, reading.prices)
     findings.alternatives += map(_with_listed, reading.alternatives)
@@ -54,6 +54,6 @@ def _with_listed(price: Price) -> Price:
     return price if is_told else price.model_copy(update={"listed": price.billed_chip_hours is None})
 
 
-def dump(reading: Reading, original_bytes: int) -> bytes:
+def dump(reading: PricesRead, original_bytes: int) -> bytes:
     extract = Extract(silicon_playbook_extract=1, original_bytes=original_bytes, reading=reading)
     return extract.model_dump_json(exclude_unset=True).encode("utf-8")

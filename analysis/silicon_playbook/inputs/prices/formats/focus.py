@@ -10,9 +10,9 @@ from silicon_playbook.inputs.prices.formats.focus_account import Account, Total
 from silicon_playbook.inputs.prices.formats.focus_items import Items
 from silicon_playbook.inputs.prices.formats.gcp_skus import Part, usd_an_hour
 from silicon_playbook.inputs.prices.instances import Instance
-from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Context, Findings
+from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Context, PriceCollector
 from silicon_playbook.inputs.prices.source import PriceFile
-from silicon_playbook.inputs.tables import Row
+from silicon_playbook.inputs.tables import SheetRow
 from silicon_playbook.inputs.terms import Procurement, standard_term
 
 NAME = "FOCUS bill"
@@ -37,7 +37,7 @@ def recognises(file: PriceFile) -> bool:
     return file.has(line.COLUMNS)
 
 
-def read(file: PriceFile, context: Context, findings: Findings) -> None:
+def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
     bill = _Bill(context, findings)
     for row in file.stream(line.COLUMNS):
         bill.enter(row)
@@ -45,7 +45,7 @@ def read(file: PriceFile, context: Context, findings: Findings) -> None:
 
 
 class _Bill:
-    def __init__(self, context: Context, findings: Findings) -> None:
+    def __init__(self, context: Context, findings: PriceCollector) -> None:
         items = Items(context.instances)
         self._findings, self._machines, self._item_in = findings, items.machines, items.named_in
         self._accounts: dict[tuple[_Offer, _Commitment | None], Account] = defaultdict(Account)
@@ -54,7 +54,7 @@ class _Bill:
         self._used_usd: dict[str, float] = defaultdict(float)
         self._unused_usd: dict[str, float] = defaultdict(float)
 
-    def enter(self, row: Row) -> None:
+    def enter(self, row: SheetRow) -> None:
         description = row.text("ChargeDescription")[:500]
         item, commitment = self._item_in(description), line.cell(row, "CommitmentDiscountId")
         if commitment:
@@ -71,14 +71,14 @@ class _Bill:
         else:
             self._charge(row, item, commitment)
 
-    def _note_commitment(self, commitment: str, row: Row, *, is_for_accelerator: bool) -> None:
+    def _note_commitment(self, commitment: str, row: SheetRow, *, is_for_accelerator: bool) -> None:
         """Its purchase may give its term without naming an instance, and other machines may use it too."""
         if commitment not in self._terms and (months := line.term_months(row)):
             self._terms[commitment] = months
         if not is_for_accelerator and line.cell(row, "CommitmentDiscountStatus").lower() == "used":
             self._used_usd[commitment] += line.usd_paid(row, "reserved")
 
-    def _pass_over(self, row: Row, description: str) -> None:
+    def _pass_over(self, row: SheetRow, description: str) -> None:
         if (unknown := _LIKE_AN_INSTANCE.search(description)) and not _why_not(row):
             self._findings.skip_unknown(unknown[0])
         elif line.is_discount(row):
@@ -86,7 +86,7 @@ class _Bill:
         else:
             self._findings.skip(NO_ACCELERATOR, description[:100])
 
-    def _charge(self, row: Row, item: Instance | Part, commitment: str) -> None:
+    def _charge(self, row: SheetRow, item: Instance | Part, commitment: str) -> None:
         procurement = line.procurement_of(row)
         offer = _Offer(item, line.cell(row, "RegionId"), procurement)
         usd, hours = line.usd_paid(row, procurement), 0 if line.is_discount(row) else line.hours_of(row)
@@ -170,7 +170,7 @@ class _Bill:
         return self._machines.alone(offer.item.name), totals[offer].rate or 0
 
 
-def _why_not(row: Row) -> str | None:
+def _why_not(row: SheetRow) -> str | None:
     category = line.cell(row, "ChargeCategory").lower()
     # A block's purchase gives its rate where it counts the block's hours, rather than one block.
     is_block = category == "purchase" and line.procurement_of(row) == "block" and abs(line.hours_of(row) or 0) > 1

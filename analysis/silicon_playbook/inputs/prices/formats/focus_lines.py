@@ -5,7 +5,7 @@ from datetime import date
 
 from silicon_playbook.inputs.names import normalise
 from silicon_playbook.inputs.prices.units import HOURS_A_YEAR
-from silicon_playbook.inputs.tables import Columns, Row
+from silicon_playbook.inputs.tables import Columns, SheetRow
 from silicon_playbook.inputs.terms import Procurement
 
 _TERM_COLUMNS = (
@@ -46,12 +46,12 @@ _TERM = re.compile(r"(?<![a-z0-9.])P?([0-9]{1,2}|one|three|five)[-_ ]?(y|yrs?|ye
 _NUMBERS = {"one": 1, "three": 3, "five": 5}
 
 
-def cell(row: Row, column: str) -> str:
+def cell(row: SheetRow, column: str) -> str:
     """Empty where the bill writes NULL."""
     return "" if row.is_blank(column) else row.text(column)
 
 
-def is_fee(row: Row) -> bool:
+def is_fee(row: SheetRow) -> bool:
     """Whether it is another service's charge that only names the instance, as those of EKS and Marketplace do."""
     description, service, publisher = (
         cell(row, name) for name in ("ChargeDescription", "ServiceName", "PublisherName")
@@ -67,23 +67,23 @@ def is_fee(row: Row) -> bool:
     return bool(service) and not _MACHINE_SERVICE.search(service) and not description.startswith("Virtual Machines")
 
 
-def is_plain(row: Row) -> bool:
+def is_plain(row: SheetRow) -> bool:
     idle = cell(row, "CapacityReservationStatus").lower() == "unused"
     return not (idle or _NOT_PLAIN.search(row.text("ChargeDescription")))
 
 
-def is_discount(row: Row) -> bool:
+def is_discount(row: SheetRow) -> bool:
     """A negotiated discount on a line of its own, as opposed to a credit that is given once."""
     return bool(_DISCOUNT.search(row.text("ChargeDescription"))) and (row.number("BilledCost") or 0) < 0
 
 
-def is_unused_commitment(row: Row) -> bool:
+def is_unused_commitment(row: SheetRow) -> bool:
     if status := cell(row, "CommitmentDiscountStatus"):
         return status.lower() == "unused"
     return procurement_of(row) == "reserved" and "unused" in row.text("ChargeDescription").lower()
 
 
-def procurement_of(row: Row) -> Procurement:
+def procurement_of(row: SheetRow) -> Procurement:
     """`reserved` for any commitment, whose term another line may give."""
     words, category = f"{row.text('ChargeDescription')} {row.text('x_UsageType')}", cell(row, "PricingCategory").lower()
     if _BLOCK.search(words):
@@ -96,7 +96,7 @@ def procurement_of(row: Row) -> Procurement:
     return "spot" if category == "dynamic" or _SPOT.search(words) else "on-demand"
 
 
-def term_months(row: Row) -> int | None:
+def term_months(row: SheetRow) -> int | None:
     """The length of the line's commitment, if the line tells."""
     if (stated := cell(row, "x_SkuTerm")).isdecimal() and 12 <= int(stated[:4]) <= 120:
         return int(stated)
@@ -112,7 +112,7 @@ def term_months(row: Row) -> int | None:
     return None
 
 
-def usd_paid(row: Row, procurement: Procurement) -> float:
+def usd_paid(row: SheetRow, procurement: Procurement) -> float:
     """`EffectiveCost`, which counts discounts and the line's share of what was prepaid."""
     billed, effective = row.number("BilledCost") or 0, row.number("EffectiveCost")
     if effective is None or (effective == 0 and procurement != "reserved" and not is_discount(row)):
@@ -121,7 +121,7 @@ def usd_paid(row: Row, procurement: Procurement) -> float:
     return billed if billed and effective.is_integer() and abs(effective - billed) <= 0.5 else effective
 
 
-def hours_of(row: Row) -> float | None:
+def hours_of(row: SheetRow) -> float | None:
     """Signed, and None where the unit is not one of time. Prices may be for blocks, such as 10 hours."""
     quantity, unit = row.number("PricingQuantity"), _unit(row, "PricingUnit")
     used, used_unit = row.number("ConsumedQuantity"), _unit(row, "ConsumedUnit")
@@ -138,11 +138,11 @@ def hours_of(row: Row) -> float | None:
     return hours
 
 
-def month_of(row: Row, column: str) -> date:
+def month_of(row: SheetRow, column: str) -> date:
     return (row.day(column) or date.min).replace(day=1)
 
 
-def _unit(row: Row, column: str) -> tuple[int, float] | None:
+def _unit(row: SheetRow, column: str) -> tuple[int, float] | None:
     """The size of its block, and the hours in one of its units."""
     match = _UNIT.fullmatch(row.text(column))
     if not match or match[2].lower() not in _HOURS_IN:

@@ -8,7 +8,7 @@ from pydantic import ConfigDict
 from pydantic.alias_generators import to_camel
 
 from silicon_playbook.inputs.dates import parse_date
-from silicon_playbook.inputs.documents import Record, Text, parse_record
+from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
 from silicon_playbook.inputs.prices.formats.dated import today_and_later
 from silicon_playbook.inputs.prices.formats.gcp_skus import (
     SPECIAL,
@@ -20,7 +20,7 @@ from silicon_playbook.inputs.prices.formats.gcp_skus import (
 )
 from silicon_playbook.inputs.prices.instances import Instance
 from silicon_playbook.inputs.prices.price import Price
-from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, NOT_ON_DEMAND, Context, Findings
+from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, NOT_ON_DEMAND, Context, PriceCollector
 from silicon_playbook.inputs.prices.source import PriceFile
 from silicon_playbook.inputs.terms import Procurement
 
@@ -35,7 +35,7 @@ _USAGE: dict[str, Procurement] = {
 _UNITS = {"gpu": "h", "core": "h", "ram": "GiBy.h"}
 
 
-class _Camel(Record):
+class _Camel(ForeignDocument):
     model_config = ConfigDict(alias_generator=to_camel)
 
 
@@ -79,7 +79,7 @@ def recognises(file: PriceFile) -> bool:
     return file.mentions("skus", "pricingInfo")
 
 
-def read(file: PriceFile, context: Context, findings: Findings) -> None:
+def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
     machines = Machines(context.instances.values())
     rates: _Rates = {}
     for number, item in enumerate(file.listed("skus"), 1):
@@ -103,7 +103,7 @@ def read(file: PriceFile, context: Context, findings: Findings) -> None:
 
 
 def _prices(
-    machine: Instance, region: str, procurement: Procurement, rates: _Rates, findings: Findings
+    machine: Instance, region: str, procurement: Procurement, rates: _Rates, findings: PriceCollector
 ) -> dict[date, Price | None]:
     """A new price from each day on which that of one of its parts changes."""
     own = {part: rates.get((part, region, procurement), {}) for part in parts_of(machine)}
@@ -121,7 +121,7 @@ def _begun(starts: Iterable[date], day: date) -> list[date]:
     return [start for start in starts if start <= day]
 
 
-def _rates_of(sku: _Sku, machines: Machines, findings: Findings) -> _Rates:
+def _rates_of(sku: _Sku, machines: Machines, findings: PriceCollector) -> _Rates:
     part = machines.part_in(sku.description)
     procurement = procurement_in(sku.description) or _USAGE.get(sku.category.usage_type)
     priced = [pricing for pricing in sku.pricing_info if pricing.pricing_expression.tiered_rates]

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from silicon_playbook.inputs.dates import parse_date
-from silicon_playbook.inputs.documents import Record, Text, parse_record
+from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
 from silicon_playbook.inputs.prices.price import TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_id
-from silicon_playbook.inputs.prices.reading import Context, Findings
+from silicon_playbook.inputs.prices.reading import Context, PriceCollector
 from silicon_playbook.inputs.prices.source import PriceFile
 from silicon_playbook.inputs.tables.row import cell_text
 
@@ -23,14 +23,14 @@ _ABOVE = re.compile(r"input_cost_per_token_above_([1-9][0-9]{0,5})k_tokens")
 _Tokens = Annotated[float, Field(ge=0, le=10**12)]
 
 
-class _Tier(Record):
+class _Tier(ForeignDocument):
     input_cost_per_token: float = Field(ge=0, le=1)
     output_cost_per_token: float = Field(ge=0, le=1)
     cache_read_input_token_cost: float | None = Field(None, ge=0, le=1)
     range: tuple[_Tokens, _Tokens | None] = (0, None)
 
 
-class _Entry(Record):
+class _Entry(ForeignDocument):
     litellm_provider: Text = Field(min_length=1)
     max_input_tokens: int | None = Field(None, ge=0, le=10**12)
     deprecation_date: str | None = None
@@ -40,7 +40,7 @@ def recognises(file: PriceFile) -> bool:
     return file.mentions("litellm_provider")
 
 
-def read(file: PriceFile, context: Context, findings: Findings) -> None:
+def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
     seen = set()
     for document in file.documents:
         if not isinstance(document, dict):
@@ -56,7 +56,7 @@ def read(file: PriceFile, context: Context, findings: Findings) -> None:
                 seen.add(same)
 
 
-def _prices(key: str, data: object, findings: Findings) -> list[TokenPrice]:
+def _prices(key: str, data: object, findings: PriceCollector) -> list[TokenPrice]:
     if _NOT_A_MODEL.fullmatch(key) or not isinstance(data, dict):
         findings.skip("not a model", key)
     elif data.get("mode") not in ("chat", "completion", "responses", None):

@@ -12,11 +12,11 @@ from silicon_playbook.inputs.prices.formats.contract_columns import chip_count, 
 from silicon_playbook.inputs.prices.formats.token_sheet import TOKEN_COLUMNS, stated_source, token_price
 from silicon_playbook.inputs.prices.price import Price
 from silicon_playbook.inputs.prices.providers import known_providers, provider_id
-from silicon_playbook.inputs.prices.reading import Context, Findings
+from silicon_playbook.inputs.prices.reading import Context, PriceCollector
 from silicon_playbook.inputs.prices.source import PriceFile
 from silicon_playbook.inputs.prices.units import includes_host, parse_per, per_chip
 from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.inputs.tables import Columns, Row, Table, parse_rows
+from silicon_playbook.inputs.tables import Columns, SheetRow, Table, parse_rows
 from silicon_playbook.inputs.terms import OfferClass, Procurement
 
 NAME = "price sheet"
@@ -68,12 +68,12 @@ def resembles(file: PriceFile) -> bool:
     return any(len(header.missing) <= 3 for header in file.headers(COLUMNS).values())
 
 
-def read(file: PriceFile, context: Context, findings: Findings) -> None:
+def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
     table = file.read(COLUMNS)
     _check_other_columns(file, table, findings)
     shown_in = file.currency_sign
 
-    def read_row(row: Row) -> None:
+    def read_row(row: SheetRow) -> None:
         procurement = row.need("procurement", lambda column: row.parse(column, parse_procurement))
         if procurement != "per-token":
             findings.prices.append(_price(row, procurement, shown_in, context, findings))
@@ -89,7 +89,7 @@ def read(file: PriceFile, context: Context, findings: Findings) -> None:
             findings.warnings.append(f"{provider!r} is taken as a new provider; {hint}")
 
 
-def _check_other_columns(file: PriceFile, table: Table, findings: Findings) -> None:
+def _check_other_columns(file: PriceFile, table: Table, findings: PriceCollector) -> None:
     # `ramp` is known only to be refused, and a column of RAM is no misspelling of it.
     absent = {normalise(name): name for name in COLUMNS.optional if name not in (*table.columns, "ramp")}
     for name in table.ignored:
@@ -105,7 +105,9 @@ def _close_to(text: str, spellings: dict[str, Any]) -> str | None:
     return next(iter(difflib.get_close_matches(normalise(text[:100]), spellings, 1, _CLOSE)), None)
 
 
-def _price(row: Row, procurement: Procurement, shown_in: str | None, context: Context, findings: Findings) -> Price:
+def _price(
+    row: SheetRow, procurement: Procurement, shown_in: str | None, context: Context, findings: PriceCollector
+) -> Price:
     chip_id = row.need("accelerator", lambda column: row.parse(column, lambda t: _chip_id(t, context, findings)))
     accelerator = context.accelerators.get(chip_id)
     per = row.need("per", lambda column: row.parse(column, parse_per))
@@ -143,7 +145,7 @@ def _price(row: Row, procurement: Procurement, shown_in: str | None, context: Co
     )
 
 
-def _chip_id(spelling: str, context: Context, findings: Findings) -> str:
+def _chip_id(spelling: str, context: Context, findings: PriceCollector) -> str:
     try:
         match = find_accelerator(spelling, context.accelerators)
     except ValueError:
@@ -158,7 +160,7 @@ def _chip_id(spelling: str, context: Context, findings: Findings) -> str:
     return match.id
 
 
-def _span(row: Row, column: str, most: float, expected: str) -> Range | None:
+def _span(row: SheetRow, column: str, most: float, expected: str) -> Range | None:
     if (ends := row.ends(column)) is None:
         return None
     if ends[0].value < 0 or ends[1].value > most:

@@ -12,10 +12,10 @@ from silicon_playbook.inputs.prices.formats.gcp_skus import Machines
 from silicon_playbook.inputs.prices.formats.skypilot_cards import card_of
 from silicon_playbook.inputs.prices.instances import Instance
 from silicon_playbook.inputs.prices.providers import known_providers, provider_id
-from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, NOT_ON_DEMAND, Context, Findings
+from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, NOT_ON_DEMAND, Context, PriceCollector
 from silicon_playbook.inputs.prices.source import PriceFile
 from silicon_playbook.inputs.prices.wording import first_few
-from silicon_playbook.inputs.tables import Columns, Row, parse_rows
+from silicon_playbook.inputs.tables import Columns, SheetRow, parse_rows
 from silicon_playbook.inputs.terms import Procurement
 
 NAME = "SkyPilot catalogue"
@@ -39,14 +39,14 @@ _INSTANCE_STYLES = {
     "mithril": re.compile(r"[a-z0-9-]+\.(sxm|pcie)[0-9]?\.[0-9]+x"),
 }
 
-_Hosts = dict[tuple[str, str, str], Row]
+_Hosts = dict[tuple[str, str, str], SheetRow]
 
 
 def recognises(file: PriceFile) -> bool:
     return file.has(_COLUMNS)
 
 
-def read(file: PriceFile, context: Context, findings: Findings) -> None:
+def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
     rows = file.read(_COLUMNS).rows
     if not rows:
         return
@@ -54,7 +54,7 @@ def read(file: PriceFile, context: Context, findings: Findings) -> None:
     hosts = {(row.text("InstanceType"), *_place(row)): row for row in rows if not row.text("AcceleratorName")}
     names = {normalise(row.text("AcceleratorName")) for row in rows}
 
-    def read_row(row: Row) -> None:
+    def read_row(row: SheetRow) -> None:
         for instance, host in _offers(row, provider, hosts, names, context, findings):
             for procurement in _PRICES:
                 _add(row, host, instance, procurement, findings)
@@ -69,7 +69,7 @@ def read(file: PriceFile, context: Context, findings: Findings) -> None:
     findings.warnings += first_few(doubtful, "have a spot price above on-demand")
 
 
-def _provider(file: PriceFile, rows: Sequence[Row]) -> str:
+def _provider(file: PriceFile, rows: Sequence[SheetRow]) -> str:
     """The file does not name its cloud, so its name, its folder or its style of instance names must."""
     path = file.path.resolve()
     named = re.fullmatch(r"(?:[0-9]+-)?(?:skypilot[-_])?(.+)[-_]vms\..*", path.name)
@@ -85,13 +85,13 @@ def _provider(file: PriceFile, rows: Sequence[Row]) -> str:
     raise file.error("does not show which cloud it is for; name it after the cloud, as in nebius-vms.csv")
 
 
-def _place(row: Row) -> tuple[str, str]:
+def _place(row: SheetRow) -> tuple[str, str]:
     return row.text("Region"), row.text("AvailabilityZone")
 
 
 def _offers(
-    row: Row, provider: str, hosts: _Hosts, names: Collection[str], context: Context, findings: Findings
-) -> Iterator[tuple[Instance, Row | None]]:
+    row: SheetRow, provider: str, hosts: _Hosts, names: Collection[str], context: Context, findings: PriceCollector
+) -> Iterator[tuple[Instance, SheetRow | None]]:
     """The instances that a row prices, each with the row of its host where that is priced apart."""
     name, listed = row.text("InstanceType"), row.text("AcceleratorName")
     known = context.instances.get(name.lower())
@@ -118,7 +118,7 @@ def _offers(
         yield Instance(provider, name, card.id, chips, on_demand=on_demand), None
 
 
-def _with_hosts(row: Row, fitting: Sequence[Instance], hosts: _Hosts) -> list[tuple[Instance, Row | None]]:
+def _with_hosts(row: SheetRow, fitting: Sequence[Instance], hosts: _Hosts) -> list[tuple[Instance, SheetRow | None]]:
     paired = ((machine, hosts.get((machine.name, *_place(row)))) for machine in fitting)
     return [
         (machine, None if machine.gpu_covers_host else host)
@@ -134,7 +134,9 @@ def _tpu_id(version: str, context: Context) -> str:
         return f"tpu-{version}"
 
 
-def _add(row: Row, host: Row | None, instance: Instance, procurement: Procurement, findings: Findings) -> None:
+def _add(
+    row: SheetRow, host: SheetRow | None, instance: Instance, procurement: Procurement, findings: PriceCollector
+) -> None:
     column, (region, zone) = _PRICES[procurement], _place(row)
     usd, host_usd = row.number(column), host.number(column) if host else 0
     if usd is None or host_usd is None:

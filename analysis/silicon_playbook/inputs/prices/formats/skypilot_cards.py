@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.accelerators import Match, find_accelerator
 from silicon_playbook.inputs.names import normalise
-from silicon_playbook.inputs.tables import Row
+from silicon_playbook.inputs.tables import SheetRow
 
 # These sellers write SXM wherever they mean it.
 _PLAIN_H100_IS_PCIE = ("runpod", "shadeform", "hyperstack")
@@ -26,7 +26,7 @@ _INFO_SIZE, _INFO_TOTAL = (
 )
 
 
-def card_of(row: Row, provider: str, names: Collection[str], accelerators: Mapping[str, Accelerator]) -> Match:
+def card_of(row: SheetRow, provider: str, names: Collection[str], accelerators: Mapping[str, Accelerator]) -> Match:
     """`names` are all the file's accelerators, normalised. A card that the catalogue lacks gets an id of its own."""
     listed, instance = row.text("AcceleratorName"), row.text("InstanceType")
     described = _INFO_NAME.search(row.text("GpuInfo"))
@@ -49,7 +49,7 @@ def card_of(row: Row, provider: str, names: Collection[str], accelerators: Mappi
     return _by_memory(match, listed, sizes, accelerators)
 
 
-def _sizes_gb(row: Row) -> list[float]:
+def _sizes_gb(row: SheetRow) -> list[float]:
     """One card's memory, the likelier reading first. Some clouds write GiB for MiB, or the machine's for the card's."""
     info, cards = row.text("GpuInfo"), row.number("AcceleratorCount") or 1
     size, total = (int(found[1]) if (found := key.search(info)) else 0 for key in (_INFO_SIZE, _INFO_TOTAL))

@@ -5,9 +5,9 @@ from silicon_playbook.inputs.prices.formats.amounts import CURRENCY_COLUMNS, usd
 from silicon_playbook.inputs.prices.formats.contract_columns import refuse_misplaced
 from silicon_playbook.inputs.prices.price import TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_id
-from silicon_playbook.inputs.prices.reading import Context, Findings
+from silicon_playbook.inputs.prices.reading import Context, PriceCollector
 from silicon_playbook.inputs.prices.source import PriceFile
-from silicon_playbook.inputs.tables import Columns, Row, parse_rows
+from silicon_playbook.inputs.tables import Columns, SheetRow, parse_rows
 
 NAME = "per-token price sheet"
 TOKEN_COLUMNS = (
@@ -30,17 +30,17 @@ def recognises(file: PriceFile) -> bool:
     return file.has(_COLUMNS)
 
 
-def read(file: PriceFile, context: Context, findings: Findings) -> None:
+def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
     shown_in = file.currency_sign
     findings.token_prices += parse_rows(file.read(_COLUMNS).rows, lambda row: token_price(row, shown_in))
 
 
-def stated_source(row: Row) -> str:
+def stated_source(row: SheetRow) -> str:
     """Not the name of an earlier file, which `prices show --csv` wrote for want of a source. It may be a secret."""
     return "" if row.label("source") == row.label("origin") else row.label("source")
 
 
-def token_price(row: Row, shown_in: str | None) -> TokenPrice:
+def token_price(row: SheetRow, shown_in: str | None) -> TokenPrice:
     def usd(column: str) -> float:
         amount = usd_amount(row, column, hourly=False, small=True, shown_in=shown_in)
         if not amount.certain:

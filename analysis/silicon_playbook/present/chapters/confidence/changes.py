@@ -6,10 +6,11 @@ from typing import Any
 import pandas as pd
 
 from silicon_playbook import formats
-from silicon_playbook.present import blocks, show, summary
+from silicon_playbook.narrative import summary
+from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Tile
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import plan_name
+from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import FlipPoint, PilotValue, PriceTarget
 
 _NEGLIGIBLE = 0.01

@@ -6,8 +6,8 @@ import math
 from silicon_playbook import formats
 from silicon_playbook.present import blocks
 from silicon_playbook.present.blocks import Html, tag
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import costed_plans
+from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import FlipPoint, Slider, VariableRow
 from silicon_playbook.result.plans import Plan
 

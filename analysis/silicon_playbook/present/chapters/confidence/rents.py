@@ -8,7 +8,7 @@ from silicon_playbook.inputs.references import PastPrice, load_references
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html
 from silicon_playbook.present.charts.price_history import price_history
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import PRICE_CHANGE
 from silicon_playbook.result.tables.frames import columns_of, frame
 

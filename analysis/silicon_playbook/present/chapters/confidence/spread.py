@@ -3,11 +3,12 @@
 import pandas as pd
 
 from silicon_playbook import formats
-from silicon_playbook.present import blocks, show, summary
+from silicon_playbook.narrative import summary
+from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Tile
 from silicon_playbook.present.charts.confidence import cost_distributions, tornado
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import plan_row
+from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import Swing
 from silicon_playbook.result.plans import Plan
 

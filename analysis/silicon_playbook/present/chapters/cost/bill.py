@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 
 from silicon_playbook import formats
-from silicon_playbook.present import blocks, show, summary
+from silicon_playbook.narrative import summary
+from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Row, Tile
 from silicon_playbook.present.charts.costs import among, cost_by_line, cumulative_cash
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import compared_plans, plan_name, plan_row
+from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import DISCOUNT_RATE
 from silicon_playbook.result.plans import Plan
 from silicon_playbook.result.tables.money import TRACE_DIGITS, by_month, not_cash

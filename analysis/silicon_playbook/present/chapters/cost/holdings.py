@@ -1,12 +1,13 @@
 """What each plan holds and when, and how much of it the work takes."""
 
 from silicon_playbook import formats
-from silicon_playbook.present import blocks, holdings
+from silicon_playbook.narrative import holdings
+from silicon_playbook.present import blocks
 from silicon_playbook.present.blocks import Html
 from silicon_playbook.present.charts.capacity import capacity_charts
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import compared_plans
-from silicon_playbook.result.capacity import Holding
+from silicon_playbook.report import Report
+from silicon_playbook.result.capacity import HoldingByMonth
 from silicon_playbook.result.plans import Plan
 
 
@@ -36,7 +37,7 @@ def _table(report: Report, plan: Plan) -> Html:
     return blocks.table(caption, holdings.HEADER, rows)
 
 
-def _cells(report: Report, plan: Plan, holding: Holding) -> list[str | None]:
+def _cells(report: Report, plan: Plan, holding: HoldingByMonth) -> list[str | None]:
     terms = formats.capitalised("; ".join(holdings.terms(report, plan, holding)))
     price = holdings.price(report, holding)
     return [

@@ -2,11 +2,12 @@
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.references import InfrastructureCost, load_references
-from silicon_playbook.present import blocks, summary
+from silicon_playbook.narrative import summary
+from silicon_playbook.present import blocks
 from silicon_playbook.present.blocks import Html, Row
 from silicon_playbook.present.charts import own_or_rent as charts
 from silicon_playbook.present.charts.break_even import host_or_pay
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.costs import OwnOrRent
 
 _MOST_CASES = 3

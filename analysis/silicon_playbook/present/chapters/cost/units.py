@@ -4,10 +4,11 @@ import pandas as pd
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.present import blocks, show, summary
+from silicon_playbook.narrative import summary
+from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import compared_plans
+from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Placement
 
 

@@ -9,8 +9,8 @@ from silicon_playbook import formats, formulas
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html
 from silicon_playbook.present.charts.costs import among
-from silicon_playbook.present.report import Report
 from silicon_playbook.present.shortlist import costed_plans, describe_item
+from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import DISCOUNT_RATE, PRICE_CHANGE
 from silicon_playbook.result.tables.money import TRACE_DIGITS
 

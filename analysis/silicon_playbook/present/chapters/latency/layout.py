@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from silicon_playbook import formats
+from silicon_playbook.narrative.summary.layouts import complex_layout
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Row
-from silicon_playbook.present.report import Report
-from silicon_playbook.present.summary.layouts import complex_layout
+from silicon_playbook.report import Report
 
 _STAGES = {"both": "Prefill and decoding", "prefill": "Prefill", "decode": "Decoding"}
 _WAITS = {"intake": "Intake", "queue": "Other prompts", "prefill": "Own prefill", "transfer": "Cache transfer"}

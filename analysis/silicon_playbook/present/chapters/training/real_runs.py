@@ -8,7 +8,7 @@ from silicon_playbook import formats
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html
 from silicon_playbook.present.charts import training as charts
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import VariableRow
 
 

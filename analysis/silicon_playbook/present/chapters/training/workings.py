@@ -6,7 +6,7 @@ from silicon_playbook import formats
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html
 from silicon_playbook.present.chapters.training.runs import recorded
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 
 
 def arithmetic(report: Report) -> Html:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.market_view import position
 from silicon_playbook.inputs.prices.providers import provider_name, usual_class
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.costs import PriceUsed
 from silicon_playbook.result.plans import Plan
 from silicon_playbook.result.proposal import Dependence

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.present.prices import as_listed
-from silicon_playbook.present.report import Report
+from silicon_playbook.narrative.prices import as_listed
+from silicon_playbook.report import Report
 from silicon_playbook.result import Result
-from silicon_playbook.result.capacity import Holding, HoldingKind
+from silicon_playbook.result.capacity import HoldingByMonth, HoldingKind
 from silicon_playbook.result.costs import PriceUsed
 from silicon_playbook.result.plans import Plan
 from silicon_playbook.scenario.calendar import months_after
@@ -32,7 +32,7 @@ _MOST_STEPS_LISTED = 4
 _A_MONTH = timedelta(days=31)
 
 
-class Period(NamedTuple):
+class HeldPeriod(NamedTuple):
     """So many chips, from month `first` up to, but not including, month `end`."""
 
     first: int
@@ -40,13 +40,13 @@ class Period(NamedTuple):
     chips: int
 
 
-def periods(holding: Holding) -> list[Period]:
+def periods(holding: HoldingByMonth) -> list[HeldPeriod]:
     """Empty for owned chips that are all sold at the start."""
     found, first = [], 0
     for chips, same in groupby(holding.chips_by_month):
         end = first + len(list(same))
         if chips:
-            found.append(Period(first, end, chips))
+            found.append(HeldPeriod(first, end, chips))
         first = end
     return found
 
@@ -59,7 +59,7 @@ def day_before(result: Result, month: int) -> date:
     return first_day(result, month) - timedelta(days=1)
 
 
-def last_day(report: Report, holding: Holding) -> date:
+def last_day(report: Report, holding: HoldingByMonth) -> date:
     """The analysis counts whole months within the horizon, but a signed commitment has its own last day."""
     end = periods(holding)[-1].end
     counted = day_before(report.result, end)
@@ -73,12 +73,12 @@ def last_day(report: Report, holding: Holding) -> date:
     return min(signed, key=lambda day: abs(day - counted), default=counted)
 
 
-def chips_at_start(holding: Holding) -> int:
+def chips_at_start(holding: HoldingByMonth) -> int:
     """Before any are sold."""
     return holding.chips_by_month[0] + holding.sold_by_month.get(0, 0)
 
 
-def order_month(plan: Plan, holding: Holding, delivered: int) -> int:
+def order_month(plan: Plan, holding: HoldingByMonth, delivered: int) -> int:
     """When to order chips that are bought, for them to be there in the month `delivered`."""
     leads = (
         placement.lead_months
@@ -88,12 +88,12 @@ def order_month(plan: Plan, holding: Holding, delivered: int) -> int:
     return max(delivered - math.ceil(round(max(leads, default=0), 6)), 0)
 
 
-def is_renewed(holding: Holding) -> bool:
+def is_renewed(holding: HoldingByMonth) -> bool:
     held = periods(holding)
     return bool(held and holding.term_months and held[-1].end - held[0].first > holding.term_months)
 
 
-def owed_after_the_horizon(result: Result, plan: Plan, holding: Holding) -> float:
+def owed_after_the_horizon(result: Result, plan: Plan, holding: HoldingByMonth) -> float:
     return sum(
         item.total
         for item in plan.items
@@ -108,11 +108,11 @@ def prices_paid(plan: Plan) -> list[PriceUsed]:
     return [*plan.prices, *(holding.price for holding in plan.holdings if holding.price)]
 
 
-def seller(holding: Holding) -> str | None:
+def seller(holding: HoldingByMonth) -> str | None:
     return None if holding.kind == "owned" else formats.capitalised(provider_name(holding.provider))
 
 
-def how_many(result: Result, holding: Holding) -> str:
+def how_many(result: Result, holding: HoldingByMonth) -> str:
     held = periods(holding)
     sizes = [period.chips for period in held]
     if not held:
@@ -128,7 +128,7 @@ def how_many(result: Result, holding: Holding) -> str:
     return ", then ".join(filter(None, [first, formats.listing(later)]))
 
 
-def when(report: Report, holding: Holding) -> str:
+def when(report: Report, holding: HoldingByMonth) -> str:
     held = periods(holding)
     if not held:
         return "Sold at the start" if holding.kind == "owned" else "In no whole month of the horizon"
@@ -138,11 +138,11 @@ def when(report: Report, holding: Holding) -> str:
     return dates if months == span else f"{dates}, in {months} of those {span} months"
 
 
-def price(report: Report, holding: Holding) -> str | None:
+def price(report: Report, holding: HoldingByMonth) -> str | None:
     return formats.variable_value(report.result.variable(holding.price.key)) if holding.price else None
 
 
-def terms(report: Report, plan: Plan, holding: Holding) -> list[str]:
+def terms(report: Report, plan: Plan, holding: HoldingByMonth) -> list[str]:
     """All but the price, as clauses."""
     owed = owed_after_the_horizon(report.result, plan, holding)
     renewed = ", renewed at the prices of the day" if is_renewed(holding) else ""
@@ -160,7 +160,7 @@ def terms(report: Report, plan: Plan, holding: Holding) -> list[str]:
     return [clause for clause in found if isinstance(clause, str) and clause]
 
 
-def _sales(report: Report, holding: Holding) -> str:
+def _sales(report: Report, holding: HoldingByMonth) -> str:
     sales = formats.listing(
         f"{formats.whole(chips)} sold in {formats.month(first_day(report.result, month))}"
         for month, chips in holding.sold_by_month.items()
@@ -168,11 +168,11 @@ def _sales(report: Report, holding: Holding) -> str:
     return sales and f"{sales}, for {report.money(holding.sold_for)}"
 
 
-def _place(holding: Holding) -> str:
+def _place(holding: HoldingByMonth) -> str:
     return f"in {formats.SITES[holding.site]}" if holding.site in ("own", "colocation") else ""
 
 
-def use(report: Report, holding: Holding) -> str:
+def use(report: Report, holding: HoldingByMonth) -> str:
     """How it is come by, and for which work."""
     kind = KINDS[holding.kind]
     if not holding.workloads:
@@ -182,7 +182,7 @@ def use(report: Report, holding: Holding) -> str:
     return f"{kind}, for {formats.listing(map(formats.quoted, holding.workloads))}"
 
 
-def row(report: Report, plan: Plan, holding: Holding) -> list[str]:
+def row(report: Report, plan: Plan, holding: HoldingByMonth) -> list[str]:
     """Under `HEADER`, as plain text."""
     return [
         f"{holding.accelerator_name}. {use(report, holding)}",

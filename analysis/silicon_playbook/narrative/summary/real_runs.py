@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from silicon_playbook import formats
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Plan
 
 

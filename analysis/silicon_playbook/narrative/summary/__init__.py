@@ -1,8 +1,8 @@
 """The decision in plain sentences. The Decision page, the terminal and the memo all say it with these."""
 
-from silicon_playbook.present.summary.actions import steps
-from silicon_playbook.present.summary.approval import advice, dated_lines, dates_ahead, since_the_approval
-from silicon_playbook.present.summary.bids import (
+from silicon_playbook.narrative.summary.actions import steps
+from silicon_playbook.narrative.summary.approval import advice, dated_lines, dates_ahead, since_the_approval
+from silicon_playbook.narrative.summary.bids import (
     bid_lines,
     bid_name,
     bid_price_to_win,
@@ -12,7 +12,7 @@ from silicon_playbook.present.summary.bids import (
     break_evens,
     quoted_bids,
 )
-from silicon_playbook.present.summary.figures import (
+from silicon_playbook.narrative.summary.figures import (
     KeyFigure,
     basis,
     bridge_cells,
@@ -25,8 +25,8 @@ from silicon_playbook.present.summary.figures import (
     roles,
     shortlist_table,
 )
-from silicon_playbook.present.summary.models import beyond_contexts
-from silicon_playbook.present.summary.outlook import (
+from silicon_playbook.narrative.summary.models import beyond_contexts
+from silicon_playbook.narrative.summary.outlook import (
     cautions,
     cautions_title,
     near_misses,
@@ -41,7 +41,7 @@ from silicon_playbook.present.summary.outlook import (
     warnings,
     what_would_change,
 )
-from silicon_playbook.present.summary.plan import (
+from silicon_playbook.narrative.summary.plan import (
     fleet,
     graded_outcome,
     instruction,
@@ -51,7 +51,7 @@ from silicon_playbook.present.summary.plan import (
     placement_lines,
     procurement,
 )
-from silicon_playbook.present.summary.verdict import (
+from silicon_playbook.narrative.summary.verdict import (
     badge,
     badge_for,
     cost_in_brief,

@@ -7,14 +7,14 @@ from datetime import date
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.profile import Quote
-from silicon_playbook.present.prices import dependences, not_yet_or_not_for_long, quotes_that_would_win
-from silicon_playbook.present.report import Report
-from silicon_playbook.present.summary.actions import unused
-from silicon_playbook.present.summary.figures import edge_over, net_of
-from silicon_playbook.present.summary.layouts import complex_layout
-from silicon_playbook.present.summary.models import beyond_contexts, of_models
-from silicon_playbook.present.summary.plan import timings
-from silicon_playbook.present.summary.real_runs import real_runs
+from silicon_playbook.narrative.prices import dependences, not_yet_or_not_for_long, quotes_that_would_win
+from silicon_playbook.narrative.summary.actions import unused
+from silicon_playbook.narrative.summary.figures import edge_over, net_of
+from silicon_playbook.narrative.summary.layouts import complex_layout
+from silicon_playbook.narrative.summary.models import beyond_contexts, of_models
+from silicon_playbook.narrative.summary.plan import timings
+from silicon_playbook.narrative.summary.real_runs import real_runs
+from silicon_playbook.report import Report
 from silicon_playbook.result.checklists import Risk
 from silicon_playbook.result.confidence import FlipPoint, TargetPrice, Threshold
 from silicon_playbook.result.plans import Plan, Remedy

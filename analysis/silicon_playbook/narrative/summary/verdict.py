@@ -3,9 +3,9 @@
 from typing import Literal, NamedTuple
 
 from silicon_playbook import formats
-from silicon_playbook.present.report import Report
-from silicon_playbook.present.summary.approval import advice, verdict_from_here
-from silicon_playbook.present.summary.plan import instruction
+from silicon_playbook.narrative.summary.approval import advice, verdict_from_here
+from silicon_playbook.narrative.summary.plan import instruction
+from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Plan, Verdict
 from silicon_playbook.result.proposal import Outcome
 from silicon_playbook.scenario.variables import PRICE, SPEED

@@ -11,8 +11,8 @@ from silicon_playbook.inputs.approved import Approved, PlannedOrder
 from silicon_playbook.inputs.prices.price import TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.resolved import Inputs
-from silicon_playbook.present.report import Report
-from silicon_playbook.present.summary.plan import instruction
+from silicon_playbook.narrative.summary.plan import instruction
+from silicon_playbook.report import Report
 from silicon_playbook.result import Result
 from silicon_playbook.result.from_here import FromHere
 

@@ -1,7 +1,7 @@
 """The difference between two versions as plain text, for the terminal and the Changes chapter."""
 
 from silicon_playbook import formats
-from silicon_playbook.result.changes import Cause, Changes, Move, Standing
+from silicon_playbook.result.changes import Cause, Changes, Move, VersionDecision
 
 CAUSES: dict[Cause, str] = {
     "prices": "Prices and quotes",
@@ -21,7 +21,7 @@ _HALF_A_CENT = 0.005
 _MOST_MOVES_PRINTED = 25
 
 
-def standing_line(standing: Standing) -> str:
+def standing_line(standing: VersionDecision) -> str:
     if standing.from_here:
         return f"“{standing.from_here[0].lower()}{standing.from_here[1:]}”."
     cost = "" if standing.tco is None else f", at {formats.money(standing.tco, standing.currency)}"
@@ -148,7 +148,7 @@ def _idle(moves: int) -> str:
     return f"{formats.count(moves, 'figure')} that neither shortlist uses, which --json lists"
 
 
-def _decision(standing: Standing) -> str:
+def _decision(standing: VersionDecision) -> str:
     if standing.outcome in ("amend", "reject") and standing.plan_label:
         return f"“{standing.outcome}”, in favour of {standing.plan_label}"
     if standing.outcome:

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.present.report import Report
-from silicon_playbook.present.summary import actions
+from silicon_playbook.narrative.summary import actions
+from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Placement, Plan
 from silicon_playbook.scenario.calendar import months_after
 

@@ -3,7 +3,7 @@
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.profile import Quote, TokenQuote
-from silicon_playbook.present.report import Report
+from silicon_playbook.report import Report
 from silicon_playbook.result.proposal import Bid, BreakEven
 
 _PRICE_DIGITS = 4

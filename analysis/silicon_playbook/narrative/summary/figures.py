@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from silicon_playbook import formats
-from silicon_playbook.present.holdings import first_day, prices_paid
-from silicon_playbook.present.report import Report
-from silicon_playbook.present.summary.plan import months_late
+from silicon_playbook.narrative.holdings import first_day, prices_paid
+from silicon_playbook.narrative.summary.plan import months_late
+from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Plan
 
 _HALF_A_CENT = 0.005

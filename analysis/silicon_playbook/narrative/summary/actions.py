@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.present import holdings
-from silicon_playbook.present.holdings import HOURLY, IN_HAND, Period, first_day, periods
-from silicon_playbook.present.report import Report
-from silicon_playbook.result.capacity import Holding
+from silicon_playbook.narrative import holdings
+from silicon_playbook.narrative.holdings import HOURLY, IN_HAND, HeldPeriod, first_day, periods
+from silicon_playbook.report import Report
+from silicon_playbook.result.capacity import HoldingByMonth
 from silicon_playbook.result.plans import Plan
 
 _MOST_CLAUSES = 4
@@ -20,19 +20,19 @@ _MOST_CHANGES_DATED = 3
 _HAD = {"owned": "own", "commitment": "have reserved"}
 
 
-class Step(NamedTuple):
+class DatedAction(NamedTuple):
     on: date
     text: str
     """A whole sentence."""
 
 
-def _of(holding: Holding, count: int) -> str:
+def _of(holding: HoldingByMonth, count: int) -> str:
     if holding.site == "edge":
         return f"{formats.whole(count)} {holding.accelerator_name} {'device' if count == 1 else 'devices'}"
     return formats.chips(count, holding.accelerator_name)
 
 
-def _more(plan: Plan, holding: Holding, count: int, again: bool = False) -> str:
+def _more(plan: Plan, holding: HoldingByMonth, count: int, again: bool = False) -> str:
     """As in "8 more B200s", where they join others that are owned or were added before."""
     joins = any(
         (h.kind, h.accelerator) == ("owned", holding.accelerator) and any(h.chips_by_month) for h in plan.holdings
@@ -65,9 +65,9 @@ def in_a_sentence(report: Report, plan: Plan) -> str:
     return f"run the {'work' if len(plan.placements) == 1 else f'{len(plan.placements)} workloads'} on {plan.label}"
 
 
-def _steps_joined(plan: Plan) -> list[Holding]:
+def _steps_joined(plan: Plan) -> list[HoldingByMonth]:
     """Reservations with one seller that end together, as the steps of a signed ramp do, are spoken of as one."""
-    joined: dict[object, Holding] = {}
+    joined: dict[object, HoldingByMonth] = {}
     for at, holding in enumerate(plan.holdings):
         is_signed = holding.kind == "commitment" and any(holding.chips_by_month)
         key = (holding.accelerator, holding.provider, holding.workloads, periods(holding)[-1].end) if is_signed else at
@@ -78,7 +78,7 @@ def _steps_joined(plan: Plan) -> list[Holding]:
     return list(joined.values())
 
 
-def _fills_in(plan: Plan, holding: Holding) -> bool:
+def _fills_in(plan: Plan, holding: HoldingByMonth) -> bool:
     """Whether it is rented by the hour only for peaks or a wait, so that no workload ends up mainly on it."""
     return holding.kind in HOURLY and not any(
         placement.workload in holding.workloads and holding.price and placement.price.key == holding.price.key
@@ -103,7 +103,7 @@ def _services(report: Report, plan: Plan) -> list[str]:
     return [action + _for(report, names) for action, names in served.items()]
 
 
-def _clause(report: Report, plan: Plan, holding: Holding) -> str:
+def _clause(report: Report, plan: Plan, holding: HoldingByMonth) -> str:
     if holding.kind == "owned":
         return _owned(report, holding)
     held, seller = periods(holding), provider_name(holding.provider)
@@ -133,17 +133,17 @@ def _clause(report: Report, plan: Plan, holding: Holding) -> str:
     return f"reserve {size} at {seller}{_term(holding)}" + (f" from {start}" if first.first else "") + work
 
 
-def _is_followed(plan: Plan, commitment: Holding) -> bool:
+def _is_followed(plan: Plan, commitment: HoldingByMonth) -> bool:
     """Whether the plan goes on to sign with the same seller for the same chips."""
     same = (h for h in plan.holdings if (h.accelerator, h.provider) == (commitment.accelerator, commitment.provider))
     return bool(commitment.workloads) and any(holding.kind == "contract" for holding in same)
 
 
-def _quoted_by(holding: Holding) -> str:
+def _quoted_by(holding: HoldingByMonth) -> str:
     return f" from {provider_name(holding.provider)}" if holding.price and holding.price.offer_class == "quote" else ""
 
 
-def _term(holding: Holding) -> str:
+def _term(holding: HoldingByMonth) -> str:
     if not holding.term_months:
         return ""
     if holdings.is_renewed(holding):
@@ -151,7 +151,7 @@ def _term(holding: Holding) -> str:
     return f" on a {formats.term(holding.term_months)} term"
 
 
-def _rent(holding: Holding) -> str:
+def _rent(holding: HoldingByMonth) -> str:
     sizes = {period.chips for period in periods(holding)}
     size, seller = ("up to " if len(sizes) > 1 else "") + _of(holding, max(sizes)), provider_name(holding.provider)
     if holding.kind == "block":
@@ -160,7 +160,7 @@ def _rent(holding: Holding) -> str:
     return f"rent {size} from {seller} {way}"
 
 
-def _owned(report: Report, holding: Holding) -> str:
+def _owned(report: Report, holding: HoldingByMonth) -> str:
     owned, sales = holdings.chips_at_start(holding), holding.sold_by_month
     yours = f"your {_of(holding, owned)}"
     if (held := periods(holding)) and held[0].first:
@@ -177,13 +177,13 @@ def _owned(report: Report, holding: Holding) -> str:
     return f"sell {formats.listing([f'{formats.whole(sold)} of {yours} {month}', *rest])}"
 
 
-def steps(report: Report, plan: Plan) -> list[Step]:
+def steps(report: Report, plan: Plan) -> list[DatedAction]:
     """In order of date. Empty for a plan with no holdings, and for one that only keeps what it has."""
     found = [step for holding in plan.holdings for step in _steps(report, plan, holding)]
     return sorted(found, key=lambda step: step.on)
 
 
-def _steps(report: Report, plan: Plan, holding: Holding) -> Iterator[Step]:
+def _steps(report: Report, plan: Plan, holding: HoldingByMonth) -> Iterator[DatedAction]:
     result, held = report.result, periods(holding)
     if holding.kind in IN_HAND:
         yield from _in_hand_steps(report, holding)
@@ -192,24 +192,24 @@ def _steps(report: Report, plan: Plan, holding: Holding) -> Iterator[Step]:
         until = f", until {formats.month(holdings.last_day(report, holding))}" if ends else ""
         aside = ", for what the other chips cannot take" if _fills_in(plan, holding) and not ends else ""
         text = _rent(holding) + _for(report, holding.workloads) + until + aside + _quota(plan, holding)
-        yield Step(first_day(result, held[0].first), formats.sentence(text))
+        yield DatedAction(first_day(result, held[0].first), formats.sentence(text))
     else:
         yield from _acquiring_steps(report, plan, holding, held)
 
 
-def _quota(plan: Plan, holding: Holding) -> str:
+def _quota(plan: Plan, holding: HoldingByMonth) -> str:
     """A holding counts the chips of the central case, and a placement those that are planned for."""
     rented = (p for p in plan.placements if holding.price and p.price.key == holding.price.key)
     planned = max((placement.chips or 0 for placement in rented), default=0)
     return f", and ask for a quota of {formats.whole(planned)}" if planned > max(holding.chips_by_month) else ""
 
 
-def _in_hand_steps(report: Report, holding: Holding) -> Iterator[Step]:
+def _in_hand_steps(report: Report, holding: HoldingByMonth) -> Iterator[DatedAction]:
     result, held, sales = report.result, periods(holding), holding.sold_by_month
     for month, sold in sales.items():
         brings = f", for about {report.money(holding.sold_for)}" if len(sales) == 1 else ""
         kept = f", and keep {formats.whole(left)}" if (left := holding.chips_by_month[month]) else ""
-        yield Step(first_day(result, month), f"Sell {_of(holding, sold)}{brings}{kept}.")
+        yield DatedAction(first_day(result, month), f"Sell {_of(holding, sold)}{brings}{kept}.")
     if held and held[-1].end < result.horizon_months and held[-1].end not in sales:
         what = _of(holding, held[-1].chips)
         text = (
@@ -217,10 +217,12 @@ def _in_hand_steps(report: Report, holding: Holding) -> Iterator[Step]:
             if holding.kind == "owned"
             else f"The reservation of {what} at {provider_name(holding.provider)} ends."
         )
-        yield Step(holdings.last_day(report, holding), text)
+        yield DatedAction(holdings.last_day(report, holding), text)
 
 
-def _acquiring_steps(report: Report, plan: Plan, holding: Holding, held: list[Period]) -> Iterator[Step]:
+def _acquiring_steps(
+    report: Report, plan: Plan, holding: HoldingByMonth, held: list[HeldPeriod]
+) -> Iterator[DatedAction]:
     result, by_month, seller = report.result, (0, *holding.chips_by_month), provider_name(holding.provider)
     rises = [(p.first, p.chips - by_month[p.first]) for p in held if p.chips > by_month[p.first]]
     for number, (month, added) in enumerate(rises[:_MOST_CHANGES_DATED]):
@@ -235,9 +237,11 @@ def _acquiring_steps(report: Report, plan: Plan, holding: Holding, held: list[Pe
             text = f"Reserve {what} at {seller}{'' if number else _term(holding)}{work}{prepaid}"
         if number == _MOST_CHANGES_DATED - 1 and len(rises) > _MOST_CHANGES_DATED:
             text += f"; later steps bring it to {formats.whole(max(by_month))}"
-        yield Step(first_day(result, ordered), f"{text}.")
+        yield DatedAction(first_day(result, ordered), f"{text}.")
     if holding.kind == "contract" and held[-1].end < result.horizon_months:
-        yield Step(holdings.last_day(report, holding), f"Let the {holding.accelerator_name} contract at {seller} end.")
+        yield DatedAction(
+            holdings.last_day(report, holding), f"Let the {holding.accelerator_name} contract at {seller} end."
+        )
 
 
 def unused(plan: Plan) -> list[str]:
