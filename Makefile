@@ -3,13 +3,19 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PROFILE ?= params/profiles/frontier-70b.yaml
 
-.PHONY: report test lint bench snapshots lock
+.PHONY: report test quick lint bench snapshots lock
 
 report: $(VENV)/.installed
 	$(BIN)/playbook build $(PROFILE)
 
+# Each worker has a core, so BLAS threads would only spin.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
+
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(PYTEST)
+
+quick: $(VENV)/.installed-dev
+	$(PYTEST) -m "not build and not slow"
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

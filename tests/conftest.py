@@ -10,6 +10,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Starts the long files first, so that no worker is left with one at the end."""
+    long_files = {item.path for item in items if item.get_closest_marker("build") or item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in long_files)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Other people's sample files, which are kept beside the project and not in it."""

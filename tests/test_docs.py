@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from chapters import pages, words
+from examples import example_report
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -27,6 +30,7 @@ def without_figures(text):
     return re.sub(r"\d[\d,.]*[kM]?", "0", text)
 
 
+@pytest.mark.build
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=lambda page: page.name)
 def test_the_commands_run(page, tmp_path):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -42,7 +46,29 @@ def test_the_commands_run(page, tmp_path):
     assert [line for line in outputs_in(page) if without_figures(line) not in printed] == []
 
 
+def anchors_in(page):
+    """As a git host makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors_in(target), f"{name}#{anchor}"
+
+
+def test_the_readme_lists_every_page_of_the_manual():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"](docs/{page.name}) |" not in readme] == []
+
+
+@pytest.mark.slow
+def test_the_amounts_in_the_method_are_those_in_its_example_s_book():
+    book = " ".join(map(words, pages(example_report("three-bids")).values()))
+    amount = re.compile(r"\$\d[\d.]*\d[kM]?")
+    quoted = set(amount.findall((ROOT / "docs" / "method.md").read_text(encoding="utf-8")))
+    assert len(quoted) > 15
+    assert quoted - set(amount.findall(book)) == set()
