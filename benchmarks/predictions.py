@@ -13,7 +13,7 @@ import numpy as np
 from timing import Row, medians
 
 from silicon_playbook.inputs.catalogue import load_catalogue
-from silicon_playbook.inputs.model import load_models
+from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.performance.server import server_of
 from silicon_playbook.performance.serving_load import ONE_POOL, ReplicaLayout, ServingJob, load_of
 

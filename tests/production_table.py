@@ -6,8 +6,8 @@ from pathlib import Path
 from statistics import median
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.assumptions import load_assumptions
 from silicon_playbook.inputs.calibration import load_calibration
+from silicon_playbook.inputs.catalogue import load_assumptions
 from silicon_playbook.inputs.ranges import Z_90
 from silicon_playbook.performance.runs.production import production_runs, slowdown_range
 

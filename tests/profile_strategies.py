@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from dateutil.relativedelta import relativedelta
 from hypothesis import strategies as st
 
-from silicon_playbook.inputs.prices.bundled import bundled_reading
+from silicon_playbook.inputs.prices.plausibility import bundled_reading
 from silicon_playbook.load import load_inputs
 
 ACCELERATORS = ["h100-sxm", "h200", "a100-80gb", "b200", "mi300x", "trainium2", "tpu-v5p", "cs-3", "rtx-4090"]

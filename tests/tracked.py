@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cases import FLAT_PRICES, NO_OVERHEADS, quote, quoted, serving, training
 from silicon_playbook.inputs.actuals.files import laid_over, read_actuals
-from silicon_playbook.inputs.prices.instances import load_instances
+from silicon_playbook.inputs.prices.providers import load_instances
 from silicon_playbook.study import analyze_inputs
 from silicon_playbook.tracking.compare import compare
 from silicon_playbook.tracking.forecast import Forecast

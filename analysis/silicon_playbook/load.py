@@ -17,14 +17,14 @@ from pydantic import ValidationError
 
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.catalogue import Catalogue, load_catalogue
-from silicon_playbook.inputs.files import read_text
-from silicon_playbook.inputs.model import Model, load_models
+from silicon_playbook.inputs.files import Progress, read_text
+from silicon_playbook.inputs.model import Model
+from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.inputs.prices.book import PriceSources, price_sources
 from silicon_playbook.inputs.prices.precedence import expiry_warning, has_expired, offer_key, offers_as_of
 from silicon_playbook.inputs.prices.price import PriceBook, Row
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN, resolve, with_quotes
 from silicon_playbook.inputs.resolved import INPUTS_FORMAT, Inputs
-from silicon_playbook.inputs.streams import Progress
 
 MAX_RECORD_BYTES = 500_000_000
 

@@ -3,7 +3,7 @@ import re
 
 from silicon_playbook.inputs.catalogue import load_catalogue
 from silicon_playbook.inputs.measured import read_measured
-from silicon_playbook.inputs.model import load_models
+from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.inputs.reading.reader import read_profile
 from silicon_playbook.narrative.measured_text import measured_text
 from workspaces import playbook, small_workspace

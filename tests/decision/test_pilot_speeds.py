@@ -11,7 +11,7 @@ from silicon_playbook.demand.replicas import replicas_of
 from silicon_playbook.demand.runs import training_curve
 from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.measured import read_measured
-from silicon_playbook.inputs.measured.profile_keys import pilot_keys
+from silicon_playbook.inputs.measured.figures import pilot_keys
 from silicon_playbook.load import load_inputs
 from silicon_playbook.narrative import summary
 from silicon_playbook.present.chapters import decision

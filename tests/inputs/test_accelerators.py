@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.accelerators import Match, find_accelerator, load_accelerators
+from silicon_playbook.inputs.accelerator import Match, find_accelerator, load_accelerators
 
 BUNDLED = load_accelerators()
 

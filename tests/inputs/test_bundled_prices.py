@@ -5,10 +5,10 @@ from datetime import date
 
 import pytest
 
-from silicon_playbook.inputs.model import load_models
+from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.inputs.models.spellings import match_model
-from silicon_playbook.inputs.prices.bundled import bundled_reading
-from silicon_playbook.inputs.prices.combine import combine
+from silicon_playbook.inputs.prices.plausibility import bundled_reading
+from silicon_playbook.inputs.prices.precedence import combine
 from silicon_playbook.inputs.prices.providers import known_providers
 
 READING = bundled_reading()

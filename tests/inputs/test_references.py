@@ -1,5 +1,5 @@
-from silicon_playbook.inputs.accelerators import load_accelerators
-from silicon_playbook.inputs.references import load_references
+from silicon_playbook.inputs.accelerator import load_accelerators
+from silicon_playbook.inputs.catalogue import load_references
 
 
 def test_references_are_typed_and_name_accelerators_of_the_catalogue():

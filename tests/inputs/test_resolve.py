@@ -5,7 +5,7 @@ import pytest
 
 from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.catalogue import load_catalogue
-from silicon_playbook.inputs.model import load_models
+from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.inputs.prices.price import Price, PriceBook
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.reading.reader import read_profile

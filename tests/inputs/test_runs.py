@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.accelerators import load_accelerators
+from silicon_playbook.inputs.accelerator import load_accelerators
 from silicon_playbook.inputs.calibration import MEASUREMENTS_DIR, load_calibration
-from silicon_playbook.inputs.model import load_models
+from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.inputs.runs import ServingRun, TrainingRun, read_runs
 from silicon_playbook.performance.runs.predict import predict_runs
 

@@ -4,11 +4,15 @@ from statistics import mean
 
 import pytest
 
-from silicon_playbook.inputs.accelerators import load_accelerators
-from silicon_playbook.inputs.assumptions import load_assumptions
-from silicon_playbook.inputs.catalogue import Catalogue, load_catalogue
-from silicon_playbook.inputs.prices.bundled import bundled_reading
-from silicon_playbook.inputs.used_values import load_reports, load_used_values
+from silicon_playbook.inputs.accelerator import load_accelerators
+from silicon_playbook.inputs.catalogue import (
+    Catalogue,
+    load_assumptions,
+    load_catalogue,
+    load_reports,
+    load_used_values,
+)
+from silicon_playbook.inputs.prices.plausibility import bundled_reading
 
 AGES = {"h100-sxm": 2.5, "h200": 1.5, "a100-80gb": 4.5, "l40s": 2}
 H200_SHARES = (0.74, 0.68)

@@ -1,8 +1,8 @@
 import pytest
 
-from silicon_playbook.inputs.accelerators import load_accelerators
+from silicon_playbook.inputs.accelerator import load_accelerators
 from silicon_playbook.inputs.calibration import load_calibration
-from silicon_playbook.inputs.model import load_models
+from silicon_playbook.inputs.models.lookup import load_models
 
 
 @pytest.fixture(scope="session")

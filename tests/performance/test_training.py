@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from silicon_playbook.inputs.accelerators import load_accelerators
+from silicon_playbook.inputs.accelerator import load_accelerators
 from silicon_playbook.inputs.calibration import load_calibration
-from silicon_playbook.inputs.model import load_models, resolve_model
+from silicon_playbook.inputs.models.lookup import load_models, resolve_model
 from silicon_playbook.performance.training import (
     TrainingJob,
     goodput,

@@ -25,8 +25,8 @@ def model(
 
     For a preset of another network, gives its FLOPs a sample. With no name, lists the catalogue.
     """
-    from silicon_playbook.inputs.model import Model, load_models, resolve_model
-    from silicon_playbook.inputs.models.lookup import spec_from_argument
+    from silicon_playbook.inputs.model import Model
+    from silicon_playbook.inputs.models.lookup import load_models, resolve_model, spec_from_argument
     from silicon_playbook.inputs.models.networks import network_ids, network_of
     from silicon_playbook.narrative.model_text import print_catalogue, print_model, print_network, print_networks
     from silicon_playbook.performance.model_facts import facts_of

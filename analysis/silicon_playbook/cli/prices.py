@@ -42,13 +42,12 @@ def show(
 ) -> None:
     """The prices read from those files, or else those in force."""
     from silicon_playbook.csv_text import csv_text
-    from silicon_playbook.inputs.accelerators import load_accelerators
-    from silicon_playbook.inputs.model import load_models
+    from silicon_playbook.inputs.accelerator import load_accelerators
+    from silicon_playbook.inputs.models.lookup import load_models
     from silicon_playbook.inputs.prices.book import price_sources, with_model_ids
-    from silicon_playbook.inputs.prices.checked import read_checked
     from silicon_playbook.inputs.prices.listing import market_keys, market_tables, record, sheet_rows, text_tables
-    from silicon_playbook.inputs.prices.market import is_public
-    from silicon_playbook.inputs.prices.market_view import Market
+    from silicon_playbook.inputs.prices.market import Market, is_public
+    from silicon_playbook.inputs.prices.plausibility import read_checked
     from silicon_playbook.inputs.prices.precedence import has_expired
     from silicon_playbook.inputs.prices.price import Price
     from silicon_playbook.inputs.prices.reading import Context
@@ -89,7 +88,7 @@ def _narrowed(
     found: "Sequence[Price | TokenPrice]", spellings: Sequence[str], accelerators: "Mapping[str, Accelerator]"
 ) -> "list[Price | TokenPrice]":
     """The prices of those accelerators, and of the services that run on them."""
-    from silicon_playbook.inputs.accelerators import find_accelerator
+    from silicon_playbook.inputs.accelerator import find_accelerator
     from silicon_playbook.inputs.prices.listing import accelerator_of
 
     # A file may price an accelerator that the catalogue lacks.
@@ -114,10 +113,10 @@ def add(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Checks price files, and keeps them in the workspace's prices/ folder. Later files win."""
-    from silicon_playbook.inputs.accelerators import load_accelerators
-    from silicon_playbook.inputs.model import load_models
+    from silicon_playbook.inputs.accelerator import load_accelerators
+    from silicon_playbook.inputs.models.lookup import load_models
     from silicon_playbook.inputs.prices.book import price_sources
-    from silicon_playbook.inputs.prices.checked import origin_of
+    from silicon_playbook.inputs.prices.plausibility import origin_of
     from silicon_playbook.inputs.prices.store import add_price_files
 
     folder = workspace_of(context, workspace)
@@ -151,7 +150,7 @@ def remove(
 
 def report_reading(path: Path, reading: "PricesRead") -> None:
     """What was read from a file, and what was skipped and why, on standard error."""
-    from silicon_playbook.inputs.prices.checked import origin_of
+    from silicon_playbook.inputs.prices.plausibility import origin_of
 
     name, read = origin_of(path), len(reading.rows)
     aside = f", and {len(reading.alternatives):,} more that are listed but not used" if reading.alternatives else ""

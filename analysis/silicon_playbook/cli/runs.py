@@ -84,8 +84,8 @@ def calibrate(
 
 
 def _read(path: Path, workspace: Path) -> "list[TrainingRun | ServingRun]":
-    from silicon_playbook.inputs.accelerators import load_accelerators
-    from silicon_playbook.inputs.model import load_models
+    from silicon_playbook.inputs.accelerator import load_accelerators
+    from silicon_playbook.inputs.models.lookup import load_models
     from silicon_playbook.inputs.runs import read_runs
     from silicon_playbook.performance.runs.predict import beyond_memory
 

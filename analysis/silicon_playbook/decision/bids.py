@@ -10,8 +10,7 @@ from silicon_playbook.decision.obstacles import why_not
 from silicon_playbook.decision.options import Placed
 from silicon_playbook.decision.search import Field
 from silicon_playbook.decision.strategies import best_with
-from silicon_playbook.inputs.prices.combine import offer_identity
-from silicon_playbook.inputs.prices.precedence import has_expired
+from silicon_playbook.inputs.prices.precedence import has_expired, offer_identity
 from silicon_playbook.inputs.prices.price import Price
 from silicon_playbook.inputs.profile import Quote, TokenQuote
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN, price_of, token_price_of

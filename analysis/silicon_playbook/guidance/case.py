@@ -14,8 +14,8 @@ from silicon_playbook.demand.pilots.standings import (
     standings,
 )
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
+from silicon_playbook.inputs.catalogue import SERVICE_PLATFORM, Platform
 from silicon_playbook.inputs.checklist_rules import ChecklistRules
-from silicon_playbook.inputs.platforms import SERVICE_PLATFORM, Platform
 from silicon_playbook.inputs.profile import Profile
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.inputs.workloads import Workload, unit_of_work

@@ -2,13 +2,14 @@
 
 import json
 import re
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Annotated, Any, TypeAlias, TypeVar
+from importlib import import_module
+from typing import Annotated, Any, Protocol, TypeAlias, TypeVar, cast
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
-from silicon_playbook.inputs.tables import TableFile
-from silicon_playbook.inputs.tables.row import cell_text
+from silicon_playbook.inputs.tables import TableFile, cell_text
 
 MAX_JSON_CHARACTERS = 200_000_000
 
@@ -62,3 +63,27 @@ class DataFile(TableFile):
         except ValueError as error:
             raise self.error(f"is not valid JSON ({error}); was the download cut short?") from None
         return documents
+
+
+class FileFormat(Protocol):
+    """A module that reads one format."""
+
+    NAME: str
+
+    def recognises(self, file: Any) -> bool: ...
+
+
+def find_format(file: DataFile, package: str, modules: Iterable[str]) -> tuple[FileFormat | None, list[str]]:
+    """The first of the package's modules that recognises the file, and the names of the formats that did not.
+
+    A module is imported only when it is tried, since most analyses read nothing but price sheets.
+    """
+    if not file.opening.strip():
+        raise file.error("is empty")
+    tried: list[str] = []
+    for name in modules:
+        reader = cast(FileFormat, import_module(f"{package}.{name}"))
+        if reader.recognises(file):
+            return reader, tried
+        tried.append(reader.NAME)
+    return None, tried

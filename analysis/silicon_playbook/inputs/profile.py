@@ -26,7 +26,7 @@ from silicon_playbook.inputs.forms import (
     Number,
     Spellings,
 )
-from silicon_playbook.inputs.prices.units import Per
+from silicon_playbook.inputs.prices.price import Per
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.terms import Precision, Procurement
 from silicon_playbook.inputs.workloads import Workload

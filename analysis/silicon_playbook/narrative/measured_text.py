@@ -10,15 +10,17 @@ from silicon_playbook.formats import count, number, percent
 from silicon_playbook.formulas.units import SECONDS_PER_DAY
 from silicon_playbook.inputs.measured.figures import (
     ClusterUsage,
+    Figures,
     Measurement,
     Percentiles,
     ServingBenchmark,
     Trace,
     TrainingLog,
+    pilot_keys,
+    workload_keys,
 )
-from silicon_playbook.inputs.measured.profile_keys import Figures, pilot_keys, workload_keys
 from silicon_playbook.inputs.reading.mappings import written
-from silicon_playbook.inputs.tables.row import cell_text
+from silicon_playbook.inputs.tables import cell_text
 
 _WIDTH = 100
 _ASKS = {

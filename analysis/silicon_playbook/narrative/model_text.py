@@ -9,9 +9,8 @@ from rich.text import Text
 from silicon_playbook import formats
 from silicon_playbook.formulas.units import GIGA
 from silicon_playbook.inputs.calibration import METRIC_NAMES, Score
-from silicon_playbook.inputs.model import OtherNetwork
-from silicon_playbook.inputs.models.network_parts import Preset
-from silicon_playbook.inputs.tables.row import cell_text
+from silicon_playbook.inputs.model import OtherNetwork, Preset
+from silicon_playbook.inputs.tables import cell_text
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance.model_facts import ModelFacts
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.prices.market_view import position
+from silicon_playbook.inputs.prices.market import position
 from silicon_playbook.inputs.prices.providers import provider_name, usual_class
 from silicon_playbook.report import Report
 from silicon_playbook.result.costs import PriceUsed

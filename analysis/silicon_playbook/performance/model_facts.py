@@ -3,8 +3,7 @@
 from silicon_playbook.formulas.units import GIGA
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.calibration import load_calibration
-from silicon_playbook.inputs.model import Attention, Model
-from silicon_playbook.inputs.models.quantization import Quantization
+from silicon_playbook.inputs.model import Attention, Model, Quantization
 from silicon_playbook.inputs.terms import Precision, TuningMethod
 from silicon_playbook.performance.roofline import kv_kept_bytes
 from silicon_playbook.performance.training_load import TrainingJob, training_state_gb

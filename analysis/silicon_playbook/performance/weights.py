@@ -6,9 +6,8 @@ from typing import NamedTuple
 from silicon_playbook.formulas.units import GIGA
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.calibration import Calibration
-from silicon_playbook.inputs.model import Model
-from silicon_playbook.inputs.models.matrices import params_by_part
-from silicon_playbook.inputs.models.quantization import PLAIN_BITS, Bits, weight_formats
+from silicon_playbook.inputs.model import PLAIN_BITS, Bits, Model, weight_formats
+from silicon_playbook.inputs.models.checkpoint import params_by_part
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance.roofline import BYTES_PER_VALUE, peak_tflops
 

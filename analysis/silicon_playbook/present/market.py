@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.prices.market import is_public
-from silicon_playbook.inputs.prices.market_view import (
+from silicon_playbook.inputs.prices.market import (
     Grid,
     Market,
     SellerListing,
     age,
     dollars,
     grids,
+    is_public,
     term_title,
     unit,
 )

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from silicon_playbook.errors import InputError, PlaybookError, Problem
 from silicon_playbook.inputs.approved import Approved
 from silicon_playbook.inputs.catalogue import Catalogue, load_catalogue
-from silicon_playbook.inputs.model import load_models
+from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.inputs.prices.book import PriceSources, price_sources
 from silicon_playbook.inputs.prices.precedence import newest_date
 from silicon_playbook.inputs.prices.store import add_price_files

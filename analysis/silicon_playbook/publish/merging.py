@@ -9,7 +9,7 @@ from pathlib import Path
 
 from silicon_playbook import formats
 from silicon_playbook.errors import PlaybookError
-from silicon_playbook.inputs.prices.folder import (
+from silicon_playbook.inputs.prices.store import (
     CONFIDENTIAL,
     FOLDER,
     NOT_PRICES,

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple, Self
 from silicon_playbook import formats
 from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.inputs.model import Model
-from silicon_playbook.inputs.prices.price import Price, PriceBook, Row, TokenPrice
+from silicon_playbook.inputs.prices.price import Price, PriceBook, Row, TokenPrice, conditions
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.inputs.prices.wording import conditions
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
 from silicon_playbook.inputs.resolved import Inputs

@@ -10,13 +10,13 @@ from typing import Literal, NamedTuple, Self, get_args
 
 from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.errors import PlaybookError
-from silicon_playbook.inputs.accelerators import load_accelerators
-from silicon_playbook.inputs.model import Model, load_models
+from silicon_playbook.inputs.accelerator import load_accelerators
+from silicon_playbook.inputs.model import Model
+from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.inputs.prices.book import price_sources
 from silicon_playbook.inputs.prices.precedence import offer_key, overlay
-from silicon_playbook.inputs.prices.price import Price, PriceBook, Row
+from silicon_playbook.inputs.prices.price import UNSTATED_AMOUNT, Price, PriceBook, Row
 from silicon_playbook.inputs.prices.reading import PricesRead
-from silicon_playbook.inputs.prices.wording import UNSTATED_AMOUNT
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.publish.disk import read_or_empty, write_whole

@@ -7,7 +7,7 @@ from pathlib import Path
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.actuals.entries import ActualEntry, Actuals
 from silicon_playbook.inputs.actuals.files import laid_over, read_actuals
-from silicon_playbook.inputs.prices.instances import load_instances
+from silicon_playbook.inputs.prices.providers import load_instances
 from silicon_playbook.publish.actuals import entries_of, forecast_of, keep_entries
 from silicon_playbook.publish.approvals import approval_of
 from silicon_playbook.publish.building import Paths, open_job

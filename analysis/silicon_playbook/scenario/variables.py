@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal
 
 from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.assumptions import Assumption, load_assumptions
+from silicon_playbook.inputs.catalogue import Assumption, load_assumptions
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.ranges import Z_90, Range
 from silicon_playbook.inputs.resolved import Inputs

@@ -12,9 +12,8 @@ import numpy as np
 from silicon_playbook.arrays import Floats
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.prices.price import Price
+from silicon_playbook.inputs.prices.price import Price, per_chip
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.inputs.prices.units import per_chip
 from silicon_playbook.inputs.profile import Commitment, Owned
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.scenario.calendar import Span

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.assumptions import BookingTerms
+from silicon_playbook.inputs.catalogue import BookingTerms
 from silicon_playbook.inputs.prices.price import Price
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.terms import BOOKED, Basis, OfferClass, Procurement

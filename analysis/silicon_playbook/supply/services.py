@@ -13,9 +13,9 @@ from silicon_playbook.demand.jobs import serving_job
 from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Measurement, error_at
 from silicon_playbook.demand.pilots.standings import PilotStanding, at_service
 from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.inputs.catalogue import SERVICE_PLATFORM
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.models.spellings import service_model_key
-from silicon_playbook.inputs.platforms import SERVICE_PLATFORM
 from silicon_playbook.inputs.prices.price import TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.ranges import Range

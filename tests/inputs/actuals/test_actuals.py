@@ -10,7 +10,7 @@ from pytest import approx
 from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.actuals.files import read_actuals
 from silicon_playbook.inputs.actuals.sheet import read_sheet
-from silicon_playbook.inputs.prices.instances import load_instances
+from silicon_playbook.inputs.prices.providers import load_instances
 from silicon_playbook.inputs.tables import TableFile
 from tracked import bill, charge, forecast, kept, read, sheet
 

@@ -4,10 +4,9 @@ import json
 import pytest
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.model import load_models
 from silicon_playbook.inputs.models.config import from_config
-from silicon_playbook.inputs.models.of_run import model_of_run
-from silicon_playbook.inputs.models.sizes import from_sizes
+from silicon_playbook.inputs.models.lookup import load_models
+from silicon_playbook.inputs.models.sizes import from_sizes, model_of_run
 from silicon_playbook.performance.roofline import decode_attention_flops, kv_kept_bytes, kv_read_bytes
 from silicon_playbook.resources import PARAMS_DIR
 

@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.model import load_models
 from silicon_playbook.inputs.models.config import from_config
-from silicon_playbook.inputs.models.lookup import read_model
+from silicon_playbook.inputs.models.lookup import load_models, read_model
 from silicon_playbook.performance.model_facts import facts_of
 
 # Each layer has 64 x 192 in attention, 3 x 64 x 100 in its feed-forward block and two norms: 31,616.

@@ -5,8 +5,7 @@ import pytest
 
 from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.models.config import from_config
-from silicon_playbook.inputs.models.config_families import sized_families
-from silicon_playbook.inputs.models.config_keys import ConfigKeys
+from silicon_playbook.inputs.models.config_keys import ConfigKeys, sized_families
 
 # Sizes that are no real model's, with what transformers 5.27.1 builds and caches for them.
 COUNTED = [

@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.model import Model, OtherNetwork, load_models, match_model, resolve_model
+from silicon_playbook.inputs.model import Model, OtherNetwork
+from silicon_playbook.inputs.models.lookup import load_models, resolve_model
 from silicon_playbook.inputs.models.shape import Shape
+from silicon_playbook.inputs.models.spellings import match_model
 
 MODELS = load_models()
 CONFIG = {

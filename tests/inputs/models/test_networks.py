@@ -5,8 +5,9 @@ import pytest
 from cases import case
 from chapters import run_chapter, words
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.model import load_models, match_model, resolve_model
+from silicon_playbook.inputs.models.lookup import load_models, resolve_model
 from silicon_playbook.inputs.models.networks import network_ids, network_of
+from silicon_playbook.inputs.models.spellings import match_model
 from silicon_playbook.narrative import summary
 from silicon_playbook.report import Report
 from silicon_playbook.study import analyze_inputs

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from silicon_playbook.inputs.accelerators import load_accelerators
-from silicon_playbook.inputs.model import load_models
+from silicon_playbook.inputs.accelerator import load_accelerators
+from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.inputs.prices.book import price_sources
-from silicon_playbook.inputs.prices.checked import read_checked
+from silicon_playbook.inputs.prices.plausibility import read_checked
 from silicon_playbook.inputs.prices.reading import Context
 
 

@@ -6,9 +6,9 @@ from datetime import date
 
 import pytest
 
-from silicon_playbook.inputs.accelerators import load_accelerators
-from silicon_playbook.inputs.prices.checked import read_checked
+from silicon_playbook.inputs.accelerator import load_accelerators
 from silicon_playbook.inputs.prices.formats import extract
+from silicon_playbook.inputs.prices.plausibility import read_checked
 from silicon_playbook.inputs.prices.reading import Context
 
 TODAY = date(2026, 12, 15)

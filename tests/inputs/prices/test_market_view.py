@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from silicon_playbook.inputs.prices.listing import market_keys, market_tables, text_tables
-from silicon_playbook.inputs.prices.market_view import Market, age, term_title
+from silicon_playbook.inputs.prices.market import Market, age, term_title
 from silicon_playbook.inputs.prices.price import Price, TokenPrice
 from silicon_playbook.inputs.ranges import Range
 

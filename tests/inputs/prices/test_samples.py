@@ -4,8 +4,8 @@ from datetime import date
 
 import pytest
 
-from silicon_playbook.inputs.accelerators import load_accelerators
-from silicon_playbook.inputs.prices.checked import read_checked
+from silicon_playbook.inputs.accelerator import load_accelerators
+from silicon_playbook.inputs.prices.plausibility import read_checked
 from silicon_playbook.inputs.prices.reading import Context
 
 ANSWERS = {

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.accelerators import find_accelerator, load_accelerators, slip_for
+from silicon_playbook.inputs.accelerator import find_accelerator, load_accelerators, slip_for
 from silicon_playbook.inputs.prices.book import UNNAMED_ORIGIN, price_sources
 
 

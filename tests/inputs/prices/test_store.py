@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.prices import folder, store
-from silicon_playbook.inputs.prices.folder import workspace_files
-from silicon_playbook.inputs.prices.store import add_price_files, remove_price_files
+from silicon_playbook.inputs.prices import store
+from silicon_playbook.inputs.prices.store import add_price_files, remove_price_files, workspace_files
 
 
 @pytest.fixture
@@ -25,8 +24,7 @@ def crusoe(book):
 
 
 def all_are_large(monkeypatch):
-    for module in (folder, store):
-        monkeypatch.setattr(module, "LARGE_BYTES", 100)
+    monkeypatch.setattr(store, "LARGE_BYTES", 100)
 
 
 def contents(workspace):

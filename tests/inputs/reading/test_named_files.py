@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 from pytest import approx
 
-from silicon_playbook.inputs.model import load_models
+from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.inputs.reading.reader import read_profile
 from silicon_playbook.inputs.reading.schema import profile_schema
 

@@ -1,7 +1,7 @@
 import pytest
 
 import production_table
-from silicon_playbook.inputs.assumptions import load_assumptions
+from silicon_playbook.inputs.catalogue import load_assumptions
 from silicon_playbook.performance.runs.production import production_runs, slowdown_range
 
 

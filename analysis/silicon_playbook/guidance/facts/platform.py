@@ -6,8 +6,8 @@ from silicon_playbook import formats
 from silicon_playbook.guidance.case import Case, is_service
 from silicon_playbook.guidance.facts.reading import FactTable, FactValue, PlanFact, Readings
 from silicon_playbook.guidance.wording import needs_in_words
+from silicon_playbook.inputs.catalogue import Support
 from silicon_playbook.inputs.model import Model
-from silicon_playbook.inputs.platforms import Support
 from silicon_playbook.result.plans import Placement, Plan
 
 facts: FactTable[PlanFact] = FactTable()

@@ -8,15 +8,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.actuals.entries import MAX_FIGURE, ActualEntry, Actuals, Baseline, Measure
-from silicon_playbook.inputs.actuals.months import Period
+from silicon_playbook.inputs.actuals.entries import MAX_FIGURE, ActualEntry, Actuals, Baseline, Measure, Period
 from silicon_playbook.inputs.dates import YEARS_OF_DATES
 from silicon_playbook.inputs.names import normalise
 from silicon_playbook.inputs.prices.formats import focus_lines as line
-from silicon_playbook.inputs.prices.formats.focus_account import Account
-from silicon_playbook.inputs.prices.formats.focus_items import Items
-from silicon_playbook.inputs.prices.instances import Instance
-from silicon_playbook.inputs.prices.providers import known_providers
+from silicon_playbook.inputs.prices.formats.focus_lines import Account, Items
+from silicon_playbook.inputs.prices.providers import Instance, known_providers
 from silicon_playbook.inputs.tables import SheetRow, TableFile
 
 _TOKENS = re.compile(r"tokens?\b", re.I)

@@ -8,9 +8,8 @@ from silicon_playbook import formats
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.actuals.bill import is_a_bill, read_bill
 from silicon_playbook.inputs.actuals.entries import ActualEntry, Actuals, Baseline
-from silicon_playbook.inputs.actuals.sheet import read_sheet
-from silicon_playbook.inputs.actuals.sheet_columns import COLUMNS
-from silicon_playbook.inputs.streams import Progress
+from silicon_playbook.inputs.actuals.sheet import COLUMNS, read_sheet
+from silicon_playbook.inputs.files import Progress
 from silicon_playbook.inputs.tables import TableFile
 
 _NEITHER = (

@@ -4,25 +4,21 @@ One reader a format. A new format is a module with the three names of `MeasuredF
 """
 
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
 from pydantic import ValidationError
 
+from silicon_playbook.inputs.documents import FileFormat, find_format
+from silicon_playbook.inputs.files import Progress
 from silicon_playbook.inputs.measured.figures import Measurement
 from silicon_playbook.inputs.measured.source import MeasuredFile
-from silicon_playbook.inputs.streams import Progress
 
 # Tried in this order. Logs come last, since only a search of their lines tells them.
 _MODULES = ("sglang", "vllm", "aiperf", "guidellm", "sacct", "trace", "megatron", "torchtitan", "maxtext")
 
 
-class MeasuredFormat(Protocol):
-    NAME: str
-
-    def recognises(self, file: MeasuredFile) -> bool: ...
-
+class MeasuredFormat(FileFormat, Protocol):
     def read(self, file: MeasuredFile) -> Sequence[Measurement]:
         """May raise `ValueError` for a fault of the file as a whole."""
 
@@ -39,14 +35,9 @@ def read_measured(path: Path, progress: Progress | None = None) -> Sequence[Meas
 
 
 def _format_of(file: MeasuredFile) -> MeasuredFormat:
-    if not file.opening.strip():
-        raise file.error("is empty")
-    tried = []
-    for name in _MODULES:
-        reader = cast(MeasuredFormat, import_module(f"{__name__}.{name}"))
-        if reader.recognises(file):
-            return reader
-        tried.append(reader.NAME)
+    reader, tried = find_format(file, __name__, _MODULES)
+    if reader:
+        return cast(MeasuredFormat, reader)
     raise file.error(
         f"is in no known format: {', '.join(tried)}. A trace is CSV or JSON Lines with a time and token counts, "
         "named for example timestamp, input_tokens and output_tokens. A log needs its lines of steps, "

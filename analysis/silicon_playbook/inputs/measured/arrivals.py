@@ -1,14 +1,186 @@
-"""When a trace's requests came: its rate, its busiest minute and, if it is long enough, its day."""
+"""When a trace's requests came: its times in any form, and from them its rate, its busiest minute and its day."""
 
-from collections.abc import Iterator
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import IO, Any
 
 import numpy as np
 
-from silicon_playbook.arrays import Ints
+from silicon_playbook.arrays import Floats, Ints
 from silicon_playbook.formats import count, days, number
-from silicon_playbook.inputs.measured.clock import MICROSECONDS
+from silicon_playbook.formulas.units import SECONDS_PER_DAY, SECONDS_PER_HOUR
+from silicon_playbook.inputs.dates import parse_moment
 from silicon_playbook.inputs.measured.figures import Note
+from silicon_playbook.inputs.names import normalise
+from silicon_playbook.inputs.tables import SheetRow
+
+TIME, DATE = "timestamp", "date"
+MICROSECONDS = 1_000_000
+MAX_DAYS = 1100
+UNITS = {
+    **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
+    **dict.fromkeys(("ms", "millis", "milliseconds"), 1e-3),
+    **dict.fromkeys(("us", "μs", "micros", "microseconds"), 1e-6),
+    **dict.fromkeys(("ns", "nanos", "nanoseconds"), 1e-9),
+    **dict.fromkeys(("min", "minutes"), 60.0),
+    **dict.fromkeys(("h", "hours"), SECONDS_PER_HOUR),
+    "days": SECONDS_PER_DAY,
+}
+"""In seconds."""
+
+_EPOCH_SECONDS = (946_684_800, 4_133_980_800)
+"""The years 2000 to 2100."""
+_SPREADSHEET_DAYS = (36_526, 73_416)
+_EPOCHS = {False: datetime(1970, 1, 1), True: datetime(1970, 1, 1, tzinfo=UTC)}
+_TIME_OF_DAY = re.compile(r"([0-9]{1,4}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)")
+_STARTS_WITH_HOUR = re.compile(r"[0-9]{1,2}:[0-9]{2}")
+_RATE = ("average_requests_per_second",)
+
+
+def day_column(row: SheetRow) -> str:
+    """Returns the column that holds the row's day: the date's, where the time is only a time of day."""
+    return DATE if DATE in row.layout.header.positions and _STARTS_WITH_HOUR.match(row.text(TIME)) else TIME
+
+
+class Clock:
+    """Learns from the first rows how the times are written, and holds the rest to that."""
+
+    def __init__(self, usual_unit: str | None, starts_at_midnight: bool) -> None:
+        """`usual_unit` is that of offsets in the file's layout, if it is a known one."""
+        self._usual_unit, self._starts_at_midnight = usual_unit, starts_at_midnight
+        self._unit_seconds = 0.0
+        self._are_numbers: bool | None = None
+        self._offsets: set[timedelta | None] = set()
+        self._notes: list[Note] = []
+        self._are_times_of_day = False
+        self._direction, self._previous = 0, math.nan
+        self.has_dates = True
+        self.first, self.last = math.inf, -math.inf
+
+    def read(self, rows: Sequence[SheetRow], cells: Sequence[Any]) -> Ints:
+        """Raises `InputError` for a time that is missing, unreadable or far from the others."""
+        if self._are_numbers is None:
+            self._are_numbers = bool(re.fullmatch(r"[-+]?[0-9.,' ]+([eE][-+]?[0-9]+)?", rows[0].text(TIME)))
+        seconds = self._numbers(rows, cells) if self._are_numbers else self._moments(rows, cells)
+        self.first, self.last = min(self.first, seconds.min()), max(self.last, seconds.max())
+        if not (self.last - self.first <= MAX_DAYS * SECONDS_PER_DAY and max(-self.first, self.last) < 1e11):
+            row = rows[int(np.abs(seconds - np.median(seconds)).argmax())]
+            message = f"{row.text(TIME)[:40]!r} makes the trace longer than the limit of {MAX_DAYS:,} days"
+            raise row.error(f"{message}; check it, and the unit of the times", TIME)
+        if self._is_one_day:
+            self._check_order(rows, seconds)
+        return np.rint(seconds * MICROSECONDS).astype(np.int64)
+
+    @property
+    def offset_seconds(self) -> int:
+        """From UTC, where every time gives the same one."""
+        offset = next(iter(self._offsets)) if len(self._offsets) == 1 else None
+        return round(offset.total_seconds()) if offset else 0
+
+    @property
+    def _is_one_day(self) -> bool:
+        """Hours past 24 show that the times run on from a start."""
+        return self._are_times_of_day and self.last < SECONDS_PER_DAY
+
+    def _check_order(self, rows: Sequence[SheetRow], seconds: Floats) -> None:
+        """With no date, a clock that turns back could be another day or a row out of order."""
+        steps = np.nan_to_num(np.diff(seconds, prepend=self._previous))
+        self._direction, self._previous = self._direction or int(np.sign(np.sign(steps).sum())), seconds[-1]
+        if (turns := steps * (self._direction or 1) < -SECONDS_PER_HOUR).any():
+            row = rows[int(turns.argmax())]
+            message = f"{row.text(TIME)!r} has no date and is out of order, so it may be of another day"
+            raise row.error(f"{message}; add a column named date, or sort the rows if they are all of one day", TIME)
+
+    def notes(self, gives_hours: bool) -> list[Note]:
+        """What was taken for the unit and, if the load is given by the hour, for midnight."""
+        if self._is_one_day:
+            text = (
+                "The times have no date, so all are taken to be of one day. If they are not, add a column named date."
+            )
+            return [Note(text, (*_RATE, "peak_to_average"))]
+        if not gives_hours:
+            return self._notes
+        if not self.has_dates and not self._starts_at_midnight:
+            return [*self._notes, Note("The times have no date, so time 0 is taken as midnight.", ("peak_to_average",))]
+        is_utc = not self.offset_seconds and None not in self._offsets and self.has_dates
+        return [*self._notes, Note(f"The hours are {'in UTC' if is_utc else 'on the clock of the file'}.")]
+
+    def _numbers(self, rows: Sequence[SheetRow], cells: Sequence[Any]) -> Floats:
+        numbers = None
+        if rows[0].layout.decimal_mark != ",":
+            with suppress(ValueError, TypeError, OverflowError):
+                numbers = np.fromiter(map(float, cells), float, len(cells))
+        if numbers is None or not np.isfinite(numbers).all():
+            numbers = np.array([row.need(TIME, row.number) for row in rows])
+        self._unit_seconds = self._unit_seconds or self._unit(rows[0], numbers)
+        return np.asarray(np.clip(numbers, -1e30, 1e30) * self._unit_seconds)
+
+    def _unit(self, row: SheetRow, numbers: Floats) -> float:
+        header, (low, high) = row.layout.header, _EPOCH_SECONDS
+        name = f"{header.names[header.positions[TIME]]} {header.units.get(TIME, '')}"
+        words = re.findall(r"[A-Z]?[a-zμµ]+|[A-Z]+", name)
+        stated = UNITS.get(normalise(words[-1])) if len(words) > 1 else None
+        middle = float(np.median(numbers))
+        units = (stated,) if stated else (1.0, 1e-3, 1e-6, 1e-9)
+        if since_1970 := next((unit for unit in units if low <= middle * unit < high), None):
+            return since_1970
+        if not row.is_blank(DATE):
+            message = f"{row.text(TIME)!r} cannot be read with the date beside it; write it as in 14:05:00"
+            raise row.error(f"{message}, or remove the dates if the times count from the trace's start", TIME)
+        self.has_dates = False
+        if stated or self._usual_unit:
+            if not stated and self._usual_unit != "seconds":
+                is_plain = "hash_ids" in header.positions and not (numbers % 1).any()
+                text = f"The times are taken as {self._usual_unit}, as in Mooncake's traces."
+                fix = "If they are seconds, name the column timestamp_s."
+                self._notes.append(Note(text) if is_plain else Note(f"{text} {fix}", _RATE))
+            return stated or UNITS[self._usual_unit or ""]
+        if _SPREADSHEET_DAYS[0] <= numbers.min() <= numbers.max() < min(_SPREADSHEET_DAYS[1], numbers.min() + 400):
+            message = "could be seconds or a spreadsheet's days; name the column timestamp_s or timestamp_days"
+            raise row.error(f"{row.text(TIME)!r} {message}", TIME)
+        text = "The times have no unit, and are taken as seconds. Name the column timestamp_s or timestamp_ms to say."
+        self._notes.append(Note(text, _RATE))
+        return 1.0
+
+    def _moments(self, rows: Sequence[SheetRow], cells: Sequence[Any]) -> Floats:
+        if is_split := day_column(rows[0]) == DATE:
+            at = rows[0].layout.header.positions[DATE]
+            cells = [f"{row.cells[at]} {cell}" for row, cell in zip(rows, cells, strict=True)]
+        try:
+            moments = list(map(datetime.fromisoformat, cells))
+        except (ValueError, TypeError):
+            moments = list(map(_joined if is_split else self._moment, rows))
+        self._offsets.update(map(datetime.utcoffset, moments))
+        if None in self._offsets and len(self._offsets) > 1:
+            row = next((r for r, m in zip(rows, moments, strict=True) if not m.tzinfo), rows[0])
+            raise row.error("some times have a time zone and some have none; write them all in one way", TIME)
+        epoch = _EPOCHS[None not in self._offsets]
+        return np.array([(moment - epoch).total_seconds() for moment in moments])
+
+    def _moment(self, row: SheetRow) -> datetime:
+        def read(text: str) -> datetime:
+            if clock := _TIME_OF_DAY.fullmatch(text):
+                self.has_dates, self._starts_at_midnight, self._are_times_of_day = False, True, True
+                return _EPOCHS[False] + timedelta(hours=int(clock[1]), minutes=int(clock[2]), seconds=float(clock[3]))
+            return parse_moment(text, day_first=row.layout.day_first)
+
+        return row.need(TIME, lambda column: row.parse(column, read))
+
+
+def _joined(row: SheetRow) -> datetime:
+    day = row.need(DATE, row.day)
+
+    def read(text: str) -> datetime:
+        with suppress(ValueError):
+            if _STARTS_WITH_HOUR.match(text):
+                return parse_moment(f"{day} {text}")
+        raise ValueError(f"expected a time of day such as 14:05:00, not {text[:40]!r}")
+
+    return row.need(TIME, lambda column: row.parse(column, read))
+
 
 _MINUTE = 60 * MICROSECONDS
 _HOUR = 60 * _MINUTE
@@ -21,7 +193,6 @@ _LEAST_PER_HOUR = 10
 _LEAST_EVEN_ROWS = 10
 _STRAY_SHARE = 0.001
 _PEAK = ("peak_to_average",)
-_RATE = ("average_requests_per_second",)
 
 
 class Arrivals:

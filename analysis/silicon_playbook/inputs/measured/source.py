@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from silicon_playbook.inputs.documents import DataFile
-from silicon_playbook.inputs.streams import MAX_LINE_CHARACTERS, StreamedFile
+from silicon_playbook.inputs.files import MAX_LINE_CHARACTERS, StreamedFile
 
 MAX_LINES_BEFORE_STEPS = 500_000
 

@@ -12,17 +12,13 @@ import numpy as np
 
 from silicon_playbook.arrays import Ints
 from silicon_playbook.formats import count
-from silicon_playbook.inputs.measured.arrivals import Arrivals
-from silicon_playbook.inputs.measured.cache_hits import CacheHits
-from silicon_playbook.inputs.measured.clock import MICROSECONDS, TIME, Clock
+from silicon_playbook.inputs.measured.arrivals import MICROSECONDS, TIME, Arrivals, Clock
 from silicon_playbook.inputs.measured.figures import Note, Percentiles, Trace
-from silicon_playbook.inputs.measured.prefixes import Prefixes
+from silicon_playbook.inputs.measured.prefix_cache import CacheHits, Prefixes
 from silicon_playbook.inputs.measured.source import MeasuredFile
 from silicon_playbook.inputs.measured.trace_rows import CACHE, GROUPS, IDS, INPUT, OUTPUT, REQUESTS, batches, header_of
 from silicon_playbook.inputs.names import normalise
-from silicon_playbook.inputs.tables import SheetRow
-from silicon_playbook.inputs.tables.header import Header
-from silicon_playbook.inputs.tables.row import cell_text
+from silicon_playbook.inputs.tables import Header, SheetRow, cell_text
 
 NAME = "request trace"
 MAX_TOKENS = 10_000_000

@@ -8,12 +8,19 @@ from typing import Any
 
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.dates import day_comes_first
-from silicon_playbook.inputs.measured.clock import DATE, TIME, UNITS, day_column
+from silicon_playbook.inputs.measured.arrivals import DATE, TIME, UNITS, day_column
 from silicon_playbook.inputs.measured.source import MeasuredFile
-from silicon_playbook.inputs.tables import Columns, SheetRow
-from silicon_playbook.inputs.tables.header import Header, best_header
-from silicon_playbook.inputs.tables.row import SheetLayout
-from silicon_playbook.inputs.tables.table import TOTAL, checked_width, is_data, learn_conventions
+from silicon_playbook.inputs.tables import (
+    TOTAL,
+    Columns,
+    Header,
+    SheetLayout,
+    SheetRow,
+    best_header,
+    checked_width,
+    is_data,
+    learn_conventions,
+)
 
 INPUT, OUTPUT, IDS, REQUESTS = "input_tokens", "output_tokens", "hash_ids", "requests"
 CACHE = CACHED, CACHE_READ, CACHE_WRITE = "cached_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"

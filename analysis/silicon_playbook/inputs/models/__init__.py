@@ -1,1 +1,1 @@
-"""Models: their type, the sizes that make one, Hugging Face configs and the catalogue."""
+"""Makes a `Model` from a catalogue name, a Hugging Face config or a few sizes."""

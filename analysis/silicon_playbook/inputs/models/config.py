@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.models.config_attention import attention_sizes
-from silicon_playbook.inputs.models.config_experts import feed_forward_sizes
-from silicon_playbook.inputs.models.config_families import AS_SIZES, ENCODER
-from silicon_playbook.inputs.models.config_keys import ConfigKeys
-from silicon_playbook.inputs.models.config_layers import layer_kinds
-from silicon_playbook.inputs.models.config_recurrent import recurrent_layer
-from silicon_playbook.inputs.models.model import Model
+from silicon_playbook.inputs.model import Model
+from silicon_playbook.inputs.models.config_keys import AS_SIZES, ENCODER, ConfigKeys
+from silicon_playbook.inputs.models.config_layers import (
+    attention_sizes,
+    feed_forward_sizes,
+    layer_kinds,
+    recurrent_layer,
+)
 from silicon_playbook.inputs.models.shape import Shape, build_model
 from silicon_playbook.inputs.models.sizes import checked_shape
 

@@ -12,12 +12,11 @@ from typing import Any, cast
 from silicon_playbook import formats
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.files import read_text
+from silicon_playbook.inputs.model import Model, OtherNetwork, shipped_presets
 from silicon_playbook.inputs.models.checkpoint import quantization_of
 from silicon_playbook.inputs.models.config import from_config
-from silicon_playbook.inputs.models.config_families import AS_NETWORK
-from silicon_playbook.inputs.models.model import Model, OtherNetwork
+from silicon_playbook.inputs.models.config_keys import AS_NETWORK
 from silicon_playbook.inputs.models.networks import match_network, network_ids, network_of, presets_like
-from silicon_playbook.inputs.models.quantization import shipped_presets
 from silicon_playbook.inputs.models.sizes import from_sizes, language_model
 from silicon_playbook.inputs.models.spellings import match_model
 from silicon_playbook.inputs.names import nearest

@@ -7,8 +7,7 @@ from typing import Any
 
 from silicon_playbook import formats, formulas
 from silicon_playbook.formulas.units import GIGA
-from silicon_playbook.inputs.models.model import BYTES_AT_16_BITS, OtherNetwork
-from silicon_playbook.inputs.models.network_parts import Decoding, Preset
+from silicon_playbook.inputs.model import BYTES_AT_16_BITS, Decoding, OtherNetwork, Preset
 from silicon_playbook.inputs.names import find
 from silicon_playbook.resources import PARAMS_DIR
 

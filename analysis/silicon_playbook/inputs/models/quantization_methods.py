@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from silicon_playbook.inputs.models.quantization import PLAIN_BITS
+from silicon_playbook.inputs.model import PLAIN_BITS
 
 Settings: TypeAlias = Mapping[str, Any]
 

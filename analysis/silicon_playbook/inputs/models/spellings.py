@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from silicon_playbook.inputs.models.model import Model
+from silicon_playbook.inputs.model import Model
 
 # Words for the maker's own chat tuning, a number format or a tier of service. Any other word, such as
 # `distill`, `guard`, `vision` or a fine-tune's name, makes it another model.

@@ -6,16 +6,15 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.model import Model, match_model
-from silicon_playbook.inputs.prices.bundled import bundled_reading
-from silicon_playbook.inputs.prices.checked import origin_of, read_checked
-from silicon_playbook.inputs.prices.folder import is_confidential, workspace_files
+from silicon_playbook.inputs.files import Progress
+from silicon_playbook.inputs.model import Model
+from silicon_playbook.inputs.models.spellings import match_model
 from silicon_playbook.inputs.prices.market import is_public, public_listings
-from silicon_playbook.inputs.prices.plausibility import doubts
+from silicon_playbook.inputs.prices.plausibility import bundled_reading, doubts, origin_of, read_checked
 from silicon_playbook.inputs.prices.precedence import newest_date, offer_key, offers_as_of, overlay
 from silicon_playbook.inputs.prices.price import Price, PriceBook, Row, TokenPrice
 from silicon_playbook.inputs.prices.reading import Context, PricesRead
-from silicon_playbook.inputs.streams import Progress
+from silicon_playbook.inputs.prices.store import is_confidential, workspace_files
 
 __all__ = ["PriceSources", "newest_date", "offers_as_of", "overlay", "price_sources", "with_model_ids"]
 

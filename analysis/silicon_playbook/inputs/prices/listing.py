@@ -5,10 +5,9 @@ from datetime import date
 from typing import Any
 
 from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.prices.market_view import Grid, Market, SellerListing, age, dollars, grids
-from silicon_playbook.inputs.prices.price import Price, TokenPrice
+from silicon_playbook.inputs.prices.market import Grid, Market, SellerListing, age, dollars, grids
+from silicon_playbook.inputs.prices.price import Price, TokenPrice, amount, conditions
 from silicon_playbook.inputs.prices.providers import find_provider
-from silicon_playbook.inputs.prices.wording import amount, conditions
 from silicon_playbook.inputs.ranges import Range
 
 SHEET_COLUMNS = (

@@ -1,14 +1,17 @@
-"""Warnings of prices that are possible but unlikely, judged against the bundled ones."""
+"""Checks the user's prices against the bundled ones, and warns of those that are possible but unlikely."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
+from pathlib import Path
 
-from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.prices.bundled import bundled_reading
-from silicon_playbook.inputs.prices.price import Price, TokenPrice
-from silicon_playbook.inputs.prices.rules import price_rules
-from silicon_playbook.inputs.prices.wording import UNSTATED_AMOUNT, amount, first_few
+from silicon_playbook.errors import InputError, Problem
+from silicon_playbook.inputs.accelerator import Accelerator, load_accelerators
+from silicon_playbook.inputs.prices.formats import extract, read_price_file
+from silicon_playbook.inputs.prices.price import UNSTATED_AMOUNT, Price, TokenPrice, amount, first_few, price_rules
+from silicon_playbook.inputs.prices.reading import Context, PricesRead
+from silicon_playbook.inputs.tables import cell_text
+from silicon_playbook.resources import PARAMS_DIR
 
 
 def doubts(
@@ -100,3 +103,40 @@ def _token_doubt(price: TokenPrice) -> str | None:
         return None
     stated = UNSTATED_AMOUNT if price.confidential else f"${price.output_usd_per_mtok:g} a million output tokens"
     return f"{price.label} at {stated} is unlikely; check the unit"
+
+
+@cache
+def bundled_reading() -> PricesRead:
+    context = Context(load_accelerators())
+    machines, tokens = (
+        read_price_file(PARAMS_DIR / "catalogue" / name, context) for name in ("prices.csv", "token-prices.csv")
+    )
+    listed = tuple(price.model_copy(update={"listed": True}) for price in machines.prices)
+    return machines.model_copy(update={"prices": listed, "token_prices": tokens.token_prices})
+
+
+def read_checked(paths: Sequence[Path], context: Context) -> list[PricesRead]:
+    """One reading a file, or one `InputError` with the problems of all."""
+    readings: list[PricesRead] = []
+    problems: list[Problem] = []
+    for path in paths:
+        try:
+            readings.append(_checked(read_price_file(path, context), origin_of(path), context))
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(problems)
+    return readings
+
+
+def origin_of(path: Path) -> str:
+    return cell_text(path.name.removesuffix(extract.SUFFIX))
+
+
+def _checked(reading: PricesRead, origin: str, context: Context) -> PricesRead:
+    warnings = [*reading.warnings, *doubts(reading.prices, context.accelerators, reading.token_prices)]
+    if strangers := sorted({price.accelerator for price in reading.prices} - set(context.accelerators)):
+        warnings.append(f"prices for {', '.join(strangers)} are not used: the catalogue has no such accelerator")
+    if not reading.rows:
+        warnings.append("it holds no usable price")
+    return reading.stamped(origin=origin).model_copy(update={"warnings": tuple(dict.fromkeys(warnings))})

@@ -1,15 +1,23 @@
-"""A price in the one form that the analysis reads, whichever file it came from."""
+"""A price in the one form that the analysis reads, with its unit and how warnings name it."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
-from typing import Self, TypeAlias
+from functools import cache, lru_cache
+from typing import Literal, Self, TypeAlias, get_args
 
 from pydantic import Field
 
 from silicon_playbook.frozen import Frozen
+from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.contracts import RampStep
+from silicon_playbook.inputs.names import choose
 from silicon_playbook.inputs.ranges import Range
+from silicon_playbook.inputs.tables import Columns, read_table
 from silicon_playbook.inputs.terms import USUAL_TERM_MONTHS, OfferClass, Procurement, standard_term
+from silicon_playbook.resources import PARAMS_DIR
 
 
 class Price(Frozen):
@@ -143,3 +151,116 @@ class PriceBook(Frozen):
             prices=tuple(row for row in rows if isinstance(row, Price)),
             token_prices=tuple(row for row in rows if isinstance(row, TokenPrice)),
         )
+
+
+Per: TypeAlias = Literal[
+    "chip-hour", "instance-hour", "chip-month", "instance-month", "chip-year", "instance-year", "chip", "node"
+]
+
+HOURS_A_YEAR = 8760
+TERM_YEARS: dict[Procurement, int] = {"reserved-1y": 1, "reserved-3y": 3}
+
+_HOURS = {"hour": 1, "month": HOURS_A_YEAR / 12, "year": HOURS_A_YEAR}
+_WORDS = {
+    "chip": ("gpu", "tpu", "accelerator", "card", "device", "wafer"),
+    "instance": ("node", "server", "system", "machine", "vm", "rack"),
+    "hour": ("h", "hr", "hrs", "hourly"),
+    "month": ("mo", "mth", "monthly"),
+    "year": ("yr", "annum", "yearly"),
+}
+_MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in (meaning, *words)}
+
+
+@lru_cache(maxsize=256)
+def parse_per(text: str) -> Per:
+    """Understands `GPU-hour`, `per node per month`, `$/GPU/hr`, `server` and the like."""
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+    meant = "-".join(
+        _MEANINGS.get(word) or _MEANINGS.get(word.removesuffix("s"), word)
+        for word in words
+        if word not in ("per", "a", "an", "usd")
+    )
+    if meant in _HOURS:
+        raise ValueError(f"{text!r} does not say for what; write chip-{meant} or instance-{meant}")
+    per: Per = choose("unit", "node" if meant == "instance" else meant or text, get_args(Per))
+    return per
+
+
+def per_chip(
+    amount: Range, per: Per, chips: int | None, procurement: Procurement, accelerator: Accelerator | None
+) -> Range:
+    """The price of one chip: to buy it, or else for an hour."""
+    unit, _, period = per.partition("-")
+    if procurement == "purchase" and period:
+        raise ValueError(f"a purchase is priced per chip or per node, not per {per}")
+    if procurement != "purchase" and not period:
+        raise ValueError(f"{procurement} is priced by time; write chip-hour or instance-hour, not {per}")
+    if unit == "chip" or (chips is None and _is_whole_system(accelerator)):
+        chips = 1
+    if chips is None:
+        raise ValueError(f"a price per {per} needs `chips`, the number of chips that it pays for")
+    divisor = chips * _HOURS.get(period, 1)
+    return Range(low=amount.low / divisor, high=amount.high / divisor)
+
+
+def includes_host(per: Per, accelerator: Accelerator | None) -> bool:
+    """What is taken where a price does not say: a chip that is bought by itself needs a server."""
+    return per != "chip" or _is_whole_system(accelerator)
+
+
+def _is_whole_system(accelerator: Accelerator | None) -> bool:
+    return accelerator is not None and (accelerator.design == "wafer" or accelerator.market == "edge")
+
+
+MAX_OF_A_KIND = 3
+UNSTATED_AMOUNT = "a confidential price"
+
+
+def amount(price: Price, *, in_full: bool = False) -> str:
+    """A warning may end in a log, so it does not give a confidential price. `in_full` is before any discount."""
+    if price.confidential and not in_full:
+        return UNSTATED_AMOUNT
+    digits, unit = (0, "chip") if price.procurement == "purchase" else (2, "chip-hour")
+    if not in_full:
+        return f"${price.net_usd.median:,.{digits}f} a {unit}" + (" after its discount" if price.discount else "")
+    ends = (price.usd.median,) if price.usd.certain else (price.usd.low, price.usd.high)
+    return " to ".join(f"${usd:,.{digits}f}" for usd in ends) + f" a {unit}"
+
+
+def conditions(price: Price) -> str:
+    """The contract terms other than its length: `8% off, 20% prepaid`. Empty if it has none."""
+    steps = " then ".join(f"{step.chips:,} chips from {step.starts}" for step in price.ramp)
+    parts = (
+        f"{price.discount * 100:g}% off" if price.discount else "",
+        f"{price.prepayment * 100:g}% prepaid" if price.prepayment else "",
+        f"${price.credits_usd:,.0f} of credits" if price.credits_usd else "",
+        f"at least {price.min_chips:,} chips" if price.min_chips else "",
+        f"available from {price.available_from}" if price.available_from else "",
+        steps,
+    )
+    return ", ".join(filter(None, parts))
+
+
+def first_few(warnings: Sequence[str], others: str) -> list[str]:
+    """A file of thousands of rows must not give thousands of warnings. `others` says what the rest are."""
+    distinct = list(dict.fromkeys(warnings))
+    if len(distinct) <= MAX_OF_A_KIND + 1:
+        return distinct
+    return [*distinct[:MAX_OF_A_KIND], f"{len(distinct) - MAX_OF_A_KIND:,} more prices {others}"]
+
+
+@dataclass(frozen=True)
+class PriceRules:
+    estimate_spread: float
+    half_life_days: float
+    dear_factor: float
+    cheap_factor: float
+    same_instance_factor: float
+    least_usd_per_mtok: float
+    most_usd_per_mtok: float
+
+
+@cache
+def price_rules() -> PriceRules:
+    rows = read_table(PARAMS_DIR / "catalogue" / "price-rules.csv", Columns(("rule", "value"))).rows
+    return PriceRules(**{row.text("rule"): row.need("value", row.number) for row in rows})

@@ -1,20 +1,22 @@
-"""What a reader is given, and what it makes of one file."""
+"""What the reader of a price format is given, and how it collects the prices of one file."""
 
+import io
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.prices.instances import FILE, Instance, load_instances
+from silicon_playbook.inputs.documents import DataFile
+from silicon_playbook.inputs.files import Progress, StreamedFile
 from silicon_playbook.inputs.prices.price import Price, Row, TokenPrice
-from silicon_playbook.inputs.prices.providers import usual_class
+from silicon_playbook.inputs.prices.providers import FILE, Instance, load_instances, usual_class
 from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.inputs.streams import Progress
+from silicon_playbook.inputs.tables import cell_text
 from silicon_playbook.inputs.terms import Procurement
 
 LEAST_USD, MOST_USD = 1e-9, 1e12
@@ -151,3 +153,72 @@ class PriceCollector:
 
 def _offer(price: Price) -> tuple[str, ...]:
     return price.accelerator, price.provider, price.procurement, price.region
+
+
+MAX_JSON_DEPTH = 1_000
+
+
+class PriceFile(DataFile):
+    def listed(self, key: str) -> Iterator[Any]:
+        """The items under that key of each page, in any letter case, or those of a bare list."""
+        for document in self.documents:
+            if isinstance(document, dict):
+                lists = (value for name, value in document.items() if name.lower() == key.lower())
+                document = next(lists, [document])
+            if not isinstance(document, list):
+                raise self.error(f"expected a list of {key}")
+            yield from document
+
+    def continues(self, key: str) -> bool:
+        """Whether the last page points to another."""
+        last = self.documents[-1]
+        return isinstance(last, dict) and any(value for name, value in last.items() if name.lower() == key.lower())
+
+    def members(self, *paths: str) -> Iterator[tuple[str, str, Any]]:
+        """Path, key and value of each member of the objects at those paths, in bounded memory."""
+        import ijson
+
+        for done, path in enumerate(paths):
+
+            def report(_: object, share: float, done: int = done) -> None:
+                if self.progress:
+                    self.progress(self.path, (done + share) / len(paths))
+
+            try:
+                with StreamedFile(self.path, report).text() as file:
+                    for key, value in ijson.kvitems(_Utf8(file), path, buf_size=16_384):
+                        yield path, key, value
+            except ijson.JSONError as error:
+                cause = cell_text(str(error).splitlines()[0])[:100]
+                raise self.error(f"is not valid JSON ({cause}); was the download cut short?") from None
+
+
+class _Utf8:
+    """Feeds the streaming parser, whose memory grows with the square of the depth."""
+
+    def __init__(self, file: io.TextIOWrapper) -> None:
+        self._file, self._depth = file, 0
+
+    def read(self, size: int) -> bytes:
+        piece = self._file.read(size).encode("utf-8")
+        self._depth += piece.count(b"{") + piece.count(b"[") - piece.count(b"}") - piece.count(b"]")
+        if self._depth > MAX_JSON_DEPTH:
+            raise ValueError("is nested too deeply to be a price file")
+        return piece
+
+
+def today_and_later(by_start: Mapping[date, Price | None], today: date) -> list[Price]:
+    """Today's price, then each announced change. Each holds until the next begins."""
+    prices = {start: price for start, price in sorted(by_start.items()) if price}
+    current = max((start for start in prices if start <= today), default=date.min)
+    # The newest `as_of` in force decides which offers have expired, so none may lie ahead.
+    dated = max((price.as_of for price in prices.values() if price.as_of and price.as_of <= today), default=None)
+    kept: list[Price] = []
+    for start, price in prices.items():
+        if start < current or (kept and kept[-1].usd == price.usd):
+            continue
+        if kept:
+            kept[-1] = kept[-1].model_copy(update={"valid_until": start - timedelta(days=1)})
+        update = {"as_of": dated} if price.as_of and price.as_of > today else {}
+        kept.append(price.model_copy(update=update | ({"available_from": start} if start > today else {})))
+    return kept

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from silicon_playbook.inputs.assumptions import Assumption
+from silicon_playbook.inputs.catalogue import Assumption
 from silicon_playbook.inputs.forms import DURATION_MONTHS, MOST_MONEY, Number
 from silicon_playbook.inputs.names import unknown
 from silicon_playbook.inputs.ranges import Range

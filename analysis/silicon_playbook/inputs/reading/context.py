@@ -8,9 +8,9 @@ from typing import Any
 
 from silicon_playbook.errors import Fault, Problem
 from silicon_playbook.inputs.catalogue import Catalogue
+from silicon_playbook.inputs.files import Progress
 from silicon_playbook.inputs.reading.nodes import Node
 from silicon_playbook.inputs.resolved import Default
-from silicon_playbook.inputs.streams import Progress
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """Reads and checks the contract terms of a quote."""
 
-from silicon_playbook.inputs.contract_rules import CONTRACT_KEYS, NEEDS_TERM, contract_faults, misplaced
-from silicon_playbook.inputs.contracts import RampStep
+from silicon_playbook.inputs.contracts import CONTRACT_KEYS, NEEDS_TERM, RampStep, contract_faults, misplaced
 from silicon_playbook.inputs.names import months_in
 from silicon_playbook.inputs.reading.context import Section
 from silicon_playbook.inputs.reading.defaults import complete

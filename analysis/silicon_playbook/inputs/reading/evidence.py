@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from silicon_playbook.inputs.model import Model, OtherNetwork, match_model
+from silicon_playbook.inputs.model import Model, OtherNetwork
+from silicon_playbook.inputs.models.spellings import match_model
 from silicon_playbook.inputs.names import choose
 from silicon_playbook.inputs.profile import Claim, Pilot
 from silicon_playbook.inputs.reading.context import ProfileContext, Section

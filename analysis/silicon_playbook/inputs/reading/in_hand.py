@@ -4,8 +4,7 @@ from silicon_playbook.formats import money
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.horizon import Horizon, commitment_doubts, owned_faults
 from silicon_playbook.inputs.prices.plausibility import dearest_to_buy, doubts
-from silicon_playbook.inputs.prices.price import Price
-from silicon_playbook.inputs.prices.units import per_chip
+from silicon_playbook.inputs.prices.price import Price, per_chip
 from silicon_playbook.inputs.profile import Commitment, Owned
 from silicon_playbook.inputs.reading.context import ProfileContext, Section
 from silicon_playbook.inputs.reading.defaults import complete

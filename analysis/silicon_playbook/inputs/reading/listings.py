@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from silicon_playbook.inputs.accelerators import find_accelerator
+from silicon_playbook.inputs.accelerator import find_accelerator
 from silicon_playbook.inputs.forms import Listing
 from silicon_playbook.inputs.names import choose
 from silicon_playbook.inputs.prices.providers import provider_id

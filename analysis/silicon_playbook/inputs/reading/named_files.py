@@ -12,18 +12,26 @@ from pathlib import Path
 
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.formats import number
+from silicon_playbook.inputs.files import Progress
 from silicon_playbook.inputs.measured import read_measured
-from silicon_playbook.inputs.measured.figures import Measurement, ServingBenchmark, Trace, TrainingLog
-from silicon_playbook.inputs.measured.profile_keys import Figures, pilot_keys, workload_keys
-from silicon_playbook.inputs.model import Model, OtherNetwork, match_model
+from silicon_playbook.inputs.measured.figures import (
+    Figures,
+    Measurement,
+    ServingBenchmark,
+    Trace,
+    TrainingLog,
+    pilot_keys,
+    workload_keys,
+)
+from silicon_playbook.inputs.model import Model, OtherNetwork
+from silicon_playbook.inputs.models.spellings import match_model
 from silicon_playbook.inputs.profile import Pilot
 from silicon_playbook.inputs.reading.context import Section
 from silicon_playbook.inputs.reading.keys import RUN_KINDS, STAND_INS, Key, keys_of
 from silicon_playbook.inputs.reading.mappings import written
 from silicon_playbook.inputs.reading.values import read_keys
 from silicon_playbook.inputs.reading.workload_models import length_key
-from silicon_playbook.inputs.streams import Progress
-from silicon_playbook.inputs.tables.row import cell_text
+from silicon_playbook.inputs.tables import cell_text
 from silicon_playbook.inputs.workloads import ServingWorkload
 
 _KINDS = {

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from silicon_playbook.inputs.model import Model, match_model
+from silicon_playbook.inputs.model import Model
+from silicon_playbook.inputs.models.spellings import match_model
 from silicon_playbook.inputs.names import choose, months_in
 from silicon_playbook.inputs.prices.providers import known_providers
 from silicon_playbook.inputs.profile import PlanEntry

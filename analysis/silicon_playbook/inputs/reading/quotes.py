@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from silicon_playbook.inputs.contract_rules import CONTRACT_KEYS
-from silicon_playbook.inputs.model import Model, match_model
-from silicon_playbook.inputs.models.spellings import service_model_key
+from silicon_playbook.inputs.contracts import CONTRACT_KEYS
+from silicon_playbook.inputs.model import Model
+from silicon_playbook.inputs.models.spellings import match_model, service_model_key
 from silicon_playbook.inputs.names import parse_procurement
-from silicon_playbook.inputs.prices.units import includes_host, per_chip
+from silicon_playbook.inputs.prices.price import includes_host, per_chip
 from silicon_playbook.inputs.profile import Quote, TokenQuote
 from silicon_playbook.inputs.quantities import parse_ends
 from silicon_playbook.inputs.reading.context import ProfileContext, Section

@@ -7,7 +7,7 @@ from typing import Any
 
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.catalogue import Catalogue
-from silicon_playbook.inputs.context_length import beyond_context
+from silicon_playbook.inputs.files import Progress
 from silicon_playbook.inputs.horizon import Horizon
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.profile import Facility, Finance, Profile
@@ -27,7 +27,7 @@ from silicon_playbook.inputs.reading.timing import settle_timing
 from silicon_playbook.inputs.reading.values import open_section
 from silicon_playbook.inputs.reading.workloads import read_workloads
 from silicon_playbook.inputs.resolved import Default
-from silicon_playbook.inputs.streams import Progress
+from silicon_playbook.inputs.workloads import beyond_context
 
 MAX_ITEMS = 1000
 """In each of the other lists: quotes, owned, commitments, pilots and claims."""

@@ -6,12 +6,11 @@ from typing import Any, Literal, TypeAlias, get_args, get_origin
 
 from pydantic import BaseModel
 
-from silicon_playbook.inputs.accelerators import load_accelerators
-from silicon_playbook.inputs.assumptions import load_assumptions
+from silicon_playbook.inputs.accelerator import load_accelerators
+from silicon_playbook.inputs.catalogue import load_assumptions, load_platforms
 from silicon_playbook.inputs.contracts import RampStep
 from silicon_playbook.inputs.forms import Listing
-from silicon_playbook.inputs.model import load_models
-from silicon_playbook.inputs.platforms import load_platforms
+from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.inputs.profile import PlanEntry, Profile
 from silicon_playbook.inputs.reading.assumptions import FREE_KEYS
 from silicon_playbook.inputs.reading.defaults import is_required

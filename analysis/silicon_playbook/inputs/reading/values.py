@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from silicon_playbook.inputs.dates import YEARS_OF_DATES, parse_date
 from silicon_playbook.inputs.names import choose, months_in, nearest, parse_procurement, unknown
-from silicon_playbook.inputs.prices.units import Per, parse_per
+from silicon_playbook.inputs.prices.price import Per, parse_per
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.reading.context import ProfileContext, Section
 from silicon_playbook.inputs.reading.keys import Key

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.model import Model, OtherNetwork, match_model, resolve_model
-from silicon_playbook.inputs.models.quantization import precision_in_name
+from silicon_playbook.inputs.model import Model, OtherNetwork, precision_in_name
+from silicon_playbook.inputs.models.lookup import resolve_model
+from silicon_playbook.inputs.models.spellings import match_model
 from silicon_playbook.inputs.names import choose, find
 from silicon_playbook.inputs.reading.context import ProfileContext, Section
 from silicon_playbook.inputs.reading.defaults import complete

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.context_length import beyond_context
 from silicon_playbook.inputs.model import Model
-from silicon_playbook.inputs.workloads import RequestWorkload, unit_of_work
+from silicon_playbook.inputs.workloads import RequestWorkload, beyond_context, unit_of_work
 from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Plan
 

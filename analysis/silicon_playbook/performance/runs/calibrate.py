@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.accelerators import load_accelerators
+from silicon_playbook.inputs.accelerator import Accelerator, load_accelerators
 from silicon_playbook.inputs.calibration import (
     MEASUREMENTS_DIR,
     METRIC_NAMES,
@@ -18,7 +17,7 @@ from silicon_playbook.inputs.calibration import (
     Metric,
     ValidationPoint,
 )
-from silicon_playbook.inputs.model import load_models
+from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.inputs.runs import PublishedRun, ServingRun, TrainingRun, read_runs
 from silicon_playbook.performance.evidence import Level, evidence_keys, shape_key
 from silicon_playbook.performance.runs.best_shares import best_shares

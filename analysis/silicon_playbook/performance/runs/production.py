@@ -10,11 +10,10 @@ import numpy as np
 
 from silicon_playbook.formulas import days_to_train
 from silicon_playbook.formulas.units import GIGA, SECONDS_PER_DAY, SECONDS_PER_HOUR
-from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.accelerators import load_accelerators
+from silicon_playbook.inputs.accelerator import Accelerator, load_accelerators
 from silicon_playbook.inputs.calibration import MEASUREMENTS_DIR, Calibration
-from silicon_playbook.inputs.model import load_models
-from silicon_playbook.inputs.models.of_run import model_of_run
+from silicon_playbook.inputs.models.lookup import load_models
+from silicon_playbook.inputs.models.sizes import model_of_run
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance.runs.training_cases import usual_batch_tokens

@@ -7,8 +7,7 @@ import pandas as pd
 from silicon_playbook import formats
 from silicon_playbook.inputs.accelerator import Accelerator, SourcedFigure
 from silicon_playbook.inputs.calibration import METRIC_NAMES, Calibration, Score
-from silicon_playbook.inputs.platforms import SERVICE_PLATFORM
-from silicon_playbook.inputs.references import Misquote, load_references
+from silicon_playbook.inputs.catalogue import SERVICE_PLATFORM, Misquote, load_references
 from silicon_playbook.narrative import summary
 from silicon_playbook.narrative.explanations import load_explanations
 from silicon_playbook.present import blocks, show

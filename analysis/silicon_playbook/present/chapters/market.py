@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.prices.market import is_public
-from silicon_playbook.inputs.prices.market_view import SellerListing, dollars, seller_name, term_title
+from silicon_playbook.inputs.prices.market import SellerListing, dollars, is_public, seller_name, term_title
 from silicon_playbook.inputs.prices.price import Price
 from silicon_playbook.inputs.terms import Procurement, standard_term
 from silicon_playbook.present import blocks, show

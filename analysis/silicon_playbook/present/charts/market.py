@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import altair as alt
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.prices.market_view import SELLER_CLASSES, SellerListing, age, dollars, position, unit
+from silicon_playbook.inputs.prices.market import SELLER_CLASSES, SellerListing, age, dollars, position, unit
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import INK, MUTED, part_colours
 from silicon_playbook.present.charts.figure import Figure

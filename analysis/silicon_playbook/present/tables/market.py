@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from silicon_playbook.inputs.prices.market_view import SellerListing
+from silicon_playbook.inputs.prices.market import SellerListing
 from silicon_playbook.present.market import public_market
 from silicon_playbook.report import Report
 from silicon_playbook.result.tables.frames import frame

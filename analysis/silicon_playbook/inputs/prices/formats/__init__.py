@@ -1,14 +1,13 @@
 """One reader a format. A new format is a module with the three names of `PriceFormat`, listed here."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
+from silicon_playbook.inputs.documents import FileFormat, find_format
 from silicon_playbook.inputs.prices.formats import sheet
-from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PricesRead
-from silicon_playbook.inputs.prices.source import PriceFile
+from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PriceFile, PricesRead
 
-# Tried in this order, and imported only when tried: most analyses read nothing but sheets.
+# Tried in this order.
 _MODULES = (
     "extract",
     "sheet",
@@ -23,11 +22,7 @@ _MODULES = (
 )
 
 
-class PriceFormat(Protocol):
-    NAME: str
-
-    def recognises(self, file: PriceFile) -> bool: ...
-
+class PriceFormat(FileFormat, Protocol):
     def read(self, file: PriceFile, context: Context, findings: PriceCollector) -> None:
         """May raise `ValueError` for a fault of the file as a whole."""
 
@@ -45,14 +40,9 @@ def read_price_file(path: Path, context: Context) -> PricesRead:
 
 
 def _format_of(file: PriceFile) -> PriceFormat:
-    if not file.opening.strip():
-        raise file.error("is empty")
-    tried = []
-    for name in _MODULES:
-        reader = cast(PriceFormat, import_module(f"{__name__}.{name}"))
-        if reader.recognises(file):
-            return reader
-        tried.append(reader.NAME)
+    reader, tried = find_format(file, __name__, _MODULES)
+    if reader:
+        return cast(PriceFormat, reader)
     if not file.is_json and sheet.resembles(file):
         return sheet
     raise file.error(

@@ -7,11 +7,9 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from silicon_playbook.inputs.names import normalise
-from silicon_playbook.inputs.prices.formats.dated import today_and_later
-from silicon_playbook.inputs.prices.instances import Instance
-from silicon_playbook.inputs.prices.price import Price
-from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, PriceCollector
-from silicon_playbook.inputs.prices.units import HOURS_A_YEAR, TERM_YEARS
+from silicon_playbook.inputs.prices.price import HOURS_A_YEAR, TERM_YEARS, Price
+from silicon_playbook.inputs.prices.providers import Instance
+from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, PriceCollector, today_and_later
 from silicon_playbook.inputs.terms import Procurement
 
 NAME = "AWS Price List"

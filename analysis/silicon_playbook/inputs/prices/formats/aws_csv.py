@@ -13,8 +13,7 @@ from silicon_playbook.inputs.prices.formats.aws import (
     ReservedTerm,
     plain_instance,
 )
-from silicon_playbook.inputs.prices.reading import Context, PriceCollector
-from silicon_playbook.inputs.prices.source import PriceFile
+from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PriceFile
 from silicon_playbook.inputs.tables import Columns, SheetRow
 
 __all__ = ["NAME", "read", "recognises"]

@@ -9,12 +9,9 @@ from pydantic.alias_generators import to_camel
 
 from silicon_playbook.inputs.dates import parse_date
 from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
-from silicon_playbook.inputs.prices.formats.dated import today_and_later
-from silicon_playbook.inputs.prices.instances import Instance
-from silicon_playbook.inputs.prices.price import Price
-from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Context, PriceCollector
-from silicon_playbook.inputs.prices.source import PriceFile
-from silicon_playbook.inputs.prices.units import HOURS_A_YEAR, TERM_YEARS
+from silicon_playbook.inputs.prices.price import HOURS_A_YEAR, TERM_YEARS, Price
+from silicon_playbook.inputs.prices.providers import Instance
+from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Context, PriceCollector, PriceFile, today_and_later
 from silicon_playbook.inputs.terms import Procurement
 
 NAME = "Azure Retail Prices"

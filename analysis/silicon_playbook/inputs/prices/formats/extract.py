@@ -8,8 +8,7 @@ from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.documents import MAX_JSON_CHARACTERS
 from silicon_playbook.inputs.files import read_text
 from silicon_playbook.inputs.prices.price import Price
-from silicon_playbook.inputs.prices.reading import MOST_USD, Context, PriceCollector, PricesRead
-from silicon_playbook.inputs.prices.source import PriceFile
+from silicon_playbook.inputs.prices.reading import MOST_USD, Context, PriceCollector, PriceFile, PricesRead
 
 NAME = "extract of a large price file"
 SUFFIX = ".extract.json"

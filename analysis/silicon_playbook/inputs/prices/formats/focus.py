@@ -6,12 +6,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from silicon_playbook.inputs.prices.formats import focus_lines as line
-from silicon_playbook.inputs.prices.formats.focus_account import Account, Total
-from silicon_playbook.inputs.prices.formats.focus_items import Items
+from silicon_playbook.inputs.prices.formats.focus_lines import Account, Items, Total
 from silicon_playbook.inputs.prices.formats.gcp_skus import Part, usd_an_hour
-from silicon_playbook.inputs.prices.instances import Instance
-from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Context, PriceCollector
-from silicon_playbook.inputs.prices.source import PriceFile
+from silicon_playbook.inputs.prices.providers import Instance
+from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Context, PriceCollector, PriceFile
 from silicon_playbook.inputs.tables import SheetRow
 from silicon_playbook.inputs.terms import Procurement, standard_term
 

@@ -9,7 +9,6 @@ from pydantic.alias_generators import to_camel
 
 from silicon_playbook.inputs.dates import parse_date
 from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
-from silicon_playbook.inputs.prices.formats.dated import today_and_later
 from silicon_playbook.inputs.prices.formats.gcp_skus import (
     SPECIAL,
     Machines,
@@ -18,10 +17,16 @@ from silicon_playbook.inputs.prices.formats.gcp_skus import (
     procurement_in,
     usd_an_hour,
 )
-from silicon_playbook.inputs.prices.instances import Instance
 from silicon_playbook.inputs.prices.price import Price
-from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, NOT_ON_DEMAND, Context, PriceCollector
-from silicon_playbook.inputs.prices.source import PriceFile
+from silicon_playbook.inputs.prices.providers import Instance
+from silicon_playbook.inputs.prices.reading import (
+    NO_ACCELERATOR,
+    NOT_ON_DEMAND,
+    Context,
+    PriceCollector,
+    PriceFile,
+    today_and_later,
+)
 from silicon_playbook.inputs.terms import Procurement
 
 NAME = "Google Cloud Billing Catalog"

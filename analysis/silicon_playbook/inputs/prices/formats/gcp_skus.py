@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from silicon_playbook.inputs.names import normalise
-from silicon_playbook.inputs.prices.instances import Instance
+from silicon_playbook.inputs.prices.providers import Instance
 from silicon_playbook.inputs.terms import Procurement
 
 SPECIAL = re.compile(r"\bReserved\b|\bDWS\b|Sole Tenancy|vGPU|Workstation", re.I)

@@ -10,9 +10,8 @@ from silicon_playbook.inputs.dates import parse_date
 from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
 from silicon_playbook.inputs.prices.price import TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_id
-from silicon_playbook.inputs.prices.reading import Context, PriceCollector
-from silicon_playbook.inputs.prices.source import PriceFile
-from silicon_playbook.inputs.tables.row import cell_text
+from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PriceFile
+from silicon_playbook.inputs.tables import cell_text
 
 NAME = "LiteLLM price map"
 

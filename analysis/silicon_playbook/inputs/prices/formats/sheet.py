@@ -4,17 +4,14 @@ import difflib
 import re
 from typing import Any, get_args
 
-from silicon_playbook.inputs.accelerators import find_accelerator, id_of_stranger, slip_for
-from silicon_playbook.inputs.contract_rules import CONTRACT_KEYS
+from silicon_playbook.inputs.accelerator import find_accelerator, id_of_stranger, slip_for
+from silicon_playbook.inputs.contracts import CONTRACT_KEYS
 from silicon_playbook.inputs.names import choose, normalise, parse_procurement
-from silicon_playbook.inputs.prices.formats.amounts import CURRENCY_COLUMNS, usd_amount
-from silicon_playbook.inputs.prices.formats.contract_columns import chip_count, contract_terms
+from silicon_playbook.inputs.prices.formats.sheet_cells import CURRENCY_COLUMNS, chip_count, contract_terms, usd_amount
 from silicon_playbook.inputs.prices.formats.token_sheet import TOKEN_COLUMNS, stated_source, token_price
-from silicon_playbook.inputs.prices.price import Price
+from silicon_playbook.inputs.prices.price import Price, includes_host, parse_per, per_chip
 from silicon_playbook.inputs.prices.providers import known_providers, provider_id
-from silicon_playbook.inputs.prices.reading import Context, PriceCollector
-from silicon_playbook.inputs.prices.source import PriceFile
-from silicon_playbook.inputs.prices.units import includes_host, parse_per, per_chip
+from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PriceFile
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.tables import Columns, SheetRow, Table, parse_rows
 from silicon_playbook.inputs.terms import OfferClass, Procurement

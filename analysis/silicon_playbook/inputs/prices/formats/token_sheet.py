@@ -1,12 +1,10 @@
 """Our own sheet of per-token prices."""
 
-from silicon_playbook.inputs.contract_rules import CONTRACT_KEYS
-from silicon_playbook.inputs.prices.formats.amounts import CURRENCY_COLUMNS, usd_amount
-from silicon_playbook.inputs.prices.formats.contract_columns import refuse_misplaced
+from silicon_playbook.inputs.contracts import CONTRACT_KEYS
+from silicon_playbook.inputs.prices.formats.sheet_cells import CURRENCY_COLUMNS, refuse_misplaced, usd_amount
 from silicon_playbook.inputs.prices.price import TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_id
-from silicon_playbook.inputs.prices.reading import Context, PriceCollector
-from silicon_playbook.inputs.prices.source import PriceFile
+from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PriceFile
 from silicon_playbook.inputs.tables import Columns, SheetRow, parse_rows
 
 NAME = "per-token price sheet"

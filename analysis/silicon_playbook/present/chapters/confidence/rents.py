@@ -3,8 +3,8 @@
 import pandas as pd
 
 from silicon_playbook import formats
+from silicon_playbook.inputs.catalogue import PastPrice, load_references
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.inputs.references import PastPrice, load_references
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html
 from silicon_playbook.present.charts.price_history import price_history

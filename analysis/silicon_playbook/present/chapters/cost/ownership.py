@@ -1,7 +1,7 @@
 """Owning against renting, and the cost of an owned chip beside outside estimates."""
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.references import InfrastructureCost, load_references
+from silicon_playbook.inputs.catalogue import InfrastructureCost, load_references
 from silicon_playbook.narrative import summary
 from silicon_playbook.present import blocks
 from silicon_playbook.present.blocks import Html, Row

@@ -5,8 +5,8 @@ import openpyxl
 import pytest
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs import streams
-from silicon_playbook.inputs.tables import Columns, TableFile, read_table, table
+from silicon_playbook.inputs import files, tables
+from silicon_playbook.inputs.tables import Columns, TableFile, read_table
 
 COLUMNS = Columns(("name", "unit_cost"), ("day",), {"unit_cost": ("cost",)})
 EXPECTED = [("é", 1234.5, date(2027, 3, 4)), ("b", 2, date(2027, 3, 31))]
@@ -91,13 +91,13 @@ def test_a_stray_cell_in_the_far_corner_is_refused_before_it_takes_all_memory(tm
 
 
 def test_a_table_beyond_the_limit_is_refused(saved, monkeypatch):
-    monkeypatch.setattr(table, "MAX_TABLE_BYTES", 1000)
+    monkeypatch.setattr(tables, "MAX_TABLE_BYTES", 1000)
     with pytest.raises(InputError, match="larger than the limit"):
         values(saved("name,cost\n" + "a,1\n" * 300))
 
 
 def test_a_stream_holds_little_and_tells_its_progress(saved, monkeypatch):
-    monkeypatch.setattr(streams, "PROGRESS_STEP_BYTES", 4_000_000)
+    monkeypatch.setattr(files, "PROGRESS_STEP_BYTES", 4_000_000)
     path, shares = saved("name,cost\n" + f"{'a' * 2000},1\n" * 10_000), []
     tracemalloc.start()
     rows = sum(1 for _ in TableFile(path, lambda _, share: shares.append(share)).stream(COLUMNS))
