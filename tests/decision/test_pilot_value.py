@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cases import FLAT_PRICES, case, serving
-from silicon_playbook.decision.pilot_value import value_of_learning
+from silicon_playbook.decision.sensitivity import value_of_learning
 from silicon_playbook.study import analyze_inputs
 
 learned, noise = np.random.RandomState(1).standard_normal((2, 20_000))

@@ -8,7 +8,7 @@ import pytest
 
 from cases import every_candidate, every_listed, quote, quoted, serving, training
 from silicon_playbook.costs.flows import appraise
-from silicon_playbook.decision import cover, solver
+from silicon_playbook.decision import cover
 from silicon_playbook.decision.bridges import bridge_floor, bridges_for
 from silicon_playbook.decision.briefs import Scope
 from silicon_playbook.decision.candidates import candidates_for
@@ -104,12 +104,12 @@ def test_a_solver_that_fails_is_an_error_and_never_infeasible(monkeypatch, statu
 
 
 def test_the_time_limit_reaches_the_solver(monkeypatch):
-    monkeypatch.setattr(solver, "TIME_LIMIT_SECONDS", 1e-9)
+    monkeypatch.setattr(cover, "TIME_LIMIT_SECONDS", 1e-9)
     rows = np.random.RandomState(0).randint(1, 100, (5, 40)).astype(float)
     halves = rows.sum(axis=1) // 2
     with pytest.raises(PlaybookError, match="Time limit"):
-        solver.cheapest_selection(np.ones(40), rows, halves, halves)
+        cover.cheapest_selection(np.ones(40), rows, halves, halves)
 
 
 def test_only_a_problem_with_no_answer_is_infeasible():
-    assert solver.cheapest_selection(np.ones(2), np.ones((1, 2)), np.array([3.0]), np.array([3.0])) is None
+    assert cover.cheapest_selection(np.ones(2), np.ones((1, 2)), np.array([3.0]), np.array([3.0])) is None

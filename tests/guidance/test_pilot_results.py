@@ -6,8 +6,8 @@ import pytest
 
 from cases import PASSED, case, quote, quoted, serving, training
 from silicon_playbook import formats
+from silicon_playbook.demand.operators import unmet_needs
 from silicon_playbook.demand.pilots.standings import standings
-from silicon_playbook.demand.speed import unmet_needs
 from silicon_playbook.narrative import summary
 from silicon_playbook.present.chapters import adoption, decision
 from silicon_playbook.present.memo.content import compose

@@ -3,7 +3,7 @@ import pytest
 
 from cases import quote, quoted, serving
 from silicon_playbook.demand.load import day_shape, power_curve, step_shares
-from silicon_playbook.demand.speed import slowdown
+from silicon_playbook.demand.operators import slowdown
 from silicon_playbook.formulas import with_headroom
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.scenario.draws import DRAWS, central, drawn, monte_carlo, quantile

@@ -16,11 +16,11 @@ from silicon_playbook.demand.work import with_work
 from silicon_playbook.inputs.workloads import RequestWorkload, RunWorkload, ServingWorkload
 from silicon_playbook.planning.allotment import allotment_of, block_weeks, rented_alone, run_chips_at_once
 from silicon_playbook.planning.bill import holding_terms
+from silicon_playbook.planning.commitments import with_sales
 from silicon_playbook.planning.evaluate import Evaluation, evaluate
 from silicon_playbook.planning.plan import Plan, Pool, Subscription
 from silicon_playbook.planning.readiness import readiness
 from silicon_playbook.planning.run_sizes import too_large, value_of_a_day
-from silicon_playbook.planning.sales import with_sales
 from silicon_playbook.planning.sizing import PoolRequest, most_chips_on_offer, pools_for
 from silicon_playbook.scenario.calendar import Span
 from silicon_playbook.scenario.limits import HELD_CHIPS, SITE_POWER, Rejection, Violation

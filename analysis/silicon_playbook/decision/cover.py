@@ -1,15 +1,25 @@
-"""The plan search as a bare problem: cover every workload once, at least cost, within limits."""
+"""The plan search as a set-cover problem: cover every workload once, at least cost, within limits.
 
+Small problems are enumerated, and the rest go to the HiGHS solver.
+"""
+
+import ctypes
 import itertools
 import math
+import os
+import sys
+import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from silicon_playbook.decision.solver import cheapest_selection
+from silicon_playbook.arrays import Bools, Floats
+from silicon_playbook.errors import PlaybookError
 
 MOST_TO_ENUMERATE = 20_000
 """Below this many combinations, trying them takes less time than importing the solver."""
@@ -137,3 +147,46 @@ def by_solver(columns: Sequence[C], terms: Terms) -> list[C] | None:
     costs, rows = np.array([item.cost for item in items]), np.array(covered + charged + limited)
     taken = cheapest_selection(costs, rows, np.array(least), np.array(most))
     return None if taken is None else list(itertools.compress(columns, taken))
+
+
+TIME_LIMIT_SECONDS = 60.0
+_SOLVED, _INFEASIBLE = 0, 2
+_STANDARD_OUTPUT = 1
+_redirecting = threading.Lock()
+
+
+@contextmanager
+def _without_standard_output() -> Iterator[None]:
+    """HiGHS prints a debugging line on some problems, whatever its options, and that would corrupt `--json`."""
+    with _redirecting, Path(os.devnull).open("w") as nowhere:
+        sys.stdout.flush()
+        saved = os.dup(_STANDARD_OUTPUT)
+        os.dup2(nowhere.fileno(), _STANDARD_OUTPUT)
+        try:
+            yield
+        finally:
+            if os.name == "posix":
+                ctypes.CDLL(None).fflush(None)
+            os.dup2(saved, _STANDARD_OUTPUT)
+            os.close(saved)
+
+
+def cheapest_selection(costs: Floats, rows: Floats, least: Floats, most: Floats) -> Bools | None:
+    """The cheapest choice of items for which each row's sum is within its bounds. None only if there is none."""
+    from scipy.optimize import Bounds, LinearConstraint, milp
+
+    with _without_standard_output():
+        solution = milp(
+            costs,
+            integrality=np.ones(len(costs), dtype=np.uint8),
+            bounds=Bounds(0, 1),
+            constraints=LinearConstraint(rows, least, most),
+            # The columns are already undominated, and presolving them doubles the time.
+            options={"presolve": False, "mip_rel_gap": 0, "time_limit": TIME_LIMIT_SECONDS},
+        )
+    if solution.status not in (_SOLVED, _INFEASIBLE):
+        raise PlaybookError(
+            f"The search for the best plan did not finish ({solution.message.rstrip('.')}). This does not mean that no "
+            "plan fits. Narrow the field under `consider`, or divide the workloads among several proposals."
+        )
+    return np.asarray(solution.x) > 0.5 if solution.status == _SOLVED else None

@@ -2,8 +2,8 @@
 
 from silicon_playbook import formats
 from silicon_playbook.decision.precisions import precision_rejection
+from silicon_playbook.demand.operators import unmet_needs
 from silicon_playbook.demand.pilots.standings import PilotStanding, at_service, failure, on_hardware
-from silicon_playbook.demand.speed import unmet_needs
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.prices.price import Price, TokenPrice

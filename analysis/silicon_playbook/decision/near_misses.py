@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from silicon_playbook.decision.choice import Choice
+from silicon_playbook.decision.choice import Choice, mean_npv
 from silicon_playbook.decision.flips import likely_ways
 from silicon_playbook.decision.market import every_offer_of
 from silicon_playbook.decision.options import can_run
@@ -13,7 +13,6 @@ from silicon_playbook.decision.search import best_of, winner
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.decision.strategies import spend_by_task
 from silicon_playbook.decision.survey import Survey
-from silicon_playbook.decision.ties import mean_npv
 from silicon_playbook.demand.runs import arrangements
 from silicon_playbook.inputs.workloads import RunWorkload
 from silicon_playbook.planning.allotment import clusters_of

@@ -7,8 +7,7 @@ from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.inputs.workloads import RunWorkload, Workload
-from silicon_playbook.performance.roofline import BYTES_PER_VALUE, peak_tflops
-from silicon_playbook.performance.weights import runs_weights
+from silicon_playbook.performance.roofline import BYTES_PER_VALUE, peak_tflops, runs_weights
 from silicon_playbook.scenario.limits import Rejection
 
 _TRAINED_IN: tuple[Precision, ...] = ("bf16", "fp16", "fp8")

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from silicon_playbook.decision.choice import Choice
+from silicon_playbook.decision.choice import Choice, is_tied
 from silicon_playbook.decision.entries import (
     Share,
     accelerator_of,
@@ -20,7 +20,6 @@ from silicon_playbook.decision.obstacles import NO_WHOLE_PLAN, most_telling
 from silicon_playbook.decision.options import Placed, name_of
 from silicon_playbook.decision.search import Field, Test, best_if_over_budget
 from silicon_playbook.decision.strategies import rank
-from silicon_playbook.decision.ties import is_tied
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.profile import PlanEntry
 from silicon_playbook.planning.evaluate import evaluate

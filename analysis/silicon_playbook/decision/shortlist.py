@@ -7,7 +7,7 @@ from silicon_playbook.costs.porting import piloted_successfully
 from silicon_playbook.decision.approved import Kept, action_of, kept_plan
 from silicon_playbook.decision.bids import BidChoice, bids_of
 from silicon_playbook.decision.candidates import Candidate
-from silicon_playbook.decision.choice import Choice
+from silicon_playbook.decision.choice import Choice, mean_npv
 from silicon_playbook.decision.gates import incumbents
 from silicon_playbook.decision.market import offers_at_any_price
 from silicon_playbook.decision.options import Placed, accelerators_among, name_of
@@ -21,7 +21,6 @@ from silicon_playbook.decision.strategies import (
     rank,
     tasks_with,
 )
-from silicon_playbook.decision.ties import mean_npv
 from silicon_playbook.inputs.terms import RESERVED
 from silicon_playbook.inputs.workloads import RunWorkload
 from silicon_playbook.scenario.limits import BUDGET

@@ -1,16 +1,24 @@
-"""What is main and what is minor in a plan, and the best plan that does its main work in a given way."""
+"""What is main and what is minor in a plan, and the best plan that works in a given way or avoids a given seller."""
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.choice import Choice, final_parts
-from silicon_playbook.decision.options import name_of
-from silicon_playbook.decision.search import Field, Test, best_if_over_budget, holding
-from silicon_playbook.planning.shares import cost_shares
+from silicon_playbook.decision.market import market_for
+from silicon_playbook.decision.options import accelerators_among, name_of
+from silicon_playbook.decision.search import Field, Test, best_if_over_budget, holding, winner
+from silicon_playbook.inputs.prices.market import is_public
+from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
+from silicon_playbook.inputs.workloads import RequestWorkload
+from silicon_playbook.planning.evaluate import evaluate
+from silicon_playbook.planning.plan import Plan, Pool
+from silicon_playbook.planning.usage import cost_shares
 from silicon_playbook.scenario.limits import BUDGET
 from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.scenario.variables import Variable
+from silicon_playbook.supply.services import Service, services_for
 
 _MOST_MAIN = 3
 _DETAIL_SHARE = 0.2
@@ -71,3 +79,49 @@ def best_with(field: Field, wanted: Test, leader: Choice, dearer: frozenset[str]
     main = (name for name in main_tasks(leader, field.scenario) if field.can_place(name, wanted, dearer))
     names = list(itertools.islice(main, _MOST_MAIN)) or sorted(tasks_with(field, wanted, _MOST_MAIN, dearer))
     return next(iter(best_of_each(field, (holding({name}, wanted) for name in names), dearer)), None)
+
+
+MOST_SELLERS = 4
+_OUT_OF_REACH = 1000
+"""Times its price. To pin a seller's prices, and not to remove them, lets the re-run keep all else that was sized."""
+
+
+def listed_sellers(plan: Plan, scenario: Scenario) -> list[str]:
+    """Those whose listings it pays, the one that is paid most first."""
+    paid: dict[str, float] = defaultdict(float)
+    for part in plan:
+        if isinstance(part, Pool):
+            sellers = {offer.provider for offer in part.offers if is_public(offer.listing)}
+        else:
+            sellers = set() if part.service.listing.origin == QUOTE_ORIGIN else {part.service.provider}
+        for seller in sellers:
+            paid[seller] += evaluate((part,), scenario).expected_cost
+    return sorted(paid, key=lambda seller: (-paid[seller], seller))[:MOST_SELLERS]
+
+
+def best_without(seller: str, scenario: Scenario) -> Choice | None:
+    """None where no plan meets the limits, on time, without that seller's listings."""
+    pins = {price.key: _OUT_OF_REACH * scenario.mean(price) for price in _prices_of(seller, scenario)}
+    best = winner(pinned := scenario.pinned(pins))
+    pinned.forget()
+    return None if best is None or any(key in pins for key in _keys_in(best.plan)) else best
+
+
+def _prices_of(seller: str, scenario: Scenario) -> Iterator[Variable]:
+    for accelerator in accelerators_among(None, scenario):
+        offers = market_for(accelerator, scenario).offers
+        yield from (offer.price for offer in offers if offer.provider == seller and is_public(offer.listing))
+    requests = (workload for workload in scenario.profile.workloads if isinstance(workload, RequestWorkload))
+    for service in (service for workload in requests for service in services_for(workload, scenario)):
+        if service.provider == seller and service.listing.origin != QUOTE_ORIGIN:
+            yield from _token_prices(service)
+
+
+def _token_prices(service: Service) -> tuple[Variable, ...]:
+    return service.input_price, service.output_price, service.cached_price
+
+
+def _keys_in(plan: Plan) -> Iterator[str]:
+    for part in plan:
+        prices = [offer.price for offer in part.offers] if isinstance(part, Pool) else _token_prices(part.service)
+        yield from (price.key for price in prices)

@@ -9,9 +9,9 @@ import numpy as np
 from silicon_playbook import formats
 from silicon_playbook.arrays import Bools, Floats, Values
 from silicon_playbook.demand.jobs import InferenceWorkload, predicted_replicas
+from silicon_playbook.demand.operators import time_over_predicted
 from silicon_playbook.demand.pilots.corrections import corrected_replica
 from silicon_playbook.demand.pilots.standings import on_hardware
-from silicon_playbook.demand.speed import time_over_predicted
 from silicon_playbook.formulas.units import TERA
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.model import Model

@@ -1,4 +1,7 @@
-"""A training run, sweep or RL run on a number of chips, and how many days it takes."""
+"""A training run, sweep or RL run on a number of chips, and how many days it takes.
+
+That includes an RL run's rollouts, and how much longer a real run takes than a tuned benchmark.
+"""
 
 import math
 from dataclasses import dataclass
@@ -10,22 +13,21 @@ import numpy as np
 from silicon_playbook import formats
 from silicon_playbook.arrays import Floats, Ints, Values
 from silicon_playbook.demand.jobs import predicted_training, training_job, training_precision
+from silicon_playbook.demand.operators import time_over_predicted
 from silicon_playbook.demand.pilots.corrections import corrected_training
 from silicon_playbook.demand.pilots.standings import on_hardware
-from silicon_playbook.demand.real_runs import real_run_slowdown, usual_slowdown
-from silicon_playbook.demand.rollouts import generating_days, rollout_replica
-from silicon_playbook.demand.speed import time_over_predicted
 from silicon_playbook.formulas import days_to_train
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.calibration import Calibration
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.inputs.workloads import RlWorkload, RunWorkload
-from silicon_playbook.performance.serving import ReplicaCurve
+from silicon_playbook.performance.serving import ReplicaCurve, ServingJob, replica_curves
 from silicon_playbook.performance.training import TrainingCurve, TrainingJob, predict_training
 from silicon_playbook.scenario.draws import FEW_DRAWS, at_least
 from silicon_playbook.scenario.limits import Rejection
 from silicon_playbook.scenario.scenario import Scenario, remembered
+from silicon_playbook.scenario.variables import Variable
 
 MOST_CHIPS = 32_768
 _SIZES_PER_DOUBLING = 8
@@ -194,3 +196,57 @@ def timely_runs(
             spreads[log_sigma] = np.asarray(run_days(run, scenario.few)) / run.planned_days
         days[at] = spreads[log_sigma] * run.planned_days
     return Timely(runs, np.array([run.chips for run in runs]), np.array([run.planned_days for run in runs]), days)
+
+
+def slowdown_variable(workload: RunWorkload, curve: TrainingCurve, scenario: Scenario) -> Variable | None:
+    """None where the rate is no benchmark's: a pilot timed a whole run, or it is assumed, as for other networks."""
+    return None if curve.holds_slowdown else _variable(workload, scenario)
+
+
+def usual_slowdown(workload: RunWorkload, scenario: Scenario) -> float:
+    """Returns its median, whatever has been piloted."""
+    variable = _variable(workload, scenario)
+    return scenario.range_of(variable).median if variable else 1.0
+
+
+def _variable(workload: RunWorkload, scenario: Scenario) -> Variable | None:
+    if not isinstance(workload.model, Model):
+        return None
+    return scenario.variables.assumed("pretraining_slowdown" if workload.kind == "pretraining" else "tuning_slowdown")
+
+
+def real_run_slowdown(workload: RunWorkload, curve: TrainingCurve, scenario: Scenario) -> Values:
+    """In each draw. Failures and checkpoints are no part of it, as goodput holds them."""
+    variable = slowdown_variable(workload, curve, scenario)
+    return scenario[variable] if variable else 1.0
+
+
+def rollout_replica(
+    workload: RlWorkload, accelerator: Accelerator, chips: int, scenario: Scenario
+) -> ReplicaCurve | None:
+    """The replica with which that many chips generate fastest. Nobody waits on a token, so batches are full."""
+    assert isinstance(workload.model, Model)
+    lengths, is_wide = (
+        (round(workload.input_tokens.median), round(workload.output_tokens.median)),
+        workload.wide_expert_parallelism,
+    )
+    job = ServingJob(workload.model, *lengths, disaggregation=False, wide_expert_parallelism=is_wide)
+    curves = scenario.predicted(replica_curves, accelerator, job, workload.precisions)
+    fitting = (curve for curve in curves if curve.chips <= chips)
+    return max(fitting, key=lambda curve: chips // curve.chips * curve.output_tokens_per_second.max(), default=None)
+
+
+def rollout_tokens_per_second(
+    workload: RlWorkload, accelerator: Accelerator, replica: ReplicaCurve, scenario: Scenario
+) -> Values:
+    slower = time_over_predicted(workload, accelerator, replica.throughput_log_sigma, scenario)
+    return float(replica.output_tokens_per_second.max()) * scenario.assumed("rollout_efficiency") / slower
+
+
+def generating_days(
+    workload: RlWorkload, accelerator: Accelerator, replica: ReplicaCurve, scenario: Scenario
+) -> Values:
+    """For one replica to make all of a run's rollouts."""
+    rollouts, answer = (scenario[scenario.variables.of(workload, field)] for field in ("rollouts", "output_tokens"))
+    rate = rollout_tokens_per_second(workload, accelerator, replica, scenario)
+    return days_to_train(rollouts * answer, rate)

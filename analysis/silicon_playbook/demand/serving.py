@@ -1,4 +1,4 @@
-"""Firm demand: requests that are served as they come, and devices in the field."""
+"""The demand of inference: requests served as they come, devices in the field, and batch work that can wait."""
 
 from typing import NamedTuple, TypeAlias
 
@@ -19,7 +19,7 @@ from silicon_playbook.demand.load import (
 from silicon_playbook.demand.replicas import Replica, capacity, fast_enough
 from silicon_playbook.formulas import with_headroom
 from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.workloads import EdgeWorkload, ServingWorkload
+from silicon_playbook.inputs.workloads import BatchWorkload, EdgeWorkload, ServingWorkload
 from silicon_playbook.scenario.calendar import Span
 from silicon_playbook.scenario.draws import mean, mean_by_row, quantile_by_row
 from silicon_playbook.scenario.limits import Rejection
@@ -227,3 +227,36 @@ def best_each_year(
             year = Span(demands.pop().span.first, year.end)
         demands.append(ServingDemand(best, year))
     return demands
+
+
+class BatchDemand(NamedTuple):
+    replica: Replica
+    span: Span
+    deadline_hours: float
+
+
+@remembered
+def planned_batch_chips(replica: Replica, scenario: Scenario) -> Floats:
+    """By month, on average over its hours, enough with the profile's confidence."""
+    return quantile_by_row(busy_chips(replica, scenario.full), scenario.profile.finance.confidence)
+
+
+@remembered
+def batch_demand(
+    workload: BatchWorkload,
+    accelerator: Accelerator,
+    most_chips: int | None,
+    held: bool,
+    span: Span,
+    scenario: Scenario,
+) -> BatchDemand | Rejection:
+    """On the replica that takes the fewest chip-hours or, if chips are `held` for it, the fewest chips."""
+    if isinstance(replicas := fast_enough(workload, accelerator, most_chips, scenario), Rejection):
+        return replicas
+
+    def cost(replica: Replica) -> tuple[float, float]:
+        size = replica.curve.chips
+        whole = np.ceil(planned_batch_chips(replica, scenario)[slice(*span)].max() / size) * size if held else 0.0
+        return whole, mean(size / capacity(replica, scenario.few).requests_per_second)
+
+    return BatchDemand(min(replicas, key=cost), span, workload.deadline_hours)

@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple, TypeAlias
 
-from silicon_playbook.demand.batch import BatchDemand
 from silicon_playbook.demand.load import active_span, apart_from_load
 from silicon_playbook.demand.replicas import Replica
 from silicon_playbook.demand.runs import SizedRun
 from silicon_playbook.demand.schedule import RunDemand, run_count
-from silicon_playbook.demand.serving import Deployment, Served, ServingDemand
+from silicon_playbook.demand.serving import BatchDemand, Deployment, Served, ServingDemand
 from silicon_playbook.inputs.workloads import EdgeWorkload, RequestWorkload, RunWorkload, ServingWorkload, Workload
 from silicon_playbook.scenario.calendar import Span
 from silicon_playbook.scenario.draws import central

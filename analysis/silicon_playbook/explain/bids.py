@@ -6,11 +6,10 @@ from typing import Any
 from silicon_playbook import formats
 from silicon_playbook.costs.flows import central_total
 from silicon_playbook.decision import bids
-from silicon_playbook.decision.choice import Choice, final_parts
+from silicon_playbook.decision.choice import Choice, final_parts, is_tied
 from silicon_playbook.decision.rerun import round_figure
 from silicon_playbook.decision.shortlist import Decision, advised_choice
-from silicon_playbook.decision.targets import MOST_BID_TARGETS, PriceCut
-from silicon_playbook.decision.ties import is_tied
+from silicon_playbook.decision.target_prices import MOST_BID_TARGETS, PriceCut
 from silicon_playbook.explain.holdings import holdings_of
 from silicon_playbook.explain.losses import why_it_loses
 from silicon_playbook.inputs.profile import Quote

@@ -11,7 +11,7 @@ from silicon_playbook.inputs.workloads import RunWorkload
 from silicon_playbook.performance import roofline
 from silicon_playbook.performance.claims import ClaimVerdict, check_serving_claim, check_training_claim
 from silicon_playbook.performance.other_networks import TRAINING_PASSES
-from silicon_playbook.performance.weights import runs_weights
+from silicon_playbook.performance.roofline import runs_weights
 from silicon_playbook.result.performance import ClaimCheck
 
 

@@ -5,15 +5,19 @@ from functools import partial
 
 from silicon_playbook.costs.flows import CostTerm, appraise, central_total
 from silicon_playbook.costs.porting import pilot_engineers, pilot_span
-from silicon_playbook.decision import pilot_value
 from silicon_playbook.decision.choice import Choice, final_parts, prices_of
-from silicon_playbook.decision.flips import Flip, flip_of, worth_searching
+from silicon_playbook.decision.flips import Change, Flip, MainDecision, flip_of, worth_searching
 from silicon_playbook.decision.rerun import InputScan, rounded
-from silicon_playbook.decision.sensitivity import Sensitivity
+from silicon_playbook.decision.sensitivity import (
+    Sensitivity,
+    learning_from_pilot,
+    pilot_chips,
+    pilot_cost,
+    unproven_sources,
+)
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.decision.strategies import is_near_twin
-from silicon_playbook.decision.targets import PriceCut, price_at, target_for
-from silicon_playbook.decision.thresholds import Change, MainDecision
+from silicon_playbook.decision.target_prices import PriceCut, price_at, target_for
 from silicon_playbook.explain.labels import label_beside
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.readiness import porting_of
@@ -173,22 +177,22 @@ def _target_price(loser: Choice, target: PriceCut, labels: dict[str, str], scena
 
 
 def _pilot(decision: Decision, scenario: Scenario) -> PilotValue | None:
-    choice = next((choice for choice in decision.shortlist if pilot_value.unproven(choice, scenario)), None)
+    choice = next((choice for choice in decision.shortlist if unproven_sources(choice, scenario)), None)
     if choice is None:
         return None
-    proven, unproven = decision.best_proven, pilot_value.unproven(choice, scenario)
+    proven, unproven = decision.best_proven, unproven_sources(choice, scenario)
     ports = {porting for part in unproven if (porting := porting_of(part, scenario))}
-    learning = proven and pilot_value.learning_from_pilot(choice, proven, scenario)
+    learning = proven and learning_from_pilot(choice, proven, scenario)
     return PilotValue(
         plan=choice.id,
         against=proven and proven.id,
         value=learning and learning.value,
         gain_over_proven=learning and learning.gain_over_proven,
         probability_switch=learning and learning.probability_switch,
-        cost=pilot_value.pilot_cost(choice, scenario),
+        cost=pilot_cost(choice, scenario),
         months=max(pilot_span(porting, scenario).months for porting in ports),
         engineers=sum(pilot_engineers(porting, scenario) for porting in ports),
-        chips=pilot_value.pilot_chips(unproven[0], scenario),
+        chips=pilot_chips(unproven[0], scenario),
     )
 
 

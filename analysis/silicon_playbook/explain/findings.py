@@ -1,14 +1,13 @@
 """Runs the decision, and gathers all that it found."""
 
 from silicon_playbook.decision.approved import action_of
+from silicon_playbook.decision.choice import is_tied
 from silicon_playbook.decision.proposal import outcome_of
 from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision, advised_choice, decide
 from silicon_playbook.decision.survey import survey
-from silicon_playbook.decision.targets import bid_targets
-from silicon_playbook.decision.ties import is_tied
-from silicon_playbook.decision.unpriced import entry_prices
+from silicon_playbook.decision.target_prices import bid_targets, entry_prices
 from silicon_playbook.explain.bids import bids_of
 from silicon_playbook.explain.claims import claim_checks
 from silicon_playbook.explain.confidence import confidence_of

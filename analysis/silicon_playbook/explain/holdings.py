@@ -18,9 +18,8 @@ from silicon_playbook.inputs.terms import Procurement
 from silicon_playbook.planning.allotment import ROUNDING, allotment_of
 from silicon_playbook.planning.bill import held_flows
 from silicon_playbook.planning.dispatch import dispatch
-from silicon_playbook.planning.peaks import central_peaks
 from silicon_playbook.planning.plan import Plan, Pool
-from silicon_playbook.planning.shares import chips_by_workload
+from silicon_playbook.planning.usage import central_peaks, chips_by_workload
 from silicon_playbook.result.capacity import Capacity, HoldingByMonth, HoldingKind, Surplus
 from silicon_playbook.scenario.calendar import DAYS_PER_WEEK, HOURS_PER_DAY
 from silicon_playbook.scenario.draws import central

@@ -10,8 +10,8 @@ from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.workloads import RunWorkload, Workload
 from silicon_playbook.planning.allotment import block_weeks
 from silicon_playbook.planning.evaluate import rented_at_peak
-from silicon_playbook.planning.peaks import central_peaks
 from silicon_playbook.planning.plan import Part, Pool, Subscription
+from silicon_playbook.planning.usage import central_peaks
 from silicon_playbook.scenario.calendar import months_after
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.holdings import is_for_sale

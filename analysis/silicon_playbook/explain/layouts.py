@@ -1,9 +1,8 @@
 """How a serving replica is laid out, and what a plainer layout would take."""
 
-from silicon_playbook.demand.batch import planned_batch_chips
 from silicon_playbook.demand.jobs import serving_job
 from silicon_playbook.demand.replicas import Replica, fast_enough
-from silicon_playbook.demand.serving import Deployment, planned_chips
+from silicon_playbook.demand.serving import Deployment, planned_batch_chips, planned_chips
 from silicon_playbook.formulas.units import GIGA
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.workloads import BatchWorkload

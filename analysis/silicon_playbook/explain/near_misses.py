@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from silicon_playbook import formats
 from silicon_playbook.costs.flows import central_total
-from silicon_playbook.decision.choice import Choice, final_parts
+from silicon_playbook.decision.choice import Choice, final_parts, mean_npv
 from silicon_playbook.decision.near_misses import Eased, near_misses
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.decision.survey import Survey
-from silicon_playbook.decision.ties import mean_npv
 from silicon_playbook.explain.labels import plan_label
 from silicon_playbook.explain.placements import grade_of
 from silicon_playbook.planning.evaluate import evaluate

@@ -29,10 +29,9 @@ from silicon_playbook.planning.allotment import block_weeks
 from silicon_playbook.planning.bill import arrival_month, busy_by_site, chips_switched_on
 from silicon_playbook.planning.dispatch import dispatch
 from silicon_playbook.planning.evaluate import rented_at_peak
-from silicon_playbook.planning.peaks import misses_limit
 from silicon_playbook.planning.plan import Part, Plan, Pool, Subscription, span_of
 from silicon_playbook.planning.readiness import order_month, readiness, source_of
-from silicon_playbook.planning.shares import chips_by_workload
+from silicon_playbook.planning.usage import chips_by_workload, misses_limit
 from silicon_playbook.result.costs import UnitCost
 from silicon_playbook.result.plans import Footprint, Placement
 from silicon_playbook.scenario.calendar import DAYS_PER_MONTH, HOURS_PER_MONTH, Span, months_after

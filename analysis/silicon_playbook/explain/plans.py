@@ -21,7 +21,7 @@ from silicon_playbook.explain.placements import missed_limits, placement_of
 from silicon_playbook.explain.prices import quotes_to_get
 from silicon_playbook.planning.evaluate import Evaluation, evaluate, is_cash
 from silicon_playbook.planning.plan import Part, Pool
-from silicon_playbook.planning.shares import cost_shares
+from silicon_playbook.planning.usage import cost_shares
 from silicon_playbook.result.costs import CostItem, CostLine, Factor, is_forgone
 from silicon_playbook.result.performance import Interval
 from silicon_playbook.result.plans import Plan, Port, SpendRanges

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 from silicon_playbook import formats
-from silicon_playbook.decision.choice import Choice
+from silicon_playbook.decision.choice import Choice, chance_of_beating, is_near
 from silicon_playbook.decision.entries import Share
 from silicon_playbook.decision.proposal import Forms, outcome_of
-from silicon_playbook.decision.reversals import proposed_parts
 from silicon_playbook.decision.shortlist import Decision, advised_choice
-from silicon_playbook.decision.targets import PriceCut
-from silicon_playbook.decision.ties import chance_of_beating, is_near
+from silicon_playbook.decision.target_prices import PriceCut, proposed_parts
 from silicon_playbook.explain.gap import gap_between
 from silicon_playbook.explain.losses import why_it_loses
 from silicon_playbook.explain.reversals import reversals_of

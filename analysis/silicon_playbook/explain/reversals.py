@@ -6,14 +6,13 @@ from silicon_playbook import formats
 from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.proposal import Forms
 from silicon_playbook.decision.rerun import round_figure
-from silicon_playbook.decision.reversals import FASTEST, proposed_parts, reversing_price, reversing_speed
 from silicon_playbook.decision.shortlist import Decision
-from silicon_playbook.decision.targets import PriceCut
+from silicon_playbook.decision.target_prices import FASTEST, PriceCut, proposed_parts, reversing_price, reversing_speed
 from silicon_playbook.explain.gap import own_parts
 from silicon_playbook.explain.recommendation import change_in_words
 from silicon_playbook.inputs.profile import Quote
 from silicon_playbook.planning.plan import Pool
-from silicon_playbook.planning.shares import main_workload
+from silicon_playbook.planning.usage import main_workload
 from silicon_playbook.result.proposal import Outcome, Unpriced
 from silicon_playbook.scenario.limits import BUDGET
 from silicon_playbook.scenario.scenario import Scenario

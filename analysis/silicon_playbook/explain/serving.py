@@ -8,7 +8,6 @@ import numpy as np
 
 from silicon_playbook.arrays import Floats, Values
 from silicon_playbook.costs.unit_costs import MILLION
-from silicon_playbook.demand.batch import planned_batch_chips
 from silicon_playbook.demand.jobs import serving_job
 from silicon_playbook.demand.load import load_by_step
 from silicon_playbook.demand.replicas import (
@@ -17,7 +16,7 @@ from silicon_playbook.demand.replicas import (
     forward_flops_per_token,
     limits_of,
 )
-from silicon_playbook.demand.serving import chips_needed, planned_chips
+from silicon_playbook.demand.serving import chips_needed, planned_batch_chips, planned_chips
 from silicon_playbook.explain.layouts import complex_layout, degrees, disaggregation
 from silicon_playbook.explain.token_time import Predicted, predicted_at
 from silicon_playbook.formulas import with_headroom

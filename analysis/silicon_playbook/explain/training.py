@@ -4,15 +4,16 @@ import math
 
 import numpy as np
 
-from silicon_playbook.decision.pilot_value import pilot_size
+from silicon_playbook.decision.sensitivity import pilot_size
 from silicon_playbook.demand.jobs import predicted_training, training_precision
-from silicon_playbook.demand.real_runs import real_run_slowdown, slowdown_variable
-from silicon_playbook.demand.rollouts import rollout_tokens_per_second
 from silicon_playbook.demand.runs import (
     SizedRun,
     actual_over_predicted_step,
+    real_run_slowdown,
     rollout_days,
+    rollout_tokens_per_second,
     run_days,
+    slowdown_variable,
 )
 from silicon_playbook.demand.schedule import RunDemand, planned_level
 from silicon_playbook.inputs.terms import Precision

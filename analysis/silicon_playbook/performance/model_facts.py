@@ -5,9 +5,8 @@ from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.calibration import load_calibration
 from silicon_playbook.inputs.model import Attention, Model, Quantization
 from silicon_playbook.inputs.terms import Precision, TuningMethod
-from silicon_playbook.performance.roofline import kv_kept_bytes
+from silicon_playbook.performance.roofline import kv_kept_bytes, stored_weights
 from silicon_playbook.performance.training_load import TrainingJob, training_state_gb
-from silicon_playbook.performance.weights import stored_weights
 
 USUAL_TOKENS = 8192
 _PRECISIONS: tuple[Precision, ...] = ("bf16", "fp8", "fp4", "int4")

@@ -19,13 +19,15 @@ from silicon_playbook.performance import batching, roofline, sram
 from silicon_playbook.performance.batching import TokenTiming, Traffic
 from silicon_playbook.performance.chip import Chip, chip_of, holds_weights_in_sram
 from silicon_playbook.performance.coefficients import (
+    LEAST_RUNS,
     Coefficients,
     coefficients_for,
+    evidence_keys,
+    support_for,
     traits_of,
     traits_of_experts,
     traits_of_model,
 )
-from silicon_playbook.performance.evidence import LEAST_RUNS, evidence_keys, support_for
 from silicon_playbook.performance.serving_load import Pools, ReplicaLayout, ServingJob, ServingLoad
 
 TimingModel: TypeAlias = Callable[[Chip, ServingLoad, ReplicaLayout, Pools, Traffic, Coefficients], TokenTiming]

@@ -12,7 +12,7 @@ from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance import roofline
 from silicon_playbook.performance.chip import Chip
-from silicon_playbook.performance.weights import stored_weights
+from silicon_playbook.performance.roofline import stored_weights
 
 
 @dataclass(frozen=True)

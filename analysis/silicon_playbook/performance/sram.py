@@ -16,8 +16,7 @@ from silicon_playbook.inputs.calibration import Calibration
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance.batching import TokenTiming, Traffic
 from silicon_playbook.performance.chip import Chip
-from silicon_playbook.performance.coefficients import Coefficients
-from silicon_playbook.performance.evidence import shape_key
+from silicon_playbook.performance.coefficients import Coefficients, shape_key
 from silicon_playbook.performance.serving_load import Pools, ReplicaLayout, ServingJob, ServingLoad, weight_bytes
 
 

@@ -14,10 +14,19 @@ from silicon_playbook.inputs.calibration import Calibration, FitName
 from silicon_playbook.inputs.terms import Grade
 from silicon_playbook.performance import streaming, training_layouts, training_step
 from silicon_playbook.performance.chip import Chip, chip_of, most_joined_chips
-from silicon_playbook.performance.coefficients import SEARCHED_LAYOUT, coefficients_for, traits_of
+from silicon_playbook.performance.coefficients import (
+    LEAST_RUNS,
+    SEARCHED_LAYOUT,
+    Traits,
+    coefficients_for,
+    evidence_keys,
+    support_for,
+    traits_of,
+    traits_of_experts,
+    traits_of_model,
+)
 from silicon_playbook.performance.columns import best_of_each, take
-from silicon_playbook.performance.evidence import LEAST_RUNS, evidence_keys, support_for
-from silicon_playbook.performance.roofline import peak_tflops
+from silicon_playbook.performance.roofline import BYTES_PER_VALUE, peak_tflops
 from silicon_playbook.performance.training_layouts import TrainingLayout
 from silicon_playbook.performance.training_load import (
     TrainingJob,
@@ -27,7 +36,6 @@ from silicon_playbook.performance.training_load import (
     training_state_gb,
     training_state_parts_gb,
 )
-from silicon_playbook.performance.training_traits import traits_of_job
 
 __all__ = [
     "TrainingCurve",
@@ -246,3 +254,18 @@ def _wafer_steps(
     return Steps(
         places, layout, training_step.step_tokens(load, layout), seconds, {"activations": activations}, kernels
     )
+
+
+def traits_of_job(job: TrainingJob, accelerator: Accelerator, calibration: Calibration) -> Traits:
+    of_model = traits_of_model(job.model, accelerator, calibration) | traits_of_experts(job.model)
+    return of_model | _traits_of_power(job, accelerator, calibration)
+
+
+def _traits_of_power(job: TrainingJob, accelerator: Accelerator, calibration: Calibration) -> Traits:
+    """A GPU slows its clock to stay within its power, so one with fewer watts for each FLOP holds less of its peak."""
+    tflops = peak_tflops(accelerator, job.precision)
+    if accelerator.design != "gpu" or not accelerator.tdp_w or not tflops:
+        return {}
+    watts_per_tflops = accelerator.tdp_w / (tflops * BYTES_PER_VALUE[job.precision] / BYTES_PER_VALUE["bf16"])
+    least, most = map(calibration.assume, ("least_watts_per_tflops", "ample_watts_per_tflops"))
+    return {"power:gpu": math.log(min(max(watts_per_tflops, least), most) / math.sqrt(least * most))}

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from silicon_playbook.arrays import Bools, Floats, Values
-from silicon_playbook.demand.batch import planned_batch_chips
 from silicon_playbook.demand.load import step_shares
 from silicon_playbook.demand.schedule import RunDemand, is_movable, may_coincide, planned_level, planned_runs
-from silicon_playbook.demand.serving import ServingDemand, planned_chips
+from silicon_playbook.demand.serving import ServingDemand, planned_batch_chips, planned_chips
 from silicon_playbook.demand.work import Work
 from silicon_playbook.planning.plan import Pool
 from silicon_playbook.scenario.calendar import DAYS_PER_WEEK, HOURS_PER_DAY, Span

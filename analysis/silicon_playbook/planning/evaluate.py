@@ -16,6 +16,8 @@ from silicon_playbook.costs.porting import CHANGE_RATES, Porting, piloted_succes
 from silicon_playbook.demand.load import active_span
 from silicon_playbook.demand.replicas import latency_violation
 from silicon_playbook.demand.runs import SizedRun
+from silicon_playbook.demand.work import has_work
+from silicon_playbook.inputs.workloads import Workload
 from silicon_playbook.planning.allotment import ROUNDING, allotment_of, block_weeks, chips_at_once
 from silicon_playbook.planning.bill import (
     arrival_month,
@@ -28,10 +30,10 @@ from silicon_playbook.planning.bill import (
 )
 from silicon_playbook.planning.plan import Part, Plan, Pool, Subscription
 from silicon_playbook.planning.readiness import porting_of, readiness, source_of
-from silicon_playbook.planning.terms import terms_broken
+from silicon_playbook.scenario.calendar import Span
 from silicon_playbook.scenario.limits import BUDGET, HELD_CHIPS, SITE_POWER, Violation
 from silicon_playbook.scenario.scenario import Scenario, remembered
-from silicon_playbook.supply.holdings import chips_by_month
+from silicon_playbook.supply.holdings import chips_by_month, in_hand, is_for_sale
 from silicon_playbook.supply.offers import Offer
 from silicon_playbook.supply.site import it_load_kw
 
@@ -275,3 +277,44 @@ def part_violations(part: Part, scenario: Scenario) -> list[Violation]:
         needed = max(sum(float(chips[month]) for chips in allotment.used.values()) + left[month], widest)
         found.append(Violation("supply", HELD_CHIPS, math.ceil(needed), held, "chips"))
     return found + list(_job_violations(part, scenario))
+
+
+def terms_broken(plan: Plan, scenario: Scenario) -> Iterator[Violation]:
+    pools = [part for part in plan if isinstance(part, Pool)]
+    for workload in scenario.profile.workloads:
+        if gaps := _gaps_in(workload, plan, scenario):
+            yield Violation("deadline", f"workloads.{workload.name}", gaps, 0, "gaps")
+    for held in (holding for one in in_hand(scenario) for holding in one.holdings):
+        kept = (h for pool in pools for h in pool.holdings if h.offer is held.offer)
+        if (chips := sum(h.chips for h in kept if h.span == held.span or is_for_sale(h))) != held.chips:
+            yield Violation("supply", held.offer.id, chips, held.chips, "chips")
+    for pool in pools:
+        yield from _of_its_offers(pool, scenario)
+
+
+def _gaps_in(workload: Workload, plan: Plan, scenario: Scenario) -> int:
+    """The stretches of months in which it has work, and nothing has it."""
+    spans = [part.span for part in plan if not isinstance(part, Pool) and workload in part.workloads]
+    spans += [
+        span for part in plan if isinstance(part, Pool) for job, span in part.work.jobs if job.workload == workload
+    ]
+    spans.sort()
+    gaps = zip(
+        [0, *(span.end for span in spans)], [*(span.first for span in spans), scenario.horizon_months], strict=True
+    )
+    return sum(first < end and has_work((workload,), Span(first, end), scenario.full) for first, end in gaps)
+
+
+def _of_its_offers(pool: Pool, scenario: Scenario) -> Iterator[Violation]:
+    for offer in pool.offers:
+        holdings = [holding for holding in pool.holdings if holding.offer is offer]
+        first = min((holding.span.first for holding in holdings), default=pool.first_month) + pool.late_months
+        if offer is not pool.main_offer and (ready := readiness(offer, scenario.full).month) > first:
+            yield Violation("deadline", "proposal.start", ready, first, "months")
+        if not holdings or offer.ramp:
+            continue
+        if (months := min(holding.span.months for holding in holdings)) < (offer.term_months or 0):
+            yield Violation("supply", f"{offer.id}:term_months", offer.term_months or 0, months, "months")
+        chips = chips_by_month(holdings, scenario.horizon_months)
+        if (least := float(np.min(chips[chips > 0], initial=np.inf))) < (offer.listing.min_chips or 0):
+            yield Violation("supply", f"{offer.id}:min_chips", offer.listing.min_chips or 0, least, "chips")

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from silicon_playbook.arrays import Floats
-from silicon_playbook.demand.batch import batch_demand
 from silicon_playbook.demand.load import active_span
 from silicon_playbook.demand.schedule import RunDemand, recurs_all_along, window
+from silicon_playbook.demand.serving import batch_demand
 from silicon_playbook.demand.sharing import serving_demands
 from silicon_playbook.demand.work import Task, Work, has_work, served_in, with_work
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR

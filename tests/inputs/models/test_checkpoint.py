@@ -8,7 +8,7 @@ from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.calibration import load_calibration
 from silicon_playbook.inputs.model import shipped_presets
 from silicon_playbook.inputs.models.lookup import load_models, read_model
-from silicon_playbook.performance.weights import stored_weights
+from silicon_playbook.performance.roofline import stored_weights
 
 LLAMA = {
     "model_type": "llama",

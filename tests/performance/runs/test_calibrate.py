@@ -4,8 +4,8 @@ import pytest
 
 from silicon_playbook.inputs.calibration import CALIBRATION_FILE, METRIC_NAMES, calibration_text
 from silicon_playbook.performance.runs.calibrate import calibrate, published_runs, refit, unfitted, usable
+from silicon_playbook.performance.runs.fitting import load_priors
 from silicon_playbook.performance.runs.predict import cases_of, predict_cases, score
-from silicon_playbook.performance.runs.priors import load_priors
 from silicon_playbook.resources import PARAMS_DIR
 
 STALE = "run `playbook calibrate --output params/measurements/calibration.json`"

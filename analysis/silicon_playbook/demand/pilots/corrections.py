@@ -8,8 +8,8 @@ from silicon_playbook.demand.jobs import InferenceWorkload
 from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Measurement, error_at, limits_of
 from silicon_playbook.demand.pilots.standings import PilotStanding
 from silicon_playbook.inputs.terms import Precision
+from silicon_playbook.performance.claims import SpeedLimits
 from silicon_playbook.performance.serving import ReplicaCurve
-from silicon_playbook.performance.speed_limits import SpeedLimits
 from silicon_playbook.performance.training import TrainingCurve
 from silicon_playbook.scenario.scenario import Scenario
 

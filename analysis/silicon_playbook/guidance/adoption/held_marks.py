@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 from silicon_playbook import formats
+from silicon_playbook.demand.operators import time_over_predicted
 from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Measurement, same_precision
 from silicon_playbook.demand.pilots.standings import PilotStanding
-from silicon_playbook.demand.real_runs import usual_slowdown
-from silicon_playbook.demand.speed import time_over_predicted
+from silicon_playbook.demand.runs import usual_slowdown
 from silicon_playbook.guidance.adoption.agreed import Agreed
 from silicon_playbook.guidance.adoption.marks import latency_limits, measure_of, rounded
 from silicon_playbook.guidance.adoption.trials import Trial

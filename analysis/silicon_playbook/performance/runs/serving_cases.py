@@ -24,6 +24,7 @@ from silicon_playbook.performance.coefficients import (
 )
 from silicon_playbook.performance.runs.cases import FitCase, Predictor, traits_of_run
 from silicon_playbook.performance.server import Server, TimingModel, server_of
+from silicon_playbook.performance.serving import that_fit, usual_replicas
 from silicon_playbook.performance.serving_load import (
     ONE_POOL,
     Pools,
@@ -33,7 +34,6 @@ from silicon_playbook.performance.serving_load import (
     kv_capacity,
     load_of,
 )
-from silicon_playbook.performance.serving_replicas import that_fit, usual_replicas
 
 ROUND_LENGTHS = (50, 64)
 MOST_SHARES = 16

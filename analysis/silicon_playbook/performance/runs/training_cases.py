@@ -16,7 +16,7 @@ from silicon_playbook.performance.coefficients import SEARCHED_LAYOUT, Coefficie
 from silicon_playbook.performance.columns import take
 from silicon_playbook.performance.roofline import peak_tflops
 from silicon_playbook.performance.runs.cases import FitCase, Predictor, traits_of_run
-from silicon_playbook.performance.training import training_doubt
+from silicon_playbook.performance.training import training_doubt, traits_of_job
 from silicon_playbook.performance.training_layouts import (
     TrainingLayout,
     fill_memory,
@@ -31,7 +31,6 @@ from silicon_playbook.performance.training_load import (
     training_flops_per_token,
     training_state_gb,
 )
-from silicon_playbook.performance.training_traits import traits_of_job
 
 _RECOMPUTED = {"none": 0.0, "selective": 0.0, "full": 1.0}
 

@@ -1,17 +1,26 @@
-"""The price at which a losing plan would win."""
+"""The price at which a losing plan, a losing quote, the proposal or an accelerator without a price would win."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
+from silicon_playbook.decision import gates
 from silicon_playbook.decision.bids import BidChoice
+from silicon_playbook.decision.bounds import floor_of
 from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.choice import Choice, final_parts, prices_of
-from silicon_playbook.decision.rerun import Holds, InputScan, rounded, ways_in
+from silicon_playbook.decision.market import every_offer_of, unpriced_offers
+from silicon_playbook.decision.options import accelerators_among, can_run, change_months
+from silicon_playbook.decision.proposal import Forms
+from silicon_playbook.decision.rerun import Holds, InputScan, round_figure, rounded, ways_in
 from silicon_playbook.decision.shortlist import Decision
-from silicon_playbook.planning.plan import Plan
+from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.planning.plan import Plan, Pool
+from silicon_playbook.scenario.limits import Rejection
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.scenario.variables import Variable
+from silicon_playbook.supply.offers import Offer, standard_chips
 from silicon_playbook.supply.services import Service
 
 MOST_BID_TARGETS = 20
@@ -119,3 +128,90 @@ def _target_for_bid(bid: BidChoice, decision: Decision, scenario: Scenario) -> P
         lambda share: {p.key: price_at(share, p, scenario) for p in prices}, scenario, _BID_TOLERANCE
     ) as dial:
         return first_win(prices, [wins], dial, ways_in([bid.choice, decision.best], scenario))
+
+
+FASTEST = 3.0
+_SPEED_TOLERANCE = 0.04
+
+
+def proposed_parts(forms: Forms, loser: Choice) -> Plan:
+    """Those that the proposal's own work ends up in."""
+    work = {workload for share in forms.shares for task in share.tasks for workload in task}
+    return tuple(part for part in loser.plan if not part.interim and not work.isdisjoint(part.workloads))
+
+
+def reversing_price(
+    forms: Forms, loser: Choice, decision: Decision, known: Iterable[PriceCut], scenario: Scenario
+) -> PriceCut:
+    """It cuts the proposal's prices that the best plan does not pay. A `known` target serves if it does just that."""
+    shared = main_prices(decision.best.plan) if decision.best else {}
+    own = {key: price for key, price in main_prices(proposed_parts(forms, loser)).items() if key not in shared}
+    wins = partial(forms.is_followed_by, scenario=scenario)
+    for target in known:
+        if own.keys() == {price.key for price in target.prices} and (target.share is None or wins(target.winner)):
+            return target
+    among = ways_in([loser, forms.on_its_hardware, decision.best], scenario)
+    with InputScan(
+        lambda share: {key: price_at(share, price, scenario) for key, price in own.items()}, scenario
+    ) as dial:
+        return first_win(list(own.values()), [wins] if own else [], dial, among)
+
+
+def reversing_speed(forms: Forms, key: str, decision: Decision, scenario: Scenario) -> float | None:
+    """As a multiple of the prediction, up to `FASTEST`."""
+    among = ways_in([forms.as_asked, forms.on_its_hardware, decision.best], scenario)
+    wins = partial(forms.is_followed_by, scenario=scenario)
+    with InputScan(lambda speed: {key: speed}, scenario, _SPEED_TOLERANCE) as dial:
+        if not wins(dial.winner_at(FASTEST, among)):
+            return None
+        if wins(dial.winner_at(1.0, among)) and wins(dial.winner_at(1.0)):
+            return 1.0
+        boundary = dial.boundary(wins, FASTEST, 1.0, among)
+        return boundary.holds_at if boundary else None
+
+
+_DEAREST_USD = {True: 1e6, False: 100.0}
+"""The highest price tried for as much as one H100: bought, and for an hour."""
+_LEAST_SHARE = 1e-4
+_TOLERANCE = 0.02
+
+
+class EntryPrice(NamedTuple):
+    offer: Offer
+    price: float | None
+    """None where it would not win even if it were nearly free."""
+    winner: Choice | None
+
+
+def entry_prices(decision: Decision, scenario: Scenario) -> Iterator[EntryPrice]:
+    """For each unpriced accelerator that could do some of the work. With no plan to beat, any price would win."""
+    if (best := decision.best) is None:
+        return
+    buys = any(isinstance(part, Pool) and any(offer.bought for offer in part.offers) for part in best.plan)
+    for accelerator in accelerators_among(None, scenario):
+        offers = [offer for offer in unpriced_offers(accelerator, scenario) if change_months(offer, None, scenario)]
+        if offers and _could_work(accelerator, decision, scenario):
+            asked = {e.procurement for e in scenario.profile.proposal.plan if e.accelerator == accelerator.id}
+            yield _entry(min(offers, key=lambda o: (o.procurement not in asked, o.bought != buys)), best, scenario)
+
+
+def _could_work(accelerator: Accelerator, decision: Decision, scenario: Scenario) -> bool:
+    return not gates.field_rejection(accelerator, scenario) and any(
+        can_run(task, accelerator, scenario) and not isinstance(floor_of((task,), accelerator, scenario), Rejection)
+        for task in decision.field.tasks
+    )
+
+
+def _entry(offer: Offer, best: Choice, scenario: Scenario) -> EntryPrice:
+    def wins(choice: Choice | None) -> bool:
+        return choice is not None and offer.price.key in main_prices(choice.plan)
+
+    usd = _DEAREST_USD[offer.bought] * standard_chips(offer.accelerator, scenario)
+    dearest = usd / scenario.profile.finance.usd_per_unit
+    with InputScan(lambda price: {offer.price.key: price}, scenario, _TOLERANCE, _LEAST_SHARE) as dial:
+        if not wins(nearly_free := dial.winner_at(dearest * _LEAST_SHARE)):
+            return EntryPrice(offer, None, None)
+        among = ways_in([best, nearly_free], scenario) | {every_offer_of(offer.accelerator.id)}
+        found = dial.boundary(wins, dearest * _LEAST_SHARE, dearest, among)
+    price, winner = (found.holds_at, found.held_by) if found else (dearest, nearly_free)
+    return EntryPrice(offer, round_figure(price, 3, up=False), winner)

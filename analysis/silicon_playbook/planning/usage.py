@@ -1,4 +1,4 @@
-"""A pool at its busiest: the most chips at once, and the draws in which a limit is missed."""
+"""How a pool is used: its busiest hours, the draws in which it misses a limit, and each workload's share of it."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -7,17 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from silicon_playbook.arrays import Bools, Floats
+from silicon_playbook.demand.load import step_shares
 from silicon_playbook.demand.replicas import capacity, limits_of
 from silicon_playbook.demand.runs import SizedRun, run_days
+from silicon_playbook.demand.serving import busy_chips, chips_needed
 from silicon_playbook.demand.work import Job
+from silicon_playbook.inputs.workloads import Workload
 from silicon_playbook.planning.allotment import (
+    ROUNDING,
     allotment_of,
     block_weeks,
     run_chips_at_once,
     takes_turns,
 )
-from silicon_playbook.planning.dispatch import dispatch, runs_in_pool, serving_peaks, share_on_held_chips
-from silicon_playbook.planning.plan import Pool
+from silicon_playbook.planning.dispatch import batch_chips, dispatch, runs_in_pool, serving_peaks, share_on_held_chips
+from silicon_playbook.planning.plan import Part, Pool
 from silicon_playbook.scenario.scenario import Scenario, remembered
 
 _TRACE = 1e-6
@@ -92,3 +96,38 @@ def central_peaks(pool: Pool, scenario: Scenario) -> Peaks:
     unit = offer.unit_chips
     rented = {weeks: np.abs(np.ceil(chips / unit - _TRACE)) * unit for weeks, chips in rented.items()}
     return Peaks(on_held + sum(rented.values()), rented)
+
+
+@remembered
+def chips_by_workload(pool: Pool, scenario: Scenario) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    """On average in each month of the central case: the chips that each occupies, and those that it keeps busy."""
+    centre, work = scenario.central, pool.work
+    occupied: dict[str, Floats] = defaultdict(lambda: np.zeros(scenario.horizon_months))
+    busy: dict[str, Floats] = defaultdict(lambda: np.zeros(scenario.horizon_months))
+    for demand, waits in zip(work.runs, takes_turns(work.runs, bool(pool.holdings)), strict=True):
+        busy[demand.run.workload.name] = runs_in_pool(demand, waits, centre)[:, 0] * demand.run.chips
+    for waiting, chips in zip(work.batch, batch_chips(pool, centre), strict=True):
+        busy[waiting.replica.workload.name] = chips[:, 0].copy()
+    occupied.update(busy)
+    for deployment, span in work.serving:
+        inside = span.mask(scenario.horizon_months)
+        running = chips_needed(deployment, centre)[:, :, 0] @ step_shares(scenario) * inside
+        each = np.array([busy_chips(replica, centre)[:, 0] * inside for replica in deployment.replicas])
+        weights = each + np.array(deployment.chip_shares or [ROUNDING])[:, None]
+        for replica, own, share in zip(deployment.replicas, each, weights / weights.sum(axis=0), strict=True):
+            occupied[replica.workload.name] += running * share
+            busy[replica.workload.name] += own
+    return dict(occupied), dict(busy)
+
+
+def cost_shares(part: Part, scenario: Scenario) -> dict[str, float]:
+    """By the chip-hours that each workload occupies."""
+    if not isinstance(part, Pool) or len(part.workloads) < 2:
+        return {workload.name: 1.0 for workload in part.workloads}
+    hours = {name: float(chips.sum()) + ROUNDING for name, chips in chips_by_workload(part, scenario.full)[0].items()}
+    return {name: own / sum(hours.values()) for name, own in hours.items()}
+
+
+def main_workload(part: Part, scenario: Scenario) -> Workload:
+    shares = cost_shares(part, scenario)
+    return max(part.workloads, key=lambda workload: shares[workload.name])
