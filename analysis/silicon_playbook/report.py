@@ -1,18 +1,29 @@
-"""A result with the inputs that gave it: what every chapter, the memo and the workbook draw."""
+"""A result with the inputs that gave it: what the advice is worked out from, and what every page draws."""
 
 from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from silicon_playbook import formats
+from silicon_playbook.formulas.units import MONTHS_PER_YEAR
+from silicon_playbook.inputs.catalogue import SERVICE_PLATFORM, Platform
+from silicon_playbook.inputs.checklist_rules import ChecklistRules
+from silicon_playbook.inputs.profile import Profile
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.inputs.workloads import Workload, unit_of_work
 from silicon_playbook.result import Result
+from silicon_playbook.result.adoption import Adoption
 from silicon_playbook.result.changes import CHANGES_FILE, Changes
-from silicon_playbook.result.confidence import VariableRow
+from silicon_playbook.result.checklists import Checklists, TreeNode
+from silicon_playbook.result.confidence import FlipPoint, VariableRow
 from silicon_playbook.result.edition import Edition
+from silicon_playbook.result.findings import Findings
 from silicon_playbook.result.plans import Placement, Plan
 from silicon_playbook.result.tracking import TRACKING_FILE, Tracking
+from silicon_playbook.scenario.calendar import months_after
+from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.scenario.variables import speed_key
 
 if TYPE_CHECKING:
@@ -30,6 +41,16 @@ class Report:
     settings: tuple[str, ...] = ()
     """Each `KEY=VALUE` that was laid over the profile. With any, the report is a what-if."""
 
+    @classmethod
+    def of_findings(cls, inputs: Inputs, findings: Findings) -> "Report":
+        """Returns a report whose checklists and adoption plan are empty, from which to work those two out."""
+        tree = TreeNode(label="", text="", workloads=(), branches=())
+        empty = {
+            "checklists": Checklists(plans=(), score_disagreement=None, rules_of_thumb=(), tree=tree, usual_answers=()),
+            "adoption": Adoption(route="unblock", next_step=""),
+        }
+        return cls(inputs, Result(**dict(findings) | empty))
+
     def __repr__(self) -> str:
         what_if = f", with {'; '.join(self.settings)}" if self.settings else ""
         return f"<Report of {self.result.proposal.id}{what_if}: see .result, .inputs and .tables>"
@@ -41,11 +62,46 @@ class Report:
 
         return ReportTables(self)
 
+    @property
+    def profile(self) -> Profile:
+        return self.inputs.profile
+
+    @property
+    def rules(self) -> ChecklistRules:
+        return self.inputs.catalogue.checklists
+
+    @cached_property
+    def scenario(self) -> Scenario:
+        """The engine's view of the same inputs, for asking its rules and reading the assumptions in force."""
+        return Scenario(self.inputs)
+
+    @property
+    def years(self) -> float:
+        """The horizon, in years."""
+        return self.result.horizon_months / MONTHS_PER_YEAR
+
+    def day(self, month: int) -> date:
+        """Returns the first day of that month of the cash flows, counted from 0."""
+        return months_after(self.result.start, month)
+
     def money(self, amount: float) -> str:
+        """Returns an amount in the proposal's currency, as in "$1.2M"."""
         return formats.money(amount, self.result.currency)
 
     def platform_name(self, platform: str) -> str:
         return self.inputs.catalogue.platforms[platform].name
+
+    def platform(self, placement: Placement) -> Platform:
+        """Returns the software that the team works with there. For a per-token service, that is only its API."""
+        return self.inputs.catalogue.platforms[SERVICE_PLATFORM if placement.is_service else placement.platform]
+
+    def is_new(self, placement: Placement) -> bool:
+        """Returns whether the team must take on this placement's hardware platform."""
+        return not placement.is_service and placement.platform not in self.profile.team.platforms
+
+    @cached_property
+    def gpu_platforms(self) -> set[str]:
+        return {chip.platform for chip in self.inputs.catalogue.accelerators.values() if chip.design == "gpu"}
 
     def workload(self, name: str) -> Workload:
         return next(workload for workload in self.inputs.profile.workloads if workload.name == name)
@@ -69,12 +125,26 @@ class Report:
         return list(found.values())
 
     def speed(self, placement: Placement) -> VariableRow | None:
-        """Real speed over predicted speed."""
-        key = speed_key(placement.workload, placement.accelerator)
-        return next((variable for variable in self.result.variables if variable.key == key), None)
+        """Returns the uncertain input that is this placement's real speed over its predicted speed."""
+        return self.variables.get(speed_key(placement.workload, placement.accelerator))
+
+    @cached_property
+    def variables(self) -> dict[str, VariableRow]:
+        """The result's inputs, by key."""
+        return {variable.key: variable for variable in self.result.variables}
+
+    def flip(self, key: str, direction: str) -> FlipPoint | None:
+        """Returns the value of an input, `above` or `below` which another plan wins."""
+        flips = self.result.confidence.flip_points
+        return next((flip for flip in flips if flip.key == key and flip.direction == direction), None)
 
     def unit_of_work(self, workload: str) -> str:
         return unit_of_work(self.workload(workload))
+
+    @property
+    def leading_plan(self) -> Plan | None:
+        """The advised plan or, failing that, the best of those that break only the budget."""
+        return next(iter((*self.result.ordered_plans, *self.result.over_budget)), None)
 
     @property
     def runner_up(self) -> Plan | None:

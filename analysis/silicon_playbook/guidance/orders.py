@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from silicon_playbook import formats
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
-from silicon_playbook.guidance.case import Case
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.profile import Quote
 from silicon_playbook.inputs.terms import CONTRACTS, USUAL_TERM_MONTHS
+from silicon_playbook.report import Report
 from silicon_playbook.result.capacity import HoldingByMonth, HoldingKind
 from silicon_playbook.result.plans import Placement, Plan
 from silicon_playbook.scenario.calendar import whole_months
@@ -94,18 +94,18 @@ def with_holdings(plan: Plan, horizon_months: int) -> Plan:
     return plan.model_copy(update={"holdings": tuple(holdings), "placements": tuple(placements)})
 
 
-def orders_of(case: Case, plan: Plan) -> list[Order]:
+def orders_of(report: Report, plan: Plan) -> list[Order]:
     """The earliest first. What was signed before the start is not among them."""
     new = (holding for holding in plan.holdings if holding.kind in _NEW)
-    orders = (order for holding in new for order in _orders(case, plan, holding))
+    orders = (order for holding in new for order in _orders(report, plan, holding))
     return sorted(orders, key=lambda order: (order.order_month, order.first_month))
 
 
-def _orders(case: Case, plan: Plan, holding: HoldingByMonth) -> Iterator[Order]:
+def _orders(report: Report, plan: Plan, holding: HoldingByMonth) -> Iterator[Order]:
     held, term = holding.chips_by_month, holding.term_months or len(holding.chips_by_month)
     takers = (p for p in plan.placements if runs_on(p, holding) and holding.price and p.price.key == holding.price.key)
     lead_months = whole_months(max((placement.lead_months for placement in takers), default=0))
-    ramps = _ramps(case, holding)
+    ramps = _ramps(report, holding)
     # A renewal leaves the count of chips as it was, so each term is followed to its end.
     ending: dict[int, int] = {}
     for month, chips in enumerate(held):
@@ -125,13 +125,13 @@ def _orders(case: Case, plan: Plan, holding: HoldingByMonth) -> Iterator[Order]:
         ending[month + term] = max(steps)
 
 
-def _ramps(case: Case, holding: HoldingByMonth) -> bool:
+def _ramps(report: Report, holding: HoldingByMonth) -> bool:
     return any(
         isinstance(quote, Quote)
         and quote.ramp
         and (quote.accelerator, quote.provider) == (holding.accelerator, holding.provider)
         and quote.term_months in (None, holding.term_months)
         and quote.ramp[0].chips == next(filter(None, holding.chips_by_month), 0)
-        for quote in case.profile.quotes
+        for quote in report.profile.quotes
         if holding.kind == "contract"
     )

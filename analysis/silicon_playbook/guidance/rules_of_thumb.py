@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from silicon_playbook import formats
-from silicon_playbook.guidance.case import Case, is_service
 from silicon_playbook.guidance.facts import PROPOSAL_FACTS
 from silicon_playbook.guidance.judge import judge, named
 from silicon_playbook.guidance.wording import nearest_misses, offer_in_words
 from silicon_playbook.inputs.checklist_rules import Signals
+from silicon_playbook.report import Report
 from silicon_playbook.result.checklists import Check, RuleOfThumb
 from silicon_playbook.result.plans import BestOffer, Exclusion, Placement, Plan
 
@@ -21,23 +21,23 @@ Choice = Placement | BestOffer | Exclusion
 class Course:
     does: str
     does_not: str
-    taken_by: Callable[[Case, Choice], bool]
+    taken_by: Callable[[Report, Choice], bool]
     of_services: str = ""
     """Said of a plan with a per-token service, where the reader would count that as taking the course."""
 
 
-def _is_wafer(case: Case, choice: Choice) -> bool:
-    chip = case.inputs.catalogue.accelerators.get(choice.accelerator)
+def _is_wafer(report: Report, choice: Choice) -> bool:
+    chip = report.inputs.catalogue.accelerators.get(choice.accelerator)
     return chip is not None and chip.design == "wafer"
 
 
-def _is_off_gpus(case: Case, choice: Choice) -> bool:
+def _is_off_gpus(report: Report, choice: Choice) -> bool:
     """What a per-token service runs on is its provider's affair."""
-    chip = case.inputs.catalogue.accelerators.get(choice.accelerator)
-    return chip is not None and choice.procurement != "per-token" and chip.platform not in case.gpu_platforms
+    chip = report.inputs.catalogue.accelerators.get(choice.accelerator)
+    return chip is not None and choice.procurement != "per-token" and chip.platform not in report.gpu_platforms
 
 
-def _owns(case: Case, choice: Choice) -> bool:
+def _owns(report: Report, choice: Choice) -> bool:
     """A pool that adds a contract to chips that are owned has the contract's procurement, and their footprint."""
     return choice.procurement == "purchase" or (isinstance(choice, Placement) and choice.footprint is not None)
 
@@ -54,26 +54,26 @@ COURSES = {
 }
 
 
-def weigh_rules_of_thumb(case: Case) -> tuple[RuleOfThumb, ...]:
+def weigh_rules_of_thumb(report: Report) -> tuple[RuleOfThumb, ...]:
     """They are about the data centre, so a proposal with only edge work has none."""
-    if all(workload.kind == "edge" for workload in case.profile.workloads):
+    if all(workload.kind == "edge" for workload in report.profile.workloads):
         return ()
-    return tuple(_weigh(case, key, signals) for key, signals in case.rules.rules_of_thumb.items())
+    return tuple(_weigh(report, key, signals) for key, signals in report.rules.rules_of_thumb.items())
 
 
-def _weigh(case: Case, key: str, signals: Signals) -> RuleOfThumb:
-    judged = [(rule, judge(rule, named(PROPOSAL_FACTS, rule.fact)(case))) for rule in signals.rules]
+def _weigh(report: Report, key: str, signals: Signals) -> RuleOfThumb:
+    judged = [(rule, judge(rule, named(PROPOSAL_FACTS, rule.fact)(report))) for rule in signals.rules]
     checks = tuple(check for _, check in judged if check)
     decisive = (check for rule, check in judged if check and rule.fact in signals.decisive)
     settled = next((check for check in decisive if check.outcome == "pass"), None)
     leans = "for" if settled else _leaning(signals, checks)
     agrees = comparison = None
-    if signals.course and (best := case.findings.best):
+    if signals.course and (best := report.result.best):
         course = named(COURSES, signals.course)
-        agrees = None if leans == "neither" else _takes(case, course, best) == (leans == "for")
-        comparison = _compare(case, course, best)
+        agrees = None if leans == "neither" else _takes(report, course, best) == (leans == "for")
+        comparison = _compare(report, course, best)
     elif signals.course:
-        comparison = _over_budget(case, named(COURSES, signals.course))
+        comparison = _over_budget(report, named(COURSES, signals.course))
     return RuleOfThumb(
         id=key,
         name=signals.name,
@@ -94,48 +94,48 @@ def _leaning(signals: Signals, checks: tuple[Check, ...]) -> Literal["for", "aga
     return "against" if outcomes["fail"] > outcomes["pass"] else "neither"
 
 
-def _takes(case: Case, course: Course, plan: Plan) -> bool:
-    return any(course.taken_by(case, placement) for placement in plan.placements if placement.kind != "edge")
+def _takes(report: Report, course: Course, plan: Plan) -> bool:
+    return any(course.taken_by(report, placement) for placement in plan.placements if placement.kind != "edge")
 
 
-def _over_budget(case: Case, course: Course) -> str | None:
+def _over_budget(report: Report, course: Course) -> str | None:
     """With no plan to compare, what the course would pay out."""
-    taking = (plan for plan in case.findings.over_budget if _takes(case, course, plan))
+    taking = (plan for plan in report.result.over_budget if _takes(report, course, plan))
     if (plan := min(taking, key=lambda plan: plan.spend, default=None)) is None:
         return None
-    return f"{plan.label} {course.does}, and pays out {case.money(plan.spend)}, which breaks the budget."
+    return f"{plan.label} {course.does}, and pays out {report.money(plan.spend)}, which breaks the budget."
 
 
-def _compare(case: Case, course: Course, best: Plan) -> str:
-    taken = _takes(case, course, best)
+def _compare(report: Report, course: Course, best: Plan) -> str:
+    taken = _takes(report, course, best)
     does, other = (course.does, course.does_not) if taken else (course.does_not, course.does)
-    aside = course.of_services if not taken and any(map(is_service, best.placements)) else ""
-    return " ".join(filter(None, (f"The best plan {does}.", aside, _other_way(case, course, best, taken, other))))
+    aside = course.of_services if not taken and any(p.is_service for p in best.placements) else ""
+    return " ".join(filter(None, (f"The best plan {does}.", aside, _other_way(report, course, best, taken, other))))
 
 
-def _other_way(case: Case, course: Course, best: Plan, taken: bool, other: str) -> str:
-    findings = case.findings
+def _other_way(report: Report, course: Course, best: Plan, taken: bool, other: str) -> str:
+    findings = report.result
     for rival in findings.plans:
-        if _takes(case, course, rival) != taken:
-            gap = case.money(rival.expected_cost - best.expected_cost)
+        if _takes(report, course, rival) != taken:
+            gap = report.money(rival.expected_cost - best.expected_cost)
             return (
                 f"The best shortlisted plan that {other}, {rival.label}, has an expected cost {gap} higher."
-                f" {_difference(case, best, rival)}"
+                f" {_difference(report, best, rival)}"
             )
     for rival in findings.over_budget:
-        if _takes(case, course, rival) != taken:
-            return f"{rival.label} {other}, but pays out {case.money(rival.spend)} and breaks the budget."
-    options = [option for option in findings.options if course.taken_by(case, option) != taken]
+        if _takes(report, course, rival) != taken:
+            return f"{rival.label} {other}, but pays out {report.money(rival.spend)} and breaks the budget."
+    options = [option for option in findings.options if course.taken_by(report, option) != taken]
     if option := min(
-        options, key=lambda option: option.expected_cost - _least_cost(case, option.workload), default=None
+        options, key=lambda option: option.expected_cost - _least_cost(report, option.workload), default=None
     ):
         return (
             f"No shortlisted plan {other}. Costed alone, {formats.quoted(option.workload)} on"
-            f" {offer_in_words(option)} has an expected cost of {case.money(option.expected_cost)}; the least"
-            f" for that work is {case.money(_least_cost(case, option.workload))}."
+            f" {offer_in_words(option)} has an expected cost of {report.money(option.expected_cost)}; the least"
+            f" for that work is {report.money(_least_cost(report, option.workload))}."
         )
     ruled_out = (*findings.excluded_offers, *findings.excluded)
-    for miss in nearest_misses(case, (e for e in ruled_out if course.taken_by(case, e) != taken))[:1]:
+    for miss in nearest_misses(report, (e for e in ruled_out if course.taken_by(report, e) != taken))[:1]:
         return (
             f"No plan that {other} passes every limit. For {formats.quoted(miss.workload)},"
             f" {miss.accelerator_name}: {miss.reason}."
@@ -143,11 +143,11 @@ def _other_way(case: Case, course: Course, best: Plan, taken: bool, other: str) 
     return f"No plan that {other} was in this proposal's scope."
 
 
-def _least_cost(case: Case, workload: str) -> float:
-    return min(option.expected_cost for option in case.findings.options if option.workload == workload)
+def _least_cost(report: Report, workload: str) -> float:
+    return min(option.expected_cost for option in report.result.options if option.workload == workload)
 
 
-def _difference(case: Case, best: Plan, rival: Plan) -> str:
+def _difference(report: Report, best: Plan, rival: Plan) -> str:
     gaps = {
         line: rival.costs.get(line, 0) - best.costs.get(line, 0)
         for line in (*best.costs, *rival.costs)
@@ -158,16 +158,16 @@ def _difference(case: Case, best: Plan, rival: Plan) -> str:
     dearest, cheapest = max(gaps, key=gaps.__getitem__), min(gaps, key=gaps.__getitem__)
     days_gap = best.value_of_days_saved - rival.value_of_days_saved
     if days_gap > max(rival.npv - best.npv, 0):
-        return f"Its runs end later, and those days are worth {case.money(days_gap)}."
+        return f"Its runs end later, and those days are worth {report.money(days_gap)}."
     late_gap = rival.cost_of_late_start - best.cost_of_late_start
     if late_gap > abs(rival.npv - best.npv):
-        return f"It starts later, and that wait is charged at {case.money(late_gap)}."
+        return f"It starts later, and that wait is charged at {report.money(late_gap)}."
     if rival.npv < best.npv:
         return "Its NPV is lower in the central case, but higher on average over the uncertain inputs."
     names = {line: formats.COST_LINES[line].lower() for line in gaps}
     if "resale" in (*best.costs, *rival.costs):
         names["hardware"] = "hardware, net of resale"
-    more = f"On the lines that differ most, it pays {case.money(gaps[dearest])} more for {names[dearest]}"
+    more = f"On the lines that differ most, it pays {report.money(gaps[dearest])} more for {names[dearest]}"
     if gaps[cheapest] >= 0:
         return f"{more}."
-    return f"{more}, and {case.money(-gaps[cheapest])} less for {names[cheapest]}."
+    return f"{more}, and {report.money(-gaps[cheapest])} less for {names[cheapest]}."

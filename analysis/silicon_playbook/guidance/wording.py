@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from silicon_playbook import formats
-from silicon_playbook.guidance.case import Case
+from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import FlipPoint
 from silicon_playbook.result.plans import BestOffer, Exclusion
 
@@ -23,9 +23,9 @@ def offer_in_words(option: BestOffer) -> str:
     return f"{option.accelerator_name} {formats.PROCUREMENTS[option.procurement]}"
 
 
-def nearest_misses(case: Case, exclusions: Iterable[Exclusion]) -> list[Exclusion]:
+def nearest_misses(report: Report, exclusions: Iterable[Exclusion]) -> list[Exclusion]:
     """Those in scope that are most worth naming: chips that could do the work, the most powerful first."""
-    chips = case.inputs.catalogue.accelerators
+    chips = report.inputs.catalogue.accelerators
 
     def remoteness(exclusion: Exclusion) -> tuple[bool, float]:
         chip = chips.get(exclusion.accelerator)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from silicon_playbook import formulas
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
-from silicon_playbook.guidance.case import is_service
 from silicon_playbook.inputs.approved import Approved
 from silicon_playbook.inputs.horizon import Horizon
 from silicon_playbook.inputs.profile import Owned, Profile, Quote, Team, TokenQuote
@@ -39,7 +38,7 @@ def remainder(
     """What is left to decide on that day. None once the horizon is over, or all the work is done or booked."""
     followed = Followed(approval, stated, months_passed(approval, max(day, stated.proposal.start or day)))
     approved = followed.approved(overspend, load_ratios or {})
-    start = max(followed.case.day(followed.months), approved.stated_start)
+    start = max(followed.report.day(followed.months), approved.stated_start)
     end = Horizon(approved.stated_start, stated.finance.horizon_years).end
     months = round(months_between(start, end))
     workloads = [left for w in stated.workloads if (left := _work_left(w, followed, approved, start, end))]
@@ -111,12 +110,12 @@ def _runs_left(runs_per_year: Range, began: date, opens: date, last: date) -> tu
 def _team(followed: Followed) -> Team:
     """What has been spent on a port is sunk, so only the rest of it counts. Its upkeep goes on."""
     team, porting_months = followed.stated.team, dict(followed.stated.team.porting_months)
-    hardware = {placement.platform for placement in followed.plan.placements if not is_service(placement)}
+    hardware = {placement.platform for placement in followed.plan.placements if not placement.is_service}
     for port in (port for port in followed.plan.ports if port.platform in hardware):
-        whole, done = followed.case.findings.variable(port.key), max(followed.months - port.first_month, 0)
+        whole, done = followed.report.result.variable(port.key), max(followed.months - port.first_month, 0)
         left = 1 - done / port.months if done < port.months else 0.0
         porting_months[port.platform] = Range(low=whole.low, high=whole.high, minimum=0).scaled(left)
-    hiring = max(followed.case.profile.team.hiring_months - followed.months, 0.0)
+    hiring = max(followed.report.profile.team.hiring_months - followed.months, 0.0)
     update = {"porting_months": porting_months, "hiring_months": hiring}
     return team.model_copy(update=update) if followed.plan.ports else team
 
@@ -136,7 +135,7 @@ def _without_terms_taken(quote: Quote | TokenQuote, approved: Approved) -> Quote
 
 def _still_owned(followed: Followed, approved: Approved, start: date) -> Iterator[Owned]:
     years = months_between(approved.stated_start, start) / MONTHS_PER_YEAR
-    worth = float(formulas.value_left(followed.case.assumed("value_lost_per_year"), years))
+    worth = float(formulas.value_left(followed.report.scenario.assumption_median("value_lost_per_year"), years))
     sold = Counter(approved.sold)
     for lot in followed.stated.owned:
         if lot.resale_value is None:

@@ -9,9 +9,9 @@ from typing import TypeVar
 from silicon_playbook import formulas
 from silicon_playbook.costs.flows import RECEIPTS
 from silicon_playbook.costs.porting import Porting, porting_name
+from silicon_playbook.demand.pilots.standings import at_service, failure, on_hardware
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.guidance.adoption.route import pilot_end_month
-from silicon_playbook.guidance.case import Case, is_service
 from silicon_playbook.guidance.orders import Order, orders_of, runs_on, with_holdings
 from silicon_playbook.inputs.approved import Approved, ApprovedPlacement, Payment, PlannedOrder
 from silicon_playbook.inputs.profile import Commitment, Owned, Profile, Quote
@@ -19,10 +19,12 @@ from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.terms import CONTRACTS
 from silicon_playbook.publish.approvals import Approval
 from silicon_playbook.publish.attribution import Version
+from silicon_playbook.report import Report
 from silicon_playbook.result.capacity import HoldingByMonth
 from silicon_playbook.result.costs import PriceUsed
 from silicon_playbook.result.plans import Placement, Port
 from silicon_playbook.scenario.calendar import HOURS_PER_MONTH
+from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import with_a_usable_fit
 
 Lot = TypeVar("Lot", Owned, Commitment)
@@ -36,23 +38,23 @@ class Followed:
     def __init__(self, approval: Approval, stated: Profile, months: int) -> None:
         self.signature, self.stated, self.months = approval.signature, stated, months
         version = Version.recorded(approval.record)
-        self.case = Case(version.inputs, version.result)
+        self.report = Report(version.inputs, version.result)
         self.plan = with_holdings(version.result.plan(approval.signature.plan), version.result.horizon_months)
         self._tables, self._before = version.result.tables, version.inputs.approved
         self._rate = stated.finance.rate_from(version.inputs.profile.finance)
-        orders = orders_of(self.case, self.plan)
+        orders = orders_of(self.report, self.plan)
         self._placed = [order for order in orders if self._is_placed(order)]
         self._to_come = [order for order in orders if not self._is_placed(order)]
 
     def approved(self, overspend: float, load_ratios: Mapping[str, float]) -> Approved:
         """`overspend` and `load_ratios` are what tracking has found, against this plan's forecast."""
-        before, then, start = self._before, self.case.inputs.stated_profile, self.case.day(self.months)
+        before, then, start = self._before, self.report.inputs.stated_profile, self.report.day(self.months)
         payments = [*(before.paid + before.unpaid if before else ()), *self._payments()]
         payments += [(start - timedelta(days=1), overspend)] if overspend else []
         bought = [*(before.bought if before else ()), *self._bought()]
         signed = [*(before.signed if before else ()), *self._signed()]
         left = {porting: pilot_end_month(port) - self.months for porting, port in self._pilots.items()}
-        over = {porting.id: porting_name(porting, self.case.scenario) for porting in left if left[porting] <= 0}
+        over = {porting.id: porting_name(porting, self.report.scenario) for porting in left if left[porting] <= 0}
         return Approved(
             version=self.signature.version,
             on=self.signature.on,
@@ -60,9 +62,9 @@ class Followed:
             plan_label=self.plan.label,
             tco=self.plan.tco * self._rate,
             spend=self.plan.spend * self._rate,
-            horizon_months=self.case.findings.horizon_months,
+            horizon_months=self.report.result.horizon_months,
             stated=self.stated,
-            stated_start=self.stated.proposal.start or (before.stated_start if before else self.case.findings.start),
+            stated_start=self.stated.proposal.start or (before.stated_start if before else self.report.result.start),
             placements=tuple(map(self._placement, self.plan.placements)),
             bought=_not_listed(bought, self.stated.owned, then.owned),
             signed=tuple(
@@ -77,7 +79,7 @@ class Followed:
             paid=tuple(Payment(day, amount * self._rate) for day, amount in payments if day < start),
             unpaid=tuple(Payment(day, amount * self._rate) for day, amount in payments if day >= start),
             load_ratios=self._load_ratios(then, load_ratios),
-            confidential=self.case.inputs.confidential,
+            confidential=self.report.inputs.confidential,
         )
 
     def is_booked(self, placement: Placement) -> bool:
@@ -87,20 +89,22 @@ class Followed:
 
     def _quote_for(self, order: Order) -> Quote | None:
         holding, ways = order.holding, ("purchase",) if order.holding.kind == "bought" else CONTRACTS
-        quotes = (quote for quote in self.case.profile.quotes if isinstance(quote, Quote) and quote.procurement in ways)
+        quotes = (
+            quote for quote in self.report.profile.quotes if isinstance(quote, Quote) and quote.procurement in ways
+        )
         same = (q for q in quotes if (q.accelerator, q.provider) == (holding.accelerator, holding.provider))
         return next((quote for quote in same if quote.term_months in (None, holding.term_months)), None)
 
     def _failed(self, port: Port) -> bool:
-        return any(map(self._piloted.has_failed, (p for p in self.plan.placements if p.platform == port.platform)))
+        return any(_has_failed(p, self._piloted) for p in self.plan.placements if p.platform == port.platform)
 
     @cached_property
-    def _piloted(self) -> Case:
+    def _piloted(self) -> Scenario:
         """The approved version, with today's pilots of the hardware that it knew."""
-        inputs = with_a_usable_fit(self.case.inputs)
+        inputs = with_a_usable_fit(self.report.inputs)
         pilots = tuple(p for p in self.stated.pilots if p.provider or p.accelerator in inputs.catalogue.accelerators)
         profile = inputs.profile.model_copy(update={"pilots": pilots})
-        return Case(inputs.model_copy(update={"profile": profile}), self.case.findings)
+        return Scenario(inputs.model_copy(update={"profile": profile}))
 
     def _is_free(self, platform: str) -> bool:
         """Whether no pilot stands between the approval and an order on that platform."""
@@ -108,7 +112,7 @@ class Followed:
         return all(pilot_end_month(port) <= self.months and not self._failed(port) for port in ports)
 
     def _is_called_off(self, order: Order) -> bool:
-        platform = self.case.inputs.catalogue.accelerators[order.holding.accelerator].platform
+        platform = self.report.inputs.catalogue.accelerators[order.holding.accelerator].platform
         return any(port.platform == platform and self._failed(port) for port in self.plan.ports)
 
     def _is_placed(self, order: Order) -> bool:
@@ -116,14 +120,14 @@ class Followed:
         holding = order.holding
         is_quoted = order.is_first and holding.price is not None and holding.price.offer_class == "quote"
         is_due = order.order_month <= self.months if order.is_first else order.order_month < self.months
-        platform = self.case.inputs.catalogue.accelerators[holding.accelerator].platform
+        platform = self.report.inputs.catalogue.accelerators[holding.accelerator].platform
         return self._is_free(platform) and (is_due or (is_quoted and order.first_month < MONTHS_PER_YEAR))
 
     @cached_property
     def _pilots(self) -> dict[Porting, Port]:
         """Those that have begun, and have not failed."""
         return {
-            Porting(port.platform, placement.provider if is_service(placement) else None): port
+            Porting(port.platform, placement.provider if placement.is_service else None): port
             for port in self.plan.ports
             for placement in self.plan.placements
             if placement.platform == port.platform and port.first_month < self.months and not self._failed(port)
@@ -137,7 +141,7 @@ class Followed:
             chip = Owned(
                 accelerator=order.holding.accelerator,
                 chips=1,
-                bought=self.case.day(order.first_month),
+                bought=self.report.day(order.first_month),
                 support_per_year=quote.support_per_year if quote else None,
                 site=site if site in ("own", "colocation") else None,
             )
@@ -148,7 +152,7 @@ class Followed:
         """One for each step of a ramp. Its price is what is still to be paid, after any prepayment and credits."""
         for order in (order for order in self._placed if order.holding.kind == "contract"):
             holding, first = order.holding, order.first_month
-            term = holding.term_months or self.case.findings.horizon_months - first
+            term = holding.term_months or self.report.result.horizon_months - first
             if first + term <= self.months or holding.price is None:
                 continue
             is_level = order.chip_months == order.chips * term
@@ -162,8 +166,8 @@ class Followed:
                         chips=now - was,
                         price=Range.exactly(price),
                         per="chip-hour",
-                        starts=self.case.day(month),
-                        ends=self.case.day(first + term) - timedelta(days=1),
+                        starts=self.report.day(month),
+                        ends=self.report.day(first + term) - timedelta(days=1),
                         confidential=holding.price.confidential,
                     )
 
@@ -188,8 +192,8 @@ class Followed:
         """All that was due before the month, and what the orders placed by then will be billed on delivery."""
         cash = self._tables.cash_flows
         cash = cash[(cash["plan"] == self.plan.id) & ~cash["line"].isin(RECEIPTS)]
-        for month in range(min(self.months, self.case.findings.horizon_months)):
-            yield self.case.day(month), float(cash.loc[cash["month"] == month, "amount"].sum())
+        for month in range(min(self.months, self.report.result.horizon_months)):
+            yield self.report.day(month), float(cash.loc[cash["month"] == month, "amount"].sum())
         purchases = [order for order in (*self._placed, *self._to_come) if order.holding.kind == "bought"]
         for order in (order for order in purchases if order in self._placed and order.first_month >= self.months):
             due = cash.loc[(cash["month"] == order.first_month) & cash["line"].isin(_ON_DELIVERY), "amount"].sum()
@@ -198,11 +202,11 @@ class Followed:
                 for one in purchases
                 if one.first_month == order.first_month
             }
-            yield self.case.day(order.first_month), float(due) * worth[id(order)] / sum(worth.values())
+            yield self.report.day(order.first_month), float(due) * worth[id(order)] / sum(worth.values())
         for holding in (holding for holding in self.plan.holdings if holding.kind == "block"):
             first = next(month for month, chips in enumerate(holding.chips_by_month) if chips)
             if first >= self.months and any(self.is_booked(p) and runs_on(p, holding) for p in self.plan.placements):
-                yield self.case.day(first), holding.committed
+                yield self.report.day(first), holding.committed
 
     def _sold(self, then: Profile) -> dict[str, int]:
         """But for those that the profile no longer lists."""
@@ -253,12 +257,12 @@ class Followed:
         holding, taken = order.holding, self._before.taken if self._before else ()
         earlier: tuple[HoldingByMonth | Commitment | Quote, ...] = (
             *(one.holding for one in self._placed),
-            *self.case.profile.commitments,
+            *self.report.profile.commitments,
             *taken,
         )
         return PlannedOrder(
-            on=self.case.day(order.order_month),
-            starts=self.case.day(order.first_month),
+            on=self.report.day(order.order_month),
+            starts=self.report.day(order.first_month),
             kind="purchase" if holding.kind == "bought" else "renewal" if order.renews else "contract",
             accelerator=holding.accelerator,
             provider=holding.provider,
@@ -286,3 +290,15 @@ def _not_listed(lots: list[Lot], now: Sequence[Lot], then: Sequence[Lot]) -> tup
         gained[_key(lot)] -= listed
         left += [lot.model_copy(update={"chips": lot.chips - listed})] if listed < lot.chips else []
     return tuple(left)
+
+
+def _has_failed(placement: Placement, scenario: Scenario) -> bool:
+    """Whether the latest pilots rule it out."""
+    workload = next(one for one in scenario.profile.workloads if one.name == placement.workload)
+    if placement.is_service:
+        own = at_service(
+            workload, placement.provider, placement.stand_in or getattr(workload.model, "id", ""), scenario
+        )
+        return failure(workload, own, placement.platform, placement.provider, scenario) is not None
+    own = on_hardware(workload, scenario.inputs.catalogue.accelerators[placement.accelerator], scenario)
+    return failure(workload, own, placement.platform, None, scenario) is not None

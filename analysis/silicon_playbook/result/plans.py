@@ -126,6 +126,11 @@ class Placement(ShortRepr):
     """On the first placement of a shared fleet only, so that footprints add up."""
 
     @property
+    def is_service(self) -> bool:
+        """Whether it is a per-token service, and so has no chips of its own."""
+        return self.procurement == "per-token"
+
+    @property
     def has_speed(self) -> bool:
         """False for a per-token service of which nothing is measured, and nothing predicted."""
         return self.chips is not None or self.tpot_ms is not None or self.ttft_ms is not None
@@ -214,6 +219,11 @@ class Plan(ShortRepr):
     def committed(self) -> float:
         """What its first orders and contract terms bind you to pay, beyond what is already signed."""
         return sum(holding.committed for holding in self.holdings)
+
+    @property
+    def housed(self) -> list[tuple[Placement, Footprint]]:
+        """Each fleet in a machine room, once, with the first placement that runs on it."""
+        return [(p, p.footprint) for p in self.placements if p.footprint and p.footprint.site in ("own", "colocation")]
 
     @property
     def prices(self) -> list[PriceUsed]:

@@ -16,8 +16,8 @@ from silicon_playbook.guidance.adoption.targets import targets
 from silicon_playbook.guidance.adoption.template import pilots_yaml
 from silicon_playbook.guidance.adoption.timeline import phases
 from silicon_playbook.guidance.adoption.unblock import unblock
-from silicon_playbook.guidance.case import Case
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import Adoption
 from silicon_playbook.result.checklists import Checklists
 from silicon_playbook.result.findings import Findings
@@ -29,37 +29,37 @@ def plan_adoption(
     inputs: Inputs, findings: Findings, checklists: Checklists, agreed: Mapping[Subject, Agreed] | None = None
 ) -> Adoption:
     """Returns the plan, with any pilots' results held against the marks that were `agreed` before them."""
-    case, agreed = Case(inputs, findings), agreed or {}
-    held = {one: held_marks(case, one, agreed.get(subject_of(one))) for one in standings(case.scenario)}
+    report, agreed = Report.of_findings(inputs, findings), agreed or {}
+    held = {one: held_marks(report, one, agreed.get(subject_of(one))) for one in standings(report.scenario)}
     marks = dict.fromkeys(mark for own in held.values() for mark in own)
-    results = {one: pilot_result(case, one, own, agreed.get(subject_of(one))) for one, own in held.items()}
+    results = {one: pilot_result(report, one, own, agreed.get(subject_of(one))) for one, own in held.items()}
     if findings.advised is None:
-        adoption = unblock(case)
+        adoption = unblock(report)
     else:
-        journey = plan_journey(case, findings.advised)
+        journey = plan_journey(report, findings.advised)
         journey = replace(journey, trials=tuple(as_agreed(trial, agreed) for trial in journey.trials))
-        adoption, shown = _adopt(case, journey, checklists), {(mark.subject, mark.measure) for mark in marks}
+        adoption, shown = _adopt(report, journey, checklists), {(mark.subject, mark.measure) for mark in marks}
         new = replace(journey, trials=tuple(t for t in journey.trials if subject_of(t.placement) not in agreed))
         still = (agreed[subject] for t in journey.trials if (subject := subject_of(t.placement)) in agreed)
-        ahead = (*(mark for before in still for mark in before.marks), *pass_marks(case, new))
+        ahead = (*(mark for before in still for mark in before.marks), *pass_marks(report, new))
         marks |= dict.fromkeys(mark for mark in ahead if (mark.subject, mark.measure) not in shown)
-    first = " ".join([*after_pilots(case, results), adoption.next_step])
+    first = " ".join([*after_pilots(report, results), adoption.next_step])
     return adoption.model_copy(
         update={"next_step": first, "pass_marks": tuple(marks), "pilots": tuple(results.values())}
     )
 
 
-def _adopt(case: Case, journey: Journey, checklists: Checklists) -> Adoption:
+def _adopt(report: Report, journey: Journey, checklists: Checklists) -> Adoption:
     return Adoption(
         route=journey.route,
-        next_step=next_step(case, journey),
-        targets=targets(case, journey.plan),
-        phases=phases(case, journey, checklists.largest_risks),
-        milestones=milestones(case, journey),
-        porting_checks=running.porting_checks(case, journey),
-        runbooks=running.runbooks(case, journey),
-        owners=running.owners(case, journey),
-        way_back=running.way_back(case, journey),
-        vendor_terms=terms.vendor_terms(case, journey),
+        next_step=next_step(report, journey),
+        targets=targets(report, journey.plan),
+        phases=phases(report, journey, checklists.largest_risks),
+        milestones=milestones(report, journey),
+        porting_checks=running.porting_checks(report, journey),
+        runbooks=running.runbooks(report, journey),
+        owners=running.owners(report, journey),
+        way_back=running.way_back(report, journey),
+        vendor_terms=terms.vendor_terms(report, journey),
         pilots_yaml=pilots_yaml(journey),
     )

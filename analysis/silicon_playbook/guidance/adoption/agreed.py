@@ -9,8 +9,8 @@ from silicon_playbook.explain.findings import findings_of, outline_of
 from silicon_playbook.guidance.adoption.marks import least_speed, speed_marks
 from silicon_playbook.guidance.adoption.route import plan_journey
 from silicon_playbook.guidance.adoption.trials import Trial
-from silicon_playbook.guidance.case import Case, is_service
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import PassMark
 from silicon_playbook.result.plans import Placement
 from silicon_playbook.scenario.scenario import Scenario
@@ -33,7 +33,7 @@ class Agreed(NamedTuple):
 def subject_of(one: PilotStanding | Placement) -> Subject:
     """Returns what a pilot and the placement that it tried have in common."""
     if isinstance(one, Placement):
-        return one.workload, one.provider if is_service(one) else one.accelerator
+        return one.workload, one.provider if one.is_service else one.accelerator
     return one.workload, one.accelerator.id if one.accelerator else one.provider or ""
 
 
@@ -69,12 +69,12 @@ def _asked_for(inputs: Inputs, subjects: list[Subject]) -> dict[Subject, Agreed]
     plan = outline_of(inputs).advised
     if plan is None or all(subject_of(placement) not in subjects for placement in plan.placements):
         return {}  # The flip points take most of an analysis's time, and no mark needs them.
-    case = Case(inputs, findings_of(inputs))
-    plan = case.findings.advised or plan
+    report = Report.of_findings(inputs, findings_of(inputs))
+    plan = report.result.advised or plan
     return {
         subject_of(trial.placement): Agreed(
-            trial, tuple(speed_marks(case, trial)), least_speed(case, trial.placement)[0], plan.tco
+            trial, tuple(speed_marks(report, trial)), least_speed(report, trial.placement)[0], plan.tco
         )
-        for trial in plan_journey(case, plan).trials
+        for trial in plan_journey(report, plan).trials
         if subject_of(trial.placement) in subjects
     }

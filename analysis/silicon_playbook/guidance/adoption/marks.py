@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from silicon_playbook import formats
 from silicon_playbook.guidance.adoption.route import Journey
 from silicon_playbook.guidance.adoption.trials import Trial
-from silicon_playbook.guidance.case import Case
 from silicon_playbook.guidance.wording import beyond
 from silicon_playbook.inputs.workloads import BatchWorkload, EdgeWorkload, RunWorkload, Workload, unit_of_work
+from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import Figure, PassMark
 from silicon_playbook.result.performance import Generating
 from silicon_playbook.result.plans import Placement, Port
@@ -17,16 +17,16 @@ _SHOWN_DIGITS = 3
 _MS_PER_SECOND = 1000
 
 
-def pass_marks(case: Case, journey: Journey) -> tuple[PassMark, ...]:
-    speeds = (mark for trial in journey.trials for mark in speed_marks(case, trial))
-    return (*speeds, *(_porting_cap(case, port) for port in journey.plan.ports))
+def pass_marks(report: Report, journey: Journey) -> tuple[PassMark, ...]:
+    speeds = (mark for trial in journey.trials for mark in speed_marks(report, trial))
+    return (*speeds, *(_porting_cap(report, port) for port in journey.plan.ports))
 
 
-def least_speed(case: Case, placement: Placement) -> tuple[float, float | None, str]:
+def least_speed(report: Report, placement: Placement) -> tuple[float, float | None, str]:
     """The share of the predicted speed that passes, the share at which the decision flips, and why."""
-    tolerance = case.rules.adoption.throughput_tolerance
-    speed = case.speed(placement)
-    flip = case.flip(speed.key, "below") if speed else None
+    tolerance = report.rules.adoption.throughput_tolerance
+    speed = report.speed(placement)
+    flip = report.flip(speed.key, "below") if speed else None
     usual = f"No more than {formats.percent(tolerance)} below the predicted speed"
     if speed is None or flip is None:
         return 1 - tolerance, None, f"{usual}."
@@ -61,33 +61,33 @@ def measure_of(figure: Figure, workload: Workload, concurrency: float | None = N
     return "Throughput in updating" if workload.kind == "rl" else "Throughput"
 
 
-def speed_marks(case: Case, trial: Trial) -> Iterator[PassMark]:
+def speed_marks(report: Report, trial: Trial) -> Iterator[PassMark]:
     """Yields the marks of one trial."""
-    placement, workload = trial.placement, case.workload(trial.placement)
+    placement, workload = trial.placement, report.workload(trial.placement.workload)
     if trial.tokens_per_second is not None:
-        yield _throughput(case, trial, trial.tokens_per_second)
+        yield _throughput(report, trial, trial.tokens_per_second)
     if placement.training and placement.training.generating:
-        yield _generating(case, placement, placement.training.generating)
+        yield _generating(report, placement, placement.training.generating)
     if isinstance(workload, RunWorkload | BatchWorkload):
         return
     limits = latency_limits(workload)
     if placement.tpot_ms is not None and trial.tokens_per_second is None:
-        yield _token_time(case, trial, placement.tpot_ms, limits.get("tpot_ms"))
+        yield _token_time(report, trial, placement.tpot_ms, limits.get("tpot_ms"))
     elif "tpot_ms" in limits:
-        yield _limit(case, trial, "tpot_ms", placement.tpot_ms, limits["tpot_ms"])
+        yield _limit(report, trial, "tpot_ms", placement.tpot_ms, limits["tpot_ms"])
     if "ttft_ms" in limits:
-        yield _limit(case, trial, "ttft_ms", placement.ttft_ms, limits["ttft_ms"])
+        yield _limit(report, trial, "ttft_ms", placement.ttft_ms, limits["ttft_ms"])
 
 
-def _throughput(case: Case, trial: Trial, predicted: float) -> PassMark:
-    share, flip, why = least_speed(case, trial.placement)
+def _throughput(report: Report, trial: Trial, predicted: float) -> PassMark:
+    share, flip, why = least_speed(report, trial.placement)
     serving = trial.placement.serving
     return PassMark(
         subject=trial.subject,
         measure=measure_of(
-            "tokens_per_second", case.workload(trial.placement), serving.concurrency if serving else None
+            "tokens_per_second", report.workload(trial.placement.workload), serving.concurrency if serving else None
         ),
-        unit=f"{case.unit(trial.placement)}s a second",
+        unit=f"{report.unit_of_work(trial.placement.workload)}s a second",
         bound="at least",
         predicted=predicted,
         mark=rounded(predicted * share, up=True),
@@ -97,37 +97,39 @@ def _throughput(case: Case, trial: Trial, predicted: float) -> PassMark:
     )
 
 
-def _generating(case: Case, placement: Placement, generating: Generating) -> PassMark:
+def _generating(report: Report, placement: Placement, generating: Generating) -> PassMark:
     replica = Trial(placement, generating.chips_per_replica, None)
-    mark = _throughput(case, replica, generating.output_tokens_per_second)
+    mark = _throughput(report, replica, generating.output_tokens_per_second)
     return mark.model_copy(
         update={"measure": "Output of one replica in generating, over a whole batch", "figure": None}
     )
 
 
-def _token_time(case: Case, trial: Trial, predicted_ms: float, limit_ms: float | None) -> PassMark:
-    share, flip, why = least_speed(case, trial.placement)
+def _token_time(report: Report, trial: Trial, predicted_ms: float, limit_ms: float | None) -> PassMark:
+    share, flip, why = least_speed(report, trial.placement)
     if limit_ms is not None and limit_ms <= predicted_ms / share:
-        return _limit(case, trial, "tpot_ms", predicted_ms, limit_ms)
-    mark = _time(case, trial, "tpot_ms", predicted_ms, rounded(predicted_ms / share, up=False), why)
+        return _limit(report, trial, "tpot_ms", predicted_ms, limit_ms)
+    mark = _time(report, trial, "tpot_ms", predicted_ms, rounded(predicted_ms / share, up=False), why)
     return mark.model_copy(update={"flip": flip and predicted_ms / flip})
 
 
-def _limit(case: Case, trial: Trial, figure: Figure, predicted_ms: float | None, limit_ms: float) -> PassMark:
+def _limit(report: Report, trial: Trial, figure: Figure, predicted_ms: float | None, limit_ms: float) -> PassMark:
     share = trial.share_of_chip
     if share == 1:
-        return _time(case, trial, figure, predicted_ms, limit_ms, "The profile's limit.")
+        return _time(report, trial, figure, predicted_ms, limit_ms, "The profile's limit.")
     why = (
         f"Alone on the chip. With the {formats.percent(share)} of it that this model will get, that becomes the"
         f" profile's limit of {formats.milliseconds(limit_ms)}."
     )
-    return _time(case, trial, figure, predicted_ms and predicted_ms * share, rounded(limit_ms * share, up=False), why)
+    return _time(report, trial, figure, predicted_ms and predicted_ms * share, rounded(limit_ms * share, up=False), why)
 
 
-def _time(case: Case, trial: Trial, figure: Figure, predicted_ms: float | None, mark_ms: float, why: str) -> PassMark:
+def _time(
+    report: Report, trial: Trial, figure: Figure, predicted_ms: float | None, mark_ms: float, why: str
+) -> PassMark:
     return PassMark(
         subject=trial.subject,
-        measure=measure_of(figure, case.workload(trial.placement)),
+        measure=measure_of(figure, report.workload(trial.placement.workload)),
         unit="ms",
         bound="at most",
         predicted=predicted_ms,
@@ -138,16 +140,16 @@ def _time(case: Case, trial: Trial, figure: Figure, predicted_ms: float | None, 
     )
 
 
-def _porting_cap(case: Case, port: Port) -> PassMark:
-    tolerance, months = case.rules.adoption.throughput_tolerance, case.variables.get(port.key)
+def _porting_cap(report: Report, port: Port) -> PassMark:
+    tolerance, months = report.rules.adoption.throughput_tolerance, report.variables.get(port.key)
     caps = [(port.months * (1 + tolerance), f"No more than {formats.percent(tolerance)} over the estimate.")]
     if months and months.high > caps[0][0]:
         caps = [(months.high, "The top of the estimate's 80% range.")]
-    if flip := case.flip(port.key, "above"):
+    if flip := report.flip(port.key, "above"):
         caps.append((flip.holds_at, f"Beyond this, {beyond(flip)}."))
     cap, why = min(caps)
     cap = rounded(cap, up=False)
-    cost = f" At the cap the port costs {case.money(port.cost * cap / port.months)}." if port.months else ""
+    cost = f" At the cap the port costs {report.money(port.cost * cap / port.months)}." if port.months else ""
     return PassMark(
         subject=port.name,
         measure=f"The whole port, with {formats.count(port.engineers, 'engineer')}",

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from silicon_playbook import formats
 from silicon_playbook.guidance.adoption.route import Journey, pilot_end_month
-from silicon_playbook.guidance.case import Case
 from silicon_playbook.guidance.orders import Order, chips_in_words
+from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import Milestone
 from silicon_playbook.result.capacity import HoldingByMonth
 
@@ -16,10 +16,10 @@ Series = list[tuple[int, str]]
 """Events of one sort, each with its month, the earliest first."""
 
 
-def milestones(case: Case, journey: Journey) -> tuple[Milestone, ...]:
-    later = sorted(event for series in _later(case, journey) for event in _shortened(series))[:_MOST_LATER]
-    dated = [Milestone(name=name, on=case.day(month)) for month, name in (*_decisions(journey), *later)]
-    return tuple(sorted([*dated, _first_result(case, journey)], key=lambda milestone: milestone.on))
+def milestones(report: Report, journey: Journey) -> tuple[Milestone, ...]:
+    later = sorted(event for series in _later(report, journey) for event in _shortened(series))[:_MOST_LATER]
+    dated = [Milestone(name=name, on=report.day(month)) for month, name in (*_decisions(journey), *later)]
+    return tuple(sorted([*dated, _first_result(report, journey)], key=lambda milestone: milestone.on))
 
 
 def _decisions(journey: Journey) -> Iterator[tuple[int, str]]:
@@ -31,25 +31,25 @@ def _decisions(journey: Journey) -> Iterator[tuple[int, str]]:
         yield journey.sign_month, "Sign"
 
 
-def _first_result(case: Case, journey: Journey) -> Milestone:
+def _first_result(report: Report, journey: Journey) -> Milestone:
     last = max(journey.plan.placements, key=lambda placement: placement.first_result_on)
     name = "In service" if last.days is None else "First result"
-    if last.bridge and last.starts_on < case.day(last.ready_month):
+    if last.bridge and last.starts_on < report.day(last.ready_month):
         name += ", on the interim hardware"
     elif last.chips_in_hand and any(order.first_month for order in journey.orders):
-        name += ", on the chips in hand" * (last.starts_on < case.day(journey.rollout_month))
+        name += ", on the chips in hand" * (last.starts_on < report.day(journey.rollout_month))
     return Milestone(name=name, on=last.first_result_on)
 
 
-def _later(case: Case, journey: Journey) -> Iterator[Series]:
-    plan, horizon = journey.plan, case.findings.horizon_months
+def _later(report: Report, journey: Journey) -> Iterator[Series]:
+    plan, horizon = journey.plan, report.result.horizon_months
     for month in sorted({placement.ready_month for placement in plan.placements if placement.bridge}):
         names = [formats.quoted(p.workload) for p in plan.placements if p.bridge and p.ready_month == month]
         work = formats.listing(names) if len(names) <= _MOST_OF_A_SERIES else formats.count(len(names), "workload")
         yield [(month, f"Move {work} off the interim hardware")]
     for holding in plan.holdings:
         orders = [order for order in journey.orders if order.holding is holding]
-        yield [(o.order_month, _ordering(case, o)) for o in orders if o.order_month != journey.sign_month]
+        yield [(o.order_month, _ordering(report, o)) for o in orders if o.order_month != journey.sign_month]
         yield [(month, f"Sell {chips_in_words(holding, chips)}") for month, chips in holding.sold_by_month.items()]
         yield list(_endings(holding, orders))
         yield list(_ramp_steps(holding, orders))
@@ -59,10 +59,10 @@ def _later(case: Case, journey: Journey) -> Iterator[Series]:
     yield [(month, "Replace the hardware that has worn out") for month in replaced]
 
 
-def _ordering(case: Case, order: Order) -> str:
+def _ordering(report: Report, order: Order) -> str:
     verb = "Order" if order.holding.kind == "bought" else "Renew for" if order.renews else "Sign for"
     another = "" if order.is_first or order.renews else " another"
-    due = f", due in {formats.month(case.day(order.first_month))}" if order.first_month > order.order_month else ""
+    due = f", due in {formats.month(report.day(order.first_month))}" if order.first_month > order.order_month else ""
     return f"{verb}{another} {order.what}{due}"
 
 

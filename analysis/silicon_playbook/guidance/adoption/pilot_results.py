@@ -8,9 +8,9 @@ from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Breach, 
 from silicon_playbook.demand.pilots.standings import CHECKS, PilotStanding
 from silicon_playbook.formulas.units import MS_PER_SECOND
 from silicon_playbook.guidance.adoption.agreed import Agreed, subject_of
-from silicon_playbook.guidance.case import Case
 from silicon_playbook.inputs.profile import PortingCheck
 from silicon_playbook.inputs.workloads import RequestWorkload, RunWorkload, Workload, unit_of_work
+from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import CheckOutcome, PassMark, PilotOutcome, PilotResult
 from silicon_playbook.supply.services import services_for
 
@@ -30,24 +30,24 @@ _ONE_USER = 2
 """A rate that keeps fewer requests than this busy looks like one user's."""
 
 
-def pilot_result(case: Case, standing: PilotStanding, marks: list[PassMark], agreed: Agreed | None) -> PilotResult:
+def pilot_result(report: Report, standing: PilotStanding, marks: list[PassMark], agreed: Agreed | None) -> PilotResult:
     """Returns the account of one workload on one accelerator or service, given its marks with their results."""
-    workload = next(one for one in case.profile.workloads if one.name == standing.workload)
+    workload = next(one for one in report.profile.workloads if one.name == standing.workload)
     notices = (
         *_of_failure(standing),
-        *(_left_out(case, standing, workload, one) for one in standing.left_out),
-        *_of_disagreements(case, standing),
-        *_of_misses(case, standing, marks, agreed),
+        *(_left_out(report, standing, workload, one) for one in standing.left_out),
+        *_of_disagreements(report, standing),
+        *_of_misses(report, standing, marks, agreed),
         *_of_unmeasured(standing, workload, marks),
-        *_of_no_service(case, standing, workload),
+        *_of_no_service(report, standing, workload),
     )
     return PilotResult(
         subject=standing.subject,
         outcome=_outcome(standing, marks),
         checks={check: _check(standing, check) for check in CHECKS},
         notices=notices,
-        superseded=tuple(_superseded(case, standing)),
-        notes=tuple(note for one in reversed(standing.measurements) for note in _compared(case, one)),
+        superseded=tuple(_superseded(report, standing)),
+        notes=tuple(note for one in reversed(standing.measurements) for note in _compared(report, one)),
     )
 
 
@@ -67,8 +67,8 @@ def _outcome(standing: PilotStanding, marks: list[PassMark]) -> PilotOutcome:
     return "passed" if standing.passed else "measured"
 
 
-def _entry(case: Case, place: int) -> str:
-    day = case.profile.pilots[place].date
+def _entry(report: Report, place: int) -> str:
+    day = report.profile.pilots[place].date
     return f"pilots.{place}" + (f" of {formats.day(day)}" if day else "")
 
 
@@ -81,8 +81,8 @@ def _of_failure(standing: PilotStanding) -> Iterator[str]:
         )
 
 
-def _left_out(case: Case, standing: PilotStanding, workload: Workload, one: Measurement) -> str:
-    name = f"The pilot of {standing.subject} ({_entry(case, one.place)})"
+def _left_out(report: Report, standing: PilotStanding, workload: Workload, one: Measurement) -> str:
+    name = f"The pilot of {standing.subject} ({_entry(report, one.place)})"
     if not one.is_set_aside:
         return f"{name} sets no speed: {_UNUSED[one.unused or 'layout']}."
     if not one.breaches:
@@ -119,10 +119,10 @@ def _fix(one: Measurement, workload: Workload) -> str:
     return " ".join(fixes)
 
 
-def _of_disagreements(case: Case, standing: PilotStanding) -> Iterator[str]:
+def _of_disagreements(report: Report, standing: PilotStanding) -> Iterator[str]:
     for one in standing.timing("tokens_per_second"):
         if one.disagreement:
-            name = f"The pilot of {standing.subject} ({_entry(case, one.place)})"
+            name = f"The pilot of {standing.subject} ({_entry(report, one.place)})"
             yield f"{name} is counted as it is written, but its figures disagree. {_disagreement(one)}"
 
 
@@ -151,7 +151,7 @@ def _lengths(lengths: tuple[float, ...]) -> str:
     return f"prompts of {formats.whole(lengths[0])} tokens and answers of {formats.whole(lengths[1])}"
 
 
-def _of_misses(case: Case, standing: PilotStanding, marks: list[PassMark], agreed: Agreed | None) -> Iterator[str]:
+def _of_misses(report: Report, standing: PilotStanding, marks: list[PassMark], agreed: Agreed | None) -> Iterator[str]:
     misses = [
         f"{mark.measure[0].lower()}{mark.measure[1:]} was {formats.number(mark.result or 0, 6)} {mark.unit},"
         f" against {mark.bound} {formats.number(mark.mark, 6)}"
@@ -165,18 +165,18 @@ def _of_misses(case: Case, standing: PilotStanding, marks: list[PassMark], agree
     is_rate_missed = any(mark.outcome == "miss" and mark.figure == "tokens_per_second" for mark in marks)
     if is_rate_missed and any(one.twin and not one.pilot.concurrency for one in standing.timing("tokens_per_second")):
         sentences.append("It gives no concurrency, so that load is inferred. If it ran at another, give it.")
-    yield " ".join([*sentences, *_after_a_miss(case, standing, agreed)])
+    yield " ".join([*sentences, *_after_a_miss(report, standing, agreed)])
 
 
-def _after_a_miss(case: Case, standing: PilotStanding, agreed: Agreed | None) -> Iterator[str]:
+def _after_a_miss(report: Report, standing: PilotStanding, agreed: Agreed | None) -> Iterator[str]:
     """The same choice can win at a far larger size, so the fleet and the cost are set beside what they were."""
-    plan = case.findings.advised
+    plan = report.result.advised
     now = next((one for one in plan.placements if subject_of(one) == subject_of(standing)), None) if plan else None
     if not (plan and now):
         return
     yield "The plan keeps that choice, and is sized and costed at the measured speed."
     if agreed:
-        chips, cost, was = agreed.trial.placement.chips, case.money(plan.tco), case.money(agreed.tco)
+        chips, cost, was = agreed.trial.placement.chips, report.money(plan.tco), report.money(agreed.tco)
         if chips and now.chips and chips != now.chips:
             yield f"Its fleet at the peak goes from {formats.whole(chips)} to {formats.count(now.chips, 'chip')}."
         yield f"Its total cost stays at {cost}." if cost == was else f"Its total cost goes from {was} to {cost}."
@@ -198,8 +198,8 @@ def _of_unmeasured(standing: PilotStanding, workload: Workload, marks: list[Pass
         yield f"{name} with no {keys} measured at the workload's lengths, so not every pass mark is shown to be met."
 
 
-def _of_no_service(case: Case, standing: PilotStanding, workload: Workload) -> Iterator[str]:
-    services = services_for(workload, case.scenario) if isinstance(workload, RequestWorkload) else []
+def _of_no_service(report: Report, standing: PilotStanding, workload: Workload) -> Iterator[str]:
+    services = services_for(workload, report.scenario) if isinstance(workload, RequestWorkload) else []
     if standing.provider and all(service.provider != standing.provider for service in services):
         yield (
             f"The pilot of {standing.subject} sets no speed: no price in force is for such a per-token service."
@@ -207,28 +207,28 @@ def _of_no_service(case: Case, standing: PilotStanding, workload: Workload) -> I
         )
 
 
-def _superseded(case: Case, standing: PilotStanding) -> Iterator[str]:
+def _superseded(report: Report, standing: PilotStanding) -> Iterator[str]:
     keys: dict[tuple[int, int], list[str]] = defaultdict(list)
     for place, by, key in sorted(standing.superseded):
-        pilot = case.profile.pilots[place]
+        pilot = report.profile.pilots[place]
         outcome = next((outcome for check, outcome in pilot.checks.items() if check == key), None)
         keys[place, by].append(
             f"{outcome} on {key}" if outcome else f"{key} of {formats.number(getattr(pilot, key), 6)}"
         )
     for (place, by), replaced in keys.items():
         yield (
-            f"For {standing.subject}, {_entry(case, place)} is superseded by {_entry(case, by)}:"
+            f"For {standing.subject}, {_entry(report, place)} is superseded by {_entry(report, by)}:"
             f" its {formats.listing(replaced)} no longer {'counts' if len(replaced) == 1 else 'count'}."
         )
 
 
-def _compared(case: Case, one: Measurement) -> Iterator[str]:
+def _compared(report: Report, one: Measurement) -> Iterator[str]:
     step = one.ratio("tpot_ms")
     if speed := one.ratio("tokens_per_second") or (step and 1 / step):
         precision = f" at {formats.precision(one.precision)}" if one.precision else ""
         tuned = " as a tuned benchmark" * (len(one.lengths) == 1)
         yield (
-            f"In {_entry(case, one.place)}, the speed{precision} was {formats.percent(speed)} of what the model"
+            f"In {_entry(report, one.place)}, the speed{precision} was {formats.percent(speed)} of what the model"
             f" predicts for that same pilot{tuned}. That ratio corrects the model."
         )
     if one.length_doublings > NEAR_DOUBLINGS:

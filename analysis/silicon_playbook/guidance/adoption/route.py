@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from silicon_playbook.guidance.adoption.trials import Trial, design_trial
-from silicon_playbook.guidance.case import Case, is_service
 from silicon_playbook.guidance.orders import Order, holdings_under, orders_of, runs_on, stays_in_hand
 from silicon_playbook.guidance.stakes import committed
+from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import Route
 from silicon_playbook.result.plans import Placement, Plan, Port
 
@@ -48,14 +48,14 @@ def pilot_end_month(port: Port) -> int:
     return port.first_month + port.pilot_months
 
 
-def plan_journey(case: Case, plan: Plan) -> Journey:
-    orders = tuple(orders_of(case, plan))
-    route = _route(case, plan)
+def plan_journey(report: Report, plan: Plan) -> Journey:
+    orders = tuple(orders_of(report, plan))
+    route = _route(report, plan)
     booked = [p.order_month for p in plan.placements if is_booked(plan, p)]
     return Journey(
         plan=plan,
         route=route,
-        trials=tuple(design_trial(p) for p in plan.placements if _needs_trial(case, plan, route, p)),
+        trials=tuple(design_trial(p) for p in plan.placements if _needs_trial(report, plan, route, p)),
         orders=orders,
         sign_month=min([*booked, *(order.order_month for order in orders)], default=None),
         rollout_month=_rollout_month(plan, orders),
@@ -64,7 +64,7 @@ def plan_journey(case: Case, plan: Plan) -> Journey:
 
 def is_booked(plan: Plan, placement: Placement) -> bool:
     """Whether it signs for something that is not held over a term: a service, or blocks for its runs."""
-    return is_service(placement) or bool(placement.block_weeks and holdings_under(plan, placement, "block"))
+    return placement.is_service or bool(placement.block_weeks and holdings_under(plan, placement, "block"))
 
 
 def _rollout_month(plan: Plan, orders: tuple[Order, ...]) -> int:
@@ -79,13 +79,13 @@ def _rollout_month(plan: Plan, orders: tuple[Order, ...]) -> int:
     return min(map(month, ported or ordered or moved or plan.placements))
 
 
-def _route(case: Case, plan: Plan) -> Route:
+def _route(report: Report, plan: Plan) -> Route:
     if not plan.proven:
         return "pilot"
     if any(port.months for port in plan.ports):
         return "migrate"
-    rules, engineer = case.rules.adoption, case.profile.team.monthly_cost.median
-    signed_for, _ = committed(case, plan)
+    rules, engineer = report.rules.adoption, report.profile.team.monthly_cost.median
+    signed_for, _ = committed(report, plan)
     is_small = (
         plan.spend <= rules.small_spend_engineer_months * engineer
         and signed_for <= rules.small_commitment_engineer_months * engineer
@@ -102,12 +102,12 @@ def is_piloted(plan: Plan, placement: Placement) -> bool:
     return any(port.platform == placement.platform and port.pilot_months for port in plan.ports)
 
 
-def _needs_trial(case: Case, plan: Plan, route: Route, placement: Placement) -> bool:
+def _needs_trial(report: Report, plan: Plan, route: Route, placement: Placement) -> bool:
     if is_unproven(plan, placement):
         return True
-    approved = case.inputs.approved.placements if case.inputs.approved else ()
+    approved = report.inputs.approved.placements if report.inputs.approved else ()
     same = (one for one in approved if (one.workload, one.accelerator) == (placement.workload, placement.accelerator))
-    if any(not is_service(placement) or one.provider == placement.provider for one in same):
+    if any(not placement.is_service or one.provider == placement.provider for one in same):
         return False  # Its trial came before the approval.
     if route == "pilot" and not holdings_under(plan, placement, "bought", "contract"):
         return False

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from silicon_playbook import formats
-from silicon_playbook.guidance.case import Case
+from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import SuccessMeasure
 from silicon_playbook.result.plans import Placement, Plan
 
 _UNIT_COSTS = ("run", "million_tokens", "million_requests", "device_year")
 
 
-def targets(case: Case, plan: Plan) -> tuple[SuccessMeasure, ...]:
-    status_quo = case.status_quo
-    before = {p.workload: dict(_measures(case, p)) for p in status_quo.placements} if status_quo else {}
+def targets(report: Report, plan: Plan) -> tuple[SuccessMeasure, ...]:
+    status_quo = report.status_quo
+    before = {p.workload: dict(_measures(report, p)) for p in status_quo.placements} if status_quo else {}
     found = [
         SuccessMeasure(
             workload=placement.workload,
@@ -21,19 +21,19 @@ def targets(case: Case, plan: Plan) -> tuple[SuccessMeasure, ...]:
             target=value,
         )
         for placement in plan.placements
-        for measure, value in _measures(case, placement)
+        for measure, value in _measures(report, placement)
     ]
     total = SuccessMeasure(
         workload=None,
-        measure=f"Total cost over {formats.months(case.findings.horizon_months)}",
-        today=case.money(status_quo.tco) if status_quo else None,
-        target=case.money(plan.tco),
+        measure=f"Total cost over {formats.months(report.result.horizon_months)}",
+        today=report.money(status_quo.tco) if status_quo else None,
+        target=report.money(plan.tco),
     )
     return (*found, total)
 
 
-def _measures(case: Case, placement: Placement) -> Iterator[tuple[str, str]]:
-    unit = case.unit(placement)
+def _measures(report: Report, placement: Placement) -> Iterator[tuple[str, str]]:
+    unit = report.unit_of_work(placement.workload)
     if placement.days is not None:
         yield f"Time for a {'sweep' if placement.kind == 'sweep' else 'run'}", formats.days(placement.days)
     if placement.tpot_ms is not None and placement.kind != "batch":
@@ -43,4 +43,4 @@ def _measures(case: Case, placement: Placement) -> Iterator[tuple[str, str]]:
     yield "In service" if placement.days is None else "First result", formats.day(placement.first_result_on)
     costs = {cost.id: cost for cost in placement.unit_costs}
     if cost := next((costs[name] for name in _UNIT_COSTS if name in costs), None):
-        yield f"Cost of {cost.label}", case.money(cost.amount)
+        yield f"Cost of {cost.label}", report.money(cost.amount)

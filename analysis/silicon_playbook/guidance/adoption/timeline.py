@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from silicon_playbook import formats
 from silicon_playbook.guidance.adoption.route import Journey, is_booked, pilot_end_month
 from silicon_playbook.guidance.adoption.trials import Trial
-from silicon_playbook.guidance.case import Case, housed
 from silicon_playbook.guidance.orders import runs_on
+from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import Phase
 from silicon_playbook.result.checklists import Risk
 from silicon_playbook.result.plans import Plan
@@ -25,41 +25,41 @@ def phase(key: str, name: str, span: tuple[date, date], owner: str, *steps: str 
     return Phase(id=key, name=name, starts_on=span[0], ends_on=span[1], owner=owner, steps=tuple(filter(None, steps)))
 
 
-def phases(case: Case, journey: Journey, risks: tuple[Risk, ...]) -> tuple[Phase, ...]:
+def phases(report: Report, journey: Journey, risks: tuple[Risk, ...]) -> tuple[Phase, ...]:
     if journey.route == "start":
-        found = [*_delivery(case, journey), _first_use(case, journey)]
+        found = [*_delivery(report, journey), _first_use(report, journey)]
     else:
         found = [
-            *_advance_trial(case, journey),
-            *_pilot(case, journey),
-            *_port(case, journey),
-            *_terms(case, journey),
-            *_delivery(case, journey),
-            _rollout(case, journey, risks),
+            *_advance_trial(report, journey),
+            *_pilot(report, journey),
+            *_port(report, journey),
+            *_terms(report, journey),
+            *_delivery(report, journey),
+            _rollout(report, journey, risks),
         ]
     return tuple(sorted(found, key=lambda phase: phase.starts_on))
 
 
-def _days_from(case: Case, month: int, days: int) -> tuple[date, date]:
-    return case.day(month), case.day(month) + timedelta(days=days)
+def _days_from(report: Report, month: int, days: int) -> tuple[date, date]:
+    return report.day(month), report.day(month) + timedelta(days=days)
 
 
-def terms_span(case: Case, sign_month: int) -> tuple[date, date]:
-    return case.day(sign_month) - timedelta(days=case.rules.adoption.terms_days), case.day(sign_month)
+def terms_span(report: Report, sign_month: int) -> tuple[date, date]:
+    return report.day(sign_month) - timedelta(days=report.rules.adoption.terms_days), report.day(sign_month)
 
 
-def advance_trial_span(case: Case, journey: Journey) -> tuple[date, date]:
-    ends_on = case.day(journey.proof_month)
-    return ends_on - timedelta(days=case.rules.adoption.trial_days), ends_on
+def advance_trial_span(report: Report, journey: Journey) -> tuple[date, date]:
+    ends_on = report.day(journey.proof_month)
+    return ends_on - timedelta(days=report.rules.adoption.trial_days), ends_on
 
 
-def _before_the_start(case: Case, span: tuple[date, date]) -> str | None:
-    if span[0] >= case.findings.start:
+def _before_the_start(report: Report, span: tuple[date, date]) -> str | None:
+    if span[0] >= report.result.start:
         return None
     return "This comes before the proposal's start. If there is no time for it, give the profile a later start."
 
 
-def _first_use(case: Case, journey: Journey) -> Phase:
+def _first_use(report: Report, journey: Journey) -> Phase:
     month = min(placement.ready_month for placement in journey.plan.placements)
     work: dict[str, list[str]] = {}
     for placement in journey.plan.placements:
@@ -67,11 +67,11 @@ def _first_use(case: Case, journey: Journey) -> Phase:
     return phase(
         "start",
         "Start",
-        _days_from(case, month, case.rules.adoption.start_days),
+        _days_from(report, month, report.rules.adoption.start_days),
         ML_PLATFORM,
-        *case.findings.quotes_to_get,
+        *report.result.quotes_to_get,
         *(f"Set up {formats.listing(names)} on {label}." for label, names in work.items()),
-        _spending_alert(case, journey.plan),
+        _spending_alert(report, journey.plan),
         (
             "Time the work. If it misses a pass mark, enter the measurement under pilots in the profile and"
             " build it again."
@@ -81,26 +81,26 @@ def _first_use(case: Case, journey: Journey) -> Phase:
     )
 
 
-def _spending_alert(case: Case, plan: Plan) -> str:
+def _spending_alert(report: Report, plan: Plan) -> str:
     """Invoices come before the tax relief that the plan's range is net of."""
-    tax_rate = case.profile.finance.tax_rate
-    top = case.money(plan.tco_interval.high / (1 - tax_rate))
+    tax_rate = report.profile.finance.tax_rate
+    top = report.money(plan.tco_interval.high / (1 - tax_rate))
     return f"Set a spending alert at {top} in all, the top of the 80% range{' before tax relief' if tax_rate else ''}."
 
 
-def _pilot_budget(case: Case, plan: Plan) -> str | None:
-    pilot = case.findings.confidence.pilot
+def _pilot_budget(report: Report, plan: Plan) -> str | None:
+    pilot = report.result.confidence.pilot
     if pilot is None or pilot.plan != plan.id:
         return None
     unit = "device" if all(placement.kind == "edge" for placement in plan.placements) else "chip"
     hardware = f" and up to {formats.count(pilot.chips, unit)}" if pilot.chips else ""
-    return f"Allow {case.money(pilot.cost)}, for {formats.count(pilot.engineers, 'engineer')}{hardware}."
+    return f"Allow {report.money(pilot.cost)}, for {formats.count(pilot.engineers, 'engineer')}{hardware}."
 
 
-def _advance_trial(case: Case, journey: Journey) -> Iterator[Phase]:
+def _advance_trial(report: Report, journey: Journey) -> Iterator[Phase]:
     if not (trials := journey.advance_trials):
         return
-    span = advance_trial_span(case, journey)
+    span = advance_trial_span(report, journey)
     chips = "the chips in hand" if all(t.placement.chips_in_hand for t in trials) else "the seller's trial access"
     yield phase(
         "advance-trial" if journey.pilots else "trial",
@@ -109,44 +109,44 @@ def _advance_trial(case: Case, journey: Journey) -> Iterator[Phase]:
         ML_PLATFORM,
         f"Run {formats.listing(trial.subject for trial in trials)} with fixed seeds. Keep the outputs as golden ones.",
         f"Use {chips} and the staff that you have, so that it costs no cash.",
-        *_measurements(case, trials),
+        *_measurements(report, trials),
         _RECORD,
-        _before_the_start(case, span),
+        _before_the_start(report, span),
     )
 
 
-def _pilot(case: Case, journey: Journey) -> Iterator[Phase]:
+def _pilot(report: Report, journey: Journey) -> Iterator[Phase]:
     if not journey.pilots:
         return
     trials, first = journey.pilot_trials, min(port.first_month for port in journey.pilots)
-    known = "GPUs" if case.gpu_platforms.intersection(case.profile.team.platforms) else "the hardware that you know"
+    known = "GPUs" if report.gpu_platforms.intersection(report.profile.team.platforms) else "the hardware that you know"
     yield phase(
         "trial",
         "Trial",
-        _days_from(case, first, case.rules.adoption.trial_days),
+        _days_from(report, first, report.rules.adoption.trial_days),
         ML_PLATFORM,
         f"Run 1: a small baseline on {known}, with fixed seeds. Keep its outputs as the golden ones.",
         f"Run 2: the real model, tuned, on {known}.",
         f"Run 3, the candidate: {formats.listing(trial.subject for trial in trials)}.",
-        *_measurements(case, trials),
+        *_measurements(report, trials),
         "Stop here if the outputs differ from the golden ones by more than that variance.",
     )
     yield phase(
         "pilot",
         "Pilot",
-        (case.day(first), case.day(max(map(pilot_end_month, journey.pilots)))),
+        (report.day(first), report.day(max(map(pilot_end_month, journey.pilots)))),
         ML_PLATFORM,
         *(f"After the trial, run {trial.subject} with real data and real load." for trial in trials),
-        _pilot_budget(case, journey.plan),
+        _pilot_budget(report, journey.plan),
         "Carry out the six porting checks, and estimate the rest of the port from the work so far.",
         _SERVICE_CHECKS if any(trial.chips is None for trial in trials) else None,
         f"{_RECORD} The verdict becomes proceed only if all six checks pass and the plan still ranks first.",
     )
 
 
-def _measurements(case: Case, trials: Sequence[Trial]) -> Iterator[str]:
+def _measurements(report: Report, trials: Sequence[Trial]) -> Iterator[str]:
     kinds = {trial.placement.kind for trial in trials}
-    if case.profile.consider.data_must_stay_on_premises and not all(t.placement.chips_in_hand for t in trials):
+    if report.profile.consider.data_must_stay_on_premises and not all(t.placement.chips_in_hand for t in trials):
         yield "Ask for a loan of the hardware. Anywhere else, use only data that may leave the premises."
     yield "Repeat each run three times, to learn the run-to-run variance."
     if any(trial.placement.training for trial in trials):
@@ -165,31 +165,33 @@ def _measurements(case: Case, trials: Sequence[Trial]) -> Iterator[str]:
         yield "Run a device in its enclosure for a day, and record its power, temperature and peak memory."
 
 
-def _port(case: Case, journey: Journey) -> Iterator[Phase]:
+def _port(report: Report, journey: Journey) -> Iterator[Phase]:
     if not (ports := journey.plan.ports):
         return
     if hired := max(port.first_month for port in ports):
-        yield phase("hire", "Hiring", (case.day(0), case.day(hired)), ML_PLATFORM, "Hire the engineers for the port.")
+        yield phase(
+            "hire", "Hiring", (report.day(0), report.day(hired)), ML_PLATFORM, "Hire the engineers for the port."
+        )
     first = min(port.first_month for port in ports)
     end = max(port.first_month + whole_months(port.months) for port in ports)
     yield phase(
         "port",
-        "Port" if any(map(case.is_new, journey.plan.placements)) else "Integration",
-        (case.day(first), case.day(end)),
+        "Port" if any(map(report.is_new, journey.plan.placements)) else "Integration",
+        (report.day(first), report.day(end)),
         ML_PLATFORM,
         *(
             f"{port.name}: {formats.count(port.engineers, 'engineer')} for {formats.months(port.months)},"
-            f" at {case.money(port.cost)}."
+            f" at {report.money(port.cost)}."
             for port in ports
         ),
         "This work runs beside the pilot. Stop it if the trial or the pilot fails." if journey.pilots else None,
     )
 
 
-def _terms(case: Case, journey: Journey) -> Iterator[Phase]:
+def _terms(report: Report, journey: Journey) -> Iterator[Phase]:
     if journey.sign_month is None:
         return
-    span = terms_span(case, journey.sign_month)
+    span = terms_span(report, journey.sign_month)
     signed = [order.what for order in journey.orders if order.order_month == journey.sign_month]
     signed += [
         f"the first block for {formats.quoted(p.workload)}" if p.block_weeks else p.label
@@ -204,20 +206,20 @@ def _terms(case: Case, journey: Journey) -> Iterator[Phase]:
         "Terms",
         span,
         PROCUREMENT,
-        *case.findings.quotes_to_get,
+        *report.result.quotes_to_get,
         "Put the vendor terms to the seller, and enter each answer under quotes in the profile.",
         f"Sign for {what} on {formats.day(span[1])}{', but only if the pass marks are met' if follows_proof else ''}.",
-        _before_the_start(case, span),
+        _before_the_start(report, span),
     )
 
 
-def _delivery(case: Case, journey: Journey) -> Iterator[Phase]:
+def _delivery(report: Report, journey: Journey) -> Iterator[Phase]:
     """Of the first orders that must be waited for. Later ones are milestones."""
     awaited = [order for order in journey.orders if order.is_first and order.first_month > order.order_month]
     if not (orders := [order for order in awaited if order.order_month == awaited[0].order_month]):
         return
     steps = []
-    for placement, site in housed(journey.plan):
+    for placement, site in journey.plan.housed:
         if site.site and any(order.holding.kind == "bought" and runs_on(placement, order.holding) for order in orders):
             racks = f" in {formats.count(site.racks, 'rack')}" if site.racks else ""
             steps.append(
@@ -227,24 +229,24 @@ def _delivery(case: Case, journey: Journey) -> Iterator[Phase]:
     yield phase(
         "delivery",
         "Delivery",
-        (case.day(orders[0].order_month), case.day(max(order.first_month for order in orders))),
+        (report.day(orders[0].order_month), report.day(max(order.first_month for order in orders))),
         FACILITIES if steps else PROCUREMENT,
         *steps,
-        *(f"Take delivery of {order.what} on {formats.day(case.day(order.first_month))}." for order in orders),
+        *(f"Take delivery of {order.what} on {formats.day(report.day(order.first_month))}." for order in orders),
         "Burn in the hardware, and test its speed before you accept it.",
     )
 
 
-def _rollout(case: Case, journey: Journey, risks: tuple[Risk, ...]) -> Phase:
+def _rollout(report: Report, journey: Journey, risks: tuple[Risk, ...]) -> Phase:
     placements = journey.plan.placements
     return phase(
         "rollout",
         "Rollout",
-        _days_from(case, journey.rollout_month, case.rules.adoption.rollout_days),
+        _days_from(report, journey.rollout_month, report.rules.adoption.rollout_days),
         SRE,
-        *(case.findings.quotes_to_get if journey.sign_month is None else ()),
+        *(report.result.quotes_to_get if journey.sign_month is None else ()),
         *(
-            f"Until {formats.day(case.day(p.ready_month))}, {formats.quoted(p.workload)} runs on {p.bridge}."
+            f"Until {formats.day(report.day(p.ready_month))}, {formats.quoted(p.workload)} runs on {p.bridge}."
             for p in placements
             if p.bridge
         ),

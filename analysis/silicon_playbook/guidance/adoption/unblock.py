@@ -5,7 +5,7 @@ from datetime import timedelta
 from silicon_playbook import formats
 from silicon_playbook.guidance.adoption.terms import rival_bids
 from silicon_playbook.guidance.adoption.timeline import FACILITIES, ML_PLATFORM, PROCUREMENT, phase
-from silicon_playbook.guidance.case import Case
+from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import Adoption, Duty
 from silicon_playbook.result.plans import Gate, Remedy
 
@@ -20,15 +20,15 @@ _OWNERS: dict[Gate, str] = {
 }
 
 
-def unblock(case: Case) -> Adoption:
-    rules, start = case.rules.adoption, case.findings.start
+def unblock(report: Report) -> Adoption:
+    rules, start = report.rules.adoption, report.result.start
     asked_on = start + timedelta(days=rules.trial_days)
-    remedies = case.findings.recommendation.remedies
+    remedies = report.result.recommendation.remedies
     changes = [remedy for remedy in remedies if remedy.change]
     steps: dict[str, list[str]] = {}
     for remedy in changes or remedies:
         steps.setdefault(_OWNERS.get(remedy.gate, ML_PLATFORM), []).append(_step(remedy))
-    if bids := " ".join(rival_bids(case, case.findings.over_budget)):
+    if bids := " ".join(rival_bids(report, report.result.over_budget)):
         steps.setdefault(PROCUREMENT, []).append("Ask the sellers for the target prices.")
     asks = [
         phase(f"ask-{index}", f"Ask {owner}", (start, asked_on), owner, *asked)

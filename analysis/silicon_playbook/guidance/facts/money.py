@@ -1,46 +1,45 @@
 """Facts about a plan's bill."""
 
 from silicon_playbook import formats
-from silicon_playbook.guidance.case import Case
 from silicon_playbook.guidance.facts.reading import FactTable, FactValue, PlanFact, Readings
 from silicon_playbook.guidance.orders import orders_of, share_not_in_hand
+from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Plan
 
 facts: FactTable[PlanFact] = FactTable()
 
 
 @facts.add
-def cost_above_best(case: Case, plan: Plan) -> Readings:
-    best = case.findings.plans[0]
+def cost_above_best(report: Report, plan: Plan) -> Readings:
+    best = report.result.plans[0]
     gap = plan.expected_cost - best.expected_cost
     if plan.id == best.id:
         yield FactValue(0.0, "It has the lowest expected cost.", formats.percent)
     elif best.npv > 0:
         # Over the NPV, since the value of days saved can take an expected cost below zero.
-        words = (
-            f"Its expected cost is {case.money(gap)} higher, {formats.percent(gap / best.npv)} of the best plan's NPV."
-        )
+        share = formats.percent(gap / best.npv)
+        words = f"Its expected cost is {report.money(gap)} higher, {share} of the best plan's NPV."
         yield FactValue(gap / best.npv, words, formats.percent)
 
 
 @facts.add
-def chance_over_budget(case: Case, plan: Plan) -> Readings:
-    chance, budget = plan.probability_over_budget, case.profile.finance.budget
+def chance_over_budget(report: Report, plan: Plan) -> Readings:
+    chance, budget = plan.probability_over_budget, report.profile.finance.budget
     if chance is not None and budget is not None:
-        words = f"The chance of breaking the budget of {case.money(budget)} is {formats.chance(chance)}."
+        words = f"The chance of breaking the budget of {report.money(budget)} is {formats.chance(chance)}."
         yield FactValue(chance, words, formats.percent)
 
 
 @facts.add
-def cost_overrun(case: Case, plan: Plan) -> Readings:
+def cost_overrun(report: Report, plan: Plan) -> Readings:
     if plan.tco > 0:
         high = plan.tco_interval.high
-        words = f"One time in ten it costs over {case.money(high)}, against a central {case.money(plan.tco)}."
+        words = f"One time in ten it costs over {report.money(high)}, against a central {report.money(plan.tco)}."
         yield FactValue(high / plan.tco - 1, words, lambda share: f"{formats.percent(share)} over")
 
 
 @facts.add
-def unconfirmed_price_share(case: Case, plan: Plan) -> Readings:
+def unconfirmed_price_share(report: Report, plan: Plan) -> Readings:
     total = sum(placement.tco for placement in plan.placements)
     doubtful = sum(p.tco * share_not_in_hand(plan, p) for p in plan.placements if p.price.needs_quote)
     if total > 0:
@@ -50,7 +49,7 @@ def unconfirmed_price_share(case: Case, plan: Plan) -> Readings:
 
 
 @facts.add
-def floating_price_share(case: Case, plan: Plan) -> Readings:
+def floating_price_share(report: Report, plan: Plan) -> Readings:
     floating = sum(item.total for item in plan.items if item.price_month and item.line != "tax")
     if plan.spend > 0:
         share = min(floating / plan.spend, 1.0)
@@ -59,11 +58,11 @@ def floating_price_share(case: Case, plan: Plan) -> Readings:
 
 
 @facts.add
-def commitment(case: Case, plan: Plan) -> Readings:
-    if not (orders := orders_of(case, plan)):
+def commitment(report: Report, plan: Plan) -> Readings:
+    if not (orders := orders_of(report, plan)):
         yield FactValue(0, "Nothing new is bought or reserved for a term.", formats.months)
     for order in orders:
-        name, horizon = order.holding.accelerator_name, case.findings.horizon_months
+        name, horizon = order.holding.accelerator_name, report.result.horizon_months
         if term := order.holding.term_months:
             yield FactValue(term, f"{name} is paid for over {formats.months(term)}, used or not.", formats.months)
         else:

@@ -3,39 +3,40 @@
 from typing import get_args
 
 from silicon_playbook import formats
-from silicon_playbook.guidance.case import Case, is_service
+from silicon_playbook.demand.pilots.standings import PilotStanding, on_platform, standings
 from silicon_playbook.guidance.facts.reading import FactTable, FactValue, PlanFact, Readings
 from silicon_playbook.guidance.wording import needs_in_words
 from silicon_playbook.inputs.catalogue import Support
 from silicon_playbook.inputs.model import Model
+from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Placement, Plan
 
 facts: FactTable[PlanFact] = FactTable()
 
 
 @facts.add
-def operators(case: Case, plan: Plan) -> Readings:
+def operators(report: Report, plan: Plan) -> Readings:
     for placement in plan.placements:
-        if is_service(placement):
+        if placement.is_service:
             yield FactValue(
                 1.0,
                 f"The provider already serves the model for {formats.quoted(placement.workload)}.",
                 formats.percent,
             )
         else:
-            yield operator_coverage(case, placement)
+            yield operator_coverage(report, placement)
 
 
-def operator_coverage(case: Case, placement: Placement) -> FactValue:
+def operator_coverage(report: Report, placement: Placement) -> FactValue:
     """The share of the work that runs natively: by a pilot, by experience, or else by the rule of thumb."""
-    workload, platform = case.workload(placement), case.platform(placement)
+    workload, platform = report.workload(placement.workload), report.platform(placement)
     value: float | str | None = platform.operator_coverage
     words = f"{platform.name} runs {platform.operators}"
-    if platform.id in case.profile.team.platforms:
+    if platform.id in report.profile.team.platforms:
         value, words = 1.0, f"The team already runs {platform.name}"
     elif value != 1:
         words += f", and no pilot has shown that this covers {formats.quoted(workload.name)}"
-    if piloted := case.operators_shown(placement):
+    if piloted := _operators_shown(report, placement):
         share = piloted.fallback_share
         where = f"your pilot of {formats.quoted(workload.name)} on {platform.name}"
         if not piloted.shows_operators:
@@ -51,11 +52,11 @@ def operator_coverage(case: Case, placement: Placement) -> FactValue:
 
 
 @facts.add
-def unsupported_needs(case: Case, plan: Plan) -> Readings:
+def unsupported_needs(report: Report, plan: Plan) -> Readings:
     for placement in plan.placements:
-        workload, platform = case.workload(placement), case.platform(placement)
+        workload, platform = report.workload(placement.workload), report.platform(placement)
         missing = [need for need in workload.needs if need not in platform.supports]
-        piloted = case.operators_shown(placement)
+        piloted = _operators_shown(report, placement)
         if missing and not (piloted and piloted.checks.get("operators")):
             words = (
                 f"Until a pilot shows otherwise, {platform.name} lacks {needs_in_words(missing)} for"
@@ -70,10 +71,10 @@ def unsupported_needs(case: Case, plan: Plan) -> Readings:
 
 
 @facts.add
-def ported_design_changes(case: Case, plan: Plan) -> Readings:
-    for placement in filter(case.is_new, plan.placements):
-        changes = case.workload(placement).architecture_changes
-        name = case.platform(placement).name
+def ported_design_changes(report: Report, plan: Plan) -> Readings:
+    for placement in filter(report.is_new, plan.placements):
+        changes = report.workload(placement.workload).architecture_changes
+        name = report.platform(placement).name
         yield FactValue(
             changes,
             f"The design of {formats.quoted(placement.workload)} {changes} changes, and its port to {name}"
@@ -82,35 +83,35 @@ def ported_design_changes(case: Case, plan: Plan) -> Readings:
 
 
 @facts.add
-def framework_support(case: Case, plan: Plan) -> Readings:
+def framework_support(report: Report, plan: Plan) -> Readings:
     best_first = get_args(Support)
     for placement in plan.placements:
-        platform = case.platform(placement)
-        if is_service(placement):
+        platform = report.platform(placement)
+        if placement.is_service:
             yield FactValue("not needed", "A per-token service needs no framework.")
             continue
-        levels = {name: platform.frameworks.get(name, "no") for name in case.profile.team.frameworks}
+        levels = {name: platform.frameworks.get(name, "no") for name in report.profile.team.frameworks}
         for name in sorted(levels, key=lambda name: best_first.index(levels[name]))[:1]:
             level = {"no": "none", "bridge": "through a bridge"}.get(levels[name], levels[name])
             yield FactValue(levels[name], f"Support for {formats.FRAMEWORKS[name]} on {platform.name}: {level}.")
 
 
 @facts.add
-def community(case: Case, plan: Plan) -> Readings:
+def community(report: Report, plan: Plan) -> Readings:
     for placement in plan.placements:
-        platform = case.platform(placement)
-        name = "a per-token service" if is_service(placement) else platform.name
+        platform = report.platform(placement)
+        name = "a per-token service" if placement.is_service else platform.name
         yield FactValue(platform.community, f"Tools and community for {name}: {platform.community}.")
 
 
 @facts.add
-def sellers(case: Case, plan: Plan) -> Readings:
+def sellers(report: Report, plan: Plan) -> Readings:
     for placement in plan.placements:
-        found = _sellers(case, placement)
+        found = _sellers(report, placement)
         what = (
             f"the model for {formats.quoted(placement.workload)}"
-            if is_service(placement)
-            else case.platform(placement).name
+            if placement.is_service
+            else report.platform(placement).name
         )
         if found:
             yield FactValue(len(found), f"The prices in force name {formats.count(len(found), 'seller')} of {what}.")
@@ -118,10 +119,10 @@ def sellers(case: Case, plan: Plan) -> Readings:
             yield FactValue(None, f"The prices in force name no seller of {what}.")
 
 
-def _sellers(case: Case, placement: Placement) -> set[str]:
-    prices, chips = case.inputs.prices, case.inputs.catalogue.accelerators
-    model = case.workload(placement).model
-    if is_service(placement) and isinstance(model, Model):
+def _sellers(report: Report, placement: Placement) -> set[str]:
+    prices, chips = report.inputs.prices, report.inputs.catalogue.accelerators
+    model = report.workload(placement.workload).model
+    if placement.is_service and isinstance(model, Model):
         return {price.provider for price in prices.token_prices if price.model == model.id}
     return {
         price.provider
@@ -133,13 +134,13 @@ def _sellers(case: Case, placement: Placement) -> set[str]:
 
 
 @facts.add
-def experience(case: Case, plan: Plan) -> Readings:
+def experience(report: Report, plan: Plan) -> Readings:
     ports = {port.platform: port for port in plan.ports}
     for placement in plan.placements:
-        name, port = case.platform(placement).name, ports.get(placement.platform)
-        if is_service(placement):
+        name, port = report.platform(placement).name, ports.get(placement.platform)
+        if placement.is_service:
             yield FactValue("a service", "A per-token service needs only a short integration.")
-        elif not case.is_new(placement):
+        elif not report.is_new(placement):
             yield FactValue("runs it", f"The team already runs {name}.")
         elif port and port.piloted:
             yield FactValue("piloted it", f"The team has piloted {name}, but does not yet run it.")
@@ -148,9 +149,9 @@ def experience(case: Case, plan: Plan) -> Readings:
 
 
 @facts.add
-def porting_load(case: Case, plan: Plan) -> Readings:
+def porting_load(report: Report, plan: Plan) -> Readings:
     effort = sum(port.months * port.engineers for port in plan.ports)
-    available = case.profile.team.engineers * case.findings.horizon_months
+    available = report.profile.team.engineers * report.result.horizon_months
     if not plan.ports:
         yield FactValue(0.0, "There is nothing to port.", formats.percent)
     elif not available:
@@ -159,20 +160,29 @@ def porting_load(case: Case, plan: Plan) -> Readings:
         words = (
             f"Porting takes {formats.count(round(effort, 1), 'engineer-month')},"
             f" {formats.percent(effort / available)} of the team's time over"
-            f" {formats.months(case.findings.horizon_months)}."
+            f" {formats.months(report.result.horizon_months)}."
         )
         yield FactValue(effort / available, words, formats.percent)
 
 
 @facts.add
-def operating_load(case: Case, plan: Plan) -> Readings:
-    team = case.profile.team
-    payroll = team.engineers * team.monthly_cost.median * case.findings.horizon_months
+def operating_load(report: Report, plan: Plan) -> Readings:
+    team = report.profile.team
+    payroll = team.engineers * team.monthly_cost.median * report.result.horizon_months
     staff = plan.costs.get("staff", 0.0)
     if not staff:
         yield FactValue(0.0, "It needs no operators.", formats.percent)
     elif not payroll:
         yield FactValue(None, "The profile gives the team no cost to compare with.", formats.percent)
     else:
-        words = f"Operations cost {case.money(staff)}, as much as {formats.percent(staff / payroll)} of the team."
+        words = f"Operations cost {report.money(staff)}, as much as {formats.percent(staff / payroll)} of the team."
         yield FactValue(staff / payroll, words, formats.percent)
+
+
+def _operators_shown(report: Report, placement: Placement) -> PilotStanding | None:
+    """The pilots that say how its operators run there."""
+    accelerator = report.inputs.catalogue.accelerators.get(placement.accelerator)
+    if accelerator and not placement.is_service:
+        return on_platform(report.workload(placement.workload), accelerator, report.scenario)
+    own = (one for one in standings(report.scenario) if one.provider == placement.provider)
+    return next((one for one in own if one.workload == placement.workload and "operators" in one.checks), None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeAlias, TypeVar
 
 from silicon_playbook import formats
-from silicon_playbook.guidance.case import Case
+from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Plan
 
 
@@ -21,7 +21,7 @@ class FactValue:
 Readings: TypeAlias = Iterator[FactValue]
 """One for each placement, workload or platform that the fact speaks of. The worst decides."""
 
-PlanFact: TypeAlias = Callable[[Case, Plan], Readings]
+PlanFact: TypeAlias = Callable[[Report, Plan], Readings]
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 

@@ -1,9 +1,9 @@
 """Facts about how a plan's work runs: its speed, its supply and its site."""
 
 from silicon_playbook import formats
-from silicon_playbook.guidance.case import Case, housed, is_service
 from silicon_playbook.guidance.facts.reading import FactTable, FactValue, PlanFact, Readings
 from silicon_playbook.guidance.orders import holdings_under, orders_of, runs_on
+from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Placement, Plan
 
 facts: FactTable[PlanFact] = FactTable()
@@ -16,12 +16,12 @@ _EVIDENCE = {
 
 
 def _work(placement: Placement) -> str:
-    where = placement.label if is_service(placement) else placement.accelerator_name
+    where = placement.label if placement.is_service else placement.accelerator_name
     return f"{formats.quoted(placement.workload)} on {where}"
 
 
 @facts.add
-def committed_utilization(case: Case, plan: Plan) -> Readings:
+def committed_utilization(report: Report, plan: Plan) -> Readings:
     for placement in plan.placements:
         if placement.committed_chips_by_year and placement.utilization is not None and placement.kind != "edge":
             others = formats.count(len(placement.shared_with), "other workload")
@@ -31,7 +31,7 @@ def committed_utilization(case: Case, plan: Plan) -> Readings:
 
 
 @facts.add
-def chance_of_missing_limit(case: Case, plan: Plan) -> Readings:
+def chance_of_missing_limit(report: Report, plan: Plan) -> Readings:
     for placement in plan.placements:
         chance = placement.probability_missing_limit
         yield FactValue(
@@ -42,7 +42,7 @@ def chance_of_missing_limit(case: Case, plan: Plan) -> Readings:
 
 
 @facts.add
-def mfu(case: Case, plan: Plan) -> Readings:
+def mfu(report: Report, plan: Plan) -> Readings:
     for placement in plan.placements:
         if placement.mfu is not None:
             # The real-run gap is the same on every chip, so says nothing of this one.
@@ -52,16 +52,16 @@ def mfu(case: Case, plan: Plan) -> Readings:
 
 
 @facts.add
-def evidence(case: Case, plan: Plan) -> Readings:
+def evidence(report: Report, plan: Plan) -> Readings:
     for placement in plan.placements:
         known = _EVIDENCE[placement.grade] if placement.has_speed else "has not been measured"
         yield FactValue(placement.grade, f"The speed of {_work(placement)} {known}.")
 
 
 @facts.add
-def speed_shortfall(case: Case, plan: Plan) -> Readings:
+def speed_shortfall(report: Report, plan: Plan) -> Readings:
     for placement in plan.placements:
-        if (speed := case.speed(placement)) and speed.low < speed.value:
+        if (speed := report.speed(placement)) and speed.low < speed.value:
             short = 1 - speed.low / speed.value
             words = (
                 f"One time in ten, {_work(placement)} runs {formats.percent(short)} or more below its predicted speed."
@@ -70,7 +70,7 @@ def speed_shortfall(case: Case, plan: Plan) -> Readings:
 
 
 @facts.add
-def start_slip(case: Case, plan: Plan) -> Readings:
+def start_slip(report: Report, plan: Plan) -> Readings:
     latest = max(plan.placements, key=lambda placement: placement.late_months)
     if slip := latest.late_months:
         work = formats.quoted(latest.workload)
@@ -81,16 +81,16 @@ def start_slip(case: Case, plan: Plan) -> Readings:
 
 
 @facts.add
-def supply(case: Case, plan: Plan) -> Readings:
-    return (FactValue(*_supply(case, plan, placement)) for placement in plan.placements)
+def supply(report: Report, plan: Plan) -> Readings:
+    return (FactValue(*_supply(report, plan, placement)) for placement in plan.placements)
 
 
-def _supply(case: Case, plan: Plan, placement: Placement) -> tuple[str, str]:
+def _supply(report: Report, plan: Plan, placement: Placement) -> tuple[str, str]:
     """Of what its pool needs beyond the chips in hand."""
-    if is_service(placement):
+    if placement.is_service:
         return "per token", "The provider holds the capacity, within its rate limits."
     name = placement.accelerator_name
-    order = next((order for order in orders_of(case, plan) if runs_on(placement, order.holding)), None)
+    order = next((order for order in orders_of(report, plan) if runs_on(placement, order.holding)), None)
     chips = order.chips if order else placement.chips or 0
     if placement.chips_in_hand and not order:
         rented = holdings_under(plan, placement, "on-demand", "spot", "block", "flex-start")
@@ -104,7 +104,7 @@ def _supply(case: Case, plan: Plan, placement: Placement) -> tuple[str, str]:
     if is_unlisted and (order or not placement.chips_in_hand):
         return "no listed seller", f"No seller's own offer backs the {fleet}."
     if order and order.holding.kind == "bought":
-        return "on order", f"The first order, of {fleet}, arrives on {formats.day(case.day(order.first_month))}."
+        return "on order", f"The first order, of {fleet}, arrives on {formats.day(report.day(order.first_month))}."
     if placement.procurement == "spot":
         return "spot", f"Spot capacity for {fleet} can be taken back at any time."
     if placement.procurement == "flex-start":
@@ -116,16 +116,16 @@ def _supply(case: Case, plan: Plan, placement: Placement) -> tuple[str, str]:
         )
     if order:
         return "reserved", f"A contract holds the capacity for {_work(placement)}."
-    if chips <= case.inputs.catalogue.accelerators[placement.accelerator].chips_per_node:
+    if chips <= report.inputs.catalogue.accelerators[placement.accelerator].chips_per_node:
         return "small on demand", f"It takes only {fleet}, rented on demand."
     return "large on demand", f"Nothing guarantees that {fleet} can be had on demand when needed."
 
 
 @facts.add
-def site(case: Case, plan: Plan) -> Readings:
-    if not housed(plan):
+def site(report: Report, plan: Plan) -> Readings:
+    if not plan.housed:
         yield FactValue("none needed", "No machine room is needed.")
-    for placement, footprint in housed(plan):
+    for placement, footprint in plan.housed:
         load = f"{formats.kilowatts(footprint.it_load_kw)} of {placement.accelerator_name}"
         if footprint.retrofit:
             yield FactValue("retrofit", f"Liquid cooling must first be fitted for {load}.")
@@ -138,9 +138,9 @@ def site(case: Case, plan: Plan) -> Readings:
 
 
 @facts.add
-def site_power_share(case: Case, plan: Plan) -> Readings:
-    load_kw = sum(footprint.it_load_kw for _, footprint in housed(plan) if footprint.site == "own")
-    limit_kw = case.profile.facility.power_limit_kw
+def site_power_share(report: Report, plan: Plan) -> Readings:
+    load_kw = sum(footprint.it_load_kw for _, footprint in plan.housed if footprint.site == "own")
+    limit_kw = report.profile.facility.power_limit_kw
     if load_kw and limit_kw:
         words = f"The fleet draws up to {formats.kilowatts(load_kw)} of the room's {formats.kilowatts(limit_kw)}."
         yield FactValue(load_kw / limit_kw, words, formats.percent)
