@@ -18,7 +18,6 @@ from silicon_playbook.result.adoption import Adoption
 from silicon_playbook.result.changes import CHANGES_FILE, Changes
 from silicon_playbook.result.checklists import Checklists, TreeNode
 from silicon_playbook.result.confidence import FlipPoint, VariableRow
-from silicon_playbook.result.edition import Edition
 from silicon_playbook.result.findings import Findings
 from silicon_playbook.result.plans import Placement, Plan
 from silicon_playbook.result.tracking import TRACKING_FILE, Tracking
@@ -28,6 +27,25 @@ from silicon_playbook.scenario.variables import speed_key
 
 if TYPE_CHECKING:
     from silicon_playbook.present.tables import ReportTables
+
+
+@dataclass(frozen=True)
+class Edition:
+    """Which version of which proposal a document is, so that a copy sent by mail can be told from the next."""
+
+    proposal: str
+    version: int
+    recorded_on: date
+
+    def __str__(self) -> str:
+        return f"{self.proposal}, {self.issue}"
+
+    @property
+    def issue(self) -> str:
+        return f"version {self.version}, recorded on {formats.day(self.recorded_on)}"
+
+    def file_name(self, name: str) -> str:
+        return f"{self.proposal}-v{self.version}-{self.recorded_on.isoformat()}-{name}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

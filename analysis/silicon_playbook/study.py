@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from silicon_playbook.explain.findings import findings_of, outline_of
-from silicon_playbook.explain.labels import reading_order
 from silicon_playbook.guidance.adoption import agreed_marks, plan_adoption
 from silicon_playbook.guidance.checklists import assess
 from silicon_playbook.inputs.calibration import load_calibration
@@ -19,6 +18,7 @@ from silicon_playbook.inputs.reading.arguments import (
     workspace_from,
 )
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.inputs.workloads import reading_order
 from silicon_playbook.load import load_checked, load_inputs
 from silicon_playbook.result import Result
 from silicon_playbook.result.findings import Outline

@@ -1,8 +1,8 @@
 import pytest
 
 from silicon_playbook.performance.claims import check_serving_claim, check_training_claim
-from silicon_playbook.performance.serving import ServingJob
-from silicon_playbook.performance.training import TrainingJob
+from silicon_playbook.performance.serving_load import ServingJob
+from silicon_playbook.performance.training_load import TrainingJob
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from silicon_playbook.performance.serving import ServingJob, replica_curves
-from silicon_playbook.performance.training import TrainingJob, predict_training
+from silicon_playbook.performance.serving import replica_curves
+from silicon_playbook.performance.serving_load import ServingJob
+from silicon_playbook.performance.training import predict_training
+from silicon_playbook.performance.training_load import TrainingJob
 
 TRAINERS = ["rubin", "mi350x", "mi455x", "trainium3"]
 CARDS = ["rtx-pro-6000", "rtx-pro-6000-ws", "rtx-5090"]

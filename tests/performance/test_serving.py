@@ -10,13 +10,8 @@ from silicon_playbook.inputs.accelerator import load_accelerators
 from silicon_playbook.inputs.calibration import load_calibration
 from silicon_playbook.inputs.models.lookup import load_models, resolve_model
 from silicon_playbook.performance.roofline import peak_tflops
-from silicon_playbook.performance.serving import (
-    ReplicaLayout,
-    ServingJob,
-    hosted_speed,
-    predict_serving,
-    replica_curves,
-)
+from silicon_playbook.performance.serving import hosted_speed, predict_serving, replica_curves
+from silicon_playbook.performance.serving_load import ReplicaLayout, ServingJob
 
 PRECISIONS = ["bf16", "fp8", "int8", "fp4", "int4"]
 CALIBRATION = load_calibration()

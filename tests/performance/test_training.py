@@ -9,13 +9,8 @@ from hypothesis import strategies as st
 from silicon_playbook.inputs.accelerator import load_accelerators
 from silicon_playbook.inputs.calibration import load_calibration
 from silicon_playbook.inputs.models.lookup import load_models, resolve_model
-from silicon_playbook.performance.training import (
-    TrainingJob,
-    goodput,
-    predict_training,
-    training_flops_per_token,
-    training_state_gb,
-)
+from silicon_playbook.performance.training import goodput, predict_training
+from silicon_playbook.performance.training_load import TrainingJob, training_flops_per_token, training_state_gb
 
 FLEETS = np.array([1, 2, 8, 24, 64, 320, 512, 4096, 32768])
 CALIBRATION = load_calibration()

@@ -13,7 +13,7 @@ from silicon_playbook.inputs.approved import Approved, ApprovedPlacement
 from silicon_playbook.inputs.profile import PlanEntry
 from silicon_playbook.inputs.terms import standard_term
 from silicon_playbook.planning.plan import Pool
-from silicon_playbook.result.from_here import Action
+from silicon_playbook.result.proposal import Action
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.holdings import in_hand
 from silicon_playbook.supply.offers import Offer

@@ -10,8 +10,10 @@ from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.inputs.workloads import BatchWorkload, EdgeWorkload, RunWorkload, ServingWorkload
 from silicon_playbook.performance.other_networks import other_replica_curves, predict_other_training
-from silicon_playbook.performance.serving import ReplicaCurve, ServingJob, replica_curves
-from silicon_playbook.performance.training import TrainingCurve, TrainingJob, predict_training
+from silicon_playbook.performance.serving import ReplicaCurve, replica_curves
+from silicon_playbook.performance.serving_load import ServingJob
+from silicon_playbook.performance.training import TrainingCurve, predict_training
+from silicon_playbook.performance.training_load import TrainingJob
 from silicon_playbook.scenario.scenario import Scenario
 
 InferenceWorkload: TypeAlias = ServingWorkload | BatchWorkload | EdgeWorkload

@@ -22,8 +22,10 @@ from silicon_playbook.inputs.calibration import Calibration
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.inputs.workloads import RlWorkload, RunWorkload
-from silicon_playbook.performance.serving import ReplicaCurve, ServingJob, replica_curves
-from silicon_playbook.performance.training import TrainingCurve, TrainingJob, predict_training
+from silicon_playbook.performance.serving import ReplicaCurve, replica_curves
+from silicon_playbook.performance.serving_load import ServingJob
+from silicon_playbook.performance.training import TrainingCurve, predict_training
+from silicon_playbook.performance.training_load import TrainingJob
 from silicon_playbook.scenario.draws import FEW_DRAWS, at_least
 from silicon_playbook.scenario.limits import Rejection
 from silicon_playbook.scenario.scenario import Scenario, remembered

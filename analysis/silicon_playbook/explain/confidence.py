@@ -18,7 +18,7 @@ from silicon_playbook.decision.sensitivity import (
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.decision.strategies import is_near_twin
 from silicon_playbook.decision.target_prices import PriceCut, price_at, target_for
-from silicon_playbook.explain.labels import label_beside
+from silicon_playbook.narrative.labels import label_beside
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.readiness import porting_of
 from silicon_playbook.result.confidence import (

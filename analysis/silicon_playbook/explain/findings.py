@@ -12,7 +12,6 @@ from silicon_playbook.explain.bids import bids_of
 from silicon_playbook.explain.claims import claim_checks
 from silicon_playbook.explain.confidence import confidence_of
 from silicon_playbook.explain.from_here import from_here_of
-from silicon_playbook.explain.labels import distinct_labels, reading_order
 from silicon_playbook.explain.near_misses import near_misses_of
 from silicon_playbook.explain.options import exclusions_of, options_of
 from silicon_playbook.explain.own_or_rent import own_or_rent
@@ -21,9 +20,11 @@ from silicon_playbook.explain.proposal import proposed_of
 from silicon_playbook.explain.recommendation import recommendation_of, verdict_of
 from silicon_playbook.explain.rivals import break_evens_of, platform_standings
 from silicon_playbook.explain.sellers import dependences_of, unpriced_of
-from silicon_playbook.explain.warnings import warnings_of
 from silicon_playbook.explain.workloads import summary_of
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.inputs.workloads import reading_order
+from silicon_playbook.narrative.labels import distinct_labels
+from silicon_playbook.narrative.warnings import warnings_of
 from silicon_playbook.result.confidence import VariableRow
 from silicon_playbook.result.findings import Findings, Outline, ProposalName
 from silicon_playbook.result.performance import WorkloadSummary

@@ -6,8 +6,8 @@ from silicon_playbook.decision.approved import NOTABLE_RESIZE, action_of
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.approved import Approved, ApprovedPlacement, PlannedOrder
-from silicon_playbook.result.from_here import FromHere, MovedPeaks, Resized
 from silicon_playbook.result.plans import Plan
+from silicon_playbook.result.proposal import FromHere, MovedPeaks, Resized
 from silicon_playbook.scenario.calendar import months_after
 from silicon_playbook.scenario.scenario import Scenario
 

@@ -8,8 +8,8 @@ from silicon_playbook.decision.choice import Choice, final_parts, mean_npv
 from silicon_playbook.decision.near_misses import Eased, near_misses
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.decision.survey import Survey
-from silicon_playbook.explain.labels import plan_label
 from silicon_playbook.explain.placements import grade_of
+from silicon_playbook.narrative.labels import plan_label
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.plan import Part, Pool, Subscription
 from silicon_playbook.planning.run_sizes import value_of_a_day

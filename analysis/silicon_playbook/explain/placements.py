@@ -15,20 +15,18 @@ from silicon_playbook.demand.replicas import Replica, flops_per_output_token
 from silicon_playbook.demand.runs import SizedRun, run_days
 from silicon_playbook.demand.schedule import first_run_month, run_count
 from silicon_playbook.demand.work import Job
-from silicon_playbook.explain.holdings import in_hand_used
-from silicon_playbook.explain.labels import overflows, part_label
-from silicon_playbook.explain.prices import offer_price, service_prices
-from silicon_playbook.explain.serving import served
-from silicon_playbook.explain.token_time import service_token_time
+from silicon_playbook.explain.holdings import in_hand_used, offer_price, service_prices
+from silicon_playbook.explain.serving import served, service_token_time
 from silicon_playbook.explain.training import benchmark_mfu, precision_of, real_run_mfu, training_detail
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR, SECONDS_PER_HOUR, TERA
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.terms import Grade
 from silicon_playbook.inputs.workloads import EdgeWorkload, RequestWorkload, Workload
+from silicon_playbook.narrative.labels import part_label
 from silicon_playbook.planning.allotment import block_weeks
 from silicon_playbook.planning.bill import arrival_month, busy_by_site, chips_switched_on
 from silicon_playbook.planning.dispatch import dispatch
-from silicon_playbook.planning.evaluate import rented_at_peak
+from silicon_playbook.planning.evaluate import overflows, rented_at_peak
 from silicon_playbook.planning.plan import Part, Plan, Pool, Subscription, span_of
 from silicon_playbook.planning.readiness import order_month, readiness, source_of
 from silicon_playbook.planning.usage import chips_by_workload, misses_limit

@@ -8,9 +8,9 @@ from silicon_playbook.decision.break_even import Crossing, crossings
 from silicon_playbook.decision.obstacles import MOST_TELLING_FIRST
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.decision.survey import RuledOut, Survey
-from silicon_playbook.explain.labels import plan_label
 from silicon_playbook.explain.losses import why_it_loses
 from silicon_playbook.inputs.workloads import EdgeWorkload
+from silicon_playbook.narrative.labels import plan_label
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.result.proposal import BreakEven, PlatformStanding
 from silicon_playbook.scenario.scenario import Scenario

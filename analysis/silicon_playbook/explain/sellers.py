@@ -6,8 +6,8 @@ from silicon_playbook.costs.flows import central_total
 from silicon_playbook.decision.choice import Choice, final_parts
 from silicon_playbook.decision.strategies import best_without, listed_sellers
 from silicon_playbook.decision.target_prices import EntryPrice
-from silicon_playbook.explain.labels import plan_label
 from silicon_playbook.explain.placements import most_chips
+from silicon_playbook.narrative.labels import plan_label
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.plan import Pool
 from silicon_playbook.planning.readiness import readiness

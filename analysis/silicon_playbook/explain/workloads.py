@@ -14,7 +14,7 @@ from silicon_playbook.performance import roofline
 from silicon_playbook.performance.other_networks import TRAINING_PASSES, other_training_state_gb
 from silicon_playbook.performance.roofline import stored_weights
 from silicon_playbook.performance.serving_load import usual_kv_precision
-from silicon_playbook.performance.training import training_flops_per_token, training_state_parts_gb
+from silicon_playbook.performance.training_load import training_flops_per_token, training_state_parts_gb
 from silicon_playbook.result.performance import MemoryFit, WorkloadSummary
 from silicon_playbook.scenario.scenario import Scenario
 

@@ -10,8 +10,10 @@ from silicon_playbook.formats.figures import (
     currency_sign,
     day,
     days,
+    digits_apart,
     gigabytes,
     kilowatts,
+    layout,
     milliseconds,
     money,
     money_change,
@@ -24,10 +26,13 @@ from silicon_playbook.formats.figures import (
     scientific,
     source_date,
     term,
+    variable_figure,
+    variable_range,
+    variable_value,
     whole,
     with_unit,
 )
-from silicon_playbook.formats.names import (
+from silicon_playbook.formats.words import (
     ACTIONS,
     BASES,
     COST_LINES,
@@ -41,12 +46,15 @@ from silicon_playbook.formats.names import (
     PROCUREMENTS,
     SITES,
     VERDICTS,
-    layout,
+    between,
+    capitalised,
+    listing,
     part_name,
+    per,
     precision,
+    quoted,
+    sentence,
 )
-from silicon_playbook.formats.variables import digits_apart, variable_figure, variable_range, variable_value
-from silicon_playbook.formats.words import between, capitalised, listing, per, quoted, sentence
 
 __all__ = [
     "ACTIONS",

@@ -10,9 +10,8 @@ from silicon_playbook.inputs.catalogue import Catalogue
 from silicon_playbook.inputs.horizon import Horizon, commitment_doubts, owned_faults, workload_faults
 from silicon_playbook.inputs.models.spellings import service_model_key
 from silicon_playbook.inputs.names import find, unknown
-from silicon_playbook.inputs.prices.book import newest_date, offers_as_of, overlay
 from silicon_playbook.inputs.prices.plausibility import doubts
-from silicon_playbook.inputs.prices.precedence import has_expired, offer_key
+from silicon_playbook.inputs.prices.precedence import has_expired, newest_date, offer_key, offers_as_of, overlay
 from silicon_playbook.inputs.prices.price import Price, PriceBook, TokenPrice, per_chip
 from silicon_playbook.inputs.profile import BaseQuote, Consider, Profile, Quote, TokenQuote
 from silicon_playbook.inputs.resolved import Default, Inputs

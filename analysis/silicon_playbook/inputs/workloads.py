@@ -257,3 +257,8 @@ def _too_long(workload: Workload, limit: int) -> str | None:
         if (both := round(prompt + answer)) > limit:
             return f"{verb} prompts of {whole(prompt)} tokens and answers of {whole(answer)}, {whole(both)} in all"
     return None
+
+
+def reading_order(workload: Workload) -> tuple[bool, str]:
+    """A sort key that puts training first and then goes by name, whatever the order in the profile."""
+    return not isinstance(workload, RunWorkload), workload.name

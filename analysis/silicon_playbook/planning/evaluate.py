@@ -318,3 +318,8 @@ def _of_its_offers(pool: Pool, scenario: Scenario) -> Iterator[Violation]:
         chips = chips_by_month(holdings, scenario.horizon_months)
         if (least := float(np.min(chips[chips > 0], initial=np.inf))) < (offer.listing.min_chips or 0):
             yield Violation("supply", f"{offer.id}:min_chips", offer.listing.min_chips or 0, least, "chips")
+
+
+def overflows(pool: Pool, scenario: Scenario) -> bool:
+    """Whether it plans to rent by the hour beside the chips that it holds."""
+    return bool(pool.holdings) and any(rented_at_peak(pool, booked, scenario).any() for booked in (False, True))

@@ -13,8 +13,8 @@ from silicon_playbook.publish.comparison import compare
 from silicon_playbook.publish.digests import engine_digest
 from silicon_playbook.publish.records import INPUTS_FILE, RESULTS_FILE, Record, Summary, write_json
 from silicon_playbook.publish.shortlist import needs_a_version, oldest_price, standing
+from silicon_playbook.report import Edition
 from silicon_playbook.result.changes import CHANGES_FILE, Changes
-from silicon_playbook.result.edition import Edition
 from silicon_playbook.result.tracking import TRACKING_FILE, Tracking
 
 

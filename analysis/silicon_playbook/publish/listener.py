@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from silicon_playbook.errors import InputError, PlaybookError
 from silicon_playbook.inputs.prices.store import Added
 from silicon_playbook.result.changes import Changes, VersionDecision
-from silicon_playbook.result.from_here import FromHere
+from silicon_playbook.result.proposal import FromHere
 
 if TYPE_CHECKING:
     from silicon_playbook.narrative.summary.approval import DateAhead

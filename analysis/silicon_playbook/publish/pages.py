@@ -15,7 +15,7 @@ from silicon_playbook.publish.disk import copy_files, files_in, remove
 from silicon_playbook.publish.records import NOTEBOOKS, Record
 from silicon_playbook.publish.sections import without_empty_sections
 from silicon_playbook.publish.source import CONFIG_FILE, TOC_FILE, Book, chapter_name, merged
-from silicon_playbook.result.edition import Edition
+from silicon_playbook.report import Edition
 
 STATIC = "_static"
 VEGA_FILE = "vega.js"

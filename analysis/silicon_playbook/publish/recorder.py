@@ -18,7 +18,7 @@ from silicon_playbook.publish.records import FORMAT, NOTEBOOKS, Manifest, Record
 from silicon_playbook.publish.source import Book, Toc, pruned
 from silicon_playbook.publish.workers import Workers
 from silicon_playbook.publish.workspace import Workspace
-from silicon_playbook.result.edition import Edition
+from silicon_playbook.report import Edition
 
 if TYPE_CHECKING:
     from silicon_playbook.publish.assessment import Draft

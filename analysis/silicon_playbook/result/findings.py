@@ -7,10 +7,18 @@ from pydantic import ConfigDict, Field
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.result.confidence import Confidence, VariableRow
 from silicon_playbook.result.costs import OwnOrRent
-from silicon_playbook.result.from_here import FromHere
 from silicon_playbook.result.performance import ClaimCheck, WorkloadSummary
 from silicon_playbook.result.plans import BestOffer, Exclusion, NearMiss, Plan, Recommendation, Verdict
-from silicon_playbook.result.proposal import Bid, BreakEven, Dependence, Outcome, PlatformStanding, Proposed, Unpriced
+from silicon_playbook.result.proposal import (
+    Bid,
+    BreakEven,
+    Dependence,
+    FromHere,
+    Outcome,
+    PlatformStanding,
+    Proposed,
+    Unpriced,
+)
 
 SCHEMA = 1
 

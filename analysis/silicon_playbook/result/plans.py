@@ -1,11 +1,13 @@
 """Plans, the placements that make them up, and the options that were left out."""
 
+from collections.abc import Iterator
 from datetime import date
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+from pydantic import BaseModel
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.terms import Grade, Precision, Procurement, WorkloadKind
-from silicon_playbook.result.brief import ShortRepr
 from silicon_playbook.result.capacity import Capacity, HoldingByMonth, Site, Surplus
 from silicon_playbook.result.costs import CostItem, CostLine, PriceUsed, UnitCost
 from silicon_playbook.result.performance import Interval, ServingDetail, TokenTime, TrainingDetail
@@ -28,6 +30,28 @@ Gate: TypeAlias = Literal[
     "budget",
 ]
 Verdict: TypeAlias = Literal["proceed", "pilot", "none"]
+
+
+_LONGEST_PART = 60
+
+
+class ShortRepr(Frozen):
+    """A model that would fill many screens if it were printed in full."""
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        """Its own figures, with each long part only named."""
+        return ((name, _shortened(value)) for name, value in super().__repr_args__() if value is not None)
+
+
+class _Unquoted(str):
+    __repr__ = str.__str__
+
+
+def _shortened(value: object) -> object:
+    if not isinstance(value, BaseModel | tuple | dict) or len(repr(value)) <= _LONGEST_PART:
+        return value
+    kind = type(value).__name__
+    return _Unquoted(f"<{kind}>" if isinstance(value, BaseModel) else f"<{kind} of {len(value)}>")
 
 
 class Footprint(Frozen):

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from silicon_playbook.inputs.accelerator import load_accelerators
-from silicon_playbook.inputs.prices.book import newest_date, offers_as_of, overlay
+from silicon_playbook.inputs.prices.precedence import newest_date, offers_as_of, overlay
 from silicon_playbook.inputs.prices.price import Price, PriceBook, TokenPrice
 from silicon_playbook.inputs.ranges import Range
 

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.prices.book import overlay
 from silicon_playbook.inputs.prices.listing import record, sheet_rows, text_tables
+from silicon_playbook.inputs.prices.precedence import overlay
 from silicon_playbook.inputs.prices.price import PriceBook
 
 FILES = sorted(path for path in (Path(__file__).parent / "fixtures").iterdir() if path.suffix != ".md")

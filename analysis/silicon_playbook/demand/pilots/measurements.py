@@ -22,7 +22,8 @@ from silicon_playbook.performance import roofline
 from silicon_playbook.performance.claims import SpeedLimits, other_limits, serving_limits, training_limits
 from silicon_playbook.performance.other_networks import TRAINING_PASSES
 from silicon_playbook.performance.serving import ReplicaCurve, hosted_speed
-from silicon_playbook.performance.training import predict_training, training_flops_per_token
+from silicon_playbook.performance.training import predict_training
+from silicon_playbook.performance.training_load import training_flops_per_token
 from silicon_playbook.result.adoption import Figure
 from silicon_playbook.scenario.scenario import Scenario
 

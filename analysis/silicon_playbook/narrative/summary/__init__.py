@@ -12,6 +12,7 @@ from silicon_playbook.narrative.summary.bids import (
     break_evens,
     quoted_bids,
 )
+from silicon_playbook.narrative.summary.cautions import beyond_contexts, cautions, cautions_title, too_slow
 from silicon_playbook.narrative.summary.figures import (
     KeyFigure,
     basis,
@@ -25,10 +26,7 @@ from silicon_playbook.narrative.summary.figures import (
     roles,
     shortlist_table,
 )
-from silicon_playbook.narrative.summary.models import beyond_contexts
 from silicon_playbook.narrative.summary.outlook import (
-    cautions,
-    cautions_title,
     near_misses,
     next_step,
     price_to_win,
@@ -37,7 +35,6 @@ from silicon_playbook.narrative.summary.outlook import (
     risks,
     settings_to_try,
     threshold,
-    too_slow,
     warnings,
     what_would_change,
 )

@@ -14,7 +14,7 @@ from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.narrative.summary.plan import instruction
 from silicon_playbook.report import Report
 from silicon_playbook.result import Result
-from silicon_playbook.result.from_here import FromHere
+from silicon_playbook.result.proposal import FromHere
 
 _NOTABLE = 0.02
 _GONE = "the approved terms can no longer be had"

@@ -17,7 +17,8 @@ from silicon_playbook.inputs.models.sizes import model_of_run
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.terms import Precision
 from silicon_playbook.performance.runs.training_cases import usual_batch_tokens
-from silicon_playbook.performance.training import TrainingJob, predict_training
+from silicon_playbook.performance.training import predict_training
+from silicon_playbook.performance.training_load import TrainingJob
 
 _STAND_INS = {"h800": "h100-sxm"}
 """The H800 is an H100 with slower links, and is not in the catalogue."""

@@ -8,8 +8,7 @@ from silicon_playbook import formats
 from silicon_playbook.narrative import prices, summary
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Row, Tile, Tone
-from silicon_playbook.present.charts.gap import gap_by_cause
-from silicon_playbook.present.charts.shortlist import charted, shortlist_costs
+from silicon_playbook.present.charts.shortlist import charted, gap_by_cause, shortlist_costs
 from silicon_playbook.present.shortlist import FAR_DEARER
 from silicon_playbook.report import Report
 from silicon_playbook.result.costs import PriceUsed

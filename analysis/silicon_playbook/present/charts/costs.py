@@ -16,7 +16,7 @@ from silicon_playbook.present.shortlist import compared_plans, on_one_scale
 from silicon_playbook.report import Report
 from silicon_playbook.result.costs import CostLine
 from silicon_playbook.result.plans import Plan
-from silicon_playbook.result.tables.money import TRACE_DIGITS, by_month, not_cash
+from silicon_playbook.result.tables.bills import TRACE_DIGITS, by_month, not_cash
 
 # More colours than these cannot be told apart.
 _GROUPS: dict[str, tuple[CostLine, ...]] = {

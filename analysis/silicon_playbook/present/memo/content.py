@@ -10,9 +10,8 @@ from silicon_playbook.present.chapters.adoption import measured, predicted, requ
 from silicon_playbook.present.charts.capacity import capacity_charts
 from silicon_playbook.present.charts.confidence import tornado
 from silicon_playbook.present.charts.costs import cost_by_line, cumulative_cash
-from silicon_playbook.present.charts.gap import gap_by_cause
 from silicon_playbook.present.charts.risk_matrix import risk_matrix
-from silicon_playbook.present.charts.shortlist import shortlist_costs
+from silicon_playbook.present.charts.shortlist import gap_by_cause, shortlist_costs
 from silicon_playbook.present.charts.timeline import span, timeline
 from silicon_playbook.present.memo import parts
 from silicon_playbook.present.memo.parts import HALF_WIDTH, Part

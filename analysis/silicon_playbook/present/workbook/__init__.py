@@ -7,10 +7,7 @@ from pathlib import Path
 import xlsxwriter
 
 from silicon_playbook.present.shortlist import costed_plans
-from silicon_playbook.present.workbook.cash_flows import write_cash_flows
-from silicon_playbook.present.workbook.holdings import write_holdings
-from silicon_playbook.present.workbook.inputs import write_inputs
-from silicon_playbook.present.workbook.items import write_items
+from silicon_playbook.present.workbook.bills import write_cash_flows, write_holdings, write_inputs, write_items
 from silicon_playbook.present.workbook.sheet import Sheet, make_styles
 from silicon_playbook.present.workbook.summary import write_summary
 from silicon_playbook.report import Report

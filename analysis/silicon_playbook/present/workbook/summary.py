@@ -6,8 +6,7 @@ from silicon_playbook import formats
 from silicon_playbook.costs.flows import RECEIPTS
 from silicon_playbook.narrative import summary
 from silicon_playbook.present.shortlist import lines_of, standing
-from silicon_playbook.present.workbook.cash_flows import PlanCells
-from silicon_playbook.present.workbook.inputs import InputCells
+from silicon_playbook.present.workbook.bills import InputCells, PlanCells
 from silicon_playbook.present.workbook.sheet import Formula, Sheet, Styled, Value, cell, width_for
 from silicon_playbook.report import Report
 from silicon_playbook.result import Result

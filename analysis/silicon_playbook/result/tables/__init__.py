@@ -1,11 +1,8 @@
 """A result as tidy DataFrames: one row a thing, one column a figure."""
 
 from silicon_playbook.result.tables.bills import BillTables
-from silicon_playbook.result.tables.choices import ChoiceTables
-from silicon_playbook.result.tables.confidence import ConfidenceTables
-from silicon_playbook.result.tables.fleets import FleetTables
-from silicon_playbook.result.tables.guidance import GuidanceTables
-from silicon_playbook.result.tables.work import WorkTables
+from silicon_playbook.result.tables.choices import ChoiceTables, ConfidenceTables, GuidanceTables
+from silicon_playbook.result.tables.fleets import FleetTables, WorkTables
 
 
 class Tables(WorkTables, ChoiceTables, FleetTables, BillTables, ConfidenceTables, GuidanceTables):

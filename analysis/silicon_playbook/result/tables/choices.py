@@ -1,13 +1,15 @@
-"""The plans, and the options, bids and platforms that they were chosen from."""
+"""The plans and what they were chosen from, how sure the choice is, and the checklists and adoption plan."""
 
 import pandas as pd
 
+from silicon_playbook.result.adoption import Milestone, PassMark, Phase, SuccessMeasure
+from silicon_playbook.result.checklists import Check, Risk
+from silicon_playbook.result.confidence import FlipPoint, PriceTarget, Swing, TargetPrice, VariableRow
 from silicon_playbook.result.costs import PriceUsed
 from silicon_playbook.result.performance import ClaimCheck, Interval
 from silicon_playbook.result.plans import BestOffer, Exclusion, Placement, Plan
 from silicon_playbook.result.proposal import Bid, PlatformStanding, Unpriced
-from silicon_playbook.result.tables.frames import columns_of, frame
-from silicon_playbook.result.tables.topic import Topic
+from silicon_playbook.result.tables.frames import Topic, columns_of, frame
 
 
 class ChoiceTables(Topic):
@@ -101,3 +103,79 @@ def _expected_range(plan: Plan) -> Interval:
     return plan.expected_cost_interval or Interval(
         low=plan.npv_interval.low + shift, high=plan.npv_interval.high + shift
     )
+
+
+class ConfidenceTables(Topic):
+    @property
+    def inputs(self) -> pd.DataFrame:
+        """The inputs that the costs depend on, with their ranges and sources. `--set KEY=VALUE` pins one."""
+        return frame(map(vars, self._result.variables), columns_of(VariableRow))
+
+    @property
+    def npv_percentiles(self) -> pd.DataFrame:
+        """Each plan's `npv` at each `percentile` of the simulated outcomes, from 1 to 99."""
+        rows = (
+            {"plan": plan.id, "percentile": percentile, "npv": npv}
+            for plan in self._plans
+            for percentile, npv in enumerate(plan.npv_percentiles, start=1)
+        )
+        return frame(rows, {"plan": str, "percentile": int, "npv": float})
+
+    @property
+    def tornado(self) -> pd.DataFrame:
+        """One row an input, the widest first: the best plan's NPV with that input at each end of its range."""
+        return frame(map(vars, self._result.confidence.tornado), columns_of(Swing))
+
+    @property
+    def flip_points(self) -> pd.DataFrame:
+        """One row for each `value` of an input beyond which another plan is best, the likeliest first."""
+        return frame(map(vars, self._result.confidence.flip_points), columns_of(FlipPoint))
+
+    @property
+    def target_prices(self) -> pd.DataFrame:
+        """One row for each price that a losing plan's `cut` applies to. A plan with no such price has one bare row."""
+        rows = (
+            vars(target) | price
+            for target in self._result.confidence.target_prices
+            for price in [vars(price) for price in target.prices] or [{}]
+        )
+        return frame(rows, {**columns_of(TargetPrice), **columns_of(PriceTarget)})
+
+
+class GuidanceTables(Topic):
+    @property
+    def checklists(self) -> pd.DataFrame:
+        """One row for each scored check of each plan, with the `value` of its fact and its `outcome`."""
+        rows = (
+            vars(check) | {"plan": review.plan, "dimension": dimension.name, "weight": dimension.weight}
+            for review in self._result.checklists.plans
+            for dimension in review.dimensions
+            for check in dimension.checks
+        )
+        return frame(rows, {"plan": str, "dimension": str, "weight": float, **columns_of(Check), "value": object})
+
+    @property
+    def risks(self) -> pd.DataFrame:
+        """One row for each risk of each plan, the largest first."""
+        rows = (vars(risk) | {"plan": review.plan} for review in self._result.checklists.plans for risk in review.risks)
+        return frame(rows, {"plan": str, **columns_of(Risk)})
+
+    @property
+    def targets(self) -> pd.DataFrame:
+        """One row a measure of success, with its value `today` and its `target`, both in words."""
+        return frame(map(vars, self._result.adoption.targets), columns_of(SuccessMeasure))
+
+    @property
+    def phases(self) -> pd.DataFrame:
+        """One row a phase of adoption, with its dates, its `owner` and its `steps`."""
+        return frame(map(vars, self._result.adoption.phases), {**columns_of(Phase), "steps": tuple})
+
+    @property
+    def milestones(self) -> pd.DataFrame:
+        """One row a milestone of adoption, with the day that it falls `on`."""
+        return frame(map(vars, self._result.adoption.milestones), columns_of(Milestone))
+
+    @property
+    def pass_marks(self) -> pd.DataFrame:
+        """One row a figure that the trial or pilot must reach: its `mark`, what is `predicted`, and any `result`."""
+        return frame(map(vars, self._result.adoption.pass_marks), columns_of(PassMark))

@@ -2,8 +2,7 @@
 
 from silicon_playbook.present.chapters.confidence.changes import flip_points, pilot, target_prices
 from silicon_playbook.present.chapters.confidence.panel import what_if
-from silicon_playbook.present.chapters.confidence.rents import past_prices, rent_history
-from silicon_playbook.present.chapters.confidence.spread import answer, drivers, ranges
+from silicon_playbook.present.chapters.confidence.spread import answer, drivers, past_prices, ranges, rent_history
 
 __all__ = [
     "answer",

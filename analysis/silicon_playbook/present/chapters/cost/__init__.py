@@ -1,10 +1,13 @@
 """Cost: the whole bill, when it is paid, and whether to own, reserve or rent."""
 
-from silicon_playbook.present.chapters.cost.bill import answer, bill, bridge, cash, measures
-from silicon_playbook.present.chapters.cost.holdings import capacity
-from silicon_playbook.present.chapters.cost.ownership import break_even, outside_estimates, own_or_rent
-from silicon_playbook.present.chapters.cost.units import unit_costs
-from silicon_playbook.present.chapters.cost.workings import arithmetic
+from silicon_playbook.present.chapters.cost.bill import answer, arithmetic, bill, bridge, cash, measures
+from silicon_playbook.present.chapters.cost.ownership import (
+    break_even,
+    capacity,
+    outside_estimates,
+    own_or_rent,
+    unit_costs,
+)
 
 __all__ = [
     "answer",

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from silicon_playbook import formats
-from silicon_playbook.narrative.summary.layouts import complex_layout
+from silicon_playbook.narrative.summary.cautions import complex_layout
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Row
 from silicon_playbook.report import Report

@@ -7,9 +7,9 @@ from silicon_playbook import formats
 from silicon_playbook.decision.choice import Choice, final_parts
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.inputs.workloads import RunWorkload, Workload
+from silicon_playbook.inputs.workloads import reading_order
 from silicon_playbook.planning.allotment import block_weeks
-from silicon_playbook.planning.evaluate import rented_at_peak
+from silicon_playbook.planning.evaluate import overflows
 from silicon_playbook.planning.plan import Part, Pool, Subscription
 from silicon_playbook.planning.usage import central_peaks
 from silicon_playbook.scenario.calendar import months_after
@@ -18,16 +18,6 @@ from silicon_playbook.supply.holdings import is_for_sale
 from silicon_playbook.supply.offers import Offer
 
 _MOST_PARTS = 3
-
-
-def reading_order(workload: Workload) -> tuple[bool, str]:
-    """Training first. It does not depend on the order in the profile."""
-    return not isinstance(workload, RunWorkload), workload.name
-
-
-def overflows(pool: Pool, scenario: Scenario) -> bool:
-    """Whether it plans to rent by the hour beside the chips that it holds."""
-    return bool(pool.holdings) and any(rented_at_peak(pool, booked, scenario).any() for booked in (False, True))
 
 
 def _rents_the_rest(pool: Pool, scenario: Scenario) -> bool:
