@@ -75,8 +75,8 @@ def test_a_service_wins_once_all_its_prices_are_cut_alike():
 @pytest.mark.parametrize(
     ("offer", "reason"),
     [
-        (quote("h200", "on-demand", 3, valid_until="2026-06-30"), "it expired on 30 Jun 2026"),
-        (quote("h200", "reserved-1y", 3, max_chips=2), "can be counted on for 2"),
+        (quote("h200", "on-demand", 3, valid_until="2026-06-30"), "the quote expired on 30 Jun 2026"),
+        (quote("h200", "reserved-1y", 3, max_chips=2), "offers at most 2"),
         (quote("h200", "spot", 1), "spot capacity"),
         (quote("h200", "reserved-1y", 3, available_from="2031-01-01"), "the whole horizon"),
         (quote("jetson-agx-orin", "purchase", 2000), "an edge device"),

@@ -239,7 +239,7 @@ def test_two_sellers_in_turn_are_approved_and_the_first_alone_loses_on_price():
 def test_a_proposal_whose_quote_has_expired_is_told_so():
     old = quote("h100-sxm", "reserved-3y", 1, provider="old", valid_until="2026-06-30")
     proposed = judged({"accelerator": "h100-sxm", "provider": "old"}, quotes=[*BIDS, old]).proposed
-    assert (proposed.outcome, proposed.because) == ("amend", "its quote expired on 30 Jun 2026")
+    assert (proposed.outcome, proposed.because) == ("amend", "the quote expired on 30 Jun 2026")
 
 
 def test_a_reversal_cuts_only_the_proposals_own_price_and_gives_it_as_it_was_quoted():

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.choice import Choice, is_tied
-from silicon_playbook.decision.entries import Share
-from silicon_playbook.decision.given_sizes import at_its_size, with_usual_id
+from silicon_playbook.decision.entries import Share, at_its_size, with_usual_id
 from silicon_playbook.decision.options import Placed, name_of
 from silicon_playbook.decision.search import Field, Test, best_if_over_budget
 from silicon_playbook.inputs.approved import Approved, ApprovedPlacement

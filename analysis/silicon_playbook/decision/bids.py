@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from silicon_playbook import formats
 from silicon_playbook.decision import gates
 from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.market import market_for
@@ -20,7 +19,7 @@ from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.offers import Offer
 from silicon_playbook.supply.services import Service, services_for
 
-_SUPERSEDED = Rejection("price", "the same seller's other quote on these terms is cheaper or newer")
+_SUPERSEDED = Rejection("price", "quote_superseded")
 
 
 class BidChoice(NamedTuple):
@@ -41,7 +40,7 @@ def _bid(quote: Quote | TokenQuote, field: Field, leader: Choice | None) -> BidC
     scenario = field.scenario
     row = price_of(quote, scenario.inputs.catalogue.accelerators) if isinstance(quote, Quote) else token_price_of(quote)
     if row.valid_until and has_expired(row, scenario.inputs.as_of):
-        return BidChoice(quote, rejection=Rejection("price", f"it expired on {formats.day(row.valid_until)}"))
+        return BidChoice(quote, rejection=Rejection("price", "quote_expired", day=row.valid_until))
     source = _offer(row, scenario) if isinstance(row, Price) else _service(quote, scenario)
     if isinstance(source, Rejection):
         return BidChoice(quote, rejection=source)
@@ -79,6 +78,6 @@ def _service(quote: Quote | TokenQuote, scenario: Scenario) -> Service | Rejecti
     services = (s for w in workloads if isinstance(w, RequestWorkload) for s in services_for(w, scenario))
     alike = [s for s in services if (s.provider, s.listing.model) == (ours.provider, ours.model)]
     if not alike:
-        return Rejection("capability", f"no workload serves {quote.model}, or lists it under acceptable_models")
+        return Rejection("capability", "model_not_served", subject=quote.model)
     same = (s for s in alike if s.listing.model_copy(update={"accelerator": None}) == ours)
     return next(same, _SUPERSEDED)

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from silicon_playbook import formats
 from silicon_playbook.costs.flows import appraise
 from silicon_playbook.decision.bounds import floor_of, is_no_cheaper, least_cost, most_needed
 from silicon_playbook.decision.market import Among, is_as_handy, offers_among, overflow_offers, shorter_contracts
@@ -256,22 +255,19 @@ def cheapest(
 
 
 def rejection_of(violation: Violation, pool: Pool, scenario: Scenario) -> Rejection:
-    gate, limit, needed, allowed, _ = violation
+    gate, limit, needed, allowed, unit = violation
     if limit == SITE_POWER:
-        load, most = formats.kilowatts(needed), formats.kilowatts(allowed)
-        chips = needed / it_load_kw(pool.accelerator, 1)
-        draws = "is assumed to draw" if has_assumed_power(pool.accelerator) else "would draw"
-        return Rejection(
-            "power",
-            f"its fleet of {formats.whole(chips)} {draws} {load}, over the room's limit of {most}",
-            (limit, needed),
-        )
+        chips, assumed = round(needed / it_load_kw(pool.accelerator, 1)), has_assumed_power(pool.accelerator)
+        return Rejection("power", "fleet_power", needed, allowed, "kW", (limit, needed), chips=chips, assumed=assumed)
+    if gate == "latency":
+        return Rejection(gate, "too_slow", needed, allowed, "ms", details=(limit.rpartition(".")[2],))
+    if gate == "deadline" and unit == "days":
+        return Rejection(gate, "run_too_slow", needed, allowed, "days")
     if gate != "supply":
-        return Rejection(gate, f"it would not be ready for {formats.months(needed)}")
+        return Rejection(gate, "ready_too_late", needed, allowed, "months")
     offer = next((o for o in pool.offers if limit in (o.supply(True)[0], o.supply(False)[0])), pool.main_offer)
     if limit == HELD_CHIPS and not offer.in_hand:
-        needs, holds = formats.count(needed, "chip"), formats.whole(allowed)
-        return Rejection("supply", f"in one month the work needs {needs}, and only {holds} can be held by then")
+        return Rejection("supply", "short_in_a_month", needed, allowed)
     if len(pool.workloads) == 1 and pool.work.runs:
         return too_large(pool.work.runs[0].run.workload, offer, round(needed), round(allowed), scenario)
     return supply_rejection(offer, needed, allowed)

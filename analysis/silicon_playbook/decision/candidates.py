@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from silicon_playbook import formats
 from silicon_playbook.decision import gates
 from silicon_playbook.decision.bridges import Bridge, bridges, bridges_for
 from silicon_playbook.decision.briefs import (
@@ -115,9 +114,7 @@ def candidates_for(option: Option, scope: Scope, scenario: Scenario) -> tuple[li
         return [_candidate(option, one, scenario) for one in each if isinstance(one, Costed)], None
     span = Span(option.month, scenario.horizon_months)
     if not all(has_work(task, span, scenario) for task in option.tasks) and _on_time(option, scenario):
-        return [], Rejection(
-            "deadline", f"the work would be over before it is ready, in {formats.months(option.month)}"
-        )
+        return [], Rejection("deadline", "ready_after_work", option.month, unit="months")
     if before := bridges_for(option, scope, scenario):
         found, why = _placed(option, span, 0, tuple(before), scope, scenario)
         if not found and option.month and why and why.gate in ("power", "supply") and not scope.thorough:
@@ -130,8 +127,7 @@ def candidates_for(option: Option, scope: Scope, scenario: Scenario) -> tuple[li
     if option.leaves or option.month != ready:
         return [], None
     if _on_time(option, scenario):
-        reason = f"it would not be ready for {formats.months(ready)}, and nothing can be had for just that wait"
-        return [], Rejection("deadline", reason)
+        return [], Rejection("deadline", "wait_not_covered", ready, unit="months")
     first = min(_first_work_month(task, scenario) for task in option.tasks)
     return _placed(option, Span(first, scenario.horizon_months), ready - first, (Bridge(0.0, ()),), scope, scenario)
 

@@ -1,24 +1,34 @@
-"""What each entry of `proposal.plan` may mean: which offers, services and chips in hand."""
+"""What each entry of `proposal.plan` may mean: its offers, services and chips in hand, at any size that it gives."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from silicon_playbook import formats
+import numpy as np
+
+from silicon_playbook.decision import gates
+from silicon_playbook.decision.candidates import Candidate, candidates_for
+from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.market import market_for
 from silicon_playbook.decision.obstacles import NO_WHOLE_PLAN, most_telling, why_not
-from silicon_playbook.decision.options import Group, Placed
+from silicon_playbook.decision.options import Group, Option, Placed, change_months, leaving_options
 from silicon_playbook.decision.search import Field, Test
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.prices.precedence import has_expired
 from silicon_playbook.inputs.prices.price import Price
+from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.profile import PlanEntry, Quote
 from silicon_playbook.inputs.resolve import price_of
 from silicon_playbook.inputs.terms import RESERVED
 from silicon_playbook.inputs.workloads import RequestWorkload
+from silicon_playbook.planning.evaluate import rented_at_peak
+from silicon_playbook.planning.plan import Pool
 from silicon_playbook.scenario.limits import Rejection
 from silicon_playbook.scenario.scenario import Scenario
-from silicon_playbook.supply.holdings import InHand, in_hand
+from silicon_playbook.supply.holdings import InHand, chips_by_month, in_hand
 from silicon_playbook.supply.offers import Offer
 from silicon_playbook.supply.services import UNDISCLOSED, Service, is_model, services_for
+
+_MOST_ROUNDING = 1.1
 
 
 class Share(NamedTuple):
@@ -113,17 +123,107 @@ def obstacle(share: Share, hardware_can: bool, field: Field) -> Rejection:
     )
     own = (price for price in quoted if price.accelerator == accelerator.id and _is_on_its_terms(entry, price))
     expired = max((p.valid_until for p in own if p.valid_until and has_expired(p, scenario.inputs.as_of)), default=None)
-    reason = f"its quote expired on {formats.day(expired)}" if expired else "no price is known for it on those terms"
-    unpriced = Rejection("price", reason)
+    unpriced = Rejection("price", "quote_expired" if expired else "no_price_on_terms", day=expired)
     return most_telling([*refused, *(why for why in unfit if why is not NO_WHOLE_PLAN), unpriced])
 
 
 def _without_a_service(share: Share, scenario: Scenario) -> Rejection:
     entry = share.entry
     if not any(isinstance(task[0], RequestWorkload) for task in share.tasks):
-        return Rejection("capability", "a per-token service takes only serving and batch work")
+        return Rejection("capability", "service_cannot_train")
     listed = [price for price in scenario.inputs.prices.token_prices if entry.provider in (None, price.provider)]
     if any(entry.model is None or is_model(price, entry.model) for price in listed):
-        subject = f"{entry.model} is not" if entry.model else "none of its models that have a price is"
-        return Rejection("capability", f"{subject} the workload's own or among its acceptable_models")
-    return Rejection("price", "no per-token price is known for it")
+        return Rejection("capability", "model_not_accepted", subject=entry.model or "")
+    return Rejection("price", "no_token_price")
+
+
+def at_its_size(share: Share, field: Field) -> tuple[list[Candidate], Rejection | None]:
+    """All of the entry's work in one pool of the size that it gives, or why that cannot be."""
+    scenario, scope = field.scenario, field.scope._replace(thorough=True)
+    options = list(_sized_options(share, field))
+    against = {option: why for option in options if (why := _against_its_terms(option))}
+    sized = {option: field.candidates(option, scope) for option in options if option not in against}
+    found = [one for option in sized for one in sized[option] if _most_rented(one, scenario) <= _whole(option)]
+    if found or not options:
+        return found, None
+    plain = [option for option in sized if not option.leaves]
+    needs = [
+        (least, _whole(option))
+        for option in plain
+        if (least := _least_size(option, sized[option], field)) > _whole(option)
+    ]
+    if needs:
+        return [], Rejection("supply", "size_too_small", *min(needs))
+    others = filter(None, (candidates_for(option, scope, scenario)[1] for option in plain))
+    return [], most_telling([*against.values(), *others])
+
+
+def _sized_options(share: Share, field: Field) -> Iterator[Option]:
+    scenario, accelerator = field.scenario, accelerator_of(share.entry, field.scenario)
+    if any(gates.accelerator_rejection(accelerator, task[0], scenario) for task in share.tasks):
+        return
+    held = next((one for one in in_hand(scenario) if one.accelerator is accelerator), None)
+    for offer in (source for source in sources_for(share, scenario) if isinstance(source, Offer)):
+        months = change_months(offer, None, scenario)
+        options = [Option(accelerator, share.tasks, offer, month, chips=share.entry.chips) for month in months]
+        if held and offer.committed:
+            options += [one._replace(in_hand=held, month=month) for one in options[:1] for month in {0, one.month}]
+        yield from options
+        yield from (leaving for option in options for leaving in leaving_options(option, field.tasks, scenario))
+
+
+def _whole(option: Option) -> int:
+    assert isinstance(option.source, Offer) and option.chips
+    return option.source.whole_units(option.chips)
+
+
+def _against_its_terms(option: Option) -> Rejection | None:
+    assert isinstance(option.source, Offer)
+    offer, chips = option.source, _whole(option)
+    seller, least, ramp = provider_name(offer.provider), offer.listing.min_chips or 0, offer.ramp
+    if offer.committed and chips < least:
+        return Rejection("supply", "below_minimum_order", least, chips, subject=seller)
+    if ramp and chips not in (count for _, count in ramp):
+        return Rejection("supply", "size_fixed_by_ramp", ramp[-1][1], chips, subject=seller)
+    if chips > (offer.committed_chips or chips):
+        return Rejection("supply", "above_supply", chips, offer.committed_chips or 0, subject=seller)
+    return None
+
+
+def _most_rented(candidate: Candidate, scenario: Scenario) -> float:
+    """Where the entry is hourly rent, whose size is a quota."""
+    pool = candidate.plan[-1]
+    if not isinstance(pool, Pool) or pool.holdings:
+        return 0.0
+    return float(np.max(rented_at_peak(pool, False, scenario) + rented_at_peak(pool, True, scenario)))
+
+
+def _least_size(option: Option, sized: Sequence[Candidate], field: Field) -> int:
+    """The fewest chips with which the same offer does the work. Zero if it never does."""
+    scenario = field.scenario
+    free = field.candidates(option._replace(chips=None), field.scope._replace(thorough=True))
+    pools = [(one, pool) for one in (*free, *sized) if isinstance(pool := one.plan[-1], Pool)]
+    sizes = (
+        max(_most_rented(one, scenario), chips_by_month(pool.acquired, scenario.horizon_months).max())
+        for one, pool in pools
+    )
+    return round(min(sizes, default=0))
+
+
+def is_rounded_up(choice: Choice) -> Rejection | None:
+    """Where whole servers come to so much more than was asked for that it is another proposal."""
+    for option in (candidate.option for candidate in choice.candidates):
+        if option.chips and isinstance(option.source, Offer) and _whole(option) > _MOST_ROUNDING * option.chips:
+            return Rejection("supply", "not_whole_units", option.source.unit_chips, option.chips)
+    return None
+
+
+def with_usual_id(as_asked: Choice, field: Field) -> Choice:
+    """Where the size that was asked for is the one that the search would choose, the plan keeps its usual id."""
+    if not any(candidate.option.chips for candidate in as_asked.candidates):
+        return as_asked
+    usual = []
+    for one in as_asked.candidates:
+        free = field.candidates(one.option._replace(chips=None)) if one.option.chips else []
+        usual.append(next((other for other in free if abs(other.cost - one.cost) <= 1e-9 * abs(one.cost)), one))
+    return Choice(tuple(usual), field.terms.cost(usual))

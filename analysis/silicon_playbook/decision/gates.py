@@ -1,7 +1,8 @@
 """The gates that need no sizing: can this accelerator, offer or service be used for this work at all?"""
 
-from silicon_playbook import formats
-from silicon_playbook.decision.precisions import precision_rejection
+from collections.abc import Iterator
+from typing import get_args
+
 from silicon_playbook.demand.operators import unmet_needs
 from silicon_playbook.demand.pilots.standings import PilotStanding, at_service, failure, on_hardware
 from silicon_playbook.inputs.accelerator import Accelerator
@@ -10,11 +11,12 @@ from silicon_playbook.inputs.prices.price import Price, TokenPrice
 from silicon_playbook.inputs.prices.providers import find_provider, provider_name
 from silicon_playbook.inputs.profile import Consider, Quote
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
-from silicon_playbook.inputs.terms import RESERVED, USUAL_TERM_MONTHS, Procurement
+from silicon_playbook.inputs.terms import RESERVED, USUAL_TERM_MONTHS, Precision, Procurement
 from silicon_playbook.inputs.workloads import EdgeWorkload, RequestWorkload, RunWorkload, Workload
+from silicon_playbook.performance.roofline import BYTES_PER_VALUE, peak_tflops, runs_weights
 from silicon_playbook.planning.readiness import readiness
 from silicon_playbook.scenario.calendar import months_after
-from silicon_playbook.scenario.limits import Rejection
+from silicon_playbook.scenario.limits import Ground, Rejection
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.holdings import in_hand
 from silicon_playbook.supply.offers import Offer
@@ -23,15 +25,17 @@ from silicon_playbook.supply.services import (
     Service,
     hardware_of,
     hosts,
-    latency_rejection,
+    latency_rejections,
     offers_to_serve,
 )
 from silicon_playbook.supply.site import has_assumed_power, least_rack_kw
 
 _NO_REGION = ("", "global")
+_TRAINED_IN: tuple[Precision, ...] = ("bf16", "fp16", "fp8")
 
 
 def incumbents(scenario: Scenario) -> set[str]:
+    """Returns the ids of the accelerators that are in hand, and of the one that the team uses today."""
     incumbent = scenario.profile.team.incumbent
     return {held.accelerator.id for held in in_hand(scenario)} | ({incumbent} if incumbent else set())
 
@@ -47,117 +51,118 @@ def _is_quoted(accelerator: Accelerator, scenario: Scenario) -> bool:
 
 
 def field_rejection(accelerator: Accelerator, scenario: Scenario) -> Rejection | None:
+    """Returns a rejection if `consider.accelerators` leaves the accelerator out and the proposal does not name it."""
     named = scenario.profile.consider.accelerators
     if named is None or accelerator.id in named or accelerator.id in _proposed(scenario):
         return None
-    return Rejection("scope", "it is not among the accelerators to consider", ("consider.accelerators", None))
+    return Rejection("scope", "not_considered", lifted_by=("consider.accelerators", None))
 
 
 def accelerator_rejection(accelerator: Accelerator, workload: Workload, scenario: Scenario) -> Rejection | None:
-    """The incumbent is sized even when it is not considered, since it still covers the wait for its successor."""
+    """Returns the first of `accelerator_rejections`, which is all that the search needs."""
+    return next(accelerator_rejections(accelerator, workload, scenario), None)
+
+
+def accelerator_rejections(accelerator: Accelerator, workload: Workload, scenario: Scenario) -> Iterator[Rejection]:
+    """Yields each reason why the accelerator cannot take the workload, at any size and on any terms.
+
+    The incumbent is sized even when it is not considered, since it still covers the wait for its successor.
+    """
+    if accelerator.id not in incumbents(scenario) and (why := field_rejection(accelerator, scenario)):
+        yield why
     piloted = on_hardware(workload, accelerator, scenario)
-    return (
-        (None if accelerator.id in incumbents(scenario) else field_rejection(accelerator, scenario))
-        or _pilot_rejection(workload, piloted, accelerator.platform, None, scenario)
-        or _market_rejection(accelerator, workload, scenario)
-        or _capability_rejection(accelerator, workload)
-        or _software_rejection(accelerator, workload, scenario)
-        or precision_rejection(
-            accelerator, workload, accelerator.id in _named(scenario) or _is_quoted(accelerator, scenario)
-        )
-    )
+    yield from _pilot_rejections(workload, piloted, accelerator.platform, None, scenario)
+    is_named = accelerator.id in _named(scenario)
+    is_asked_about = is_named or _is_quoted(accelerator, scenario)
+    if why := _market_rejection(accelerator, workload, is_named, is_asked_about):
+        yield why
+    if isinstance(workload, RunWorkload) and not accelerator.trains:
+        yield Rejection("capability", "does_not_train")
+    if isinstance(workload.model, Model) and not accelerator.runs_language_models:
+        yield Rejection("capability", "no_language_models")
+    yield from _software_rejections(accelerator, workload, scenario)
+    if why := _precision_rejection(accelerator, workload, is_asked_about):
+        yield why
 
 
-def _pilot_rejection(
+def _pilot_rejections(
     workload: Workload, own: PilotStanding | None, platform: str, provider: str | None, scenario: Scenario
-) -> Rejection | None:
-    if not scenario.profile.pilots or (failed := failure(workload, own, platform, provider, scenario)) is None:
-        return None
-    return Rejection("pilot", f"your pilot of {failed.subject} failed on {formats.listing(failed.failed_checks)}")
+) -> Iterator[Rejection]:
+    if scenario.profile.pilots and (failed := failure(workload, own, platform, provider, scenario)):
+        yield Rejection("pilot", "failed_pilot", subject=failed.subject, details=tuple(failed.failed_checks))
 
 
 def _named(scenario: Scenario) -> set[str | None]:
     return _proposed(scenario).union(incumbents(scenario), scenario.profile.consider.accelerators or ())
 
 
-def _market_rejection(accelerator: Accelerator, workload: Workload, scenario: Scenario) -> Rejection | None:
-    named = _named(scenario)
+def _market_rejection(
+    accelerator: Accelerator, workload: Workload, is_named: bool, is_asked_about: bool
+) -> Rejection | None:
     if accelerator.market == "captive":
-        return Rejection("capability", "its maker neither sells nor rents it")
+        return Rejection("capability", "not_sold")
     if accelerator.market == "edge" and not isinstance(workload, EdgeWorkload):
-        return Rejection("capability", "it is an edge device, not data-centre hardware")
-    if accelerator.discontinued and accelerator.id not in named and not _is_quoted(accelerator, scenario):
-        return Rejection("supply", "its maker has replaced it, so it counts only if the profile names it")
+        return Rejection("capability", "edge_device")
+    if accelerator.discontinued and not is_asked_about:
+        return Rejection("supply", "discontinued")
     if isinstance(workload, EdgeWorkload):
         return _device_rejection(accelerator, workload)
-    if accelerator.market == "consumer" and accelerator.id not in named:
-        reason = "it is a consumer card, with no error-correcting memory and a licence that bars data centres"
-        return Rejection("capability", reason)
+    if accelerator.market == "consumer" and not is_named:
+        return Rejection("capability", "consumer_card")
     return None
 
 
 def _device_rejection(accelerator: Accelerator, workload: EdgeWorkload) -> Rejection | None:
     if accelerator.market != "edge":
-        return Rejection("capability", "it is not a self-contained edge device")
+        return Rejection("capability", "not_an_edge_device")
     watts = round(1000 * (accelerator.node_power_kw or 0.0), 6)
-    if workload.max_watts is not None and watts > workload.max_watts:
-        draws = "is assumed to draw" if has_assumed_power(accelerator) else "draws"
-        reason = f"it {draws} up to {formats.number(watts)} W, over the limit of {formats.number(workload.max_watts)} W"
-        if mode := next((one for one in accelerator.figures if one.field == "lowest_power_mode"), None):
-            reason += f"; it has slower modes down to {mode.value} {mode.unit}, which are not modelled"
-        return Rejection("power", reason, (f"workloads.{workload.name}.max_watts", watts))
-    return None
+    if workload.max_watts is None or watts <= workload.max_watts:
+        return None
+    return Rejection(
+        "power",
+        "device_power",
+        watts / 1000,
+        workload.max_watts / 1000,
+        "kW",
+        (f"workloads.{workload.name}.max_watts", watts),
+        assumed=has_assumed_power(accelerator),
+        details=tuple(f"{one.value} {one.unit}" for one in accelerator.figures if one.field == "lowest_power_mode"),
+    )
 
 
-def _capability_rejection(accelerator: Accelerator, workload: Workload) -> Rejection | None:
-    if isinstance(workload, RunWorkload) and not accelerator.trains:
-        return Rejection("capability", "it does not train")
-    if isinstance(workload.model, Model) and not accelerator.runs_language_models:
-        return Rejection("capability", "it does not run language models")
-    return None
-
-
-def _software_rejection(accelerator: Accelerator, workload: Workload, scenario: Scenario) -> Rejection | None:
+def _software_rejections(accelerator: Accelerator, workload: Workload, scenario: Scenario) -> Iterator[Rejection]:
     team, platform = scenario.profile.team, scenario.inputs.catalogue.platforms[accelerator.platform]
     too_little = {"no", "inference only"} if isinstance(workload, RunWorkload) else {"no"}
     if platform.id not in team.platforms and all(
         platform.frameworks.get(f, "no") in too_little for f in team.frameworks
     ):
-        frameworks = formats.listing((formats.FRAMEWORKS[name] for name in team.frameworks), "or")
-        return Rejection("framework", f"{platform.name} cannot run this work from {frameworks}")
+        yield Rejection("framework", "no_framework", subject=platform.name, details=tuple(team.frameworks))
     unmet = unmet_needs(workload, accelerator, scenario)
     if unmet and workload.fallback_share is None:
-        needs = formats.listing(need.replace("-", " ") for need in unmet)
-        return Rejection("operators", f"{platform.name} counts as not supporting {needs} until a pilot shows otherwise")
-    return None
+        yield Rejection("operators", "no_operators", subject=platform.name, details=tuple(unmet))
 
 
 def _scope_rejection(consider: Consider, provider: str, ways: set[Procurement], quoted: bool) -> Rejection | None:
     if consider.quotes_only and not quoted:
-        return Rejection("scope", "it has no quote, and only quotes count", ("consider.quotes_only", False))
+        return Rejection("scope", "not_quoted", lifted_by=("consider.quotes_only", False))
     if consider.procurement is not None and ways.isdisjoint(consider.procurement):
-        return Rejection(
-            "scope",
-            "it is not offered in the ways that the profile considers",
-            ("consider.procurement", None),
-        )
+        return Rejection("scope", "procurement_not_considered", lifted_by=("consider.procurement", None))
     if consider.providers is not None and provider not in consider.providers and not quoted:
-        return Rejection("scope", "none of the providers to consider offers it", ("consider.providers", None))
+        return Rejection("scope", "provider_not_considered", lifted_by=("consider.providers", None))
     if consider.data_must_stay_on_premises and "purchase" not in ways:
-        return Rejection(
-            "residency", "the data would leave the premises", ("consider.data_must_stay_on_premises", False)
-        )
+        return Rejection("residency", "data_leaves_premises", lifted_by=("consider.data_must_stay_on_premises", False))
     return None
 
 
 def price_rejection(price: Price, scenario: Scenario) -> Rejection | None:
+    """Returns why the price may not be used: it is no offer, or `consider` leaves it out."""
     consider, quoted = scenario.profile.consider, price.offer_class == "quote"
     if not scenario.inputs.catalogue.offer_rules[price.offer_class].is_offer:
-        return Rejection("price", "its only price is a market survey's, which is no offer")
+        return Rejection("price", "survey_price")
     if not price.includes_host and price.procurement != "purchase":
-        return Rejection("price", "its price leaves out the machine around the chip")
+        return Rejection("price", "price_without_host")
     if consider.regions is not None and price.region not in (*consider.regions, *_NO_REGION) and not quoted:
-        return Rejection("scope", "it is not listed in the regions to consider", ("consider.regions", None))
+        return Rejection("scope", "region_not_considered", lifted_by=("consider.regions", None))
     return _scope_rejection(consider, price.provider, _ways(price), quoted)
 
 
@@ -169,20 +174,23 @@ def _ways(price: Price) -> set[Procurement]:
 
 
 def site_rejection(offer: Offer, scenario: Scenario) -> Rejection | None:
-    accelerator, facility = offer.accelerator, scenario.profile.facility
+    """Returns the first of `site_rejections` for hardware that is bought on this offer."""
+    return next(site_rejections(offer.accelerator, offer.site == "own" and not offer.in_hand, scenario), None)
+
+
+def site_rejections(accelerator: Accelerator, joins_own_room: bool, scenario: Scenario) -> Iterator[Rejection]:
+    """Yields each reason why the hardware cannot be installed, whatever the size of the fleet."""
+    facility = scenario.profile.facility
     if accelerator.node_power_kw is None:
-        return Rejection("power", "the catalogue has no figure for its power, so owning it cannot be costed")
-    if offer.site != "own" or offer.in_hand:
-        return None
+        yield Rejection("power", "power_unknown")
+    if not joins_own_room:
+        return
     if accelerator.cooling == "liquid" and not (facility.liquid_cooling or facility.liquid_retrofit):
-        return Rejection("cooling", "it needs liquid cooling, which the room lacks", ("facility.liquid_retrofit", True))
-    rack_kw = least_rack_kw(accelerator)
-    if facility.rack_limit_kw is not None and rack_kw > facility.rack_limit_kw:
-        needed, limit = formats.kilowatts(rack_kw), formats.kilowatts(facility.rack_limit_kw)
-        needs = "is assumed to need" if has_assumed_power(accelerator) else "needs"
-        reason = f"it {needs} {needed} in one rack, over the limit of {limit}"
-        return Rejection("rack", reason, ("facility.rack_limit_kw", rack_kw))
-    return None
+        yield Rejection("cooling", "liquid_cooling", lifted_by=("facility.liquid_retrofit", True))
+    rack_kw, limit_kw = least_rack_kw(accelerator), facility.rack_limit_kw
+    if limit_kw is not None and rack_kw > limit_kw:
+        lifted_by, assumed = ("facility.rack_limit_kw", rack_kw), has_assumed_power(accelerator)
+        yield Rejection("rack", "rack_power", rack_kw, limit_kw, "kW", lifted_by, assumed=assumed)
 
 
 def is_open_to(listing: TokenPrice, workload: Workload, scenario: Scenario) -> bool:
@@ -210,31 +218,42 @@ def _service_scope_rejection(listing: TokenPrice, scenario: Scenario) -> Rejecti
 
 
 def service_rejection(service: Service, scenario: Scenario) -> Rejection | None:
+    """Returns the first of `service_rejections`, which is all that the search needs."""
+    return next(service_rejections(service, scenario), None)
+
+
+def service_rejections(service: Service, scenario: Scenario) -> Iterator[Rejection]:
+    """Yields each reason why the per-token service cannot take its workload."""
     listing, workload, name = service.listing, service.workload, provider_name(service.listing.provider)
-    if out_of_field := _service_field_rejection(listing, workload, scenario):
-        return out_of_field
-    if listing.retired_on is not None and listing.retired_on <= scenario.inputs.as_of:
-        return Rejection("capability", f"{name} retired this model on {formats.day(listing.retired_on)}")
-    if listing.retired_on and listing.retired_on <= months_after(scenario.start, readiness(service, scenario).month):
-        return Rejection(
-            "capability",
-            f"{name} retires this model on {formats.day(listing.retired_on)}, before the work could move to it",
-        )
-    if listing.max_input_tokens is not None and workload.input_tokens.median > listing.max_input_tokens:
-        return Rejection(
-            "capability", f"{name} takes prompts of at most {formats.whole(listing.max_input_tokens)} tokens"
-        )
+    if why := _service_field_rejection(listing, workload, scenario):
+        yield why
+    if listing.retired_on and listing.retired_on <= scenario.inputs.as_of:
+        yield Rejection("capability", "model_retired", subject=name, day=listing.retired_on)
+    elif listing.retired_on and listing.retired_on <= months_after(scenario.start, readiness(service, scenario).month):
+        yield Rejection("capability", "model_retires", subject=name, day=listing.retired_on)
+    if listing.max_input_tokens is not None and (prompt := workload.input_tokens.median) > listing.max_input_tokens:
+        yield Rejection("capability", "prompt_too_long", prompt, listing.max_input_tokens, "tokens", subject=name)
+    if why := _service_scope_rejection(listing, scenario):
+        yield why
     piloted = at_service(workload, listing.provider, listing.model, scenario)
-    return (
-        _service_scope_rejection(listing, scenario)
-        or _pilot_rejection(workload, piloted, service.accelerator.platform, listing.provider, scenario)
-        or latency_rejection(service, scenario)
-        or (None if service.stands_in else _weights_rejection(workload, name))
-    )
+    yield from _pilot_rejections(workload, piloted, service.accelerator.platform, listing.provider, scenario)
+    yield from latency_rejections(service, scenario)
+    if workload.own_weights and not service.stands_in:
+        lifted_by = (f"workloads.{workload.name}.own_weights", False)
+        yield Rejection("capability", "public_weights", lifted_by=lifted_by, subject=name)
 
 
-def _weights_rejection(workload: RequestWorkload, provider: str) -> Rejection | None:
-    if not workload.own_weights:
+def _precision_rejection(accelerator: Accelerator, workload: Workload, is_named: bool) -> Rejection | None:
+    """Returns a rejection if it runs none of the accepted precisions. Another is proposed only if it `is_named`."""
+    trains = isinstance(workload, RunWorkload)
+    may_widen = isinstance(workload.model, Model) and not trains
+    known: tuple[Precision, ...] = _TRAINED_IN if trains else get_args(Precision)
+    usable = [name for name in known if (runs_weights if may_widen else peak_tflops)(accelerator, name)]
+    accepted = [name for name in workload.precisions if name in known]
+    if not (usable and accepted) or set(usable) & set(accepted):
         return None
-    reason = f"{provider}'s service runs the public weights, not yours"
-    return Rejection("capability", reason, (f"workloads.{workload.name}.own_weights", False))
+    size = min(BYTES_PER_VALUE[name] for name in accepted)
+    nearest = min(usable, key=lambda name: (BYTES_PER_VALUE[name] < size, abs(BYTES_PER_VALUE[name] - size)))
+    lifted_by = (f"workloads.{workload.name}.precisions", (*workload.precisions, nearest))
+    ground: Ground = "no_arithmetic_or_kernels" if may_widen and accelerator.bf16_tflops else "no_arithmetic"
+    return Rejection("capability", ground, lifted_by=lifted_by if is_named else None, details=tuple(accepted))

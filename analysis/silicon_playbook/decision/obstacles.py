@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from silicon_playbook import formats
 from silicon_playbook.decision import gates
 from silicon_playbook.decision.bounds import floor_of
 from silicon_playbook.decision.candidates import candidates_for
@@ -35,7 +34,7 @@ MOST_TELLING_FIRST: tuple[Gate, ...] = (
     "scope",
     "price",
 )
-NO_WHOLE_PLAN = Rejection("supply", "no plan with it can do all of the work within the limits")
+NO_WHOLE_PLAN = Rejection("supply", "no_whole_plan")
 
 
 def most_telling(rejections: Sequence[Rejection]) -> Rejection:
@@ -45,8 +44,7 @@ def most_telling(rejections: Sequence[Rejection]) -> Rejection:
 def too_late(source: Offer | Service, scenario: Scenario) -> Rejection | None:
     if change_months(source, None, scenario):
         return None
-    wait = formats.months(readiness(source, scenario).month)
-    return Rejection("deadline", f"it would not be ready for {wait}, which is the whole horizon")
+    return Rejection("deadline", "ready_after_horizon", readiness(source, scenario).month, unit="months")
 
 
 def why_not(field: Field, tasks: Group, accelerator: Accelerator, sources: Sequence[Offer | Service]) -> Rejection:
@@ -54,9 +52,7 @@ def why_not(field: Field, tasks: Group, accelerator: Accelerator, sources: Seque
     found = []
     for task in tasks:
         if own := list(_rejections(task, accelerator, sources, field)):
-            why = most_telling(own)
-            work = f"for {formats.quoted(name_of(task))}, " if len(field.tasks) > 1 else ""
-            found.append(why._replace(reason=work + why.reason))
+            found.append(most_telling(own)._replace(workload=name_of(task) if len(field.tasks) > 1 else None))
     return most_telling(found)
 
 

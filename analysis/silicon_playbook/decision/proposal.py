@@ -8,14 +8,16 @@ from silicon_playbook.decision.choice import Choice, is_tied
 from silicon_playbook.decision.entries import (
     Share,
     accelerator_of,
+    at_its_size,
     entries_of,
     held_for,
     is_as_asked,
     is_on_its_hardware,
+    is_rounded_up,
     matches,
     obstacle,
+    with_usual_id,
 )
-from silicon_playbook.decision.given_sizes import at_its_size, is_rounded_up, with_usual_id
 from silicon_playbook.decision.obstacles import NO_WHOLE_PLAN, most_telling
 from silicon_playbook.decision.options import Placed, name_of
 from silicon_playbook.decision.search import Field, Test, best_if_over_budget
@@ -124,10 +126,10 @@ def _forms(shares: list[Share], left_out: list[tuple[str, Rejection]], field: Fi
     as_asked = best_if_over_budget(field, asked, dearer=dearer, given=candidates)
     idle = (s.entry for s in shares if not s.tasks and not (as_asked and _has_a_part_in(as_asked, s.entry, scenario)))
     if entry := next(idle, None):
-        name = accelerator_of(entry, scenario).name if entry.accelerator else "a service"
-        name += f" from {provider_name(entry.provider)}" if entry.provider else ""
-        reason = f"the entry for {name} would get no work, since a workload runs in one place at a time"
-        return Forms(None, on_its_hardware, shares, Rejection("capability", reason), left_out)
+        name = accelerator_of(entry, scenario).name if entry.accelerator else ""
+        seller = (provider_name(entry.provider),) if entry.provider else ()
+        unused = Rejection("capability", "entry_unused", subject=name, details=seller)
+        return Forms(None, on_its_hardware, shares, unused, left_out)
     if as_asked is not None:
         rounding = is_rounded_up(as_asked)
         return Forms(with_usual_id(as_asked, field), on_its_hardware or as_asked, shares, rounding, left_out)

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from silicon_playbook import formats
 from silicon_playbook.decision.obstacles import MOST_TELLING_FIRST
 from silicon_playbook.decision.search import Field, best_of, leanest
 from silicon_playbook.decision.survey import survey
@@ -65,22 +64,14 @@ def _blockers(field: Field, scenario: Scenario) -> list[Blocker]:
             for out in ruled_out
             if out.workload in unplaced
         ]
-    limits, currency = field.terms.limits, scenario.profile.finance.currency
+    limits = field.terms.limits
     if BUDGET in limits and (least := _least_use(field, BUDGET)) is not None:
-        needed, limit = formats.money(least, currency), formats.money(limits[BUDGET], currency)
-        reason = f"the cheapest plan pays out {needed}, and the budget is {limit}"
-        return [Blocker(None, None, Rejection("budget", reason, (BUDGET, least)))]
+        why = Rejection("budget", "plan_over_budget", least, limits[BUDGET], "money", (BUDGET, least))
+        return [Blocker(None, None, why)]
     if SITE_POWER in limits and (least := _least_use(field, SITE_POWER)) is not None:
-        needed, limit = formats.kilowatts(least), formats.kilowatts(limits[SITE_POWER])
-        reason = f"together the workloads draw at least {needed}, and the room takes {limit}"
-        return [Blocker(None, None, Rejection("power", reason, (SITE_POWER, least)))]
-    return [
-        Blocker(
-            None,
-            None,
-            Rejection("supply", "together the workloads need more chips than the offers can supply"),
-        )
-    ]
+        why = Rejection("power", "plan_power", least, limits[SITE_POWER], "kW", (SITE_POWER, least))
+        return [Blocker(None, None, why)]
+    return [Blocker(None, None, Rejection("supply", "plan_short"))]
 
 
 def with_margin(key: str, value: Setting) -> Setting:

@@ -82,6 +82,6 @@ def _before_sizing(workload: Workload, scenario: Scenario) -> Iterator[RuledOut]
             if why := (offer.bought and gates.site_rejection(offer, scenario)) or too_late(offer, scenario):
                 yield RuledOut(name, accelerator, why, offer.procurement, offer.provider)
         if not (offers or refused or held):
-            yield RuledOut(name, accelerator, Rejection("price", "no price is known for it"))
+            yield RuledOut(name, accelerator, Rejection("price", "no_price"))
         elif (offers or held) and isinstance(floor := floor_of(((workload,),), accelerator, scenario), Rejection):
             yield RuledOut(name, accelerator, floor)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from silicon_playbook import formats
 from silicon_playbook.arrays import Bools, Floats, Values
 from silicon_playbook.demand.jobs import InferenceWorkload, predicted_replicas
 from silicon_playbook.demand.operators import time_over_predicted
@@ -44,7 +43,6 @@ class Replica:
 
 class Limit(NamedTuple):
     field: str
-    what: str
     stated: float
     limit_ms: float
     predicted_ms: Floats
@@ -99,8 +97,7 @@ def limits_of(replica: Replica, scenario: Scenario) -> list[Limit]:
     limits = []
     step = actual_over_predicted_time(replica, curve.tpot_log_sigma, scenario)
     if workload.max_tpot_ms is not None:
-        unit = "a token" if isinstance(workload.model, Model) else "a sample"
-        limits.append(Limit("max_tpot_ms", unit, workload.max_tpot_ms, workload.max_tpot_ms, curve.tpot_ms, step))
+        limits.append(Limit("max_tpot_ms", workload.max_tpot_ms, workload.max_tpot_ms, curve.tpot_ms, step))
     if workload.max_ttft_ms is not None:
         wait = actual_over_predicted_time(replica, curve.ttft_log_sigma, scenario) * _length_ratio(
             replica, "input_tokens", scenario
@@ -108,7 +105,6 @@ def limits_of(replica: Replica, scenario: Scenario) -> list[Limit]:
         limits.append(
             Limit(
                 "max_ttft_ms",
-                "to the first token",
                 workload.max_ttft_ms,
                 workload.max_ttft_ms,
                 curve.ttft_ms,
@@ -117,7 +113,7 @@ def limits_of(replica: Replica, scenario: Scenario) -> list[Limit]:
         )
     if isinstance(workload, EdgeWorkload) and workload.frames_per_second:
         rate = workload.frames_per_second
-        limits.append(Limit("frames_per_second", "a frame", rate, 1000 / rate, curve.tpot_ms, step))
+        limits.append(Limit("frames_per_second", rate, 1000 / rate, curve.tpot_ms, step))
     return limits
 
 
@@ -145,20 +141,30 @@ def fast_enough(
     workload: InferenceWorkload, accelerator: Accelerator, most_chips: int | None, scenario: Scenario
 ) -> list[Replica] | Rejection:
     """The replicas that meet the limits for one user, with the profile's confidence."""
-    replicas = [r for r in replicas_of(workload, accelerator, scenario) if r.curve.chips <= (most_chips or np.inf)]
-    if not replicas:
-        precisions = formats.listing(map(formats.precision, workload.precisions), "or")
-        return Rejection("memory", f"it cannot hold and run this model at {precisions}")
+    every = replicas_of(workload, accelerator, scenario)
+    if not every:
+        return Rejection("memory", "model_does_not_fit", details=workload.precisions)
+    if not (replicas := [replica for replica in every if replica.curve.chips <= (most_chips or np.inf)]):
+        least = min(replica.curve.chips for replica in every)
+        return Rejection("memory", "model_exceeds_instance", least, instance_chips=most_chips)
     share, limit = min((worst_latency(replica, scenario) for replica in replicas), key=lambda found: found[0])
     if limit is None or share <= 1:
         return [replica for replica in replicas if worst_latency(replica, scenario)[0] <= 1]
     expected_ms, safe_ms = float(limit.predicted_ms[0]) * central(limit.actual_over_predicted), share * limit.limit_ms
-    reason = f"at best it takes {formats.milliseconds(expected_ms)} {limit.what}"
-    if expected_ms <= limit.limit_ms:
-        reason += f", but only {formats.milliseconds(safe_ms)} can be counted on"
     needed = limit.stated / share if limit.field == "frames_per_second" else safe_ms
     lifted_by = (f"workloads.{workload.name}.{limit.field}", needed)
-    return Rejection("latency", f"{reason}; the limit is {formats.milliseconds(limit.limit_ms)}", lifted_by)
+    is_per_sample = limit.field == "max_tpot_ms" and not isinstance(workload.model, Model)
+    return Rejection(
+        "latency",
+        "too_slow",
+        safe_ms,
+        limit.limit_ms,
+        "ms",
+        lifted_by,
+        expected=expected_ms,
+        instance_chips=most_chips if len(replicas) < len(every) else None,
+        details=("per_sample" if is_per_sample else limit.field,),
+    )
 
 
 @remembered

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from silicon_playbook import formats
 from silicon_playbook.arrays import Floats, Ints, Values
 from silicon_playbook.demand.jobs import predicted_training, training_job, training_precision
 from silicon_playbook.demand.operators import time_over_predicted
@@ -27,7 +26,7 @@ from silicon_playbook.performance.serving_load import ServingJob
 from silicon_playbook.performance.training import TrainingCurve, predict_training
 from silicon_playbook.performance.training_load import TrainingJob
 from silicon_playbook.scenario.draws import FEW_DRAWS, at_least
-from silicon_playbook.scenario.limits import Rejection
+from silicon_playbook.scenario.limits import Ground, Rejection
 from silicon_playbook.scenario.scenario import Scenario, remembered
 from silicon_playbook.scenario.variables import Variable
 
@@ -144,7 +143,7 @@ def arrangements(
     """From the fewest chips up, each way to arrange the run that is faster than all before it."""
     precision = training_precision(workload, accelerator)
     if precision is None:
-        return Rejection("capability", "it has no FP8, and the profile allows no other precision")
+        return Rejection("capability", "no_arithmetic", details=("fp8",))
     curve = training_curve(workload, accelerator, precision, scenario)
     sizes = np.flatnonzero(curve.fits & (curve.chips <= (most_joined_chips or MOST_CHIPS)))
     replicas: dict[int, ReplicaCurve | None] = {}
@@ -152,7 +151,8 @@ def arrangements(
         replicas = {int(at): rollout_replica(workload, accelerator, int(curve.chips[at]), scenario) for at in sizes}
         sizes = np.array([at for at, replica in replicas.items() if replica], dtype=int)
     if len(sizes) == 0:
-        return Rejection("memory", "no layout of this run fits in the chips that can be joined together")
+        ground: Ground = "run_exceeds_instance" if most_joined_chips and curve.fits.any() else "run_does_not_fit"
+        return Rejection("memory", ground, instance_chips=most_joined_chips)
     trial_days = _planned_trial_days(workload, accelerator, curve, sizes, on_spot, scenario)
     for place, at in enumerate(sizes) if replicas else ():
         whole = SizedRun(workload, accelerator, curve, int(at), 1, 0.0, False, replicas[int(at)])
@@ -188,9 +188,10 @@ def timely_runs(
     if isinstance(every := arrangements(workload, accelerator, on_spot, most_joined_chips, scenario), Rejection):
         return every
     if not (runs := [run for run in every if run.planned_days <= workload.deadline_days]):
-        fastest, deadline = formats.days(every[-1].planned_days), formats.days(workload.deadline_days)
-        reason = f"its fastest fleet needs {fastest} to be safe, and the deadline is {deadline}"
-        return Rejection("deadline", reason, (f"workloads.{workload.name}.deadline_days", every[-1].planned_days))
+        days_needed = every[-1].planned_days
+        lifted_by = (f"workloads.{workload.name}.deadline_days", days_needed)
+        why = Rejection("deadline", "run_too_slow", days_needed, workload.deadline_days, "days", lifted_by)
+        return why._replace(chips=every[-1].chips, instance_chips=most_joined_chips)
     spreads: dict[float, Floats] = {}
     days = np.empty((len(runs), 1 + FEW_DRAWS))
     for at, run in enumerate(runs):

@@ -148,7 +148,7 @@ def deployments_of(
         each.append({r.curve.layout: r for r in replicas})
     found = [Deployment(tuple(one[shape] for one in each)) for shape in each[0] if all(shape in one for one in each)]
     if not found:
-        return Rejection("latency", "no one size of replica meets the limits of all the workloads that would share it")
+        return Rejection("latency", "no_shared_replica")
     if isinstance(served[0], EdgeWorkload):
         return [min(found, key=lambda deployment: float(deployment.replicas[0].curve.tpot_ms[0]))]
 

@@ -14,6 +14,7 @@ from silicon_playbook.explain.holdings import holdings_of
 from silicon_playbook.explain.losses import why_it_loses
 from silicon_playbook.inputs.profile import Quote
 from silicon_playbook.inputs.terms import USUAL_TERM_MONTHS
+from silicon_playbook.narrative import reasons
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.plan import source_ids
 from silicon_playbook.planning.readiness import source_of
@@ -28,7 +29,8 @@ def bids_of(decision: Decision, targets: dict[int, PriceCut], scenario: Scenario
     for at, bid in enumerate(decision.bids):
         if bid.choice is None:
             assert bid.rejection
-            yield Bid(**_as_quoted(bid, scenario), reason=f"It cannot be used: {bid.rejection.reason}.")
+            why = reasons.reason(bid.rejection, scenario.profile.finance.currency)
+            yield Bid(**_as_quoted(bid, scenario), reason=f"It cannot be used: {why}.")
         else:
             yield _costed(bid, bid.choice, targets.get(at), decision, scenario)
 

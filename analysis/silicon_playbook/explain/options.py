@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from silicon_playbook import formats
 from silicon_playbook.costs.flows import central_total
 from silicon_playbook.decision.briefs import idle_pools
 from silicon_playbook.decision.candidates import Candidate
@@ -16,6 +15,7 @@ from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.terms import Procurement
 from silicon_playbook.inputs.workloads import Workload
+from silicon_playbook.narrative.reasons import reason
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.plan import Pool
 from silicon_playbook.result.plans import BestOffer, Exclusion
@@ -64,7 +64,7 @@ def _option(workload: Workload, candidate: Candidate, expected_cost: float, scen
     )
 
 
-def _over_budget(found: Survey, field: Field, currency: str) -> Iterator[RuledOut]:
+def _over_budget(found: Survey, field: Field) -> Iterator[RuledOut]:
     """Accelerators whose cheapest way to do one workload breaks the whole budget."""
     least: dict[tuple[str, Accelerator], float] = {}
     for workload, best, _ in found.alone if BUDGET in field.terms.limits else ():
@@ -81,20 +81,17 @@ def _over_budget(found: Survey, field: Field, currency: str) -> Iterator[RuledOu
         )
     for (name, accelerator), spend in least.items():
         if spend > (budget := field.terms.limits[BUDGET]):
-            needed, limit = formats.money(spend, currency), formats.money(budget, currency)
-            yield RuledOut(
-                name, accelerator, Rejection("budget", f"it costs at least {needed}, over the budget of {limit}")
-            )
+            yield RuledOut(name, accelerator, Rejection("budget", "over_budget", spend, budget, "money"))
 
 
-def _exclusion(ruled_out: list[RuledOut]) -> Exclusion:
+def _exclusion(ruled_out: list[RuledOut], currency: str) -> Exclusion:
     out = min(ruled_out, key=lambda out: MOST_TELLING_FIRST.index(out.rejection.gate))
     return Exclusion(
         workload=out.workload,
         accelerator=out.accelerator.id,
         accelerator_name=_name(out.accelerator, out.service),
         gate=out.rejection.gate,
-        reason=out.rejection.reason,
+        reason=reason(out.rejection, currency),
         procurement=out.procurement,
         provider=out.provider,
     )
@@ -111,7 +108,7 @@ def _not_for_sale(exclusion: Exclusion) -> Exclusion:
 def exclusions_of(found: Survey, field: Field, currency: str) -> tuple[list[Exclusion], list[Exclusion]]:
     """Accelerators that are out for a workload altogether; then procurements that are out where others remain."""
     left = {(workload.name, one.option.accelerator.id, _procurement(one)) for workload, one, _ in found.alone}
-    over_budget = list(_over_budget(found, field, currency))
+    over_budget = list(_over_budget(found, field))
     still_in = {key[:2] for key in left} - {(out.workload, out.accelerator.id) for out in over_budget}
     whole: dict[tuple[str, ...], list[RuledOut]] = defaultdict(list)
     partial: dict[tuple[str, ...], list[RuledOut]] = defaultdict(list)
@@ -123,5 +120,5 @@ def exclusions_of(found: Survey, field: Field, currency: str) -> tuple[list[Excl
             whole[pair].append(out)
         elif (*pair, out.procurement) not in left and out.rejection.gate != "scope":
             partial[(*pair, out.procurement or "")].append(out)
-    altogether = [_not_for_sale(_exclusion(whole[key])) for key in sorted(whole)]
-    return altogether, [_exclusion(partial[key]) for key in sorted(partial)]
+    altogether = [_not_for_sale(_exclusion(whole[key], currency)) for key in sorted(whole)]
+    return altogether, [_exclusion(partial[key], currency) for key in sorted(partial)]

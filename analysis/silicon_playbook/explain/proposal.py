@@ -14,6 +14,7 @@ from silicon_playbook.explain.reversals import reversals_of
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.profile import PlanEntry
 from silicon_playbook.inputs.terms import RESERVED
+from silicon_playbook.narrative import reasons
 from silicon_playbook.planning.plan import Pool
 from silicon_playbook.result.plans import Plan
 from silicon_playbook.result.proposal import Outcome, Proposed, Unpriced
@@ -83,7 +84,7 @@ def _because(outcome: Outcome, forms: Forms, decision: Decision, scenario: Scena
     best, asked = decision.best, forms.as_asked
     if forms.rejection or asked is None:
         assert forms.rejection
-        return forms.rejection.reason
+        return reasons.reason(forms.rejection, scenario.profile.finance.currency)
     if outcome in ("amend", "reject"):
         return why_it_loses(asked, best, decision.field)
     assert best
@@ -130,7 +131,7 @@ def _other_reasons(
                 "estimate: its on-demand price, less the usual discount. A quote would replace it."
             )
     for name, rejection in forms.left_out:
-        reason = rejection.reason.removeprefix(f"for {formats.quoted(name)}, ")
+        reason = reasons.reason(rejection._replace(workload=None), scenario.profile.finance.currency)
         yield f"It does not take {formats.quoted(name)}{', which goes wherever is best' if asked else ''}: {reason}."
     for share in (share for share in forms.shares if asked and share.tasks and not forms.rejection):
         yield from _of_its_size(share, asked)

@@ -5,6 +5,7 @@ from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.remedies import LimitFix, cures
 from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision
+from silicon_playbook.narrative import reasons
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.result.plans import Plan, Recommendation, Remedy, Verdict
 from silicon_playbook.scenario.limits import BUDGET, Setting
@@ -53,13 +54,14 @@ def _remedy(cure: LimitFix, scenario: Scenario) -> Remedy:
     currency, changes = scenario.profile.finance.currency, dict(cure.changes)
     if isinstance(needed := changes.get(BUDGET), int | float):
         changes[BUDGET] = needed + scenario.inputs.budget_spent
-    workload, accelerator, (gate, reason, lifted_by) = cure.blocker
+    workload, accelerator, why = cure.blocker
+    gate, lifted_by, reason = why.gate, why.lifted_by, reasons.reason(why, currency)
     if gate == "price" and accelerator:
         reason = f"{accelerator} needs a quote, since {reason}"
     elif lifted_by and lifted_by[0] == "consider.accelerators":
         reason = "none of the accelerators to consider can be used for it"
         if cure.cause:
-            reason += f". {cure.cause.subject} is ruled out, since {cure.cause.rejection.reason}"
+            reason += f". {cure.cause.subject} is ruled out, since {reasons.reason(cure.cause.rejection, currency)}"
     elif gate == "capability" and accelerator:
         reason = f"{accelerator} is ruled out, since {reason}"
     return Remedy(

@@ -10,6 +10,7 @@ from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.decision.survey import RuledOut, Survey
 from silicon_playbook.explain.losses import why_it_loses
 from silicon_playbook.inputs.workloads import EdgeWorkload
+from silicon_playbook.narrative import reasons
 from silicon_playbook.narrative.labels import plan_label
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.result.proposal import BreakEven, PlatformStanding
@@ -50,7 +51,7 @@ def _nearest(stopped: Sequence[RuledOut], scenario: Scenario) -> str:
     out = min(stopped, key=lambda o: (MOST_TELLING_FIRST.index(o.rejection.gate), -(o.accelerator.bf16_tflops or 0)))
     work = f" for {formats.quoted(out.workload)}" if len(scenario.profile.workloads) > 1 else ""
     subject = "Its services are" if out.service else f"{out.accelerator.name} is"
-    return f"{subject} ruled out{work}: {out.rejection.reason}."
+    return f"{subject} ruled out{work}: {reasons.reason(out.rejection, scenario.profile.finance.currency)}."
 
 
 def break_evens_of(decision: Decision, found: Survey, scenario: Scenario) -> Iterator[BreakEven]:

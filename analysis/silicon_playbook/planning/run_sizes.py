@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from silicon_playbook import formats
 from silicon_playbook.arrays import Floats
 from silicon_playbook.demand.runs import MOST_CHIPS, SizedRun, Timely, arrangements, fleet_sizes, timely_runs
 from silicon_playbook.demand.schedule import RunDemand, planned_level, run_count
@@ -69,7 +68,7 @@ def too_large(workload: RunWorkload, offer: Offer, needed: int, most_chips: int,
     )
     lifted_by = (f"workloads.{workload.name}.deadline_days", min(days)) if days else None
     if offer.procurement == "spot":
-        return Rejection("supply", "spot capacity is only for work that fits in one node", lifted_by)
+        return Rejection("supply", "spot_beyond_a_node", needed, most_chips, lifted_by=lifted_by)
     return supply_rejection(offer, needed, most_chips)._replace(lifted_by=lifted_by)
 
 
@@ -87,9 +86,9 @@ class Renting(NamedTuple):
 def renting(workload: RunWorkload, span: Span, offer: Offer, scenario: Scenario) -> Renting | Rejection:
     on_spot, node = offer.procurement == "spot", offer.accelerator.chips_per_node
     if on_spot and not workload.interruptible:
-        return Rejection("supply", "spot capacity is only for work that can be interrupted")
+        return Rejection("supply", "spot_not_interruptible")
     if offer.procurement == "flex-start" and not workload.interruptible:
-        return Rejection("supply", "a queue promises no start, so it is only for work that can be interrupted")
+        return Rejection("supply", "queue_not_interruptible")
     if isinstance(
         timely := timely_runs(workload, offer.accelerator, on_spot, offer.most_joined_chips, scenario), Rejection
     ):
@@ -99,7 +98,7 @@ def renting(workload: RunWorkload, span: Span, offer: Offer, scenario: Scenario)
     if not (places := np.flatnonzero(at_once <= most)).size:
         return too_large(workload, offer, int(at_once.min()), int(most), scenario)
     if (terms := offer.booking) and not (places := places[timely.planned_days[places] <= terms.longest_days]).size:
-        return Rejection("supply", f"{terms.name} can be had for at most {formats.days(terms.longest_days)} at a time")
+        return Rejection("supply", "booking_too_short", allowed=terms.longest_days, unit="days", subject=terms.name)
     days, planned, chips = timely.days[places], timely.planned_days[places], timely.chips[places].astype(float)
     booked = (at_once[places] > offer.most_unbooked_chips) * DAYS_PER_WEEK
     booked = booked * np.maximum(np.ceil(planned / DAYS_PER_WEEK), offer.least_block_weeks)
@@ -222,7 +221,7 @@ def rooms_for(
             break
         if not rooms or room.days < min(one.days for one in rooms) or (len(each) > 1 and room.chips == rooms[-1].chips):
             rooms.append(room)
-    return rooms or Rejection("deadline", f"together its runs need more than {formats.count(MOST_CHIPS, 'chip')}")
+    return rooms or Rejection("deadline", "runs_too_large", allowed=MOST_CHIPS)
 
 
 def held_runs(

@@ -111,13 +111,13 @@ def _requests(brief: PoolRequest, scenario: Scenario) -> Work | Rejection:
     }
     offers = [offer for offer in (*brief.offers, *brief.further, brief.overflow) if offer is not None]
     if spans and any(offer.procurement == "spot" for offer in offers):
-        return Rejection("supply", "spot capacity can be taken away, so it cannot serve")
+        return Rejection("supply", "spot_cannot_serve")
     if spans and any(offer.procurement in BOOKED for offer in offers):
-        return Rejection("supply", "it is had for one run at a time, so it cannot serve")
+        return Rejection("supply", "booking_cannot_serve")
     if any(isinstance(task[0], ServingWorkload) for task in spans) and not all(offer.serves for offer in offers):
-        return Rejection("supply", "a marketplace promises no uptime, so it serves only if the profile names it")
+        return Rejection("supply", "marketplace_cannot_serve")
     if any(isinstance(task[0], EdgeWorkload) for task in spans) and not all(offer.bought for offer in offers):
-        return Rejection("capability", "a device cannot be rented by the hour")
+        return Rejection("capability", "device_not_rented")
     accelerator, most, batch = brief.accelerator, brief.most_joined_chips, []
     for workload, span in ((workload, span) for task, span in spans.items() for workload in task):
         if isinstance(workload, BatchWorkload):

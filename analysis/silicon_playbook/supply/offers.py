@@ -267,11 +267,8 @@ def standard_chips(accelerator: Accelerator, scenario: Scenario) -> float:
 
 
 def supply_rejection(offer: Offer, chips_needed: float, most_chips: float) -> Rejection:
-    needed, most = formats.count(chips_needed, "chip"), formats.whole(most_chips)
+    """Returns the rejection of work that needs more chips than the offer, or what is in hand, can give."""
     if offer.in_hand:
-        return Rejection("supply", f"the work needs {needed}, and you have {most}")
-    source = formats.OFFER_CLASSES[offer.listing.offer_class]
-    return Rejection(
-        "supply",
-        f"the work needs {needed}, and {provider_name(offer.provider)} ({source}) can be counted on for {most}",
-    )
+        return Rejection("supply", "fleet_short", chips_needed, most_chips)
+    seller, assumed = provider_name(offer.provider), not offer.listing.max_chips
+    return Rejection("supply", "seller_short", chips_needed, most_chips, subject=seller, assumed=assumed)

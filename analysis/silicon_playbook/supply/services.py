@@ -7,7 +7,6 @@ from datetime import date
 
 import numpy as np
 
-from silicon_playbook import formats
 from silicon_playbook.arrays import Bools
 from silicon_playbook.demand.jobs import serving_job
 from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Measurement, error_at
@@ -24,7 +23,7 @@ from silicon_playbook.inputs.terms import Grade
 from silicon_playbook.inputs.workloads import RequestWorkload
 from silicon_playbook.performance.serving import ReplicaCurve, hosted_speed
 from silicon_playbook.result.adoption import Figure
-from silicon_playbook.scenario.limits import Rejection
+from silicon_playbook.scenario.limits import Ground, Rejection
 from silicon_playbook.scenario.scenario import Scenario, remembered
 from silicon_playbook.scenario.variables import PRICE, Variable, speed_variable
 
@@ -203,12 +202,12 @@ def _first_token_ms(measurement: Measurement, predicted_ms: float | None, limit_
     return predicted_ms if is_shorter and not is_modelled and carried_ms <= (limit_ms or math.inf) else carried_ms
 
 
-def _limits(service: Service) -> Iterator[tuple[str, str, float, float | None]]:
+def _limits(service: Service) -> Iterator[tuple[str, float, float | None]]:
     workload, speed = service.workload, service.speed
     if workload.max_tpot_ms is not None:
-        yield "max_tpot_ms", "a token", workload.max_tpot_ms, speed.tpot_ms
+        yield "max_tpot_ms", workload.max_tpot_ms, speed.tpot_ms
     if workload.max_ttft_ms is not None:
-        yield "max_ttft_ms", "to the first token", workload.max_ttft_ms, speed.ttft_ms
+        yield "max_ttft_ms", workload.max_ttft_ms, speed.ttft_ms
 
 
 def service_speed_variable(service: Service) -> Variable:
@@ -222,31 +221,24 @@ def _fastest_ms(service: Service, field: str, scenario: Scenario) -> float:
     return scenario.assumption_median("service_fastest_tpot_ms") if own_ms is None else own_ms
 
 
-def latency_rejection(service: Service, scenario: Scenario) -> Rejection | None:
-    """A service is not sized, so its measured speed is held against the limits, and the doubt is costed.
+def latency_rejections(service: Service, scenario: Scenario) -> Iterator[Rejection]:
+    """Yields each latency limit that the service's measured speed misses.
 
     With no measurement it is left to a pilot, unless the limit is beyond any such service.
     """
-    name = provider_name(service.listing.provider)
-    for field, what, limit_ms, measured_ms in _limits(service):
+    for field, limit_ms, measured_ms in _limits(service):
         if measured_ms is None:
-            if limit_ms >= (fastest_ms := _fastest_ms(service, field, scenario)):
-                continue
-            fastest, limit = formats.milliseconds(fastest_ms), formats.milliseconds(limit_ms)
-            reason = (
-                f"{name}'s speed has not been measured, and the limit of {limit} {what} is beyond any such "
-                f"service, which is assumed to take at least {fastest}"
-            )
-            return Rejection("latency", reason, (f"workloads.{service.workload.name}.{field}", fastest_ms))
-        expected_ms = measured_ms / scenario.range_of(service_speed_variable(service)).median
-        if expected_ms > limit_ms:
-            taken, limit = formats.milliseconds(expected_ms), formats.milliseconds(limit_ms)
-            reason = f"{name}'s service takes {taken} {what}, over the limit of {limit}"
-            return Rejection("latency", reason, (f"workloads.{service.workload.name}.{field}", expected_ms))
-    return None
+            taken_ms = _fastest_ms(service, field, scenario)
+        else:
+            taken_ms = measured_ms / scenario.range_of(service_speed_variable(service)).median
+        if taken_ms > limit_ms:
+            ground: Ground = "service_unmeasured" if measured_ms is None else "service_too_slow"
+            lifted_by = (f"workloads.{service.workload.name}.{field}", taken_ms)
+            name = provider_name(service.listing.provider)
+            yield Rejection("latency", ground, taken_ms, limit_ms, "ms", lifted_by, subject=name, details=(field,))
 
 
 def service_too_slow(service: Service, scenario: Scenario) -> Bools:
-    worst = max(((measured_ms or 0.0) / limit_ms for _, _, limit_ms, measured_ms in _limits(service)), default=0.0)
+    worst = max(((measured_ms or 0.0) / limit_ms for _, limit_ms, measured_ms in _limits(service)), default=0.0)
     speed = scenario[service_speed_variable(service)] if worst else 1.0
     return np.atleast_1d(speed < worst)
