@@ -13,7 +13,7 @@ import scaling
 from timing import Row
 
 from silicon_playbook.formats import number
-from silicon_playbook.publish.pool import cores
+from silicon_playbook.publish.processes import cores
 from silicon_playbook.resources import PACKAGE_DIR
 
 BENCHMARKS = {

@@ -4,9 +4,9 @@ from datetime import date
 
 from silicon_playbook.inputs.resolve import resolve
 from silicon_playbook.publish.approvals import Approval, Signature
-from silicon_playbook.publish.assessment import draft_version
+from silicon_playbook.publish.drafts import draft_version
+from silicon_playbook.publish.from_here import remainder
 from silicon_playbook.publish.records import FORMAT, RESULTS_FILE, Manifest, commit, history
-from silicon_playbook.publish.remainder import remainder
 from silicon_playbook.publish.workspace import Workspace
 
 SIGNED_ON = date(2026, 12, 20)

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from silicon_playbook.publish.building import reprice as reprice
     from silicon_playbook.publish.comparison import diff as diff
     from silicon_playbook.publish.listener import Listener as Listener
-    from silicon_playbook.publish.preview import serve as serve
     from silicon_playbook.publish.publishing import publish_site as publish_site
+    from silicon_playbook.publish.publishing import serve as serve
     from silicon_playbook.publish.tracking import track as track
     from silicon_playbook.publish.verification import verify as verify
     from silicon_playbook.result import Result as Result
@@ -37,7 +37,7 @@ _MODULES = {
     "open_report": "present.report",
     "publish_site": "publish.publishing",
     "reprice": "publish.building",
-    "serve": "publish.preview",
+    "serve": "publish.publishing",
     "sweep": "sweeping",
     "track": "publish.tracking",
     "verify": "publish.verification",

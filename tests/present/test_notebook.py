@@ -15,7 +15,8 @@ import pytest
 from examples import PROFILES
 from silicon_playbook import InputError, PlaybookError, open_report
 from silicon_playbook.load import load_inputs
-from silicon_playbook.present import exploring, plain_charts
+from silicon_playbook.present import exploring
+from silicon_playbook.present.charts import plain
 from silicon_playbook.report import Report
 from silicon_playbook.resources import BOOK_DIR
 from workspaces import playbook, read_json, small_workspace, write_profile, write_sheet
@@ -115,7 +116,7 @@ def test_where_no_case_has_a_plan_the_map_says_so():
 @pytest.fixture
 def renderer():
     before = alt.renderers.active
-    plain_charts.enable()
+    plain.enable()
     yield
     alt.renderers.enable(before)
 

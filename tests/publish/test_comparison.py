@@ -9,8 +9,7 @@ from silicon_playbook import study
 from silicon_playbook.errors import InputError
 from silicon_playbook.load import load_inputs
 from silicon_playbook.narrative.changes import as_text, waterfall_rows
-from silicon_playbook.publish.attribution import Version
-from silicon_playbook.publish.comparison import compare, diff
+from silicon_playbook.publish.comparison import Version, compare, diff
 from silicon_playbook.publish.digests import engine_digest
 from workspaces import playbook, read_json, small_workspace, write_profile, write_sheet
 

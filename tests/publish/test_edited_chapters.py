@@ -4,8 +4,7 @@ import nbformat
 import pytest
 
 from silicon_playbook.publish.digests import chapters_digest
-from silicon_playbook.publish.own_book import copy_book
-from silicon_playbook.publish.source import Book
+from silicon_playbook.publish.source import Book, copy_book
 from silicon_playbook.publish.workspace import Workspace
 from workspaces import playbook, read_json, small_workspace, versions, write_chapter, write_profile, write_toc
 

@@ -14,8 +14,7 @@ from silicon_playbook import formats
 from silicon_playbook.publish.approvals import Signature, keep_signatures, merged
 from silicon_playbook.publish.building import build
 from silicon_playbook.publish.front_page import front_page
-from silicon_playbook.publish.indexes import proposal_files
-from silicon_playbook.publish.listing import ProposalListing
+from silicon_playbook.publish.indexes import ProposalListing, proposal_files
 from silicon_playbook.publish.records import Record, history
 from silicon_playbook.publish.source import Book
 from silicon_playbook.publish.verification import approval_faults

@@ -2,7 +2,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from silicon_playbook.errors import PlaybookError
-from silicon_playbook.publish import kernels
+from silicon_playbook.publish import notebooks
 
 # A second longer than nbclient waits by default, once the reply has come.
 LATE_OUTPUT = """
@@ -19,7 +19,7 @@ kernel._publish_status = late
 
 @pytest.fixture
 def kernel():
-    started = kernels.Kernel(None)
+    started = notebooks.Kernel(None)
     yield started
     started.kill()
     started.release()
@@ -35,7 +35,7 @@ def test_output_that_a_busy_machine_delays_is_waited_for(kernel):
 
 def test_a_cell_that_never_ends_is_stopped_with_its_kernel(kernel, monkeypatch):
     run(kernel, "pass")
-    monkeypatch.setattr(kernels, "CELL_SECONDS", 2)
+    monkeypatch.setattr(notebooks, "CELL_SECONDS", 2)
     with pytest.raises(PlaybookError, match="a cell ran for more than 2 seconds"):
         run(kernel, "import time; time.sleep(600)")
     assert not kernel.alive

@@ -3,7 +3,7 @@ import shutil
 from silicon_playbook.inputs.prices.price import Price
 from silicon_playbook.inputs.prices.reading import PricesRead
 from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.publish.market_page import market_page
+from silicon_playbook.publish.indexes import market_page
 from silicon_playbook.publish.records import Record
 from silicon_playbook.publish.secrets import Secrets
 from silicon_playbook.publish.source import Book

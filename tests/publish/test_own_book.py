@@ -1,8 +1,7 @@
 import pytest
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.publish.own_book import copy_book
-from silicon_playbook.publish.source import Book, pruned
+from silicon_playbook.publish.source import Book, copy_book, pruned
 from silicon_playbook.publish.workspace import Workspace
 from workspaces import playbook, small_workspace, write_chapter, write_profile, write_toc
 

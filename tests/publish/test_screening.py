@@ -11,9 +11,9 @@ from releases import CONFIDENTIAL, CONFIDENTIAL_CASES, FIXTURES, unpack
 from secret_cases import invent_profile, invent_secrets, write_rows
 from silicon_playbook import PlaybookError, build, publish_site, reprice
 from silicon_playbook.inputs.prices.store import add_price_files
-from silicon_playbook.publish.attribution import Version
-from silicon_playbook.publish.leaks import telltales
+from silicon_playbook.publish.comparison import Version
 from silicon_playbook.publish.records import Record
+from silicon_playbook.publish.screening import telltales
 from workspaces import (
     playbook,
     read_json,

@@ -4,8 +4,7 @@ from cases import quote, quoted, serving, training
 from listings import among, listing
 from silicon_playbook.inputs.prices.price import PriceBook
 from silicon_playbook.load import load_inputs
-from silicon_playbook.publish.attribution import Version
-from silicon_playbook.publish.comparison import compare
+from silicon_playbook.publish.comparison import Version, compare
 from silicon_playbook.publish.digests import engine_digest
 from silicon_playbook.publish.moves import market_moves
 from silicon_playbook.publish.shortlist import needs_a_version, shortlist_moved

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from cases import FLAT_PRICES, NO_OVERHEADS, quote, quoted, serving
-from silicon_playbook.publish.outlays import MonthlyUse, Outlay, month_number, outlay_of
+from silicon_playbook.publish.front_page import totals_of
 from silicon_playbook.publish.records import Record
-from silicon_playbook.publish.totals import ProposalOutlay, checks, overall, together
-from silicon_playbook.publish.totals_page import totals_of
 from silicon_playbook.study import analyze_inputs
+from silicon_playbook.totals.limits import ProposalOutlay, checks, overall, together
+from silicon_playbook.totals.outlays import MonthlyUse, Outlay, month_number, outlay_of
 from tracked import forecast, sheet, tracked
 
 RELEASED = Path(__file__).parents[1] / "fixtures/released/fd5eeb8/workspace.tar.xz"

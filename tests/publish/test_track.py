@@ -5,7 +5,7 @@ import json
 import pytest
 
 from silicon_playbook import InputError, formats, track
-from silicon_playbook.publish.actuals import seen_so_far
+from silicon_playbook.publish.actuals import tracked_so_far
 from silicon_playbook.publish.records import history
 from silicon_playbook.publish.workspace import Workspace
 from tracked import bill, charge
@@ -26,7 +26,7 @@ def test_a_sheet_is_published_and_a_bill_is_not(workspace, tmp_path):
     first = playbook(workspace, "track", "odd", "months.csv")
     assert "odd v2: recorded" in first.stdout and "cannot be split into price and volume" in first.stdout
     assert "the column 'owner'" in first.stderr and "Add the line `- file: tracking`" in first.stderr
-    assert seen_so_far(history(Workspace.at(workspace), "odd")).overspend == pytest.approx(100)
+    assert tracked_so_far(history(Workspace.at(workspace), "odd")).overspend == pytest.approx(100)
     estimate = read_json(workspace / "reports/odd/v2/tracking.json")["estimate"]
     front = (workspace / "_build/site/index.html").read_text(encoding="utf-8")
     assert "estimated from its spend to 31 Jan 2027" in front and formats.money(estimate, "USD") in front

@@ -35,6 +35,8 @@ def build(
             flag = " The decision changed." if outcome.decision_changed else ""
             line = f"{outcome.advice}." if outcome.advice else standing_line(outcome.standing)
             typer.echo(f"{outcome.proposal} v{outcome.version}: {done}.{flag} {line}")
+            for warning in outcome.expired_quotes:
+                typer.echo(f"  {warning}")
             if outcome.page.is_file():
                 typer.echo(f"  {shown(outcome.page)}")
     front_page = folder.site / "index.html"

@@ -31,7 +31,7 @@ def init(
     if not only_book:
         _write_profile(target, example)
     if book:
-        from silicon_playbook.publish.own_book import copy_book
+        from silicon_playbook.publish.source import copy_book
 
         copy_book(folder, target)
         typer.echo(f"The chapters are in {folder / 'book'}, for editing. In JupyterLab they open {target}.")

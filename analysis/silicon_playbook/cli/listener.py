@@ -7,15 +7,15 @@ import typer
 from silicon_playbook.cli.options import warn
 from silicon_playbook.cli.prices import report_reading, show_progress
 from silicon_playbook.inputs.prices.store import Added
-from silicon_playbook.publish.listener import Listener, Outcome
+from silicon_playbook.publish.listener import BuildOutcome, Listener
 
 
 class Terminal(Listener):
     def __init__(self) -> None:
-        self._outcomes: list[Outcome] = []
+        self._outcomes: list[BuildOutcome] = []
 
     @property
-    def outcomes(self) -> list[Outcome]:
+    def outcomes(self) -> list[BuildOutcome]:
         """Of the proposals that did not fail, by id."""
         return sorted(self._outcomes, key=lambda outcome: outcome.proposal)
 
@@ -36,7 +36,7 @@ class Terminal(Listener):
     def serving(self, address: str) -> None:
         typer.echo(f"Serving at {address} (Ctrl-C stops it)")
 
-    def outcome(self, outcome: Outcome) -> None:
+    def outcome(self, outcome: BuildOutcome) -> None:
         self._outcomes.append(outcome)
 
 

@@ -10,7 +10,7 @@ from silicon_playbook.cli.options import JsonOption, PricesOption, WorkspaceOpti
 from silicon_playbook.errors import PlaybookError
 
 if TYPE_CHECKING:
-    from silicon_playbook.publish.listener import Outcome
+    from silicon_playbook.publish.listener import BuildOutcome
 
 
 def reprice(
@@ -33,24 +33,25 @@ def reprice(
     show(terminal.outcomes)
 
 
-def _show_json(outcomes: list["Outcome"]) -> None:
-    def item(outcome: "Outcome") -> dict[str, object]:
+def _show_json(outcomes: list["BuildOutcome"]) -> None:
+    def item(outcome: "BuildOutcome") -> dict[str, object]:
         keys = ("proposal", "version", "changed", "decision_changed", "approved_holds")
         after_approval = {
             "from_here": outcome.from_here and outcome.from_here.model_dump(mode="json"),
             "ahead": [ahead._asdict() for ahead in outcome.ahead],
+            "expired_quotes": outcome.expired_quotes,
         }
         return {key: getattr(outcome, key) for key in keys} | ({} if outcome.approved_holds is None else after_approval)
 
     typer.echo(json.dumps(list(map(item, outcomes)), indent=2, default=date.isoformat))
 
 
-def _show_text(outcomes: list["Outcome"]) -> None:
+def _show_text(outcomes: list["BuildOutcome"]) -> None:
     from silicon_playbook.formats import count
     from silicon_playbook.narrative import changes as words
     from silicon_playbook.narrative.summary import dated_lines
 
-    def urgency(outcome: "Outcome") -> tuple[bool, ...]:
+    def urgency(outcome: "BuildOutcome") -> tuple[bool, ...]:
         return not outcome.decision_changed, outcome.approved_holds is not False, not outcome.changed
 
     for outcome in sorted(outcomes, key=urgency):
@@ -58,7 +59,11 @@ def _show_text(outcomes: list["Outcome"]) -> None:
         story = words.story(outcome.changes) if outcome.changes else []
         if outcome.advice and not (story and outcome.from_here):
             story.insert(0, f"{outcome.advice}.")
-        for sentence in (*story, *(f"Ahead, {line}" for line in dated_lines(list(outcome.ahead)))):
+        for sentence in (
+            *story,
+            *outcome.expired_quotes,
+            *(f"Ahead, {line}" for line in dated_lines(list(outcome.ahead))),
+        ):
             typer.echo(f"  {sentence}")
     decisions = count(sum(outcome.decision_changed for outcome in outcomes), "decision")
     versions = count(sum(outcome.changed for outcome in outcomes), "new version")

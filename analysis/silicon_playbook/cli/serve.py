@@ -15,6 +15,6 @@ def serve(
 ) -> None:
     """Preview the site, on this machine only. It is built first if it is out of date."""
     from silicon_playbook.cli.listener import Terminal
-    from silicon_playbook.publish import preview
+    from silicon_playbook.publish import publishing
 
-    preview.serve(port, workspace=workspace_of(context, workspace), open_page=open_page, listener=Terminal())
+    publishing.serve(port, workspace=workspace_of(context, workspace), open_page=open_page, listener=Terminal())

@@ -22,9 +22,9 @@ def begin(report: Report) -> None:
     """Styles the outputs, draws plain Altair charts with no network, and says so if the run is a what-if."""
     from IPython.display import display
 
-    from silicon_playbook.present import plain_charts
+    from silicon_playbook.present.charts import plain
 
-    plain_charts.enable()
+    plain.enable()
     if shown := blocks.join(None if os.environ.get(BUILD_VARIABLE) else _style(), _what_if(report)):
         display(shown)  # type: ignore[no-untyped-call]
 

@@ -27,7 +27,7 @@ class _Kept(Frozen):
 
 
 @dataclass(frozen=True)
-class Seen:
+class TrackedSoFar:
     """What tracking adds to the question of what to do from here."""
 
     until: date
@@ -67,7 +67,7 @@ def keep_entries(records: Sequence[Record], entries: Sequence[ActualEntry]) -> N
 
 
 def forecast_of(approval: Approval, records: Sequence[Record]) -> Forecast:
-    """A version that was analysed from an earlier approval holds what that one signed, and so its prepayments."""
+    """The approved plan's forecast. One that starts from an earlier approval has that plan's prepayments too."""
     inputs, signatures, earlier = approval.record.inputs(), signatures_of(records), None
     if inputs.approved and approval.signature in signatures[1:]:
         before = signatures[signatures.index(approval.signature) - 1]
@@ -83,8 +83,8 @@ def tracking_of(records: Sequence[Record]) -> Tracking | None:
     return compare(entries, forecast_of(approval, records), approval.record.version, approval.signature.on)
 
 
-def seen_so_far(records: Sequence[Record]) -> Seen | None:
-    """None where nothing is tracked against the approval in force."""
+def tracked_so_far(records: Sequence[Record]) -> TrackedSoFar | None:
+    """The overspend and the load so far. None where nothing is tracked against the approval in force."""
     if (tracking := tracking_of(records)) is None:
         return None
-    return Seen(tracking.until, dict(tracking.load_ratios), tracking.difference + tracking.still_due)
+    return TrackedSoFar(tracking.until, dict(tracking.load_ratios), tracking.difference + tracking.still_due)

@@ -7,6 +7,7 @@ from silicon_playbook import formats
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.dates import parse_date
 from silicon_playbook.inputs.names import find
+from silicon_playbook.narrative.approvals import warnings_on_signing
 from silicon_playbook.publish.approvals import Approval, Signature, keep_signatures, signatures_of
 from silicon_playbook.publish.building import open_job
 from silicon_playbook.publish.listener import Listener
@@ -54,8 +55,8 @@ def approve(
         # To approve a version again corrects its date, its name or its plan.
         corrected = bool(earlier) and earlier[-1].results == signature.results
         keep_signatures(records, [*earlier[: -1 if corrected else None], signature])
-        for doubt in _doubts(signature, signed, result, records):
-            listener.warning(doubt)
+        for warning in warnings_on_signing(signed, result, record.version, records[-1].version, day):
+            listener.warning(warning)
     return Approval(signature, record)
 
 
@@ -106,17 +107,3 @@ def _plan(result: Result, wanted: str | None, record: Record) -> Plan:
     if by_id := [plan for plan in plans if plan.id == wanted]:
         return by_id[0]
     raise InputError(Problem(f"{record} has no plan {wanted!r}{f'; name {choices}' if named else ''}", key="--plan"))
-
-
-def _doubts(signature: Signature, plan: Plan, result: Result, records: list[Record]) -> list[str]:
-    doubts, proposed = [], result.proposed
-    if signature.version != records[-1].version:
-        doubts.append(f"v{signature.version} is not the latest version, which is v{records[-1].version}")
-    if proposed and proposed.outcome in ("amend", "reject") and plan is result.advised:
-        other = "; if that was signed all the same, approve it with --plan proposed" if proposed.plan else ""
-        doubts.append(f"This approves the plan that was advised, and not the proposal to {proposed.request}{other}")
-    if not plan.proven:
-        doubts.append("The plan needs a pilot first, so its orders count as signed only once the pilot's time is over")
-    if signature.on > date.today():
-        doubts.append(f"{formats.day(signature.on)} is in the future, and `reprice` will answer as of that day")
-    return doubts

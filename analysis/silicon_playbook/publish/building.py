@@ -21,24 +21,22 @@ from silicon_playbook.inputs.reading.arguments import GivenSettings, settings_fr
 from silicon_playbook.inputs.resolve import resolve
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.load import Loaded, admit, load_checked
+from silicon_playbook.narrative.approvals import EDIT_IGNORED
 from silicon_playbook.publish.approvals import approval_of
 from silicon_playbook.publish.digests import fingerprint
 from silicon_playbook.publish.identity import LastBuild, Submission, check_claim, renamed_from
-from silicon_playbook.publish.listener import Listener, Outcome, raise_together
-from silicon_playbook.publish.pool import cores
+from silicon_playbook.publish.listener import BuildOutcome, Listener, raise_together
+from silicon_playbook.publish.processes import Workers, cores
 from silicon_playbook.publish.recorder import Recorder
 from silicon_playbook.publish.records import Record, histories, history, none_yet
-from silicon_playbook.publish.site import Site
+from silicon_playbook.publish.site import SiteBuilder
 from silicon_playbook.publish.source import TOC_FILE, Book
-from silicon_playbook.publish.workers import Workers
 from silicon_playbook.publish.workspace import Workspace
 
 if TYPE_CHECKING:
     from silicon_playbook.publish.from_here import SinceApproval
     from silicon_playbook.publish.secrets import Secrets
 
-_NOTHING_LEFT = "its approved work is over, under way or booked"
-_START_AGAIN = "Give new work a proposal.id of its own, or run `playbook approve --withdraw`"
 
 Paths = str | Path | Iterable[str | Path]
 Item = TypeVar("Item")
@@ -51,7 +49,7 @@ def build(
     workspace: str | Path | None = None,
     settings: GivenSettings = (),
     listener: Listener | None = None,
-) -> list[Outcome]:
+) -> list[BuildOutcome]:
     """Records a version of each profile that needs one, and brings the site up to date.
 
     A proposal that fails does not stop the others: their failures are raised together at the end.
@@ -72,7 +70,7 @@ def reprice(
     *,
     workspace: str | Path | None = None,
     listener: Listener | None = None,
-) -> list[Outcome]:
+) -> list[BuildOutcome]:
     """Keeps the price files, re-runs every recorded proposal, and records those whose shortlist moved.
 
     A proposal that fails does not stop the others: their failures are raised together at the end.
@@ -97,13 +95,14 @@ def _paths(given: Paths) -> list[Path]:
 
 @contextmanager
 def open_job(workspace: Workspace, listener: Listener, proposals: int) -> Iterator["BuildJob"]:
+    """Locks the workspace for a job. At the end it refreshes the site, and raises any failures together."""
     book = Book.of(workspace)
     for name in book.unlisted:
         listener.warning(f"book/{name} is left out, since book/{TOC_FILE} does not list it")
     # One lane more than the cores, so that a worker has the next analysis while chapters run. On Ctrl-C the
     # processes end first, which ends the lanes, and only then is the staging folder cleared.
     with workspace.locked(listener), ThreadPoolExecutor(cores() + 1) as lanes, closing(Workers()) as workers:
-        site = Site(workspace, book, workers, listener)
+        site = SiteBuilder(workspace, book, workers, listener)
         with closing(Recorder(workspace, book, workers, listener, proposals)) as recorder:
             job = BuildJob(workspace, recorder, site, lanes, listener)
             yield job
@@ -114,8 +113,10 @@ def open_job(workspace: Workspace, listener: Listener, proposals: int) -> Iterat
 
 
 class BuildJob:
+    """One command's work on any number of proposals. A failure is put aside, so that the others go on."""
+
     def __init__(
-        self, workspace: Workspace, recorder: Recorder, site: Site, lanes: Executor, listener: Listener
+        self, workspace: Workspace, recorder: Recorder, site: SiteBuilder, lanes: Executor, listener: Listener
     ) -> None:
         self._lanes = lanes
         self.failures: list[PlaybookError] = []
@@ -153,9 +154,9 @@ class BuildJob:
     def load(self, path: Path, settings: Sequence[str]) -> Submission:
         progress = self._listener.reading if self.recorder.alone else None
         loaded = self.recorder.compute(load_checked, path, self._workspace.root, settings, (), progress)
-        return Submission(path, self._told(loaded))
+        return Submission(path, self._after_warnings(loaded))
 
-    def _told(self, loaded: Loaded) -> Inputs:
+    def _after_warnings(self, loaded: Loaded) -> Inputs:
         for aside in loaded.asides:
             self._listener.warning(f"{loaded.inputs.profile.proposal.id}: {aside}")
         return loaded.inputs
@@ -169,11 +170,12 @@ class BuildJob:
                 self.failures.append(submission.refusal(message))
         return list(firsts.values())
 
-    def submit(self, submission: Submission) -> Outcome:
+    def submit(self, submission: Submission) -> BuildOutcome:
+        """Records a version of the profile if it needs one."""
         workspace, inputs, path = self._workspace, submission.inputs, submission.path.resolve()
         records = history(workspace, submission.proposal)
-        if records and (doubt := check_claim(workspace, submission, records[-1])):
-            self._listener.warning(doubt)
+        if records and (warning := check_claim(workspace, submission, records[-1])):
+            self._listener.warning(warning)
         if not records and (earlier := renamed_from(workspace, submission)):
             self._listener.warning(
                 f"{submission.path} starts a new history as {submission.proposal!r}. "
@@ -182,7 +184,7 @@ class BuildJob:
         since, made = self._since_approval(inputs, records), None
         if since and since.inputs is None:
             if self._edited(inputs, records[-1]):
-                self._listener.warning(f"{submission.proposal}: {_NOTHING_LEFT}, so no version is made. {_START_AGAIN}")
+                self._listener.warning(f"{submission.proposal}: {EDIT_IGNORED}")
             return self._outcome(records[-1], False, since)
         watched = since.watched(lambda: inputs) if since else inputs
         digest = fingerprint(watched, self.recorder.chapters_digest)
@@ -198,8 +200,8 @@ class BuildJob:
         LastBuild(seal=latest.manifest.seal, fingerprint=digest, source=str(path)).save(workspace, latest)
         return self._outcome(latest, made is not None, since)
 
-    def rerun(self, records: list[Record], regardless: bool = False) -> Outcome:
-        """With today's prices. A version is made if the shortlist has moved, or `regardless`."""
+    def rerun(self, records: list[Record], regardless: bool = False) -> BuildOutcome:
+        """Analyses the latest version at today's prices, and records it if the shortlist moved, or `regardless`."""
         workspace, latest = self._workspace, records[-1]
         notes, recorded, made = LastBuild.of(workspace, latest), latest.inputs(), None
         since = self._since_approval(recorded, records)
@@ -221,7 +223,7 @@ class BuildJob:
     def _resolved(self, profile: Profile, read: Inputs, approved: Approved | None = None) -> Inputs:
         """With today's catalogue and prices, and the defaults and warnings with which the profile was read."""
         resolving = partial(resolve, profile, read.defaults, self._catalogue, warnings=read.warnings, approved=approved)
-        return self._told(admit(self.prices, resolving))
+        return self._after_warnings(admit(self.prices, resolving))
 
     def _since_approval(self, read: Inputs, records: list[Record]) -> "SinceApproval | None":
         if (approval := approval_of(records)) is None:
@@ -256,11 +258,11 @@ class BuildJob:
         """The proposal cannot be published until it has a version that does not."""
         if records[-1].manifest.summary.confidential:
             return False
-        found = self._secrets.finding(records[-1], records)
+        found = self._secrets.disclosure(records[-1], records)
         return found is not None and found.kind == "tells"
 
-    def _outcome(self, latest: Record, changed: bool, since: "SinceApproval | None") -> Outcome:
-        outcome = Outcome(
+    def _outcome(self, latest: Record, changed: bool, since: "SinceApproval | None") -> BuildOutcome:
+        outcome = BuildOutcome(
             proposal=latest.proposal,
             version=latest.version,
             changed=changed,
@@ -270,7 +272,7 @@ class BuildJob:
             record=latest.folder,
             page=self._site.folder_of(latest) / "index.html",
         )
-        outcome = since.told(outcome, latest) if since else outcome
+        outcome = since.with_advice(outcome, latest) if since else outcome
         self._listener.outcome(outcome)
         return outcome
 

@@ -1,20 +1,193 @@
-"""What changed between two versions of a proposal."""
+"""What changed between two versions and why, found by re-running the analysis with one cause swapped at a time."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
 from pathlib import Path
+from typing import Self, get_args
 
-from silicon_playbook import formats
+from silicon_playbook import study
+from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.errors import InputError, Problem
+from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.narrative import changes as words
 from silicon_playbook.narrative import summary
-from silicon_playbook.publish.attribution import Attribution, Version
-from silicon_playbook.publish.moves import catalogue_moves, market_moves, price_moves, profile_moves
-from silicon_playbook.publish.records import named_history
-from silicon_playbook.publish.shortlist import decision_before, decision_in, decision_of, shortlist, standing
+from silicon_playbook.publish.digests import engine_digest
+from silicon_playbook.publish.moves import (
+    PriceMove,
+    catalogue_moves,
+    market_moves,
+    price_moves,
+    prices_after_signing,
+    profile_moves,
+)
+from silicon_playbook.publish.records import Record, named_history
+from silicon_playbook.publish.shortlist import (
+    KEEP,
+    DecisionKey,
+    decision,
+    decision_before,
+    decision_in,
+    decision_of,
+    shortlist,
+    standing,
+)
 from silicon_playbook.publish.workspace import Workspace
 from silicon_playbook.report import Report
 from silicon_playbook.result import Result
-from silicon_playbook.result.changes import Changes, PlanMove, VersionDecision
+from silicon_playbook.result.changes import Cause, Changes, PlanMove, VersionDecision, WaterfallStep
 from silicon_playbook.result.plans import Plan
+
+# Each costs one quick analysis.
+MAX_PRICES_TRIED = 6
+
+
+@dataclass(frozen=True)
+class Version:
+    """One analysis with its version's number, and the digest of the engine that made it."""
+
+    number: int
+    inputs: Inputs
+    result: Result
+    engine: str
+
+    @classmethod
+    def recorded(cls, record: Record) -> Self:
+        inputs, result = record.inputs(), record.result()
+        if inputs.confidential and not result.confidential:
+            # The first release stored every confidential price. A re-run must not come upon one that it never read.
+            read = weighed(inputs.prices.rows, inputs)
+            kept = inputs.prices.with_rows([row for row in inputs.prices.rows if not row.confidential or row in read])
+            inputs = inputs.model_copy(update={"prices": kept})
+        return cls(record.version, inputs, result, record.manifest.engine)
+
+    def rate_from(self, other: Inputs) -> float:
+        """Turns an amount of the other inputs' currency into this version's."""
+        return self.inputs.profile.finance.rate_from(other.profile.finance)
+
+
+@dataclass(frozen=True)
+class _Step:
+    """The recommendation after one more cause has been swapped. The last is the new version."""
+
+    cause: Cause
+    inputs: Inputs
+    decision: DecisionKey | None
+    """None where the mixed inputs cannot be analysed."""
+    tco: float | None
+
+
+class Attribution:
+    """Shares a change out among its causes: the software, the catalogue, an approval, the prices and the profile.
+
+    They are swapped in that order, and what two causes do together goes to the later.
+    """
+
+    def __init__(self, old: Version, new: Version) -> None:
+        self._old, self._new = old, new
+        self._steps = [self._recorded("engine", old)]
+        if old.engine != engine_digest():
+            self._steps.append(self._rerun("engine", old.inputs))
+        for cause, inputs in _mixtures(old.inputs, new.inputs):
+            if _same(inputs, self._steps[-1].inputs):
+                continue
+            is_recorded = _same(inputs, new.inputs) and new.engine == engine_digest()
+            self._steps.append(self._recorded(cause, new) if is_recorded else self._rerun(cause, inputs))
+        self._steps.append(self._recorded("engine", new))
+
+    def waterfall(self) -> tuple[WaterfallStep, ...]:
+        """What each cause added to the advised plan's total cost, in the new version's currency."""
+        causes = {step.cause for step in self._steps}
+        amounts = {cause: 0.0 for cause in get_args(Cause) if cause != "approval" or cause in causes}
+        costed = [(step.cause, step.tco) for step in self._steps if step.tco is not None]
+        for (_, before), (cause, after) in pairwise(costed):
+            amounts[cause] += after - before
+        return tuple(WaterfallStep(cause=cause, amount=amount) for cause, amount in amounts.items())
+
+    def notes(self) -> list[str]:
+        """Which causes could not be told apart."""
+        old, new = self._old.inputs, self._new.inputs
+        was, now = (side.stated_profile.model_copy(update={"quotes": ()}) for side in (old, new))
+        edited = [words.EDIT_COUNTED_WITH_APPROVAL] if _has_moved_on(old, new) and was != now else []
+        return edited + [words.not_costed_alone(step.cause) for step in self._steps if step.tco is None]
+
+    def decided_by(self) -> tuple[Cause, ...]:
+        """The causes at which the decision changed. One that cannot be analysed alone shares the blame of the next."""
+        decided = [at for at, step in enumerate(self._steps) if step.decision]
+        changed = (
+            self._steps[before + 1 : after + 1]
+            for before, after in pairwise(decided)
+            if self._steps[before].decision != self._steps[after].decision
+        )
+        return tuple(dict.fromkeys(step.cause for steps in changed for step in steps))
+
+    def deciding(self, moves: list[PriceMove]) -> list[PriceMove]:
+        """The prices that change the decision alone or, failing any, those that do so together."""
+        if len(moves) <= 1:
+            return moves
+        start = next(before for before, after in pairwise(self._steps) if after.cause == "prices")
+        results, inputs = (self._old.result, self._new.result), self._new.inputs
+        winners = [result.best for result in results if result.best]
+        shortlisted = [plan for result in results for plan in shortlist(result)]
+        for plans in (winners, shortlisted):
+            suspects = [move for move in moves if move.paid_by(plans, inputs)]
+            if alone := [move for move in suspects[:MAX_PRICES_TRIED] if self._flips(start, [move])]:
+                return alone
+            if len(suspects) > 1 and self._flips(start, suspects):
+                return suspects
+        return []
+
+    def _flips(self, start: _Step, moves: list[PriceMove]) -> bool:
+        prices = reduce(lambda book, move: move.applied_to(book), moves, start.inputs.prices)
+        step = self._rerun("prices", start.inputs.model_copy(update={"prices": prices}))
+        return step.decision not in (None, start.decision)
+
+    def _recorded(self, cause: Cause, version: Version) -> _Step:
+        best = version.result.advised
+        tco = best.tco * self._new.rate_from(version.inputs) if best else None
+        return _Step(cause, version.inputs, decision_before(version.result, self._new.result), tco)
+
+    def _rerun(self, cause: Cause, inputs: Inputs) -> _Step:
+        try:
+            outline = study.recommend(inputs)
+        except (InputError, KeyError):  # One version's profile may name what the other's catalogue lacks.
+            return _Step(cause, inputs, None, None)
+        tco = outline.advised.tco * self._new.rate_from(inputs) if outline.advised else None
+        was, now = (side.approved and side.approved.version for side in (inputs, self._new.inputs))
+        is_kept = outline.approved_holds or now not in (None, was)
+        return _Step(cause, inputs, KEEP if is_kept else decision(outline.verdict, outline.plans), tco)
+
+
+def _mixtures(old: Inputs, new: Inputs) -> list[tuple[Cause, Inputs]]:
+    """Quotes count as prices. So does `as_of`, unless the profile moved it."""
+    catalogue = old.model_copy(update={"catalogue": new.catalogue})
+    if _has_moved_on(old, new):
+        profile = new.profile.model_copy(update={"quotes": old.profile.quotes})
+        moved_on = new.model_copy(update={"profile": profile, "prices": prices_after_signing(old, new)})
+        return [("catalogue", catalogue), ("approval", moved_on), ("prices", new)]
+    same_start = old.profile.proposal.start == new.profile.proposal.start
+    prices = catalogue.model_copy(
+        update={
+            "prices": new.prices,
+            "as_of": new.as_of if same_start else old.as_of,
+            "profile": old.profile.model_copy(update={"quotes": new.profile.quotes}),
+        }
+    )
+    return [("catalogue", catalogue), ("prices", prices), ("profile", new)]
+
+
+def _has_moved_on(old: Inputs, new: Inputs) -> bool:
+    """Whether an approval, or the months since one, lie between them. Any edit of the profile is counted with that."""
+    was, now = (side.approved and (side.approved.version, side.profile.proposal.start) for side in (old, new))
+    return was != now
+
+
+def _same(one: Inputs, other: Inputs) -> bool:
+    """In all that the analysis reads."""
+    return all(getattr(one, part) == getattr(other, part) for part in ("as_of", "profile", "catalogue")) and (
+        (one.prices.rows, one.prices.listings) == (other.prices.rows, other.prices.listings)
+    )
 
 
 def diff(
@@ -37,6 +210,7 @@ def diff(
 
 
 def compare(old: Version, new: Version, earlier: Sequence[VersionDecision]) -> Changes:
+    """What changed from one version to another, and why. `earlier` is every decision before the new one."""
     before, after = standing(old.result, old.number), standing(new.result, new.number)
     rate = new.rate_from(old.inputs)
     old_tco = None if before.tco is None else before.tco * rate
@@ -67,8 +241,9 @@ def compare(old: Version, new: Version, earlier: Sequence[VersionDecision]) -> C
         waterfall=attribution.waterfall() if costed else (),
         plans=_plan_moves(old.result, new.result, rate),
         moves=tuple(sorted(moves, key=lambda move: not move.relevant)),
-        notes=(*_signed_another(old, new), *_holdings_moved(old, new), *attribution.notes()) if costed else (),
+        notes=(*_signed_another(old, new), *_instructions(old, new), *attribution.notes()) if costed else (),
         history=(*earlier, after),
+        engine_changed=old.engine != new.engine,
         edge=_edge(old, new, rate),
         swaps_a_tie=decision_changed and not new.result.from_here and _is_still_tied(old.result, new.result),
     )
@@ -102,21 +277,16 @@ def _signed_another(old: Version, new: Version) -> list[str]:
     approved, advised = new.inputs.approved, old.result.advised
     if not (approved and advised and approved.version == old.number and approved.plan_label != advised.label):
         return []
-    return [
-        f"Version {old.number}’s figures here are for the plan that it advised. Another was signed: "
-        f"{approved.plan_label}, at {formats.money(approved.tco, new.result.currency)}."
-    ]
+    return [words.another_was_signed(old.number, approved.plan_label, approved.tco, new.result.currency)]
 
 
-def _holdings_moved(old: Version, new: Version) -> list[str]:
-    """Both versions' instructions, where they differ: a plan's label tells neither its sizes nor its dates."""
-    said = [
-        (version.number, summary.instruction(Report(version.inputs, version.result), best))
+def _instructions(old: Version, new: Version) -> list[str]:
+    said = {
+        version.number: summary.instruction(Report(version.inputs, version.result), best)
         for version in (old, new)
         if (best := version.result.advised) and best.holdings
-    ]
-    differ = len({instruction for _, instruction in said}) > 1
-    return [f"Version {number}: {instruction}." for number, instruction in said] if differ else []
+    }
+    return words.instructions(said)
 
 
 def _plan_moves(old: Result, new: Result, rate: float) -> tuple[PlanMove, ...]:

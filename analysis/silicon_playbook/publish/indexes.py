@@ -1,26 +1,85 @@
-"""The pages around the books: how their templates are filled, and each proposal's list of versions."""
+"""The pages around the books: each proposal's list of versions, the market, and how their templates are filled."""
 
 import json
-from collections.abc import Mapping
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Literal, NamedTuple
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateError
 
 from silicon_playbook import formats
-from silicon_playbook.errors import InputError, Problem
+from silicon_playbook.errors import InputError, PlaybookError, Problem
 from silicon_playbook.inputs.files import read_text
+from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.narrative.summary import badge_for
-from silicon_playbook.publish.listing import ProposalListing
-from silicon_playbook.publish.records import NOTEBOOKS, Manifest
+from silicon_playbook.present import market
+from silicon_playbook.publish.approvals import Signature, approval_of, record_signed, signatures_of
+from silicon_playbook.publish.disk import digest
+from silicon_playbook.publish.records import NOTEBOOKS, Manifest, Record
 from silicon_playbook.publish.source import MAX_FILE_BYTES, Book, chapter_name
 
 _PAGE = """{% extends template %}{% block main %}
 {% for name in before %}{% include name %}{% endfor %}{{ super() }}{% for name in after %}{% include name %}{% endfor %}
 {% endblock %}"""
+MARKET_PAGE = "market.html"
+
+
+class ListedApproval(NamedTuple):
+    signature: Signature
+    version: int
+    """Its number today, which a merge may have changed."""
+    record: Record | None
+    """None if that version has no pages here. Nothing of it may then be told, since it may be confidential."""
+
+    @property
+    def plan_label(self) -> str | None:
+        return self.signature.plan_label if self.record else None
+
+    @property
+    def when(self) -> str:
+        """As in "on 5 Jan 2027 by the board"."""
+        return f"on {formats.day(self.signature.on)}" + (f" by {self.signature.by}" if self.signature.by else "")
+
+
+@dataclass(frozen=True)
+class ProposalListing:
+    records: tuple[Record, ...]
+    """Those that have pages, oldest first."""
+    signed: tuple[ListedApproval, ...] = ()
+    """The one in force last."""
+    fault: PlaybookError | None = None
+    """Why it cannot be told what is approved."""
+
+    @classmethod
+    def of(cls, history: Sequence[Record], shown: Sequence[Record]) -> "ProposalListing":
+        """For a proposal with this history, of which only some versions may be `shown`."""
+        try:
+            approval_of(history)
+            found = [(signature, record_signed(signature, history)) for signature in signatures_of(history)]
+        except PlaybookError as error:
+            return cls(tuple(shown), fault=error)
+        signed = (ListedApproval(s, (record or s).version, record if record in shown else None) for s, record in found)
+        return cls(tuple(shown), tuple(signed))
+
+    @property
+    def latest(self) -> Manifest:
+        return self.records[-1].manifest
+
+    @property
+    def in_force(self) -> ListedApproval | None:
+        return self.signed[-1] if self.signed else None
+
+    @property
+    def stamp(self) -> str:
+        """A digest of all that its lists are made from."""
+        signatures = (f"{one.version} {one.signature.model_dump_json()}" for one in self.signed)
+        return digest(*(record.manifest.seal for record in self.records), *signatures, str(self.fault))
 
 
 def proposal_files(book: Book, listing: ProposalListing) -> dict[str, str]:
-    """A new version or approval rewrites these three, and none of the versions' pages."""
+    """The text of a proposal's three lists of versions, by file name. An approval rewrites these, and no book."""
     manifests = [record.manifest for record in listing.records]
     versions = [
         {
@@ -86,3 +145,31 @@ def render(
     except TemplateError as error:
         file = str(book.files[f"_templates/{template}"])
         raise InputError(Problem(str(error), file=file, line=getattr(error, "lineno", None))) from None
+
+
+def market_page(book: Book, latest: Iterable[Record]) -> str | None:
+    """`market.html`, from the newest of these records. None where that holds no listings, as the first release's."""
+    records = list(latest)
+    recorded_on = max((record.manifest.date for record in records), default=None)
+    candidates = []
+    for record in (record for record in records if record.manifest.date == recorded_on):
+        # A record that cannot be read is for `verify` to report. It must not cost the site its front page.
+        with suppress(PlaybookError):
+            candidates.append((record.inputs(), record.version))
+    inputs, _ = max(candidates, key=lambda one: (_newest_listing(one[0]), one[1]), default=(None, 0))
+    if inputs is None or not (listings := market.public_market(inputs)):
+        return None
+    return render(
+        book,
+        MARKET_PAGE,
+        root="",
+        recorded_on=recorded_on,
+        listings=listings,
+        overview=market.overview(listings),
+        tables=list(map(market.by_seller_and_term, market.by_accelerator(listings).values())),
+        footing=market.footing(inputs.as_of),
+    )
+
+
+def _newest_listing(inputs: Inputs) -> date:
+    return max((price.as_of for price in inputs.prices.listings if price.as_of), default=date.min)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BuildOutcome:
     """What a build or a repricing did to one proposal."""
 
     proposal: str
@@ -36,6 +36,8 @@ class Outcome:
     """What to do about the approved plan, in one line."""
     ahead: tuple["DateAhead", ...] = ()
     """After an approval: renewals, orders, and the ends of contracts and quotes."""
+    expired_quotes: tuple[str, ...] = ()
+    """After an approval: a warning for each signed quote that has expired."""
 
 
 class Listener:
@@ -56,7 +58,7 @@ class Listener:
     def serving(self, address: str) -> None:
         """The preview is ready."""
 
-    def outcome(self, outcome: Outcome) -> None:
+    def outcome(self, outcome: BuildOutcome) -> None:
         """One proposal is done, even if others go on to fail."""
 
 

@@ -3,7 +3,10 @@
 All is read from the two commits, and git is told last, so a merge that fails can be run again.
 """
 
+import os
 import re
+import subprocess
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,27 +26,82 @@ from silicon_playbook.inputs.prices.store import (
 from silicon_playbook.publish.approvals import APPROVALS_FILE, keep_signatures, merged, signatures_in, signatures_of
 from silicon_playbook.publish.building import open_job
 from silicon_playbook.publish.disk import move_whole, remove, write_whole
-from silicon_playbook.publish.git import BASE, SIDES, Git
 from silicon_playbook.publish.listener import Listener
 from silicon_playbook.publish.recorder import Recorder
 from silicon_playbook.publish.records import INPUTS_FILE, RESULTS_FILE, Record, history
 from silicon_playbook.publish.workspace import ATTRIBUTES_FILE, Workspace
 
+BASE = 1
+"""The stage of a conflicted file that both sides started from."""
+SIDES = (2, 3)
+"""Its other two stages. A side that deleted the file has none."""
+
+_MERGE_HEAD = "MERGE_HEAD"
 _IN_A_RECORD = re.compile(r"reports/([^/]+)/v([1-9][0-9]*)/.+")
 _APPROVALS = re.compile(rf"reports/([^/]+)/{re.escape(APPROVALS_FILE)}")
 _RESOLVED = ":0"
 _ORDER_FILE = f"{FOLDER}/{ORDER}"
 
 
+class Git:
+    """The two sides of a git merge, rebase or cherry-pick that has stopped. Paths are from the workspace."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def conflicts(self) -> dict[str, set[int]]:
+        """The stages that each conflicted file has."""
+        stages = defaultdict(set)
+        for details, _, path in (line.partition("\t") for line in self._lines("ls-files", "--unmerged", "-z")):
+            stages[path].add(int(details.split()[2]))
+        return dict(stages)
+
+    def sides(self) -> tuple[str, str]:
+        for head in (_MERGE_HEAD, "CHERRY_PICK_HEAD", "REBASE_HEAD"):
+            if self._run("rev-parse", "--revs-only", head).strip():
+                return "HEAD", head
+        raise PlaybookError("git is not in a merge, a rebase or a cherry-pick, so the two sides cannot be told")
+
+    def seniority(self, side: str, path: str) -> tuple[bool, int]:
+        """Lower for the side whose work on the path has been pushed, and then for the earlier."""
+        if _MERGE_HEAD not in self.sides():
+            return side != "HEAD", 0  # Work that is replayed goes on top.
+        commit, seconds = self._run("log", "-1", "--format=%H %at", side, "--", path).decode().split()
+        return not self._run("branch", "--remotes", "--contains", commit).strip(), int(seconds)
+
+    def names(self, side: str, folder: str) -> list[str]:
+        return self._lines("ls-tree", "-r", "-z", "--name-only", side, "--", folder)
+
+    def content(self, side: str, path: str) -> bytes:
+        """As it is stored, whatever git would do to its line endings. A side may also be `:STAGE`."""
+        return self._run("cat-file", "blob", f"{side}:./{path}")
+
+    def tracks(self, path: str) -> bool:
+        return bool(self._lines("ls-files", "-z", "--", path))
+
+    def resolve(self, *paths: str) -> None:
+        self._run("add", "--all", "--force", "--", *paths)
+
+    def _lines(self, *arguments: str) -> list[str]:
+        return os.fsdecode(self._run(*arguments)).split("\0")[:-1]
+
+    def _run(self, *arguments: str) -> bytes:
+        command = ["git", "--literal-pathspecs", *arguments]
+        done = subprocess.run(command, cwd=self._folder, capture_output=True, check=False)
+        if done.returncode:
+            raise PlaybookError(f"git {arguments[0]} failed in {self._folder}: {os.fsdecode(done.stderr).strip()}")
+        return done.stdout
+
+
 @dataclass(frozen=True)
-class Merger:
+class MergeOutcome:
     done: list[str]
     """What was kept, and where."""
     unresolved: list[str]
     """Conflicts that only a person can settle, such as those in a profile."""
 
 
-def merge(workspace: Workspace, listener: Listener) -> Merger:
+def merge(workspace: Workspace, listener: Listener) -> MergeOutcome:
     git = Git(workspace.root)
     conflicts = git.conflicts()
     added_twice = [path for path, stages in conflicts.items() if len(stages - {BASE}) == 2 and BASE not in stages]
@@ -63,7 +121,7 @@ def merge(workspace: Workspace, listener: Listener) -> Merger:
                 done += _merge_approvals(workspace, git, proposal, conflicts)
         if ATTRIBUTES_FILE not in conflicts and (workspace.root / ATTRIBUTES_FILE).is_file():
             git.resolve(ATTRIBUTES_FILE)
-    return Merger(done, sorted(git.conflicts()))
+    return MergeOutcome(done, sorted(git.conflicts()))
 
 
 def _merge_history(workspace: Workspace, git: Git, recorder: Recorder, proposal: str, first: int) -> list[str]:

@@ -119,7 +119,7 @@ def prices_after_signing(old: Inputs, new: Inputs) -> PriceBook:
 
 
 def price_moves(old: Inputs, new: Inputs) -> list[PriceMove]:
-    """Each side holds only what its version weighed. A price that the profile let in or shut out has not moved."""
+    """The prices that differ, of those that each version weighed. One that the profile let in has not moved."""
     old = old.model_copy(update={"prices": prices_after_signing(old, new)})
     moved = {move.offer for move in _moves_between(old.prices.rows, new.prices.rows)}
     among_weighed = _moves_between(weighed(old.prices.rows, old), weighed(new.prices.rows, new))
@@ -155,7 +155,7 @@ def market_moves(old: Result, new: Result) -> list[Move]:
 
 
 def profile_moves(old: Inputs, new: Inputs) -> list[Move]:
-    """Quotes are left to the prices. Keys are those that `--set` takes."""
+    """The profile's values that differ, by the keys that `--set` takes. Quotes are left to the prices."""
 
     def values(inputs: Inputs) -> dict[str, Any]:
         profile = inputs.stated_profile.model_dump(mode="json", exclude={"quotes"})
@@ -170,6 +170,7 @@ def profile_moves(old: Inputs, new: Inputs) -> list[Move]:
 
 
 def catalogue_moves(old: Inputs, new: Inputs, plans: Iterable[Plan]) -> list[Move]:
+    """The catalogue's figures that differ. One is `relevant` if these plans use it."""
     placements = [placement for plan in plans for placement in plan.placements]
     used = {
         "accelerators": {p.accelerator for p in placements},

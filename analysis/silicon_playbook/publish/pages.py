@@ -13,7 +13,6 @@ from silicon_playbook import formats
 from silicon_playbook.errors import PlaybookError
 from silicon_playbook.publish.disk import copy_files, files_in, remove
 from silicon_playbook.publish.records import NOTEBOOKS, Record
-from silicon_playbook.publish.sections import without_empty_sections
 from silicon_playbook.publish.source import CONFIG_FILE, TOC_FILE, Book, chapter_name, merged
 from silicon_playbook.report import Edition
 
@@ -27,6 +26,8 @@ _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 # Source maps, translations and fonts that no browser of today asks for: half of the theme's size.
 _UNUSED_STATIC = ("*.map", "*.po", "*.mo", "*.ttf", "*.html")
 _EXPORT = "window.vegaEmbed = vegaEmbed;"
+Cell = dict[str, Any]
+_HEADING = re.compile(r"\s*(?:\([\w-]+\)=\s*)?(#{1,6}) ")
 
 
 def preload(with_static: bool) -> None:
@@ -140,3 +141,25 @@ def _vega_bundle() -> str:
 
     # Unwrapped, its top-level names collide with those of Sphinx's scripts.
     return f'(()=>{{"use strict";{vl_convert.javascript_bundle(_EXPORT)}\n}})();\n'
+
+
+def without_empty_sections(cells: list[Cell]) -> list[Cell]:
+    """Drops each heading, with all under it, whose code cells show nothing. Plain text stays."""
+    levels = [_level(cell) for cell in cells]
+    dropped: set[int] = set()
+    for start, level in enumerate(levels):
+        if level > 1:
+            end = next((i for i in range(start + 1, len(cells)) if 0 < levels[i] <= level), len(cells))
+            code = [cell for cell in cells[start:end] if cell["cell_type"] == "code" and not _sets_up(cell)]
+            if code and not any(cell["outputs"] for cell in code):
+                dropped.update(range(start, end))
+    return [cell for index, cell in enumerate(cells) if index not in dropped]
+
+
+def _level(cell: Cell) -> int:
+    heading = _HEADING.match("".join(cell["source"])) if cell["cell_type"] == "markdown" else None
+    return len(heading[1]) if heading else 0
+
+
+def _sets_up(cell: Cell) -> bool:
+    return not {"parameters", "injected-parameters"}.isdisjoint(cell["metadata"].get("tags", ()))

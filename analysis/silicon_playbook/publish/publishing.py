@@ -1,26 +1,32 @@
-"""`publish`: the site, without its confidential proposals, copied to a web root."""
+"""Shows the site: `publish` copies what is not confidential to a web root, and `serve` shows all on this machine."""
 
+import webbrowser
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
+from http import HTTPStatus
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any, BinaryIO
+from urllib.parse import urlsplit
 
 from silicon_playbook.errors import InputError, PlaybookError, Problem
+from silicon_playbook.publish.building import build
 from silicon_playbook.publish.disk import files_in, write_whole
 from silicon_playbook.publish.front_page import front_page
-from silicon_playbook.publish.indexes import proposal_files
-from silicon_playbook.publish.leaks import first_leak
+from silicon_playbook.publish.indexes import MARKET_PAGE, ProposalListing, market_page, proposal_files
 from silicon_playbook.publish.listener import Listener, raise_together
-from silicon_playbook.publish.listing import ProposalListing
-from silicon_playbook.publish.market_page import MARKET_PAGE, market_page
 from silicon_playbook.publish.pages import STATIC
+from silicon_playbook.publish.processes import Workers
 from silicon_playbook.publish.records import Record, histories, none_yet
-from silicon_playbook.publish.screening import Screening, pages_of
-from silicon_playbook.publish.site import Site
+from silicon_playbook.publish.screening import Screening, first_leak, pages_of
+from silicon_playbook.publish.site import SiteBuilder
 from silicon_playbook.publish.source import Book
 from silicon_playbook.publish.web_root import install
-from silicon_playbook.publish.workers import Workers
 from silicon_playbook.publish.workspace import Workspace
+
+HOST = "127.0.0.1"
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ def publish_site(
         raise InputError(none_yet(home))
     book, unchanged = Book.of(home), PlaybookError(f"Nothing was published: {target} is left as it was")
     with home.locked(listener), closing(Workers()) as workers, home.staging() as staged:
-        recorded, site = histories(home), Site(home, book, workers, listener)
+        recorded, site = histories(home), SiteBuilder(home, book, workers, listener)
         site.refresh(check_all=True)
         if site.failures:
             raise_together([*site.failures, unchanged])
@@ -94,3 +100,51 @@ def _check_target(workspace: Workspace, target: Path) -> None:
     if workspace.root.is_relative_to(target) or any(target.is_relative_to(path.resolve()) for path in own):
         message = "overlaps the workspace's own files, which must not be served; name another folder"
         raise InputError(Problem(message, file=str(target)))
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    def send_head(self) -> BinaryIO | None:
+        # It shows confidential proposals, so an outside page that points its own name here is refused.
+        name = urlsplit(f"//{self.headers.get('Host', HOST)}").hostname
+        if name not in (HOST, "localhost"):
+            self.send_error(HTTPStatus.FORBIDDEN, f"Open this preview as {HOST} or localhost")
+            return None
+        return super().send_head()
+
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", "no-cache")
+        super().end_headers()
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):
+            super().handle()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Quiet."""
+
+
+def serve(
+    port: int = 8000,
+    *,
+    workspace: str | Path | None = None,
+    open_page: bool = False,
+    listener: Listener | None = None,
+) -> None:
+    """Brings the site up to date, and shows it on this machine until interrupted. Port 0 is any free one."""
+    folder, listener = Workspace.at(workspace), listener or Listener()
+    try:
+        build(workspace=folder.root, listener=listener)
+    except InputError:
+        raise
+    except PlaybookError as error:
+        listener.warning(str(error))
+    try:
+        server = ThreadingHTTPServer((HOST, port), partial(_Handler, directory=str(folder.site)))
+    except OSError as error:
+        raise PlaybookError(f"port {port}: {error.strerror}; choose another with --port") from None
+    with server, suppress(KeyboardInterrupt):
+        address = f"http://{HOST}:{server.server_port}/"
+        listener.serving(address)
+        if open_page:
+            webbrowser.open(address)
+        server.serve_forever()

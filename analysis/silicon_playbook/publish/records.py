@@ -35,7 +35,7 @@ _FOLDER_NAME = re.compile(r"[^\W_][\w-]*(\.[\w-]+)*")
 Stored = TypeVar("Stored", bound=Frozen)
 
 
-class Announced(Frozen):
+class Announcement(Frozen):
     """The decision that readers were last told of. Swaps of tied plans leave it as it is."""
 
     decision: str
@@ -45,7 +45,7 @@ class Announced(Frozen):
     """The change that made it. None for the first."""
 
 
-class Summary(Frozen):
+class VersionSummary(Frozen):
     """What the site's lists say of a version, so that they need not read its results."""
 
     title: str
@@ -54,7 +54,7 @@ class Summary(Frozen):
     confidential: bool
     oldest_price: date | None
     """Among those that the recommended plan pays."""
-    announced: Announced | None = None
+    announced: Announcement | None = None
     """None in records made before it was kept."""
 
     @property
@@ -78,7 +78,7 @@ class Manifest(Frozen):
     chapters: str
     """A digest of the chapters as they were before they ran."""
     toc: dict[str, Any]
-    summary: Summary
+    summary: VersionSummary
     hashes: dict[str, str] = {}
     """SHA-256 of every other file."""
     seal: str = ""
@@ -188,7 +188,7 @@ class Record:
 
 
 def history(workspace: Workspace, proposal: str) -> list[Record]:
-    """Oldest first."""
+    """The proposal's records, oldest first."""
     if not _FOLDER_NAME.fullmatch(proposal):
         raise InputError(Problem(f"{proposal!r} cannot name a folder", key="proposal.id"))
     folders = (workspace.reports / proposal).glob("v*")
@@ -197,6 +197,7 @@ def history(workspace: Workspace, proposal: str) -> list[Record]:
 
 
 def histories(workspace: Workspace) -> dict[str, list[Record]]:
+    """Each recorded proposal's history, by its id."""
     names = sorted(path.name for path in workspace.reports.glob("*") if _FOLDER_NAME.fullmatch(path.name))
     return {name: records for name in names if (records := history(workspace, name))}
 

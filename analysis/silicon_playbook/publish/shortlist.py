@@ -1,6 +1,7 @@
 """A result's decision, and whether its shortlist has moved."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any
@@ -10,12 +11,13 @@ from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.narrative.holdings import prices_paid
 from silicon_playbook.narrative.summary import advice
 from silicon_playbook.result import Result
+from silicon_playbook.result.capacity import HoldingKind
 from silicon_playbook.result.changes import ChosenPlacement, VersionDecision
 from silicon_playbook.result.findings import Outline
-from silicon_playbook.result.plans import Plan
+from silicon_playbook.result.plans import Placement, Plan
 
-Decision = tuple[str, frozenset[tuple[object, ...]]]
-KEEP: Decision = ("keep", frozenset())
+DecisionKey = tuple[str, frozenset[tuple[object, ...]]]
+KEEP: DecisionKey = ("keep", frozenset())
 """The approved plan, however much of it has been bought or signed by now."""
 
 # Sums differ in their last digits from one processor to another.
@@ -24,7 +26,7 @@ _NAMES = {"id", "workload", "accelerator", "provider", "procurement", "precision
 
 
 def standing(result: Result, version: int) -> VersionDecision:
-    """Of the plan that the version advises."""
+    """The version's decision, with the figures of the plan that it advises."""
     best = result.advised
     return VersionDecision(
         version=version,
@@ -40,14 +42,21 @@ def standing(result: Result, version: int) -> VersionDecision:
         request=result.proposed.request if result.proposed else None,
         approved_holds=result.approved_holds,
         from_here=advice(result),
-        choices=tuple(
-            ChosenPlacement.model_validate(placement, from_attributes=True)
-            for placement in (best.placements if best else ())
-        ),
+        choices=tuple(_choice(best, placement) for placement in best.placements) if best else (),
     )
 
 
-def decision(verdict: str, plans: Sequence[Plan]) -> Decision:
+def _choice(plan: Plan, placement: Placement) -> ChosenPlacement:
+    by_kind: dict[HoldingKind, list[tuple[int, ...]]] = defaultdict(list)
+    for holding in plan.holdings:
+        if holding.accelerator == placement.accelerator and placement.workload in holding.workloads:
+            by_kind[holding.kind].append(holding.chips_by_month)
+    most = {kind: max(map(sum, zip(*months, strict=True))) for kind, months in by_kind.items()}
+    chosen = ChosenPlacement.model_validate(placement, from_attributes=True)
+    return chosen.model_copy(update={"most_chips": {kind: chips for kind, chips in most.items() if chips}})
+
+
+def decision(verdict: str, plans: Sequence[Plan]) -> DecisionKey:
     """What must differ for a decision to have changed. A provider, a date or a fleet's size does not count."""
     if not plans:
         return verdict, frozenset()
@@ -69,33 +78,35 @@ def _bought(plan: Plan) -> set[str]:
     return {p.accelerator for p in purchases if p.chips_in_hand < max(p.committed_chips_by_year, default=1)}
 
 
-def decision_in(plan: Plan | None) -> Decision:
-    """As if that plan were the best."""
+def decision_in(plan: Plan | None) -> DecisionKey:
+    """The decision as it would be if that plan were the best."""
     return decision("proceed" if plan.proven else "pilot", [plan]) if plan else decision("none", [])
 
 
-def decision_of(result: Result) -> Decision:
+def decision_of(result: Result) -> DecisionKey:
+    """The decision that the result makes: `KEEP` while an approved plan holds."""
     return KEEP if result.approved_holds else decision(result.recommendation.verdict, result.plans)
 
 
-def decision_before(old: Result, new: Result) -> Decision:
-    """That of `old`, as `new` sees it. An approval that came between them made it the plan to keep."""
+def decision_before(old: Result, new: Result) -> DecisionKey:
+    """The decision of `old`, as `new` sees it. An approval that came between them made it the plan to keep."""
     was, now = (result.from_here.approved_version if result.from_here else None for result in (old, new))
     return KEEP if now not in (None, was) else decision_of(old)
 
 
 def oldest_price(result: Result) -> date | None:
+    """The date of the oldest price that the advised plan pays. None if none has a date."""
     prices = prices_paid(result.advised) if result.advised else []
     return min((price.as_of for price in prices if price.as_of), default=None)
 
 
 def shortlist(result: Result | Outline) -> tuple[Plan, ...]:
-    """With no feasible plan, the book shows those that fail on the budget alone."""
+    """The plans that the book shows: with no feasible plan, those that fail on the budget alone."""
     return result.plans or result.over_budget
 
 
 def shortlist_moved(old: Result, new: Result | Outline) -> bool:
-    """Compares plans and their figures. Dates and wording do not count."""
+    """Whether the plans or their figures differ. Dates and wording do not count."""
     before, after = _figures(old), _figures(new)
     return before.keys() != after.keys() or not all(_same(before[key], after[key]) for key in before)
 

@@ -18,7 +18,7 @@ from silicon_playbook.inputs.profile import Commitment, Owned, Profile, Quote
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.terms import CONTRACTS
 from silicon_playbook.publish.approvals import Approval
-from silicon_playbook.publish.attribution import Version
+from silicon_playbook.publish.comparison import Version
 from silicon_playbook.report import Report
 from silicon_playbook.result.capacity import HoldingByMonth
 from silicon_playbook.result.costs import PriceUsed
@@ -32,7 +32,7 @@ Lot = TypeVar("Lot", Owned, Commitment)
 _ON_DELIVERY = ("hardware", "network")
 
 
-class Followed:
+class FollowedPlan:
     """The approved plan after `months` whole months of its own calendar. `stated` is the profile as it is today."""
 
     def __init__(self, approval: Approval, stated: Profile, months: int) -> None:
@@ -47,7 +47,7 @@ class Followed:
         self._to_come = [order for order in orders if not self._is_placed(order)]
 
     def approved(self, overspend: float, load_ratios: Mapping[str, float]) -> Approved:
-        """`overspend` and `load_ratios` are what tracking has found, against this plan's forecast."""
+        """What is in hand, paid and still planned, in today's currency. The arguments are what tracking has found."""
         before, then, start = self._before, self.report.inputs.stated_profile, self.report.day(self.months)
         payments = [*(before.paid + before.unpaid if before else ()), *self._payments()]
         payments += [(start - timedelta(days=1), overspend)] if overspend else []

@@ -9,20 +9,19 @@ from silicon_playbook.publish import indexes, pages
 from silicon_playbook.publish.approvals import without_versions
 from silicon_playbook.publish.digests import theme_digest
 from silicon_playbook.publish.disk import digest, read_or_empty, remove, replace_folder, write_whole
+from silicon_playbook.publish.indexes import MARKET_PAGE, ProposalListing, market_page
 from silicon_playbook.publish.listener import Listener
-from silicon_playbook.publish.listing import ProposalListing
-from silicon_playbook.publish.market_page import MARKET_PAGE, market_page
 from silicon_playbook.publish.pages import STATIC
+from silicon_playbook.publish.processes import Worker, Workers
 from silicon_playbook.publish.records import Record, histories
 from silicon_playbook.publish.source import Book
-from silicon_playbook.publish.workers import Worker, Workers
 from silicon_playbook.publish.workspace import Workspace
 
 # In each folder of the site, a digest of what it was made from.
 _STAMP = ".made-from"
 
 
-class Site:
+class SiteBuilder:
     def __init__(self, workspace: Workspace, book: Book, workers: Workers, listener: Listener) -> None:
         self.listed: dict[str, ProposalListing] = {}
         """After `refresh`, the versions that have pages."""
@@ -48,7 +47,7 @@ class Site:
             self._warming.append(self._workers.start(pages.preload, self._static_is_stale()))
 
     def refresh(self, check_all: bool = False) -> None:
-        """A record whose pages are current is taken on trust, unless `check_all`."""
+        """Makes the pages that are out of date. A record with current pages is taken on trust, unless `check_all`."""
         recorded = histories(self._workspace)
         records = [record for history in recorded.values() for record in history]
         readable = [record for record in records if self._is_readable(record)]

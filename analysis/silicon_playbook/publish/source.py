@@ -1,6 +1,9 @@
-"""The book before it runs: the bundled files, with the workspace's own laid over them."""
+"""The book before it runs: the bundled files with a team's own laid over them, and each notebook's parameters."""
 
-from collections.abc import Collection, Iterator
+import ast
+import json
+import os
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -8,7 +11,7 @@ from typing import Any, Self
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.files import read_text
 from silicon_playbook.inputs.names import unknown
-from silicon_playbook.publish.disk import files_in
+from silicon_playbook.publish.disk import copy_files, files_in, write_whole
 from silicon_playbook.publish.workspace import Workspace
 from silicon_playbook.resources import BOOK_DIR
 
@@ -139,3 +142,55 @@ def _read_mapping(path: Path) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise InputError(Problem("must hold `key: value` lines", file=str(path)))
     return document
+
+
+def is_parameters(cell: Mapping[str, Any]) -> bool:
+    return cell["cell_type"] == "code" and "parameters" in cell["metadata"].get("tags", ())
+
+
+def assignments(cell: Mapping[str, Any]) -> dict[str, range]:
+    """The lines, from 0, that set each name. Papermill's own reading skips `settings = ["a=b"]`, for its two signs."""
+    # IPython's `%magic` and `!command` are not Python.
+    lines = ("" if line.startswith(("%", "!")) else line for line in lines_of(cell))
+    try:
+        statements = ast.parse("\n".join(lines)).body
+    except (SyntaxError, ValueError):
+        return {}  # Running the cell reports it.
+    return {
+        target.id: range(statement.lineno - 1, statement.end_lineno or statement.lineno)
+        for statement in statements
+        if isinstance(statement, ast.Assign | ast.AnnAssign)
+        for target in (statement.targets if isinstance(statement, ast.Assign) else [statement.target])
+        if isinstance(target, ast.Name)
+    }
+
+
+def lines_of(cell: Mapping[str, Any]) -> list[str]:
+    return "".join(cell["source"]).split("\n")
+
+
+def with_value(cell: Mapping[str, Any], name: str, literal: str) -> dict[str, Any]:
+    """A parameters cell in which `name` has that value. Any other cell is as it was."""
+    span = assignments(cell).get(name) if is_parameters(cell) else None
+    if span is None:
+        return {**cell}
+    lines = lines_of(cell)
+    lines[span.start : span.stop] = [f"{name} = {literal}"]
+    return {**cell, "source": "\n".join(lines).splitlines(keepends=True)}
+
+
+def copy_book(workspace: Path, profile: Path) -> list[Path]:
+    """Copies the bundled book into the workspace, keeping any file that is there. Returns what it wrote.
+
+    Its notebooks open `profile` when they are run by hand.
+    """
+    folder = Workspace(workspace).book
+    missing = {name: path for name, path in book_files(BOOK_DIR).items() if not (folder / name).exists()}
+    notebooks = [name for name in missing if name.endswith(".ipynb")]
+    copy_files({name: path for name, path in missing.items() if name not in notebooks}, folder)
+    relative = Path(os.path.relpath(profile.parent.resolve() / profile.name, workspace.resolve())).as_posix()
+    for name in notebooks:
+        notebook = json.loads(missing[name].read_bytes())
+        cells = [with_value(cell, "profile", json.dumps(relative, ensure_ascii=False)) for cell in notebook["cells"]]
+        write_whole(folder / name, json.dumps({**notebook, "cells": cells}, indent=1, ensure_ascii=False) + "\n")
+    return [folder / name for name in missing]

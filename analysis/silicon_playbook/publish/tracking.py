@@ -22,7 +22,7 @@ CHAPTER = "tracking"
 
 
 @dataclass(frozen=True)
-class Tracked:
+class TrackingOutcome:
     """What `track` found, and where it is recorded."""
 
     tracking: Tracking
@@ -43,7 +43,7 @@ def track(
     confidential: bool | None = None,
     workspace: str | Path | None = None,
     listener: Listener | None = None,
-) -> Tracked:
+) -> TrackingOutcome:
     """Sets FOCUS bills and sheets of months against the approved forecast, and returns what that shows.
 
     Unless `confidential` says otherwise, a bill keeps the proposal from being published, and a sheet does not.
@@ -69,7 +69,7 @@ def track(
         tracking = compare(entries, forecast, approval.record.version, approval.signature.on)
         assert tracking is not None, "a file with nothing in the horizon is refused"
         warnings = [f"{path}: {note}" for path, actuals in read for note in actuals.notes]
-        warnings = list(dict.fromkeys((*warnings, *replaced, *_doubts(tracking, records, has_chapter))))
+        warnings = list(dict.fromkeys((*warnings, *replaced, *_warnings(tracking, records, has_chapter))))
         for warning in warnings:
             listener.warning(warning)
         keep_entries(records, entries)
@@ -78,7 +78,7 @@ def track(
             job.each(lambda history: job.rerun(history, regardless=True), [records], lambda _: proposal)
     latest = named_history(folder, proposal)[-1]
     page = folder.site / proposal / latest.folder.name / f"{CHAPTER if has_chapter else 'index'}.html"
-    return Tracked(tracking, latest.version, changed, tuple(warnings), latest.folder, page)
+    return TrackingOutcome(tracking, latest.version, changed, tuple(warnings), latest.folder, page)
 
 
 def _marked(actuals: Actuals, confidential: bool | None, kept: Sequence[ActualEntry]) -> Actuals:
@@ -92,17 +92,17 @@ def _marked(actuals: Actuals, confidential: bool | None, kept: Sequence[ActualEn
     return replace(actuals, entries=tuple(marked))
 
 
-def _doubts(tracking: Tracking, records: Sequence[Record], has_chapter: bool) -> list[str]:
-    doubts = []
+def _warnings(tracking: Tracking, records: Sequence[Record], has_chapter: bool) -> list[str]:
+    warnings = []
     if tracking.confidential and not any(record.manifest.summary.confidential for record in records):
-        doubts.append(
+        warnings.append(
             f"{tracking.proposal} is now confidential, and `publish` will leave it out, since what you pay can be "
             "worked out from these figures. To undo that, delete "
             f"reports/{tracking.proposal}/v{records[-1].version + 1} and track the same files with --public"
         )
     if not has_chapter:
-        doubts.append(
+        warnings.append(
             f"book/{TOC_FILE} does not list the Tracking chapter, so the site will not show it. "
             f"Add the line `- file: {CHAPTER}` under `chapters`, and run this command again"
         )
-    return doubts
+    return warnings

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from silicon_playbook import formats, study
 from silicon_playbook.errors import InputError, PlaybookError
+from silicon_playbook.narrative import changes as words
 from silicon_playbook.publish.approvals import approval_of, without_versions
 from silicon_playbook.publish.listener import Listener
+from silicon_playbook.publish.processes import Workers
 from silicon_playbook.publish.records import Record, histories, named_history, none_yet
 from silicon_playbook.publish.shortlist import decision_of, shortlist_moved
-from silicon_playbook.publish.workers import Workers
 from silicon_playbook.publish.workspace import Workspace
 from silicon_playbook.result import Result
 
@@ -88,14 +89,4 @@ def _verified(record: Record) -> Verification:
 def _drift(recorded: Result, today: Result) -> str | None:
     if not shortlist_moved(recorded, today):
         return None
-    if decision_of(recorded) != decision_of(today):
-        return f"today's engine says {_in_words(today)}, where the record says {_in_words(recorded)}"
-    was, now = (formats.money_in_full(r.best.tco if r.best else 0, r.currency) for r in (recorded, today))
-    moved = f"its cost is {now}, against the recorded {was}" if was != now else "the shortlist's figures differ"
-    return f"today's engine makes the same decision, but {moved}"
-
-
-def _in_words(result: Result) -> str:
-    verdict = formats.VERDICTS[result.recommendation.verdict]
-    best = result.best
-    return f'"{verdict}"' + (f" on {best.label} at {formats.money(best.tco, result.currency)}" if best else "")
+    return words.drift(recorded, today, decision_of(recorded) == decision_of(today))

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.terms import Procurement
+from silicon_playbook.result.capacity import HoldingKind
 from silicon_playbook.result.proposal import Outcome
 
 CHANGES_FILE = "changes.json"
@@ -21,6 +22,10 @@ class ChosenPlacement(Frozen):
     procurement: Procurement
     label: str
     chips: int | None
+    """The largest fleet, with what is rented by the hour for peaks. It is not the size of a contract or an order."""
+    most_chips: dict[HoldingKind, int] = {}
+    """The most chips of each kind that it may run on in any month. Empty for a version that kept no holdings."""
+    shared_with: tuple[str, ...] = ()
 
 
 class VersionDecision(Frozen):
@@ -115,3 +120,5 @@ class Changes(Frozen):
     """Whether the best plan changed only for one that is tied with it."""
     latest_change: DecisionChange | None = None
     """In this version or an earlier one."""
+    engine_changed: bool = False
+    """Whether the two versions were analysed by different releases of the code or its rules."""

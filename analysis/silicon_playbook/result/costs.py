@@ -3,6 +3,7 @@
 from datetime import date
 from typing import Literal, TypeAlias
 
+from silicon_playbook import formulas
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.terms import OfferClass
 
@@ -67,6 +68,13 @@ class CostItem(Frozen):
     total: float
     pool: int | None = None
     """Its place in the plan's `cost_shares`. None in records made before those were kept."""
+
+    def monthly_amounts(self, price_change_per_year: float) -> list[float]:
+        """Its `total` over its months from `first_month`, in the result's currency, as `Tables.payments` has it."""
+        change = price_change_per_year if self.price_month == "current" else 0.0
+        path = [float(formulas.price_index(change, month)) for month in range(self.months)]
+        unit = self.total / sum(path)
+        return [unit * index for index in path]
 
 
 PriceDoubt: TypeAlias = Literal["large-fleet", "old", "second-hand", "far-below-market", "unlisted-term"]

@@ -3,8 +3,10 @@
 Spend is cash paid out, before resale and tax relief, in the approved version's currency.
 """
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
-from typing import Literal
+from typing import Literal, NamedTuple, TypeAlias
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.result.performance import Interval
@@ -72,7 +74,7 @@ class Trend(Frozen):
     """With no quantities, this carries the whole difference."""
 
 
-class Ahead(Frozen):
+class MonthAhead(Frozen):
     """The running costs of one `scope` in what is left of one of the plan's months."""
 
     end: date
@@ -146,7 +148,59 @@ class Tracking(Frozen):
     quantities: tuple[PaidQuantity, ...]
     loads: tuple[TrackedLoad, ...]
     trends: tuple[Trend, ...]
-    ahead: tuple[Ahead, ...]
+    ahead: tuple[MonthAhead, ...]
     to_date: tuple[ToDate, ...]
     comparisons: tuple[Comparison, ...]
     notes: tuple[str, ...]
+
+
+Guess: TypeAlias = Literal[
+    "prepayment basis",
+    "credits to come",
+    "credits ran out",
+    "early payment",
+    "early run",
+    "steady excess is an overrun",
+    "sets no trend",
+]
+"""What an estimate assumes where the figures can be read in two ways."""
+
+PrepaymentBasis: TypeAlias = Literal["cash", "accrual", "full rate"]
+"""How figures hold a prepayment: once and then off the rent, in the rent alone, or once and not yet off the rent."""
+
+
+class ScopePrepayment(NamedTuple):
+    """How the figures of one `scope` are taken to hold a prepayment, and the `other` basis that comes nearest."""
+
+    scope: str
+    taken: PrepaymentBasis
+    other: PrepaymentBasis
+    paid_twice: float
+    has_hours: bool
+
+
+@dataclass(frozen=True)
+class EstimateCaveats:
+    """The figures behind `Tracking.notes`. No record holds them. Amounts are in the approved currency."""
+
+    currency: str
+    approved_spend: float
+    estimate: float
+    estimate_if_wrong: Mapping[Guess, float]
+    """For each guess that was made."""
+    unforecast_scopes: Sequence[str]
+    other_sellers: Sequence[str]
+    """Those that sent a bill, and with which the plan was not priced."""
+    months_without_spend: Sequence[date]
+    months_with_idle_contract: Sequence[date]
+    prepayments: Sequence[ScopePrepayment]
+    paid_early: float
+    """Of purchases and prepayments. Negative for those that are late."""
+    early_runs: float
+    late_runs: float
+    credits_to_come: float
+    """Negative for those that were used early."""
+    credits_gone: float
+    scopes_too_small: Sequence[str]
+    """Far from a forecast that is too small to set a trend."""
+    trends_far_off: Sequence[Trend]

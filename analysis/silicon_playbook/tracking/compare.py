@@ -1,37 +1,38 @@
-"""The kept figures and an approved forecast in, a `Tracking` out."""
+"""Sets the kept figures against an approved forecast, and gathers the `Tracking` that a record holds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import partial
 
 import numpy as np
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.actuals.entries import ActualEntry
+from silicon_playbook.inputs.actuals.entries import UNPLANNED, ActualEntry
+from silicon_playbook.narrative import tracking as words
 from silicon_playbook.result.performance import Interval
-from silicon_playbook.result.tracking import Comparison, ToDate, Tracking
-from silicon_playbook.tracking.estimate import estimate
+from silicon_playbook.result.tracking import Comparison, EstimateCaveats, Guess, ScopePrepayment, ToDate, Tracking
+from silicon_playbook.tracking.estimate import Estimate, estimate, is_far_off
 from silicon_playbook.tracking.forecast import Forecast
-from silicon_playbook.tracking.loads import load_ratios, served
-from silicon_playbook.tracking.notes import Notes
-from silicon_playbook.tracking.quantities import hours_used, measure
+from silicon_playbook.tracking.quantities import hours_used, load_ratios, measure, served
 from silicon_playbook.tracking.scopes import matched
-from silicon_playbook.tracking.variance import Month
+from silicon_playbook.tracking.timing import Guesses
+from silicon_playbook.tracking.variance import ScopeMonth
 
 
 def compare(kept: Sequence[ActualEntry], forecast: Forecast, version: int, approved_on: date) -> Tracking | None:
-    """None if no figure lies within the approved horizon."""
-    plan, notes = forecast.plan, list[str]()
-    if not (entries := _usable(kept, forecast, notes)):
+    """Real spend and load against the forecast, with an estimate to the end. None if no figure is in its horizon."""
+    plan, (entries, left_out) = forecast.plan, _usable(kept, forecast)
+    if not entries:
         return None
     spends, hours = ([entry for entry in entries if entry.measure == measure] for measure in ("spend", "chip_hours"))
     loads = served(entries, forecast)
     rows, ratios = matched(spends, forecast), load_ratios(loads)
     spent_until = max(entry.end for entry in spends or entries)
-    on_reading = partial(estimate, rows, measure(rows, hours, loads, forecast), ratios, spent_until, forecast)
-    taken, to_date = on_reading(), _to_date(entries, forecast)
+    on_guesses = partial(estimate, rows, measure(rows, hours, loads, forecast), ratios, spent_until, forecast)
+    guesses = Guesses()
+    taken, to_date = on_guesses(guesses), _to_date(entries, forecast)
     months, to_come = taken.months, taken.to_come
-    notes += Notes(taken, lambda otherwise: on_reading(otherwise).total, forecast)
+    if_wrong = {guess: on_guesses(Guesses(guess)).total for guess in guesses.made}
 
     def total(field: str) -> float:
         return float(sum(getattr(month.variance, field) for month in months))
@@ -71,27 +72,58 @@ def compare(kept: Sequence[ActualEntry], forecast: Forecast, version: int, appro
         ahead=tuple(to_come.ahead),
         to_date=tuple(to_date),
         comparisons=tuple(_comparisons(months, forecast)),
-        notes=tuple(dict.fromkeys(notes)),
+        notes=tuple(dict.fromkeys((*left_out, *words.notes(_caveats(taken, if_wrong, forecast))))),
     )
 
 
-def _usable(kept: Sequence[ActualEntry], forecast: Forecast, notes: list[str]) -> list[ActualEntry]:
-    """In order of date, and in the approved currency. Others were tracked under another approval."""
-    baseline, entries, outside = forecast.baseline, [], set()
+def _usable(kept: Sequence[ActualEntry], forecast: Forecast) -> tuple[list[ActualEntry], list[str]]:
+    """The figures by date, in the approved currency, and notes on those that belong to another approval."""
+    baseline, entries, outside, currencies, workloads = forecast.baseline, [], [], [], []
     for entry in sorted(kept, key=lambda entry: entry.first):
         if entry.first < baseline.start or entry.end > baseline.end:
-            outside.add(entry.first)
-        elif entry.currency not in (None, baseline.currency, "USD"):
-            notes.append(f"Spend in {entry.currency} is left out, since the approved version has no rate for it.")
+            outside.append(entry.first)
+        elif entry.currency and entry.currency not in (baseline.currency, "USD"):
+            currencies.append(entry.currency)
         elif entry.workload and entry.workload not in baseline.workloads:
-            notes.append(
-                f"Figures for {formats.quoted(entry.workload)} are left out: the approved plan has no such work."
-            )
+            workloads.append(entry.workload)
         else:
             entries.append(entry.model_copy(update={"value": entry.value * baseline.rate(entry.currency)}))
-    if outside:
-        notes.append(f"Figures for {formats.month_spans(outside)} are left out: they are outside the approved horizon.")
-    return entries
+    return entries, list(words.left_out(currencies, workloads, set(outside)))
+
+
+def _caveats(taken: Estimate, if_wrong: Mapping[Guess, float], forecast: Forecast) -> EstimateCaveats:
+    months, sellers = taken.months, {stream.provider for stream in forecast.streams}
+    rows, firsts = [month.row for month in months], {month.variance.first.replace(day=1) for month in months}
+    unforecast = [row.scope for row in rows if not row.streams.any() or row.entry.line == UNPLANNED]
+    billers = (row.entry.provider for row in rows if row.scope not in unforecast)
+    passed = [day for day in forecast.opens if firsts and day < max(firsts)]
+    prepayments = [
+        ScopePrepayment(
+            scope,
+            *latest.bases,
+            paid_twice=sum(month.timing.prepaid for month in months if month.variance.scope == scope),
+            has_hours=bool(latest.measured.hours),
+        )
+        for scope, latest in {month.variance.scope: month for month in months}.items()
+    ]
+    return EstimateCaveats(
+        currency=forecast.result.currency,
+        approved_spend=forecast.plan.spend,
+        estimate=taken.total,
+        estimate_if_wrong=if_wrong,
+        unforecast_scopes=unforecast,
+        other_sellers=[seller for seller in billers if seller and seller not in sellers],
+        months_without_spend=[day for day in passed if day.replace(day=1) not in firsts],
+        months_with_idle_contract=[month.variance.first for month in months if month.measured.has_idle_contract],
+        prepayments=prepayments,
+        paid_early=sum(month.timing.one_offs.timing for month in months),
+        early_runs=sum(month.timing.runs for month in months),
+        late_runs=taken.to_come.late_runs,
+        credits_to_come=sum(month.timing.credits.timing for month in months) - taken.credits_gone,
+        credits_gone=taken.credits_gone,
+        scopes_too_small=taken.to_come.too_small,
+        trends_far_off=[trend for trend in taken.to_come.trends if is_far_off(trend.price * trend.volume)],
+    )
 
 
 def _to_date(entries: Sequence[ActualEntry], forecast: Forecast) -> list[ToDate]:
@@ -108,7 +140,7 @@ def _to_date(entries: Sequence[ActualEntry], forecast: Forecast) -> list[ToDate]
     return points
 
 
-def _interval(months: Sequence[Month], so_far: ToDate, forecast: Forecast) -> Interval:
+def _interval(months: Sequence[ScopeMonth], so_far: ToDate, forecast: Forecast) -> Interval:
     """The range to date, scaled to the tracked lines by their share of the forecast before credits."""
     expected = sum(month.variance.forecast for month in months)
     own = expected + sum((forecast.credits * month.row.weights).sum() for month in months)
@@ -118,7 +150,7 @@ def _interval(months: Sequence[Month], so_far: ToDate, forecast: Forecast) -> In
     return Interval(low=low, high=high)
 
 
-def _comparisons(months: Sequence[Month], forecast: Forecast) -> Iterator[Comparison]:
+def _comparisons(months: Sequence[ScopeMonth], forecast: Forecast) -> Iterator[Comparison]:
     for scope, source in dict.fromkeys((month.row.scope, month.row.entry.source) for month in months):
         own = [month.row.streams for month in months if (month.row.scope, month.row.entry.source) == (scope, source)]
         lines = {stream.line for stream, held in zip(forecast.streams, np.any(own, axis=0), strict=True) if held}

@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from silicon_playbook import formulas
 from silicon_playbook.arrays import Bools, Floats
 from silicon_playbook.costs.flows import RECEIPTS
 from silicon_playbook.inputs.actuals.entries import Baseline
@@ -174,11 +173,8 @@ class Forecast:
     def _parts(self, item: CostItem) -> Iterator[tuple[CostStream, Floats]]:
         """Its cash, running cost and chip-hours. A prepayment is cash once, and a cost throughout its term."""
         stream, months = self._stream(item), np.arange(item.first_month, item.first_month + item.months)
-        path = np.ones(item.months)
-        if item.price_month == "current":
-            path = np.asarray(formulas.price_index(self.result.variable(PRICE_CHANGE).value, months.astype(float)))
         amounts = np.zeros((3, self.months))
-        amounts[0, months] = item.total * path / path.sum()
+        amounts[0, months] = item.monthly_amounts(self.result.variable(PRICE_CHANGE).value)
         if stream.behaviour not in ("once", "credit"):
             amounts[1], amounts[2, months] = amounts[0], item.quantity if item.unit == CHIP_HOURS else 0.0
         yield stream, amounts

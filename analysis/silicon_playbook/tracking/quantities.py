@@ -1,24 +1,96 @@
-"""The chip-hours and requests that each month's spend paid for, with what one more costs in the forecast."""
+"""Real load and chip-hours against the forecast's, and which of them each month's spend paid for."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from typing import NamedTuple
 
 import numpy as np
 
 from silicon_playbook import formats, formulas
 from silicon_playbook.arrays import Bools, Floats
-from silicon_playbook.inputs.actuals.entries import ActualEntry
+from silicon_playbook.demand.load import load_of
+from silicon_playbook.formulas.units import SECONDS_PER_HOUR
+from silicon_playbook.inputs.actuals.entries import LOADS, ActualEntry
+from silicon_playbook.inputs.workloads import RequestWorkload
 from silicon_playbook.result.tracking import PaidQuantity, TrackedLoad
+from silicon_playbook.scenario.calendar import HOURS_PER_DAY, HOURS_PER_MONTH
+from silicon_playbook.scenario.draws import central, drawn
+from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.tracking.forecast import CHIP_HOURS, TOKENS, Forecast
-from silicon_playbook.tracking.loads import TrackedServing
-from silicon_playbook.tracking.netting import parts_of
-from silicon_playbook.tracking.scopes import Matched, by_scope, streams_of
+from silicon_playbook.tracking.scopes import MatchedSpend, by_scope, streams_of
+from silicon_playbook.tracking.timing import parts_of
 
+RECENT_MONTHS = 3
+"""A trend rests on the last so many months that are tracked."""
 _AS_FORECAST = 0.01
 """A quantity within this share of its forecast is taken to have the forecast's mix of rates too."""
 
 
-class Measured(NamedTuple):
+class TrackedServing(NamedTuple):
+    load: TrackedLoad
+    workloads: tuple[str, ...]
+    requests: float
+    """Those that were forecast for its days."""
+    costed: float
+    """Those that the forecast's costs are for, since its months are even."""
+
+
+def served(entries: Sequence[ActualEntry], forecast: Forecast) -> list[TrackedServing]:
+    """Real against forecast load, for each month and workload. A load with no workload is that of all the others."""
+    chosen: dict[tuple[date, str | None], ActualEntry] = {}
+    for entry in sorted((e for e in entries if e.measure in LOADS), key=lambda e: (e.first, LOADS.index(e.measure))):
+        chosen.setdefault((entry.first, entry.workload), entry)
+    scenario, found = Scenario(forecast.inputs), []
+    workloads = [workload for workload in scenario.profile.workloads if isinstance(workload, RequestWorkload)]
+    for entry in chosen.values():
+        others = [workload for workload in workloads if (entry.first, workload.name) not in chosen]
+        if own := [w for w in workloads if w.name == entry.workload] if entry.workload else others:
+            found.append(_against_forecast(entry, own, forecast, scenario))
+    return found
+
+
+def load_ratios(months: Sequence[TrackedServing]) -> dict[str, float]:
+    """By workload: its recent load over the forecast's."""
+    loads: dict[str, list[TrackedLoad]] = defaultdict(list)
+    for month in months:
+        for name in month.workloads if month.load.forecast > 0 else ():
+            loads[name] = [*loads[name], month.load][-RECENT_MONTHS:]
+    return {
+        name: float(np.average([x.actual / x.forecast for x in own], weights=[(x.end - x.first).days for x in own]))
+        for name, own in loads.items()
+    }
+
+
+def _against_forecast(
+    entry: ActualEntry, workloads: list[RequestWorkload], forecast: Forecast, scenario: Scenario
+) -> TrackedServing:
+    shares = forecast.share_of_months(entry.first, entry.end)[:-1]
+    seconds = (entry.end - entry.first).days * HOURS_PER_DAY * SECONDS_PER_HOUR
+    even_seconds = shares.sum() * HOURS_PER_MONTH * SECONDS_PER_HOUR
+    expected, requests, costed = np.zeros(1), 0.0, 0.0
+    for workload in workloads:
+        rate = shares @ load_of(workload, scenario).average / shares.sum()
+        # Batch work is stated by the month, however long the month is.
+        count = rate * (seconds if workload.kind == "serving" else even_seconds)
+        length = sum(scenario[scenario.variables.of(workload, side)] for side in ("input_tokens", "output_tokens"))
+        expected = expected + {"requests_per_second": rate, "requests": count, "tokens": count * length}[entry.measure]
+        requests, costed = requests + central(count), costed + central(rate) * even_seconds
+    names, (low, high) = tuple(w.name for w in workloads), np.quantile(drawn(expected), (0.1, 0.9))
+    load = TrackedLoad(
+        first=entry.first,
+        end=entry.end,
+        what=formats.listing(names) if len(names) <= 3 else formats.count(len(names), "workload"),
+        unit=entry.measure.replace("_per_", " a "),
+        forecast=central(expected),
+        low=low,
+        high=high,
+        actual=entry.value,
+    )
+    return TrackedServing(load, names, requests, costed)
+
+
+class MonthQuantities(NamedTuple):
     """What the quantities say of one month of one scope."""
 
     quantities: list[PaidQuantity]
@@ -38,15 +110,15 @@ class Measured(NamedTuple):
         given = (one for one in self.quantities if one.unit == "chip-hours" and one.unit_cost > 0)
         return max(given, key=lambda one: abs(volume_of([one])), default=None)
 
-    def moved_by(self, early: float) -> "Measured":
+    def moved_by(self, early: float) -> "MonthQuantities":
         """With the hours that this much of an early run stands for in its forecast."""
         if not (hours := self.hours):
             return self
         moved = hours.model_copy(update={"forecast": hours.forecast + early / hours.unit_cost})
         return self._replace(quantities=[moved if one is hours else one for one in self.quantities])
 
-    def joined(self, other: "Measured") -> "Measured":
-        return Measured(
+    def joined(self, other: "MonthQuantities") -> "MonthQuantities":
+        return MonthQuantities(
             self.quantities + other.quantities,
             self.valued | other.valued,
             self.counted | other.counted,
@@ -55,21 +127,25 @@ class Measured(NamedTuple):
 
 
 def volume_of(quantities: Iterable[PaidQuantity]) -> float:
+    """The volume effect, in the approved currency: the extra quantities at the forecast's prices."""
     return float(sum(formulas.volume_effect(one.actual, one.forecast, one.unit_cost) for one in quantities))
 
 
 def measure(
-    rows: Sequence[Matched], hours: Sequence[ActualEntry], loads: Sequence[TrackedServing], forecast: Forecast
-) -> list[Measured]:
-    """One for each row. A bill follows the calendar and a sheet has even months, unless the reverse fits better."""
-    found: dict[int, Measured] = {}
+    rows: Sequence[MatchedSpend], hours: Sequence[ActualEntry], loads: Sequence[TrackedServing], forecast: Forecast
+) -> list[MonthQuantities]:
+    """The quantities that each row paid for.
+
+    A bill follows the calendar and a sheet has even months, unless the reverse fits better.
+    """
+    found: dict[int, MonthQuantities] = {}
     for own in by_scope(rows):
         is_bill = all(row.entry.source == "bill" for row in own.values())
         usual, other = (
             {at: _measured(at, row, hours, loads, forecast, by_calendar=way) for at, row in own.items()}
             for way in (is_bill, not is_bill)
         )
-        found |= other if _wobble(rows, other, forecast) < _wobble(rows, usual, forecast) / 2 else usual
+        found |= other if _price_scatter(rows, other, forecast) < _price_scatter(rows, usual, forecast) / 2 else usual
     return [found[at] for at in range(len(rows))]
 
 
@@ -90,7 +166,7 @@ def hours_used(hours: Sequence[ActualEntry], forecast: Forecast) -> list[Tracked
     ]
 
 
-def _wobble(rows: Sequence[Matched], measured: dict[int, Measured], forecast: Forecast) -> float:
+def _price_scatter(rows: Sequence[MatchedSpend], measured: dict[int, MonthQuantities], forecast: Forecast) -> float:
     """How far the price that is left moves from month to month. Its level counts for less, since it may be real."""
     shares = []
     for at, one in ((at, one) for at, one in measured.items() if one.quantities):
@@ -102,16 +178,16 @@ def _wobble(rows: Sequence[Matched], measured: dict[int, Measured], forecast: Fo
 
 def _measured(
     at: int,
-    row: Matched,
+    row: MatchedSpend,
     hours: Sequence[ActualEntry],
     loads: Sequence[TrackedServing],
     forecast: Forecast,
     *,
     by_calendar: bool,
-) -> Measured:
+) -> MonthQuantities:
     """By chip-hours where they are given, and by load for what they leave."""
     days, done = (row.entry.first, row.entry.end), np.zeros(len(row.streams), dtype=bool)
-    whole = Measured([], done, done)
+    whole = MonthQuantities([], done, done)
     for entry, streams in _hours_for(row, [entry for entry in hours if (entry.first, entry.end) == days], forecast):
         if found := _by_hours(at, row, entry, streams & ~done, forecast, by_calendar=by_calendar):
             whole, done = whole.joined(found), done | streams
@@ -126,8 +202,8 @@ def _measured(
 
 
 def _by_load(
-    at: int, row: Matched, served: TrackedServing, streams: Bools, forecast: Forecast, *, by_calendar: bool
-) -> Measured:
+    at: int, row: MatchedSpend, served: TrackedServing, streams: Bools, forecast: Forecast, *, by_calendar: bool
+) -> MonthQuantities:
     ratio, planned = served.load.actual / served.load.forecast, served.costed if by_calendar else served.requests
     cost = float((forecast.running * row.weights)[streams & forecast.where("behaviour", "use")].sum())
     quantity = PaidQuantity(
@@ -143,10 +219,14 @@ def _by_load(
     ways = {(stream.line, stream.behaviour) for stream, serves in zip(forecast.streams, serving, strict=True) if serves}
     # Requests do not tell how many hours were rented beyond the chips that are held, or which supply took them.
     is_open = abs(ratio - 1) > _AS_FORECAST and (len(ways) > 1 or (ratio > 1 and ("rent", "contract") in ways))
-    return Measured([quantity], streams & ~(forecast.rented & is_open), streams & forecast.where("sold_by", TOKENS))
+    return MonthQuantities(
+        [quantity], streams & ~(forecast.rented & is_open), streams & forecast.where("sold_by", TOKENS)
+    )
 
 
-def _hours_for(row: Matched, hours: Sequence[ActualEntry], forecast: Forecast) -> Iterator[tuple[ActualEntry, Bools]]:
+def _hours_for(
+    row: MatchedSpend, hours: Sequence[ActualEntry], forecast: Forecast
+) -> Iterator[tuple[ActualEntry, Bools]]:
     """Those for chips that this spend pays for, with their streams. Hours for the same streams are added up."""
     together: dict[bytes, tuple[ActualEntry, Bools]] = {}
     worked = (forecast.hours.any(axis=1) | forecast.where("line", "power")) & row.streams
@@ -172,8 +252,8 @@ def _planned_hours(entry: ActualEntry, forecast: Forecast) -> tuple[float, bool]
 
 
 def _by_hours(
-    at: int, row: Matched, entry: ActualEntry, streams: Bools, forecast: Forecast, *, by_calendar: bool
-) -> Measured | None:
+    at: int, row: MatchedSpend, entry: ActualEntry, streams: Bools, forecast: Forecast, *, by_calendar: bool
+) -> MonthQuantities | None:
     """Hours fill a contract first, and those beyond it are at the top-up's price where the plan has one."""
     planned, is_owned = _planned_hours(entry, forecast)
     moving = streams & forecast.where("behaviour", "use", *(() if is_owned else ("contract",)))
@@ -209,7 +289,7 @@ def _by_hours(
     kinds = {stream.accelerator for stream, rented in zip(forecast.streams, hours, strict=True) if rented}
     is_open = len(kinds) + is_owned > 1 and abs(entry.value - planned) > _AS_FORECAST * planned
     valued = streams & ~(forecast.rented & is_open)
-    return Measured(quantities(covered if is_idle else entry.value), valued, valued, is_idle)
+    return MonthQuantities(quantities(covered if is_idle else entry.value), valued, valued, is_idle)
 
 
 def _top_up_rate(entry: ActualEntry, streams: Bools, costs: Floats, hours: Floats, forecast: Forecast) -> float | None:

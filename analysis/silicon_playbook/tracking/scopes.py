@@ -18,7 +18,7 @@ _SOLD_BY = {"rent": CHIP_HOURS, "per_token": TOKENS}
 _BOOKED_WITH = {"hardware": "network", "power": "cooling"}
 
 
-class Matched(NamedTuple):
+class MatchedSpend(NamedTuple):
     """One month's spend on one scope."""
 
     entry: ActualEntry
@@ -34,7 +34,10 @@ class Matched(NamedTuple):
 
 
 def streams_of(entry: ActualEntry, forecast: Forecast, named_lines: Collection[str | None] = ()) -> Bools:
-    """A line takes in those that accounts book with it, unless they are among the `named_lines`."""
+    """Which streams the figure stands for.
+
+    A line takes in those that accounts book with it, unless they are among the `named_lines`.
+    """
     chosen = np.ones(len(forecast.streams), dtype=bool)
     if entry.line:
         akin = forecast.where("sold_by", _SOLD_BY.get(entry.line, "")) | forecast.where(
@@ -52,18 +55,18 @@ def streams_of(entry: ActualEntry, forecast: Forecast, named_lines: Collection[s
     return chosen
 
 
-def matched(spends: Sequence[ActualEntry], forecast: Forecast) -> list[Matched]:
-    """In order of date. Each part of the forecast goes to the narrowest figure for it, so none counts twice."""
+def matched(spends: Sequence[ActualEntry], forecast: Forecast) -> list[MatchedSpend]:
+    """Each spend with its streams, by date. A stream goes to the narrowest figure for it, so none counts twice."""
     lines, found = {entry.line for entry in spends}, []
     for days, same in itertools.groupby(sorted(spends, key=_days), key=_days):
         weights, taken = forecast.weights(*days), np.zeros(len(forecast.streams), dtype=bool)
-        rows: list[Matched] = []
+        rows: list[MatchedSpend] = []
         for entry in sorted(same, key=lambda e: (e.scope.count(None), _is_elsewhere(e, forecast), str(e.scope))):
             own = streams_of(entry, forecast, lines)
             twin = next((at for at, other in enumerate(rows) if _is_same_cost(entry, own, other)), None)
             if twin is None:
                 rows.append(
-                    Matched(entry, _in_words(entry, forecast, bool((own & taken).any())), own & ~taken, weights)
+                    MatchedSpend(entry, _in_words(entry, forecast, bool((own & taken).any())), own & ~taken, weights)
                 )
             else:
                 both = rows[twin].entry.model_copy(update={"value": rows[twin].entry.value + entry.value})
@@ -73,9 +76,9 @@ def matched(spends: Sequence[ActualEntry], forecast: Forecast) -> list[Matched]:
     return found
 
 
-def by_scope(rows: Sequence[Matched]) -> list[dict[int, Matched]]:
+def by_scope(rows: Sequence[MatchedSpend]) -> list[dict[int, MatchedSpend]]:
     """Each scope's rows, by their place among all."""
-    scopes: dict[str, dict[int, Matched]] = defaultdict(dict)
+    scopes: dict[str, dict[int, MatchedSpend]] = defaultdict(dict)
     for at, row in enumerate(rows):
         scopes[row.scope][at] = row
     return list(scopes.values())
@@ -89,7 +92,7 @@ def _is_elsewhere(entry: ActualEntry, forecast: Forecast) -> bool:
     return not forecast.where("provider", entry.provider).any()
 
 
-def _is_same_cost(entry: ActualEntry, streams: Bools, other: Matched) -> bool:
+def _is_same_cost(entry: ActualEntry, streams: Bools, other: MatchedSpend) -> bool:
     """Two sellers' bills for chips that the plan has from one, or one amount in two currencies."""
     same_thing = entry.scope[:-1] == other.entry.scope[:-1]
     return same_thing and bool((streams & other.streams).any() or not streams.any())

@@ -6,14 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from silicon_playbook.arrays import Bools, Floats
-from silicon_playbook.result.tracking import Variance
+from silicon_playbook.result.tracking import PrepaymentBasis, Variance
 from silicon_playbook.tracking.forecast import Forecast
-from silicon_playbook.tracking.guesses import Otherwise
-from silicon_playbook.tracking.netting import Bases, Basis, Credited, bases_of, credited, parts_of
-from silicon_playbook.tracking.one_offs import OneOffs, one_offs
-from silicon_playbook.tracking.quantities import Measured, volume_of
-from silicon_playbook.tracking.runs import early_runs
-from silicon_playbook.tracking.scopes import Matched, by_scope
+from silicon_playbook.tracking.quantities import MonthQuantities, volume_of
+from silicon_playbook.tracking.scopes import MatchedSpend, by_scope
+from silicon_playbook.tracking.timing import (
+    CreditsTaken,
+    Guesses,
+    OneOffs,
+    PrepaymentBases,
+    bases_of,
+    credited,
+    early_runs,
+    one_offs,
+    parts_of,
+)
 
 _MATERIAL = 0.05
 """Where more of a month's running costs than this have no quantity, the rest of its difference is not called price."""
@@ -23,7 +30,7 @@ class TimingEffect(NamedTuple):
     """What one month's timing effect is made of."""
 
     one_offs: OneOffs
-    credits: Credited
+    credits: CreditsTaken
     prepaid: float
     """Rent that is taken as paid although a prepayment covers it."""
     runs: float = 0.0
@@ -33,66 +40,66 @@ class TimingEffect(NamedTuple):
         return self.one_offs.timing + self.credits.timing + self.prepaid + self.runs
 
 
-class Month(NamedTuple):
+class ScopeMonth(NamedTuple):
     """One month of one scope."""
 
-    row: Matched
+    row: MatchedSpend
     variance: Variance
-    measured: Measured
+    measured: MonthQuantities
     running: float
     """The forecast's running costs, before credits, and moved with any run that came early."""
-    bases: Bases
+    bases: PrepaymentBases
     timing: TimingEffect
 
 
 def variances(
-    rows: Sequence[Matched], measured: Sequence[Measured], forecast: Forecast, otherwise: Otherwise | None
-) -> list[Month]:
-    """One for each row, in their order."""
+    rows: Sequence[MatchedSpend], measured: Sequence[MonthQuantities], forecast: Forecast, guesses: Guesses
+) -> list[ScopeMonth]:
+    """Each row's difference from its forecast, split by cause, in the rows' order."""
     claimed = sum((row.weights for row in rows), np.zeros(forecast.cash.shape))
-    months = (month for own in by_scope(rows) for month in _scope(own, measured, claimed, forecast, otherwise))
+    months = (month for own in by_scope(rows) for month in _scope(own, measured, claimed, forecast, guesses))
     return sorted(months, key=lambda month: month.variance.id)
 
 
 def _scope(
-    by_id: Mapping[int, Matched],
-    every: Sequence[Measured],
+    by_id: Mapping[int, MatchedSpend],
+    every: Sequence[MonthQuantities],
     claimed: Floats,
     forecast: Forecast,
-    otherwise: Otherwise | None,
-) -> Iterator[Month]:
+    guesses: Guesses,
+) -> Iterator[ScopeMonth]:
     """One-offs, credits and early runs each take their part of what those before them leave."""
     rows, measured = list(by_id.values()), [every[at] for at in by_id]
     volumes = [one.volume for one in measured]
     uncounted = [_uncounted_rent(row, one, forecast) for row, one in zip(rows, measured, strict=True)]
     may_be_use = [bool((streams & forecast.hourly).any()) for streams in uncounted]
     bases = bases_of(rows, volumes, may_be_use, forecast)
-    basis = bases.other if otherwise == "other basis" else bases.taken
+    basis = bases.taken if bases.taken == bases.other or guesses.assume("prepayment basis") else bases.other
     prepaid = [parts_of(row, forecast).prepaid * (basis == "full rate") for row in rows]
     rests = np.array([row.entry.value - _by_month(row, basis, forecast).sum() for row in rows]) - volumes - prepaid
     once = forecast.where("behaviour", "once") & ~(forecast.prepayments & (basis == "accrual"))
     may_be_rent = [bool(streams.any()) for streams in uncounted]
-    paid = one_offs(rows, rests.tolist(), may_be_rent, claimed, once, forecast, otherwise)
+    paid = one_offs(rows, rests.tolist(), may_be_rent, claimed, once, forecast, guesses)
     rests -= [one.timing + one.carried for one in paid]
-    credits = list(credited(rows, rests.tolist(), volumes, may_be_use, claimed, forecast, otherwise))
+    credits = list(credited(rows, rests.tolist(), volumes, may_be_use, claimed, forecast, guesses))
     rests -= [one.timing for one in credits]
     excesses = [
         volume_of([one.hours]) if one.hours else 0.0 if payment.seen else float(rest)
         for one, payment, rest in zip(measured, paid, rests, strict=True)
     ]
-    timings = map(TimingEffect, paid, credits, prepaid, early_runs(rows, excesses, forecast, otherwise))
+    timings = map(TimingEffect, paid, credits, prepaid, early_runs(rows, excesses, forecast, guesses))
     for (at, row), one, timing in zip(by_id.items(), measured, timings, strict=True):
         variance = _variance(at, row, moved := one.moved_by(timing.runs), basis, timing, forecast)
-        yield Month(row, variance, moved, parts_of(row, forecast).running + timing.runs, bases, timing)
+        yield ScopeMonth(row, variance, moved, parts_of(row, forecast).running + timing.runs, bases, timing)
 
 
-def _uncounted_rent(row: Matched, measured: Measured, forecast: Forecast) -> Bools:
+def _uncounted_rent(row: MatchedSpend, measured: MonthQuantities, forecast: Forecast) -> Bools:
     """The streams in which more use could lie unseen. A wait or a pilot is one only while it lasts."""
     is_open = forecast.where("line", "rent", "per_token") | (forecast.running * row.weights).any(axis=1)
     return np.asarray(row.streams & forecast.rented & is_open & ~measured.counted)
 
 
-def _by_month(row: Matched, basis: Basis, forecast: Forecast) -> Floats:
+def _by_month(row: MatchedSpend, basis: PrepaymentBasis, forecast: Forecast) -> Floats:
     """A bill, and a sheet on an accrual basis, spread prepayments over their terms. A bill is read before credits."""
     figures = forecast.cash
     if row.entry.source == "bill":
@@ -104,7 +111,12 @@ def _by_month(row: Matched, basis: Basis, forecast: Forecast) -> Floats:
 
 
 def _variance(
-    at: int, row: Matched, measured: Measured, basis: Basis, timing: TimingEffect, forecast: Forecast
+    at: int,
+    row: MatchedSpend,
+    measured: MonthQuantities,
+    basis: PrepaymentBasis,
+    timing: TimingEffect,
+    forecast: Forecast,
 ) -> Variance:
     by_month, running = _by_month(row, basis, forecast), (forecast.running * row.weights).sum(axis=1)
     timed, before_credits = timing.one_offs, by_month + (forecast.credits * row.weights).sum(axis=0)

@@ -11,6 +11,7 @@ from silicon_playbook.inputs.approved import Approved, PlannedOrder
 from silicon_playbook.inputs.prices.price import TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.narrative.approvals import expired_quotes
 from silicon_playbook.narrative.summary.plan import instruction
 from silicon_playbook.report import Report
 from silicon_playbook.result import Result
@@ -190,11 +191,7 @@ def _assumed(report: Report, approved: Approved) -> Iterator[str]:
     if judged and judged.off_the_market:
         work = formats.listing(map(formats.quoted, judged.off_the_market))
         yield f"The approved terms for {work} can no longer be had, so the kept plan takes the nearest that can."
-    for accelerator, provider, day in approved.lapsed:
-        yield (
-            f"The {report.inputs.catalogue.accelerators[accelerator].name} quote from {provider_name(provider)} was "
-            f"signed, and expired on {formats.day(day)}. Later orders are still costed from it: get a new quote first."
-        )
+    yield from expired_quotes(report.inputs)
     if approved.piloted:
         names = formats.listing(approved.piloted.values())
         yield f"The pilot of {names} is taken to have passed, since its time is over and no failure is recorded."

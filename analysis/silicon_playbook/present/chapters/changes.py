@@ -30,19 +30,19 @@ def answer(report: Report) -> Html:
 
 
 def _placements(changes: Changes) -> Html:
-    def place(choice: ChosenPlacement | None) -> Html | None:
-        if choice is None:
-            return None
-        return blocks.detail(
-            choice.label, f"in a pool of up to {formats.count(choice.chips, 'chip')}" if choice.chips else None
-        )
+    def row(name: str, was: ChosenPlacement | None, now: ChosenPlacement | None) -> blocks.Row:
+        cells = (choice and blocks.detail(choice.label, words.fleet(choice)) for choice in (was, now))
+        return blocks.Row((name, *cells), highlight=not (was and now and _is_same(was, now)))
 
     old, new = ({choice.workload: choice for choice in side.choices} for side in (changes.old, changes.new))
-    rows = [
-        blocks.Row((name, place(old.get(name)), place(new.get(name))), highlight=old.get(name) != new.get(name))
-        for name in new | old
-    ]
+    rows = [row(name, old.get(name), new.get(name)) for name in new | old]
     return blocks.table("Where the work runs", ("Workload", *_versions(changes)), rows)
+
+
+def _is_same(was: ChosenPlacement, now: ChosenPlacement) -> bool:
+    """A version that kept no holdings tells only its largest fleet."""
+    same_kinds = was.most_chips == now.most_chips or not (was.most_chips and now.most_chips)
+    return same_kinds and (was.label, was.chips) == (now.label, now.chips)
 
 
 def cost(report: Report, steps: pd.DataFrame | None = None) -> Html:

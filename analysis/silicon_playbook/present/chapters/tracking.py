@@ -59,7 +59,7 @@ def _last_day(end: date) -> str:
 
 
 def _days(frame: pd.DataFrame) -> list[str]:
-    """A calendar month by its name, and any other stretch by its days."""
+    """A calendar month by its name, and any other period by its days."""
     return [
         formats.month(first.date()) if first.day == end.day == 1 else f"{formats.day(first.date())} to {_last_day(end)}"
         for first, end in zip(frame["first"], frame["end"], strict=True)
@@ -97,21 +97,12 @@ def spend(report: Report, months: pd.DataFrame) -> Html:
 
 
 def _finding(totals: pd.DataFrame) -> str:
-    rows = show.rows(totals)
-    if any(words.has_width(Interval(low=row.low, high=row.high)) for row in rows):
-        places, of = (
-            [words.place_in(row.actual, Interval(low=row.low, high=row.high)) for row in rows],
-            "forecast’s range",
-        )
-    else:
-        ends = [words.place_in(row.actual, Interval(low=row.forecast, high=row.forecast)) for row in rows]
-        places, of = [place.replace("within", "at") for place in ends], "forecast"
-    if len(set(places)) == 1:
-        when = "every month" if len(rows) > 1 else formats.month(rows[0].first.date())
-        return f"Spend was {places[0]} the {of} in {when}"
-    first, *other = (place for place in ("above", "below") if place in places)
-    rest = "".join(f", and {place} it in {places.count(place)}" for place in other)
-    return f"Spend was {first} the {of} in {places.count(first)} of {len(rows)} months{rest}"
+    return words.months_in_range(
+        [
+            (row.first.date(), row.actual, row.forecast, Interval(low=row.low, high=row.high))
+            for row in show.rows(totals)
+        ]
+    )
 
 
 def _in_full(amount: float, currency: str) -> str:
@@ -164,9 +155,7 @@ def load(report: Report, loads: pd.DataFrame) -> Html:
         what, unit = own["what"].iloc[0], own["unit"].iloc[0]
         weights = (own["end"] - own["first"]).dt.days if unit.endswith("a second") else 1
         planned, actual = ((own[side] * weights).sum() for side in ("forecast", "actual"))
-        subject = f"{what} ran for" if unit == "chip-hours" else f"{formats.capitalised(what)} had"
-        share = formats.percent(actual / planned) if planned else None
-        title = f"{subject} {share} of the forecast’s {unit}" if share else f"{subject} {unit} that were not forecast"
+        title = words.load_against_forecast(what, unit, actual, planned)
         axis = encodings.number_axis(formats.capitalised(unit), tickCount=4)
         figures.append(charts.by_month(own, title, axis, formats.compact).html())
     return blocks.join(
@@ -200,7 +189,7 @@ def estimate(report: Report, steps: pd.Series, months: pd.DataFrame, ahead: pd.D
         load_change=("load_change", "sum"),
         estimate=("estimate", "sum"),
     )
-    change, money = steps.sum() - tracking.approved_spend, partial(formats.money, currency=tracking.currency)
+    money = partial(formats.money, currency=tracking.currency)
     return blocks.join(
         charts.to_the_end(_path(tables.to_date, months, ahead, tracking), tracking).html(),
         blocks.table(
@@ -220,12 +209,7 @@ def estimate(report: Report, steps: pd.Series, months: pd.DataFrame, ahead: pd.D
             volume=("Volume ratio", show.exact),
             estimate=("Estimate", money),
         ),
-        blocks.paragraph(
-            f"With resale and tax relief as approved, the total cost would be {money(tracking.approved_tco + change)},",
-            f"against {money(tracking.approved_tco)}.",
-        )
-        if words.counts(tracking.approved_tco - tracking.approved_spend, tracking.approved_spend)
-        else None,
+        blocks.paragraph(words.total_cost(tracking, steps.sum())),
         show.against_record(
             pd.DataFrame({"estimate": [steps.sum()]}),
             pd.DataFrame({"estimate": [tracking.estimate]}),

@@ -4,7 +4,7 @@ import pandas as pd
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.result.tables.frames import columns_of, frame
-from silicon_playbook.result.tracking import Ahead, PaidQuantity, ToDate, TrackedLoad, Tracking, Trend, Variance
+from silicon_playbook.result.tracking import MonthAhead, PaidQuantity, ToDate, TrackedLoad, Tracking, Trend, Variance
 
 
 class TrackingTables:
@@ -36,7 +36,7 @@ class TrackingTables:
     @property
     def ahead(self) -> pd.DataFrame:
         """The running costs that a trend applies to, for each month that is left."""
-        return self._table("ahead", Ahead)
+        return self._table("ahead", MonthAhead)
 
     @property
     def to_date(self) -> pd.DataFrame:

@@ -1,16 +1,25 @@
-"""Helper processes, each driven by a thread of its own, that start on demand and all end together."""
+"""Helper processes that start on demand and all end together, and the workers that call a function in one.
+
+`multiprocessing` would run the caller's script again in each one, and its workers outlive a killed parent.
+"""
 
 import os
+import pickle
+import subprocess
 import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Generic, Protocol, TypeVar
+from contextlib import suppress
+from typing import IO, Any, Generic, Protocol, TypeVar, cast
 
 from silicon_playbook.errors import PlaybookError
 
+Value = TypeVar("Value")
+Value = TypeVar("Value")
 
-class Member(Protocol):
+
+class PooledProcess(Protocol):
     @property
     def alive(self) -> bool: ...
 
@@ -21,8 +30,7 @@ class Member(Protocol):
         """Frees what is left, once no thread uses it."""
 
 
-Process = TypeVar("Process", bound=Member)
-Value = TypeVar("Value")
+Process = TypeVar("Process", bound=PooledProcess)
 
 
 class ProcessPool(Generic[Process]):
@@ -69,3 +77,45 @@ def child_command(role: str) -> list[str]:
 def child_environment() -> dict[str, str]:
     # The processes already fill the cores.
     return {**os.environ, "PYTHONUTF8": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            child_command("worker"), stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=child_environment()
+        )
+        self._calls = cast(IO[bytes], self._process.stdin)
+        self._answers = cast(IO[bytes], self._process.stdout)
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def call(self, function: Callable[..., Value], arguments: tuple[Any, ...]) -> Value:
+        try:
+            self._calls.write(pickle.dumps((function, arguments)))
+            self._calls.flush()
+            value, error = pickle.load(self._answers)
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            self.kill()
+            raise PlaybookError("a worker process ended early; the machine may be out of memory") from None
+        if error:
+            raise error
+        return cast(Value, value)
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def release(self) -> None:
+        self._answers.close()
+        with suppress(BrokenPipeError):
+            self._calls.close()
+
+
+class Workers(ProcessPool[Worker]):
+    def __init__(self) -> None:
+        super().__init__(cores(), Worker)
+
+    def start(self, function: Callable[..., Value], *arguments: Any) -> Future[Value]:
+        return self.submit(lambda worker: worker.call(function, arguments))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Literal, NamedTuple, TypeAlias
 
-from silicon_playbook import formats, formulas
+from silicon_playbook import formats
 from silicon_playbook.costs.flows import RECEIPTS
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.prices.providers import provider_name
@@ -39,6 +39,8 @@ class OutlayInHand(NamedTuple):
 
 
 class MonthlyUse(NamedTuple):
+    """What a plan takes of one resource in each month, and the profile's limit on it."""
+
     by_month: Monthly
     limit: float | None
     in_hand: tuple[OutlayInHand, ...] = ()
@@ -46,12 +48,14 @@ class MonthlyUse(NamedTuple):
 
 @dataclass(frozen=True)
 class Outlay:
+    """One plan's cash, in its `currency`, and its load in the own room, in kW."""
+
     currency: str
     usd_per_unit: float
     start: date
     uses: Mapping[Resource, MonthlyUse]
-    is_tracked: bool = False
-    """Whether its cash is an estimate from real spend, and so not what was signed for."""
+    tracked_until: date | None = None
+    """The day after the last whose real spend is counted. Its cash is then an estimate, and not what was signed."""
 
     def in_currency(self, currency: str, usd_per_unit: float) -> "Outlay":
         """The same, with its cash and its budget converted at its own rate to the dollar."""
@@ -70,7 +74,7 @@ class Outlay:
         timing = tracking.estimate - tracking.approved_spend - math.fsum(added([*seen, *ahead]).values())
         cash = self.uses["cash"]
         by_month = added([cash.by_month, *seen, *ahead, {month_number(tracking.until): timing}])
-        return replace(self, uses={**self.uses, "cash": cash._replace(by_month=by_month)}, is_tracked=True)
+        return replace(self, uses={**self.uses, "cash": cash._replace(by_month=by_month)}, tracked_until=tracking.until)
 
     def after(self, earlier: "Outlay") -> "Outlay":
         """With the earlier plan's load, and its chips in hand, until this one starts. Its cash is here already."""
@@ -140,10 +144,8 @@ def _cash(plan: Plan, result: Result, inputs: Inputs) -> MonthlyUse:
 
 
 def _payments(item: CostItem, result: Result) -> Monthly:
-    change = result.variable(PRICE_CHANGE).value if item.price_month == "current" else 0.0
-    path = [float(formulas.price_index(change, month)) for month in range(item.months)]
-    first, unit = month_number(result.start) + item.first_month, item.total / math.fsum(path)
-    return {month: unit * index for month, index in enumerate(path, first)}
+    amounts = item.monthly_amounts(result.variable(PRICE_CHANGE).value)
+    return dict(enumerate(amounts, month_number(result.start) + item.first_month))
 
 
 def _over_its_term(owed: float, commitment: Commitment, start: date) -> Monthly:

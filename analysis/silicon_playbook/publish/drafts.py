@@ -1,20 +1,33 @@
-"""The parts of a build that use the processor. With several proposals, each runs in a worker."""
+"""A version before its chapters run: its analysis, its changes and the change of decision that it announces.
 
+These are the parts of a build that use the processor. With several proposals, each runs in a worker.
+"""
+
+import itertools
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from silicon_playbook import study
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.narrative.changes import KEEP_THE_PLAN, standing_line
 from silicon_playbook.publish.actuals import tracking_of
-from silicon_playbook.publish.announcements import announced_after, first_announced
-from silicon_playbook.publish.attribution import Version
-from silicon_playbook.publish.comparison import compare
+from silicon_playbook.publish.comparison import Version, compare
 from silicon_playbook.publish.digests import engine_digest
-from silicon_playbook.publish.records import INPUTS_FILE, RESULTS_FILE, Record, Summary, write_json
-from silicon_playbook.publish.shortlist import needs_a_version, oldest_price, standing
+from silicon_playbook.publish.records import INPUTS_FILE, RESULTS_FILE, Announcement, Record, VersionSummary, write_json
+from silicon_playbook.publish.shortlist import (
+    KEEP,
+    decision_before,
+    decision_in,
+    needs_a_version,
+    oldest_price,
+    standing,
+)
 from silicon_playbook.report import Edition
-from silicon_playbook.result.changes import CHANGES_FILE, Changes
+from silicon_playbook.result import Result
+from silicon_playbook.result.changes import CHANGES_FILE, Changes, DecisionChange
+from silicon_playbook.result.plans import Plan
 from silicon_playbook.result.tracking import TRACKING_FILE, Tracking
 
 
@@ -22,7 +35,7 @@ from silicon_playbook.result.tracking import TRACKING_FILE, Tracking
 class Draft:
     """A version whose analysis is in the staging folder, and whose chapters are still to run."""
 
-    summary: Summary
+    summary: VersionSummary
     changes: Changes | None
     needs_met: set[str | None]
     warnings: tuple[str, ...]
@@ -74,7 +87,7 @@ def _draft(
         write_json(staged / TRACKING_FILE, tracking)
     # The Changes chapter quotes the version before, even after that record has been deleted.
     quotes_one = any(summary.confidential for summary in earlier) or bool(latest and latest.inputs.confidential)
-    summary = Summary(
+    summary = VersionSummary(
         title=result.proposal.title,
         standing=standing(result, new.number),
         decision_changed=bool(changes and changes.decision_changed),
@@ -98,3 +111,48 @@ def write_downloads(staged: Path, edition: Edition, folder: Path) -> list[str]:
     (folder / "data").mkdir()
     write_tables(report, folder / "data")
     return write_memo(report, folder / "memo.pdf")
+
+
+def _named(result: Result, plan: Plan | None) -> str:
+    verdict, parts = decision_in(plan)
+    return " ".join([verdict, result.proposed.outcome if result.proposed else "", *sorted(map(repr, parts))])
+
+
+def _same_approval(old: Result, new: Result) -> bool:
+    return bool(old.from_here and new.from_here and old.from_here.approved_version == new.from_here.approved_version)
+
+
+def first_announced(result: Result, version: int, earlier: Sequence[VersionSummary] = ()) -> Announcement:
+    """The announcement of a first version, or of the last of `earlier` if that was recorded without one."""
+    changed = [(old, new) for old, new in itertools.pairwise(earlier) if new.decision_changed]
+    changes = (
+        DecisionChange(
+            version=new.standing.version, was=standing_line(old.standing), became=standing_line(new.standing)
+        )
+        for old, new in reversed(changed)
+    )
+    line = standing_line(standing(result, version))
+    return Announcement(decision=_named(result, result.advised), line=line, change=next(changes, None))
+
+
+def announced_after(old: Result, earlier: Sequence[VersionSummary], new: Result, version: int) -> Announcement:
+    """The announcement of the new version: the last one stands for as long as its plan is among the best.
+
+    `earlier` ends with the summary of `old`.
+    """
+    last = earlier[-1].announced or first_announced(old, earlier[-1].standing.version, earlier)
+    if new.approved_holds:
+        now = first_announced(new, version)
+        is_back = decision_before(old, new) != KEEP
+        change = DecisionChange(version=version, was=last.line, became=now.line) if is_back else last.change
+        # A change that came before the approval is no longer news.
+        return now.model_copy(update={"change": change if is_back or _same_approval(old, new) else None})
+    tied = (new.advised, new.best, *map(new.plan, new.recommendation.tied_with))
+    leaves_the_plan = new.from_here is not None and decision_before(old, new) == KEEP
+    if not leaves_the_plan and last.decision in (_named(new, plan) for plan in tied):
+        return last
+    now = first_announced(new, version)
+    before = earlier[-1].standing
+    was = standing_line(before) if _named(old, old.advised) == last.decision else last.line
+    was = KEEP_THE_PLAN if leaves_the_plan else was
+    return now.model_copy(update={"change": DecisionChange(version=version, was=was, became=now.line)})

@@ -1,0 +1,1 @@
+"""Several proposals added up: the cash and the power that they take, against the limits that they share."""
