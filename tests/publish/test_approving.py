@@ -7,6 +7,7 @@ from datetime import date
 import pytest
 
 import silicon_playbook
+from cases import quote
 from silicon_playbook.errors import InputError
 from silicon_playbook.publish.approvals import approval_of
 from silicon_playbook.publish.records import history
@@ -93,3 +94,17 @@ def test_a_bad_approval_is_refused_with_its_fix(built, arguments, said):
     with pytest.raises(InputError, match=said):
         silicon_playbook.approve(**{"proposal": "tuning", **arguments}, workspace=built)
     assert in_force(built) is None
+
+
+@pytest.mark.build
+def test_the_terminal_says_that_a_signed_quote_has_expired(tmp_path):
+    profile = write_profile(small_workspace(tmp_path) / "tuning.yaml", start=f"{YEAR}-01-01")
+    offer = quote("h100-sxm", "reserved-1y", 0.1, provider="acme", valid_until=f"{YEAR}-03-01")
+    profile.write_text(json.dumps(read_json(profile) | {"quotes": [offer], "consider": {"providers": ["acme"]}}))
+    playbook(tmp_path, "build", profile)
+    playbook(tmp_path, "approve", "tuning")
+    later = write_sheet(tmp_path / "later.csv", ("h100-sxm", "acme", 2.1), as_of=f"{YEAR}-07-10")
+    warning = f"The NVIDIA H100 SXM quote from acme was signed, and expired on 1 Mar {YEAR}."
+    assert warning in playbook(tmp_path, "reprice", "--prices", later).stdout
+    assert warning in playbook(tmp_path, "build", profile).stdout
+    assert repriced(tmp_path)["expired_quotes"][0].startswith(warning)

@@ -4,13 +4,16 @@ from itertools import pairwise
 
 import pytest
 
-from cases import quote, quoted, training
+from cases import quote, quoted, serving, training
+from chapters import run_chapter, words
 from silicon_playbook import study
 from silicon_playbook.errors import InputError
 from silicon_playbook.load import load_inputs
 from silicon_playbook.narrative.changes import as_text, waterfall_rows
 from silicon_playbook.publish.comparison import Version, compare, diff
 from silicon_playbook.publish.digests import engine_digest
+from silicon_playbook.publish.records import write_json
+from silicon_playbook.report import Report
 from workspaces import playbook, read_json, small_workspace, write_profile, write_sheet
 
 
@@ -33,6 +36,17 @@ def steps(changes):
 
 def tco(version):
     return version.result.plans[0].tco
+
+
+def page(changes, version, folder):
+    write_json(folder / "changes.json", changes)
+    return " ".join(words(run_chapter("changes", Report(version.inputs, version.result, folder)).page).split())
+
+
+def from_an_earlier_release(version, dearer_by):
+    best, *rest = version.result.plans
+    plans = (best.model_copy(update={"tco": best.tco + dearer_by}), *rest)
+    return replace(version, number=1, result=version.result.model_copy(update={"plans": plans}), engine="earlier")
 
 
 def slower_h100(catalogue):
@@ -112,10 +126,32 @@ def test_each_cause_gets_what_it_moves_and_the_steps_add_up(version):
 
 def test_what_no_input_explains_is_the_engine(version):
     today = version(2)
-    best, *rest = today.result.plans
-    recorded = today.result.model_copy(update={"plans": (best.model_copy(update={"tco": best.tco + 500}), *rest)})
-    changes = compare(replace(today, number=1, result=recorded, engine="an earlier release"), today, [])
+    changes = compare(from_an_earlier_release(today, 500), today, [])
     assert steps(changes) == pytest.approx({"prices": 0, "profile": 0, "catalogue": 0, "engine": -500})
+    assert "The change in the version of Silicon Playbook took off $500." in as_text(changes)
+
+
+@pytest.mark.parametrize("dearer_by", [500, 0])
+def test_the_changes_page_does_not_blame_a_price_alone_after_an_upgrade(version, tmp_path, dearer_by):
+    old, new = version(1), version(2, prices=[("h200", "rival", 1.25)])
+    assert "changed too" not in page(compare(old, new, []), new, tmp_path)
+    said = page(compare(from_an_earlier_release(old, dearer_by), new, []), new, tmp_path)
+    assert "a chip-hour. The version of Silicon Playbook changed too, but that did not change the decision." in said
+    assert ("Silicon Playbook took off $500." in said) == bool(dearer_by)
+
+
+def test_the_changes_page_tells_the_chips_reserved_from_those_rented_for_peaks(tmp_path):
+    offers = [quote("h100-sxm", "reserved-3y", 2), quote("h100-sxm", "on-demand", 4)]
+    inputs = quoted(serving(average_requests_per_second=200, peak_to_average=4, growth_per_year=0), quotes=offers)
+    new = Version(2, inputs, study.analyze_inputs(inputs), engine_digest())
+    most = {holding.kind: max(holding.chips_by_month) for holding in new.result.best.holdings}
+    peak = new.result.best.placements[0].chips
+    assert most["contract"] < peak
+    plans = tuple(plan.model_copy(update={"holdings": (), "capacity": ()}) for plan in new.result.plans)
+    without_holdings = replace(new, number=1, result=new.result.model_copy(update={"plans": plans}))
+    said = page(compare(without_holdings, new, []), new, tmp_path)
+    assert f"Up to {most['contract']} chips reserved and {most['on-demand']} on demand" in said
+    assert f"Up to {peak} chips in all, with any that are rented for peaks" in said
 
 
 def test_a_price_that_moved_without_deciding_is_not_blamed(version):

@@ -136,6 +136,7 @@ def test_cash_is_the_plan_s_spend_and_follows_falling_rents():
     assert overall(cash, "cash") == pytest.approx(plan.spend)
     # Every cost of renting is relieved of tax in its own month.
     assert overall(cash, "cash", 2027) == pytest.approx(sum(plan.monthly_cash[:9]) / 0.75)
+    assert cash[month_number(date(2028, 4, 1))] == pytest.approx(plan.monthly_cash[12] / 0.75)
     assert overall(outlay.uses["power"].by_month, "power") == 0
 
 

@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 
 from silicon_playbook import formats
+from silicon_playbook.tracking import compare
 from tracked import forecast, sheet, tracked
 
 PREPAYMENT, PREPAID = 315_360, 26_280
@@ -107,3 +108,12 @@ def test_an_early_run_beside_serving_gives_both_estimates():
     found = tracked(forecast("run beside serving"), sheet("rent", *[rent] * 4, rent + 90_000))
     assert (found.timing_effect, beyond(found)) == (approx(90_000), 0)
     assert gives(found, "it was extra work", found.approved_spend + 90_000 + 31 * 30_000)
+
+
+def test_the_estimate_is_worked_out_again_only_for_a_guess_that_was_made(monkeypatch):
+    estimates, real = [], compare.estimate
+    monkeypatch.setattr(compare, "estimate", lambda *given: estimates.append(given) or real(*given))
+    tracked(forecast("hourly"), sheet("rent", *[1.1 * usual_rent("hourly")] * 3))
+    assert len(estimates) == 1
+    tracked(forecast("topped up"), sheet("rent", *[usual_rent("topped up") + PREPAID] * 3))
+    assert len(estimates) > 2

@@ -16,7 +16,6 @@ from typing import IO, Any, Generic, Protocol, TypeVar, cast
 from silicon_playbook.errors import PlaybookError
 
 Value = TypeVar("Value")
-Value = TypeVar("Value")
 
 
 class PooledProcess(Protocol):

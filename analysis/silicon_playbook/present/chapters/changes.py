@@ -31,7 +31,7 @@ def answer(report: Report) -> Html:
 
 def _placements(changes: Changes) -> Html:
     def row(name: str, was: ChosenPlacement | None, now: ChosenPlacement | None) -> blocks.Row:
-        cells = (choice and blocks.detail(choice.label, words.fleet(choice)) for choice in (was, now))
+        cells = (blocks.detail(choice.label, words.fleet(choice)) if choice else None for choice in (was, now))
         return blocks.Row((name, *cells), highlight=not (was and now and _is_same(was, now)))
 
     old, new = ({choice.workload: choice for choice in side.choices} for side in (changes.old, changes.new))
