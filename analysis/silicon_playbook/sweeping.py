@@ -21,8 +21,7 @@ from silicon_playbook.inputs.reading.arguments import (
     settings_from,
     workspace_from,
 )
-from silicon_playbook.inputs.reading.mappings import is_list, node_of
-from silicon_playbook.inputs.reading.nodes import Node
+from silicon_playbook.inputs.reading.nodes import Node, is_list, node_of
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.load import Loader
 from silicon_playbook.study import recommend

@@ -3,23 +3,22 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Any
 
 from dateutil.relativedelta import relativedelta
 from pydantic import ConfigDict, Field
 
 from silicon_playbook.errors import Fault
 from silicon_playbook.frozen import Frozen
-from silicon_playbook.inputs.forms import CHIPS
+from silicon_playbook.inputs.forms import Chips, Day
 from silicon_playbook.inputs.terms import BOOKED, CONTRACTS, USUAL_TERM_MONTHS, Procurement
 
 
 class RampStep(Frozen):
     model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
 
-    starts: date = Field(alias="from")
-    """The day from which these chips are held."""
-    chips: Annotated[int, CHIPS]
+    starts: Day = Field(alias="from", description="The day from which these chips are held.")
+    chips: Chips
     """All the chips held from then, not only those added."""
 
 

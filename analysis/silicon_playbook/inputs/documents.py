@@ -13,7 +13,7 @@ from silicon_playbook.inputs.tables import TableFile, cell_text
 
 MAX_JSON_CHARACTERS = 200_000_000
 
-Text: TypeAlias = Annotated[str, AfterValidator(cell_text)]
+ForeignText: TypeAlias = Annotated[str, AfterValidator(cell_text)]
 
 _SPACE = re.compile(r"\s*")
 

@@ -6,8 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import TypeVar, get_args
 
-from silicon_playbook.inputs.forms import TERM_MONTHS
-from silicon_playbook.inputs.terms import Procurement, standard_term
+from silicon_playbook.inputs.terms import MAX_TERM_MONTHS, Procurement, standard_term
 
 Name = TypeVar("Name", bound=str)
 
@@ -118,6 +117,6 @@ def months_in(procurement: str) -> int | None:
         return None
     number = _NUMBER_WORDS.index(match[1]) + 1 if match[1] in _NUMBER_WORDS else float(match[1].replace(",", "."))
     months = float(number * (12 if match[2].startswith("y") else 1))
-    if not (months.is_integer() and 1 <= months <= TERM_MONTHS.maximum):
-        raise ValueError(f"expected a term of whole months, from 1 to {TERM_MONTHS.maximum}, not {procurement[:80]!r}")
+    if not (months.is_integer() and 1 <= months <= MAX_TERM_MONTHS):
+        raise ValueError(f"expected a term of whole months, from 1 to {MAX_TERM_MONTHS}, not {procurement[:80]!r}")
     return int(months)

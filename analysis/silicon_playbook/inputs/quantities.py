@@ -27,6 +27,7 @@ CURRENCY_CODES = frozenset(
     "KRW KWD KZT MAD MXN MYR NGN NOK NZD OMR PEN PHP PKR PLN QAR RMB RON RSD RUB SAR SEK SGD THB TRY TWD "
     "UAH USD VND ZAR".split()
 )
+_OWN_DOLLAR_SIGN = ("ARS", "AUD", "CAD", "CLP", "COP", "HKD", "MXN", "NZD", "SGD", "TWD")
 _CURRENCY = re.compile(
     rf"(?<![a-z])(?:{'|'.join(sorted(CURRENCY_CODES))})(?![a-z])|{'|'.join(map(re.escape, _SIGNS))}", re.I
 )
@@ -98,6 +99,19 @@ def parse_ends(
         raise ValueError(f"the range {written!r} is reversed; write the lower end first")
     currency = low.currency or high.currency
     return replace(low, currency=currency), replace(high, currency=currency)
+
+
+def sign_currency(end: Quantity, text: str, own_currency: str) -> str | None:
+    """The currency that an amount names. Raises `ValueError` where `$` could be either of two."""
+    if end.currency == "USD" and own_currency in _OWN_DOLLAR_SIGN and not re.search("US", text, re.I):
+        raise ValueError(f"$ is ambiguous in a {own_currency} profile; write US$, or leave the sign out")
+    return end.currency
+
+
+def two_readings(end: Quantity, text: str) -> str:
+    """The message for a number whose separator could mark thousands or decimals."""
+    small, large = sorted((end.value, end.other_reading or 0))
+    return f"{text!r} is ambiguous: the separator could mark thousands or decimals; write {large:.0f} or {small:.4f}"
 
 
 def currency_code(text: str) -> str:

@@ -26,6 +26,7 @@ RESERVED: tuple[Procurement, ...] = ("reserved-1y", "reserved-3y", "reserved")
 CONTRACTS: tuple[Procurement, ...] = (*RESERVED, "hosted")
 BOOKED: tuple[Procurement, ...] = ("block", "flex-start")
 """Had for a run at a time: booked for set dates, or queued for."""
+MAX_TERM_MONTHS = 360
 USUAL_TERM_MONTHS: dict[Procurement, int] = {"reserved-1y": 12, "reserved-3y": 36, "hosted": 12}
 """For a contract that gives no `term_months`."""
 

@@ -1,10 +1,9 @@
 """The work that a proposal must get done."""
 
-from datetime import date
 from operator import attrgetter
 from typing import Annotated, ClassVar, Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from silicon_playbook import formats
 from silicon_playbook.frozen import Frozen
@@ -19,10 +18,16 @@ from silicon_playbook.inputs.forms import (
     REQUESTS_PER_SECOND,
     SEQUENCE_TOKENS,
     SHARE,
+    TAKES,
     TOKENS,
     WATTS,
+    Day,
     Derived,
+    Flag,
+    ListOf,
     Number,
+    OneOf,
+    Text,
 )
 from silicon_playbook.inputs.model import Model, OtherNetwork
 from silicon_playbook.inputs.ranges import Range
@@ -37,28 +42,34 @@ Need: TypeAlias = Literal[
     "megatron",
     "deepspeed",
 ]
+WrittenPrecision: TypeAlias = Annotated[Precision, OneOf()]
 PromptTokens: TypeAlias = Annotated[Range, PROMPT_TOKENS]
 AnswerTokens: TypeAlias = Annotated[Range, ANSWER_TOKENS]
 
+_RelativeLoad: TypeAlias = Annotated[float, Number(0, 1e12, style="ratio")]
+
+MODEL_TAKES = "see [Models](#models)"
+_NAME_PATH_OR_SIZES = WithJsonSchema({"type": ["string", "object"], TAKES: MODEL_TAKES}, mode="validation")
+
 
 class BaseWorkload(Frozen):
-    name: Annotated[str, Derived()]
+    name: Annotated[Text, Derived()]
     """A name of your choice, different for each workload. If left out, its kind."""
-    model: Model | OtherNetwork
+    model: Annotated[Model | OtherNetwork, _NAME_PATH_OR_SIZES]
     """A catalogue name, the path of a Hugging Face `config.json`, or a mapping of sizes."""
-    precisions: tuple[Precision, ...]
+    precisions: Annotated[tuple[WrittenPrecision, ...], ListOf()]
     """The number formats whose quality you accept. If left out, a quantized model is served as it ships."""
-    needs: tuple[Need, ...] = ()
+    needs: Annotated[tuple[Annotated[Need, OneOf()], ...], ListOf(may_be_empty=True)] = ()
     """Operators and libraries that the work cannot do without."""
-    fallback_share: Annotated[Range | None, SHARE] = None
+    fallback_share: Annotated[Range, SHARE] | None = None
     """The share of time in operators that a platform may lack. It is then slowed, not ruled out."""
-    architecture_changes: Literal["rarely", "sometimes", "often"]
+    architecture_changes: Annotated[Literal["rarely", "sometimes", "often"], OneOf()]
     """How often the model's design changes, which sets the upkeep of a port."""
-    starts: date | None = None
+    starts: Day | None = None
     """When this work begins, if after the proposal's start."""
-    ends: date | None = None
+    ends: Day | None = None
     """When this work stops, if before the end of the horizon."""
-    dedicated: bool = False
+    dedicated: Flag = False
     """True keeps other workloads off its chips."""
 
     # By name, and without a Python call: the analysis keys its memory by workload millions of times.
@@ -68,7 +79,7 @@ class BaseWorkload(Frozen):
 class TrainingWorkload(BaseWorkload):
     kind: Literal["pretraining", "finetuning", "sweep"]
     """The kind of work."""
-    method: TuningMethod
+    method: Annotated[TuningMethod, OneOf()]
     """Which weights are trained."""
     tokens: Annotated[Range, Number(1, 1e17, usual=(10_000, 1e14), units=TOKENS)]
     """Tokens in one epoch of one run or trial. For other networks, write `samples`."""
@@ -84,16 +95,16 @@ class TrainingWorkload(BaseWorkload):
     """The longest that one run, or one whole sweep, may take."""
     runs_per_year: Annotated[Range, Number(0.01, 1_000_000, usual=(0.1, 10_000))]
     """Runs or sweeps a year, evenly spaced from the start."""
-    run_dates: tuple[date, ...] = ()
+    run_dates: Annotated[tuple[Day, ...], ListOf(keeps_repeats=True)] = ()
     """In place of `runs_per_year`: the day on which each run begins."""
-    interruptible: bool
+    interruptible: Flag
     """Whether a single-node run may use spot capacity."""
 
 
 class RlWorkload(BaseWorkload):
     kind: Literal["rl"]
     """The kind of work."""
-    method: TuningMethod
+    method: Annotated[TuningMethod, OneOf()]
     """Which weights are trained."""
     rollouts: Annotated[Range, Number(1, 1e13, usual=(1000, 1e10))]
     """Answers that one run generates, and then trains on."""
@@ -107,9 +118,9 @@ class RlWorkload(BaseWorkload):
     """The longest that one run may take, generating and updating together."""
     runs_per_year: Annotated[Range, Number(0.01, 1_000_000, usual=(0.1, 10_000))]
     """Runs a year, evenly spaced from the start."""
-    run_dates: tuple[date, ...] = ()
+    run_dates: Annotated[tuple[Day, ...], ListOf(keeps_repeats=True)] = ()
     """In place of `runs_per_year`: the day on which each run begins."""
-    wide_expert_parallelism: bool = True
+    wide_expert_parallelism: Flag = True
     """False keeps a model's experts on at most eight chips while it generates."""
 
     epochs: ClassVar[float] = 1.0
@@ -129,9 +140,9 @@ class RlWorkload(BaseWorkload):
 class ServingWorkload(BaseWorkload):
     kind: Literal["serving"]
     """The kind of work."""
-    own_weights: bool
+    own_weights: Flag
     """False if a per-token service that hosts this model will do."""
-    acceptable_models: tuple[str, ...] = ()
+    acceptable_models: Annotated[tuple[Text, ...], ListOf(may_be_empty=True)] = ()
     """Other models, closed ones too, whose per-token services may stand in. Their quality is your judgement."""
     input_tokens: PromptTokens
     """Tokens in an average prompt."""
@@ -141,13 +152,13 @@ class ServingWorkload(BaseWorkload):
     """The average load at the start, over the whole day. `traffic` may give it."""
     peak_to_average: Annotated[Range, Number(1, 1000, usual=(1, 24))]
     """The busiest hour's load over the average."""
-    load_by_hour: Annotated[tuple[float, ...], Number(0, 1e12, style="ratio")] = ()
+    load_by_hour: Annotated[tuple[_RelativeLoad, ...], ListOf(keeps_repeats=True)] = ()
     """In place of `peak_to_average`: 24 numbers, from midnight. Only their proportions matter."""
     growth_per_year: Annotated[Range, Number(-0.99, 20, usual=(-0.5, 3), style="rate")]
     """How fast the load grows."""
-    max_ttft_ms: Annotated[float | None, FIRST_TOKEN_LATENCY] = None
+    max_ttft_ms: Annotated[float, FIRST_TOKEN_LATENCY] | None = None
     """The limit on the time to the first token."""
-    max_tpot_ms: Annotated[float | None, LATENCY] = None
+    max_tpot_ms: Annotated[float, LATENCY] | None = None
     """The limit on the time for each later token, or for each sample of another network."""
     latency_percentile: Annotated[float, Number(0.5, 0.9999, style="percentile")]
     """The share of the busiest hour in which the limits must hold."""
@@ -155,24 +166,24 @@ class ServingWorkload(BaseWorkload):
     """Replicas kept beyond the load, against failures."""
     cache_hit_rate: Annotated[float, SHARE]
     """The share of prompt tokens found in a prefix cache."""
-    speculative_decoding: bool
+    speculative_decoding: Flag
     """Whether a draft model, or the model's own multi-token prediction layers, may speed up decoding."""
-    steady_latency: bool
+    steady_latency: Flag
     """Whether latency must also vary little."""
-    multi_turn: bool
+    multi_turn: Flag
     """Whether requests are turns of a conversation."""
-    disaggregation: bool = True
+    disaggregation: Flag = True
     """False keeps prefill and decoding on the same chips, even where separate pools would need fewer."""
-    wide_expert_parallelism: bool = True
+    wide_expert_parallelism: Flag = True
     """False keeps a model's experts on at most eight chips."""
 
 
 class BatchWorkload(BaseWorkload):
     kind: Literal["batch"]
     """The kind of work."""
-    own_weights: bool
+    own_weights: Flag
     """False if a per-token service that hosts this model will do."""
-    acceptable_models: tuple[str, ...] = ()
+    acceptable_models: Annotated[tuple[Text, ...], ListOf(may_be_empty=True)] = ()
     """Other models, closed ones too, whose per-token services may stand in. Their quality is your judgement."""
     input_tokens: PromptTokens
     """Tokens in an average prompt."""
@@ -186,7 +197,7 @@ class BatchWorkload(BaseWorkload):
     """How long a request may wait for idle chips."""
     cache_hit_rate: Annotated[float, SHARE]
     """The share of prompt tokens found in a prefix cache."""
-    wide_expert_parallelism: bool = True
+    wide_expert_parallelism: Flag = True
     """False keeps a model's experts on at most eight chips."""
 
     max_ttft_ms: ClassVar[None] = None
@@ -198,17 +209,17 @@ class EdgeWorkload(BaseWorkload):
     """The kind of work."""
     devices: Annotated[int, Number(1, 1e9, usual=(1, 1e7))]
     """Devices, each with its own copy of the model."""
-    max_watts: Annotated[float | None, Number(0.001, 1e6, usual=(1, 3000), units=WATTS)] = None
+    max_watts: Annotated[float, Number(0.001, 1e6, usual=(1, 3000), units=WATTS)] | None = None
     """The most that one device may draw."""
     input_tokens: PromptTokens
     """Tokens in an average prompt."""
     output_tokens: AnswerTokens
     """Tokens in an average answer."""
-    max_ttft_ms: Annotated[float | None, FIRST_TOKEN_LATENCY] = None
+    max_ttft_ms: Annotated[float, FIRST_TOKEN_LATENCY] | None = None
     """The limit on the time to the first token."""
-    max_tpot_ms: Annotated[float | None, LATENCY] = None
+    max_tpot_ms: Annotated[float, LATENCY] | None = None
     """The limit on the time for each later token."""
-    frames_per_second: Annotated[float | None, Number(0.0001, 1e6, usual=(0.01, 2000), units={"fps": 1})] = None
+    frames_per_second: Annotated[float, Number(0.0001, 1e6, usual=(0.01, 2000), units={"fps": 1})] | None = None
     """The rate that a vision model must keep up."""
     duty_cycle: Annotated[Range, SHARE]
     """The share of the day in which a device is busy."""

@@ -19,7 +19,7 @@ from silicon_playbook.inputs.measured.figures import (
     pilot_keys,
     workload_keys,
 )
-from silicon_playbook.inputs.reading.mappings import written
+from silicon_playbook.inputs.reading.nodes import written
 from silicon_playbook.inputs.tables import cell_text
 
 _WIDTH = 100

@@ -11,7 +11,7 @@ from silicon_playbook import formats, study
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.reading.arguments import GivenProfile, kind_of
-from silicon_playbook.inputs.reading.mappings import is_list
+from silicon_playbook.inputs.reading.nodes import is_list
 from silicon_playbook.present.charts.colours import GRID, series_colours
 from silicon_playbook.report import Report
 

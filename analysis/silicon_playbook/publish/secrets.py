@@ -13,14 +13,15 @@ from silicon_playbook.decision.relevance import weighed
 from silicon_playbook.errors import InputError, PlaybookError, Problem
 from silicon_playbook.inputs.accelerator import load_accelerators
 from silicon_playbook.inputs.files import read_text
+from silicon_playbook.inputs.forms import parse_flag
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.inputs.prices.book import price_sources
 from silicon_playbook.inputs.prices.precedence import offer_key, overlay
 from silicon_playbook.inputs.prices.price import UNSTATED_AMOUNT, Price, PriceBook, Row
 from silicon_playbook.inputs.prices.reading import PricesRead
-from silicon_playbook.inputs.reading.nodes import MAX_FILE_BYTES, Node, parse_document
-from silicon_playbook.inputs.reading.values import parse_flag
+from silicon_playbook.inputs.reading.nodes import MAX_FILE_BYTES, Node
+from silicon_playbook.inputs.reading.yaml_nodes import parse_document
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.publish.disk import files_in, read_or_empty, write_whole

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from silicon_playbook.inputs.reading.ids import id_from, is_safe_id
+from silicon_playbook.inputs.reading.proposal import id_from, is_safe_id
 
 
 def test_a_plain_title_gives_a_plain_id():

@@ -141,6 +141,28 @@ def test_a_comma_in_a_flow_mapping_is_never_misread(problem):
     assert "in quotes" in problem("team: {monthly_cost: 18,000}").message
 
 
+def test_a_comma_in_a_mapping_of_names_is_never_misread(problem):
+    assert problem("team: {porting_months: {neuron: 1,5}}").key == "team.porting_months.5"
+
+
+def test_a_name_with_no_value_is_left_out(read):
+    assert read("team: {porting_months: {neuron: null, xla: 2}}").profile.team.porting_months.keys() == {"xla"}
+
+
+def test_one_name_in_two_spellings_is_refused(problem):
+    found = problem("team:\n  porting_months:\n    xla: 2\n    TPU: 3")
+    assert (found.line, found.message) == (12, "the key xla is duplicated in another spelling; keep one")
+
+
+def test_a_wrong_key_hides_no_rule_between_the_others(problems):
+    found = problems("commitments: [{accelerator: h200, provider: aws, chips: x, price: 3, per: node, ends: 2030-01}]")
+    assert [problem.key for problem in found] == ["commitments.0.chips", "commitments.0.per"]
+
+
+def test_half_a_character_in_a_key_is_an_unknown_key(problem):
+    assert "unknown key" in problem('team: {"\\ud800": 1}').message
+
+
 class TestMoney:
     EUROS = "finance: {currency: EUR, usd_per_unit: 1.25}"
 

@@ -23,8 +23,7 @@ from silicon_playbook.inputs.actuals.entries import (
     read_days,
 )
 from silicon_playbook.inputs.names import choose, find, normalise
-from silicon_playbook.inputs.quantities import CURRENCY_CODES, currency_code, parse_quantity
-from silicon_playbook.inputs.reading.numbers import sign_currency
+from silicon_playbook.inputs.quantities import CURRENCY_CODES, currency_code, parse_quantity, sign_currency
 from silicon_playbook.inputs.tables import Columns, SheetRow, TableFile, parse_rows
 
 MEASURES: tuple[Measure, ...] = ("spend", "chip_hours", "requests", "requests_per_second", "tokens")

@@ -1,6 +1,6 @@
 """AIPerf's `profile_export_aiperf.json`, in which each metric has its own unit."""
 
-from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
+from silicon_playbook.inputs.documents import ForeignDocument, ForeignText, parse_record
 from silicon_playbook.inputs.measured.benchmarks import Amount, BenchmarkTotals, benchmarks, day_of
 from silicon_playbook.inputs.measured.figures import Note, ServingBenchmark
 from silicon_playbook.inputs.measured.source import MeasuredFile
@@ -11,7 +11,7 @@ _MILLISECONDS = {"ns": 1e-6, "us": 1e-3, "ms": 1.0, "s": 1e3, "sec": 1e3, "secon
 
 
 class _Metric(ForeignDocument):
-    unit: Text = ""
+    unit: ForeignText = ""
     avg: Amount | None = None
     p99: Amount | None = None
 
@@ -26,7 +26,7 @@ class _Metric(ForeignDocument):
 
 
 class _Named(ForeignDocument):
-    name: Text | None = None
+    name: ForeignText | None = None
 
 
 class _Models(ForeignDocument):

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import AliasChoices, AliasPath, Field
 
 from silicon_playbook.formats import count
-from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
+from silicon_playbook.inputs.documents import ForeignDocument, ForeignText, parse_record
 from silicon_playbook.inputs.measured.benchmarks import Amount, BenchmarkTotals, benchmarks, day_of
 from silicon_playbook.inputs.measured.figures import Note, ServingBenchmark
 from silicon_playbook.inputs.measured.source import MeasuredFile
@@ -55,7 +55,7 @@ class _Benchmark(ForeignDocument):
     start_time: Annotated[float, Field(ge=0, le=1e10)] = 0
     counts: Annotated[_Counts, _at("request_totals", "metrics.request_totals")]
     strategy: Annotated[_Strategy, _at("config.strategy", "args.strategy", "scheduler.strategy")] = _Strategy()
-    model: Annotated[Text | None, _at("config.backend.model", "worker.backend_model")] = None
+    model: Annotated[ForeignText | None, _at("config.backend.model", "worker.backend_model")] = None
     requests: Annotated[list[_Request] | None, _at("requests.successful")] = None
     input_tokens: Annotated[Amount, _successful("prompt_token_count")]
     output_tokens: Annotated[Amount, _successful("output_token_count")] = 0

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
+from silicon_playbook.inputs.documents import ForeignDocument, ForeignText, parse_record
 from silicon_playbook.inputs.measured import vllm
 from silicon_playbook.inputs.measured.benchmarks import Amount, BenchmarkTotals, benchmarks
 from silicon_playbook.inputs.measured.figures import ServingBenchmark
@@ -16,7 +16,7 @@ _OWN_KEYS = {"total_output_tokens_retokenized", "mean_e2e_latency_ms", "server_i
 class _Server(ForeignDocument):
     """Its other settings, which may hold an API key, are never read."""
 
-    model_path: Text | None = None
+    model_path: ForeignText | None = None
 
 
 class _Result(vllm.VllmResult):

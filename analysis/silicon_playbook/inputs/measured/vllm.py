@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
+from silicon_playbook.inputs.documents import ForeignDocument, ForeignText, parse_record
 from silicon_playbook.inputs.measured.benchmarks import Amount, BenchmarkTotals, benchmarks, day_of
 from silicon_playbook.inputs.measured.figures import ServingBenchmark
 from silicon_playbook.inputs.measured.source import MeasuredFile
@@ -27,7 +27,7 @@ class VllmResult(ForeignDocument):
     p99_ttft_ms: Amount | None = None
     mean_tpot_ms: Amount | None = None
     mean_e2el_ms: Amount | None = None
-    model_id: Text | None = None
+    model_id: ForeignText | None = None
     date: object = None
 
     @property

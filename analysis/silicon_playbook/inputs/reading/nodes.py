@@ -1,31 +1,27 @@
-"""A YAML or JSON document as a tree that remembers where each value stands and how it was written."""
+"""A profile's values as they were written, each with its place, whether they came from a file or from Python."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from datetime import date
+from decimal import Decimal
 from typing import Any
 
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import YAMLError
+import numpy as np
 
 from silicon_playbook.errors import InputError, Problem
-from silicon_playbook.inputs.files import read_text
+from silicon_playbook.inputs.reading.arguments import kind_of
 
 MAX_FILE_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_ALIASES = 1000
 MAX_VALUES = 50_000
 """Counted with every alias written out."""
+MAPPING_SOURCE = "profile mapping"
 
-_NULLS = ("", "~", "null", "Null", "NULL")
-_CORE_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|timestamp|merge)")
-_SYNTAX_HINTS = {
-    "'\\t'": "indent with spaces, not tabs",
-    "mapping values are not allowed": "check the indentation, and put text that holds ': ' in quotes",
-    "cannot start any token": "put text that starts with a sign in quotes",
-    "expected <block end>": "check the indentation",
-}
+_MOST_BITS = 1000
+_LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 @dataclass(frozen=True)
@@ -35,6 +31,8 @@ class Node:
     value: "str | list[Node] | dict[str, Node] | None"
     file: str
     line: int | None = None
+    key: str = field(default="", compare=False)
+    """Its dotted path, such as `finance.budget`, once it has been reached through `child` or `items`."""
     size: int = field(default=1, compare=False)
     depth: int = field(default=0, compare=False)
 
@@ -43,7 +41,18 @@ class Node:
         return self.value if isinstance(self.value, dict) else {}
 
     @property
+    def items(self) -> "list[Node]":
+        listed = self.value if isinstance(self.value, list) else []
+        return [replace(item, key=f"{self.key}.{index}") for index, item in enumerate(listed)]
+
+    def child(self, name: str) -> "Node":
+        """The value of that key, or an empty value on this node's line if the key is left out."""
+        key = f"{self.key}.{name}" if self.key else name
+        return replace(self.entries[name], key=key) if name in self.entries else Node(None, self.file, self.line, key)
+
+    @property
     def shape(self) -> str:
+        """What the value is, for a message."""
         if isinstance(self.value, str):
             return repr(self.value[:80])
         if self.value is None:
@@ -51,133 +60,85 @@ class Node:
         return "a mapping" if isinstance(self.value, dict) else "a list"
 
     def problem(self, message: str, key: str | None = None) -> Problem:
-        shown = key if key is None or key.isprintable() else repr(key)
-        return Problem(message, file=self.file, line=self.line, key=shown and shown[:200])
+        key = key or self.key
+        return Problem(message, self.file, self.line, (key if key.isprintable() else repr(key))[:200] or None)
 
 
-def read_document(path: Path, problems: list[Problem]) -> Node:
-    return parse_document(read_text(path, MAX_FILE_BYTES), str(path), problems)
+def node_of(value: object, source: str = MAPPING_SOURCE, path: tuple[str, ...] = ()) -> Node:
+    """The nodes that a file with these Python values would give. `path` is the key at which they stand."""
+    return _Converter(source).node(value, path, ())
 
 
-def parse_document(text: str, file: str, problems: list[Problem]) -> Node:
-    """Raises for what stops the reading; adds duplicated keys and the like to `problems`."""
-    try:
-        return _Composer(YAML(typ="safe", pure=True).parse(_tidied(text)), file, problems).document()
-    # The parser asserts on a %YAML version that it does not know, and overflows on some escapes.
-    except (YAMLError, AssertionError, ValueError, OverflowError) as error:
-        raise InputError([*problems, _syntax_problem(error, text, file)]) from None
+def is_list(value: object) -> bool:
+    """A sequence, an array, or a pandas Series or Index, which is told without importing pandas."""
+    if isinstance(value, str | bytes | bytearray | memoryview):
+        return False
+    return isinstance(value, Sequence) or (hasattr(value, "__array__") and getattr(value, "ndim", None) == 1)
 
 
-def _tidied(text: str) -> str:
-    """Undoes what pasting from a page adds, and the tabs that lay out JSON. No line moves."""
-    text = re.sub(r"(?m)^```[a-z]* *$", "", text.replace("\N{NO-BREAK SPACE}", " "))
-    return text.replace("\t", " ") if text.lstrip().startswith("{") else text
+class _Converter:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.values = self.characters = 0
 
+    def refusal(self, message: str, path: tuple[str, ...]) -> InputError:
+        return InputError(Node(None, self.source).problem(message, ".".join(path)))
 
-def _syntax_problem(error: Exception, text: str, file: str) -> Problem:
-    if hasattr(error, "position"):
-        line = text.count("\n", 0, error.position) + 1
-        return Problem("holds a control character; remove it", file=file, line=line)
-    cause = str(getattr(error, "problem", None) or error).partition("\n")[0]
-    is_json = text.lstrip().startswith(("{", "//"))
-    hint = next((f"; {hint}" for sign, hint in _SYNTAX_HINTS.items() if sign in cause), "")
-    if is_json and re.search(r"(?m)^ *//", text):
-        hint = "; JSON has no comments, so remove the lines that begin with //"
-    mark, start = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
-    if mark and start and start.line != mark.line and not hint:
-        hint = f" (in what begins on line {start.line + 1})"
-    return Problem(
-        f"is not valid {'JSON' if is_json else 'YAML'}: {cause}{hint}",
-        file=file,
-        line=mark.line + 1 if mark else None,
-    )
-
-
-class _Composer:
-    """Builds the tree from the parser's events, so that a limit stops the reading as soon as it is passed."""
-
-    def __init__(self, stream: Iterator[Any], file: str, problems: list[Problem]) -> None:
-        self.stream, self.file, self.problems = stream, file, problems
-        self.anchors: dict[str, Node] = {}
-        self.aliases = self.values = 0
-
-    def document(self) -> Node:
-        found = Node(None, self.file, 1)
-        for event in self.stream:
-            if isinstance(event, events.NodeEvent):
-                node = self.node(event, ())
-                if node.value is not None and found.value is not None:
-                    raise InputError(node.problem("a second document begins here; keep one to a file"))
-                found = found if node.value is None else node
-        return found
-
-    def node(self, event: Any, path: tuple[str, ...]) -> Node:
-        place = Node(None, self.file, event.start_mark.line + 1)
-        if isinstance(event, events.AliasEvent):
-            return self.alias(event.anchor, place, len(path))
-        self.count(place, len(path))
-        if event.tag and not _CORE_TAG.fullmatch(event.tag):
-            message = f"the tag {event.tag!r} is not supported; put text that starts with ! in quotes"
-            self.problems.append(place.problem(message, ".".join(path)))
-        before = self.values
-        if isinstance(event, events.ScalarEvent):
-            node = replace(place, value=None if not event.style and event.value in _NULLS else event.value)
-        else:
-            is_list = isinstance(event, events.SequenceStartEvent)
-            value = self.items(path) if is_list else self.entries(path)
-            children = value.values() if isinstance(value, dict) else value
-            depth = 1 + max((child.depth for child in children), default=0)
-            node = replace(place, value=value, size=self.values - before + 1, depth=depth)
-        if event.anchor:
-            self.anchors[event.anchor] = node
-        return node
-
-    def alias(self, anchor: str, place: Node, depth: int) -> Node:
-        if anchor not in self.anchors:
-            message = f"no anchor {anchor[:80]!r} ends before this alias; put text that starts with * in quotes"
-            raise InputError(place.problem(message))
-        self.aliases += 1
-        if self.aliases > MAX_ALIASES:
-            raise InputError(place.problem(f"has more than the limit of {MAX_ALIASES:,} aliases"))
-        node = self.anchors[anchor]
-        self.count(replace(node, line=place.line), depth)
-        return node
-
-    def count(self, node: Node, depth: int) -> None:
-        self.values += node.size
-        if depth + node.depth > MAX_DEPTH:
-            raise InputError(node.problem(f"is nested deeper than the limit of {MAX_DEPTH} levels"))
+    def node(self, value: Any, path: tuple[str, ...], within: tuple[int, ...]) -> Node:
+        self.values += 1
         if self.values > MAX_VALUES:
-            message = f"has more than the limit of {MAX_VALUES:,} values, with any aliases written out"
-            raise InputError(node.problem(message))
+            raise self.refusal(f"has more than the limit of {MAX_VALUES:,} values", path[:1])
+        if not isinstance(value, Mapping) and not is_list(value):
+            return Node(None if value is None else self.text(value, path), self.source)
+        if id(value) in within:
+            raise self.refusal("holds itself, in a cycle", path)
+        if len(within) >= MAX_DEPTH:
+            raise self.refusal(f"is nested deeper than the limit of {MAX_DEPTH} levels", path)
+        within = (*within, id(value))
+        if isinstance(value, Mapping):
+            return Node(self.entries(value.items(), path, within), self.source)
+        return Node([self.node(item, (*path, str(index)), within) for index, item in enumerate(value)], self.source)
 
-    def inside(self) -> Iterator[Any]:
-        while not isinstance(event := next(self.stream), events.CollectionEndEvent):
-            yield event
-
-    def items(self, path: tuple[str, ...]) -> list[Node]:
-        return [self.node(event, (*path, str(index))) for index, event in enumerate(self.inside())]
-
-    def entries(self, path: tuple[str, ...]) -> dict[str, Node]:
+    def entries(
+        self, items: Iterable[tuple[object, object]], path: tuple[str, ...], within: tuple[int, ...]
+    ) -> dict[str, Node]:
         entries: dict[str, Node] = {}
-        for event in self.inside():
-            key = self.node(event, (*path, "?"))
-            name = key.value if isinstance(key.value, str) else ""
-            value = self.node(next(self.stream), (*path, name))
-            if not name:
-                message = f"a key must be a name, not {key.shape}; put text that starts with {{ in quotes"
-                self.problems.append(key.problem(message, ".".join(path)))
-            elif name in entries:
-                message = f"the key is duplicated (first on line {entries[name].line}); keep one"
-                self.problems.append(key.problem(message, ".".join((*path, name))))
-            else:
-                entries[name] = replace(value, line=key.line)
-        return self.merged(entries, path) if "<<" in entries else entries
-
-    def merged(self, entries: dict[str, Node], path: tuple[str, ...]) -> dict[str, Node]:
-        merge = entries.pop("<<")
-        for source in merge.value if isinstance(merge.value, list) else [merge]:
-            if not isinstance(source.value, dict):
-                self.problems.append(merge.problem("<< takes an alias of a mapping", ".".join(path)))
-            entries = source.entries | entries
+        for key, value in items:
+            if not isinstance(key, str) or not key:
+                found = "empty text" if isinstance(key, str) else kind_of(key)
+                raise self.refusal(f"a key must be a name, not {found}", path)
+            name = self.text(key, path)
+            entries[name] = self.node(value, (*path, name), within)
         return entries
+
+    def text(self, value: object, path: tuple[str, ...]) -> str:
+        try:
+            text = written(value)
+        except ValueError as error:
+            raise self.refusal(str(error), path) from None
+        self.characters += len(text)
+        if self.characters > MAX_FILE_BYTES:
+            raise self.refusal(f"has more than the limit of {MAX_FILE_BYTES:,} characters of text", path[:1])
+        return text
+
+
+def written(value: object) -> str:
+    """The value as a profile would write it. Raises `ValueError`."""
+    if isinstance(value, str):
+        return str.__str__(value)  # An enum's value, and not its name.
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
+        if int(value).bit_length() > _MOST_BITS:
+            raise ValueError("is too large")
+        return str(int(value))
+    if isinstance(value, float | np.floating | Decimal):
+        # In a file, 1.125 could mean 1,125. A number cannot.
+        return f"{value!s}0" if _LIKE_THOUSANDS.fullmatch(str(value)) else str(value)
+    if isinstance(value, np.datetime64):
+        return str(value.astype("datetime64[D]"))
+    if isinstance(value, date):
+        return value.isoformat().partition("T")[0]
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    raise ValueError(f"expected text, a number, true or false, a date, a list or a mapping, not {kind_of(value)}")

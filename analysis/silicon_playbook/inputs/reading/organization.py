@@ -1,72 +1,63 @@
-"""Reads the sections about the proposal and the organization, whose defaults depend on one another."""
+"""Reads the sections about the organization and its preferences, whose defaults depend on one another."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from silicon_playbook.inputs.profile import Consider, Facility, Finance, Proposal, Team, Weights
-from silicon_playbook.inputs.reading.context import ProfileContext, Section
-from silicon_playbook.inputs.reading.defaults import complete, rules_for
-from silicon_playbook.inputs.reading.ids import MAX_ID_LENGTH, id_from, is_safe_id
-from silicon_playbook.inputs.reading.keys import RUN_KINDS, keys_of
-from silicon_playbook.inputs.reading.money import settle_rate
+from silicon_playbook.inputs.catalogue import Assumption
+from silicon_playbook.inputs.forms import DURATION_MONTHS, MOST_MONEY, Number, plain_text
+from silicon_playbook.inputs.names import unknown
+from silicon_playbook.inputs.profile import Consider, Facility, Finance, Team, Weights
+from silicon_playbook.inputs.ranges import Range
+from silicon_playbook.inputs.reading.keys import RUN_KINDS, rules_for
 from silicon_playbook.inputs.reading.nodes import Node
-from silicon_playbook.inputs.reading.values import read_keys, read_section
+from silicon_playbook.inputs.reading.sections import ProfileContext, Section
 
 _CURRENCY_KEYS = ("currency", "usd_per_unit")
 _ROOM_KEYS = ("power_limit_kw", "rack_limit_kw", "liquid_cooling", "liquid_retrofit")
 
 
-def read_proposal(node: Node, reading: ProfileContext) -> Section:
-    section = read_section(node, "proposal", keys_of(Proposal), reading, leave=("plan",))
-    complete(section, keys_of(Proposal))
-    values = section.values
-    if "id" in values and not is_safe_id(values["id"]):
-        section.refuse(
-            "id",
-            f"names a folder, so it takes up to {MAX_ID_LENGTH} lower-case letters and digits, with hyphens "
-            f"between them, and no reserved name; try {id_from(values['id'])!r}",
-        )
-    elif "id" not in values and "title" in values:
-        values["id"] = id_from(values["title"])
-        section.note_default("id", values["id"], "Made from the title")
-    if not section.given("start"):
-        section.note_default("start", "the date of the newest price", "The work can begin at once")
-    return section
+def read_finance(node: Node, context: ProfileContext) -> Section:
+    """Sets the context's currency too, so it comes before any other amount is read."""
+    section = Section(node, context, Finance)
+    others = section.keys.keys() - _CURRENCY_KEYS
+    settle_rate(section.read(but=others))
+    context.currency = section.values.get("currency", "USD")
+    context.usd_per_unit = section.values["usd_per_unit"]
+    return section.read(others)
 
 
-def read_finance(node: Node, reading: ProfileContext) -> Section:
-    """Comes before any other amount is read, since it sets the currency."""
-    keys = keys_of(Finance)
-    section = read_section(node, "finance", keys, reading, leave=keys.keys() - _CURRENCY_KEYS)
-    settle_rate(section)
-    reading.currency = section.values.get("currency", "USD")
-    reading.usd_per_unit = section.values["usd_per_unit"]
-    read_keys(section, {name: key for name, key in keys.items() if name not in _CURRENCY_KEYS})
-    return section
+def settle_rate(section: Section) -> None:
+    """Checks `usd_per_unit` against `currency`, and leaves one in any case, so that amounts can still be checked."""
+    currency = section.values.get("currency", "USD")
+    rate = section.values.setdefault("usd_per_unit", 1.0)
+    if currency != "USD":
+        section.lacks("usd_per_unit", f"the currency {currency} needs a rate: the US dollars in one {currency}")
+    elif rate != 1 and ("currency" in section.values or not section.given("currency")):
+        section.refuse("usd_per_unit", "must be 1 where the currency is USD; set currency, or remove this")
 
 
-def read_team(node: Node, in_hand: Sequence[Section], reading: ProfileContext) -> Section:
-    section = read_section(node, "team", keys_of(Team), reading)
+def read_team(node: Node, in_hand: Sequence[Section], context: ProfileContext) -> Section:
+    section = Section(node, context, Team).read()
     chips = [section.values.get("incumbent"), *(item.values.get("accelerator") for item in in_hand)]
-    in_use = [reading.catalogue.accelerators[chip].platform for chip in chips if chip]
+    in_use = [context.catalogue.accelerators[chip].platform for chip in chips if chip]
     if not section.given("platforms"):
         rule = rules_for("team", "platforms")[0]
         section.values["platforms"] = tuple(dict.fromkeys((rule.value, *in_use)))
         section.note_default("platforms", ", ".join(section.values["platforms"]), rule.basis)
     for platform in sorted(set(in_use) - set(section.values.get("platforms", in_use))):
         section.warn("platforms", f"leaves out {platform}, the platform of hardware that you run, own or have reserved")
-    complete(section, keys_of(Team))
-    return section
+    return section.complete()
 
 
-def read_consider(node: Node, has_prices: bool, reading: ProfileContext) -> Section:
-    section = read_section(node, "consider", keys_of(Consider), reading)
+def read_consider(node: Node, has_prices: bool, context: ProfileContext) -> Section:
+    section = Section(node, context, Consider).read()
     if section.values.get("quotes_only") and not has_prices:
         section.warn("quotes_only", "the profile has no quotes, so nothing has a price")
     return section
 
 
-def read_facility(node: Node, consider: Section, reading: ProfileContext) -> Section:
-    section = read_section(node, "facility", keys_of(Facility), reading)
+def read_facility(node: Node, consider: Section, context: ProfileContext) -> Section:
+    section = Section(node, context, Facility).read()
     if section.values.get("site") == "colocation":
         if consider.values.get("data_must_stay_on_premises"):
             section.refuse("site", "cannot be colocation where data_must_stay_on_premises; write own")
@@ -75,19 +66,18 @@ def read_facility(node: Node, consider: Section, reading: ProfileContext) -> Sec
     return section
 
 
-def read_weights(node: Node, reading: ProfileContext) -> Section:
-    keys = keys_of(Weights)
-    section = read_section(node, "weights", keys, reading)
+def read_weights(node: Node, context: ProfileContext) -> Section:
+    section = Section(node, context, Weights).read()
     total = sum(section.values.values())
-    missing = [name for name in keys if not section.given(name)]
+    missing = [name for name in section.keys if not section.given(name)]
     # Beside `cost: 40%`, a weight of 1 for the others would turn the intent on its head.
     if total > 0 and all(weight < 1 for weight in section.values.values()):
         for name in missing:
             share = section.values[name] = max(0.0, round((1 - total) / len(missing), 12))
             section.note_default(name, f"{share * 100:.3g}%", "An equal share of what the others leave")
-    complete(section, keys)
-    if len(section.values) == len(keys) and not any(section.values.values()):
-        reading.refuse(node, "weights", "every weight is zero; make at least one positive")
+    section.complete()
+    if len(section.values) == len(section.keys) and not any(section.values.values()):
+        context.refuse(node, "every weight is zero; make at least one positive")
     return section
 
 
@@ -110,3 +100,46 @@ def facts_of(
         "own-room": housing and facility.values.get("site", "own" if has_room else None) in ("own", "either"),
     }
     return {fact for fact, holds in facts.items() if holds}
+
+
+INPUT_PREFIXES = {
+    "price:": Number(1e-9, MOST_MONEY, style="money"),
+    "speed:": Number(1e-9, 1e13, style="ratio"),
+    "porting:": DURATION_MONTHS,
+}
+_UNLIKELY_FACTOR = 20
+
+
+def read_assumptions(node: Node, context: ProfileContext) -> dict[str, Range]:
+    """The profile's own values for the catalogue's assumptions and the report's inputs. Money stays in US dollars."""
+    if isinstance(node.value, str | list):
+        context.refuse(node, f"expected a mapping such as {{id: value}}, not {node.shape}")
+    in_dollars = replace(context, currency="USD", usd_per_unit=1.0)
+    values = {}
+    for name in node.entries:
+        with context.at(child := node.child(name)):
+            form = _form_of_input(plain_text(name), context)
+            if child.value is not None:
+                values[plain_text(name)] = form.read(child, Range, in_dollars)
+    return values
+
+
+def _form_of_assumption(assumption: Assumption) -> Number:
+    value = assumption.value
+    form = Number(
+        -MOST_MONEY if value.minimum is None else value.minimum,
+        MOST_MONEY if value.maximum is None else value.maximum,
+    )
+    if form.maximum <= 2:
+        return replace(form, style="rate" if form.maximum <= 1 else "ratio")
+    usual = (value.low / _UNLIKELY_FACTOR, value.high * _UNLIKELY_FACTOR) if value.low > 0 else None
+    return replace(form, usual=usual, style="money" if assumption.unit.startswith("USD") else "ratio")
+
+
+def _form_of_input(name: str, context: ProfileContext) -> Number:
+    if name in context.catalogue.assumptions:
+        return _form_of_assumption(context.catalogue.assumptions[name])
+    for prefix, form in INPUT_PREFIXES.items():
+        if name.startswith(prefix):
+            return form
+    raise ValueError(unknown("assumption", name, context.catalogue.assumptions))

@@ -3,27 +3,13 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from datetime import date
 from pathlib import Path
-from typing import Literal, get_args, get_origin
 
-from pydantic import BaseModel
-
-from silicon_playbook.inputs.contracts import RampStep
+from silicon_playbook.frozen import Frozen
+from silicon_playbook.inputs.forms import MAX_TEXT_LENGTH, JsonSchema, takes
 from silicon_playbook.inputs.profile import MAX_HORIZON_YEARS, PlanEntry, Profile, TokenQuote
-from silicon_playbook.inputs.ranges import Range
-from silicon_playbook.inputs.reading import extends, nodes, proposed, reader, values, workloads
-from silicon_playbook.inputs.reading.defaults import is_required, rules_for
-from silicon_playbook.inputs.reading.keys import (
-    EXTENDS_MEANING,
-    SCHEMA_MEANING,
-    WORKLOAD_TYPES,
-    Key,
-    keys_of,
-    section_types,
-)
-from silicon_playbook.inputs.reading.numbers import shown
+from silicon_playbook.inputs.reading import nodes, overrides, proposal, reader, workloads
+from silicon_playbook.inputs.reading.keys import SECTION_TYPES, TOP_KEYS, WORKLOAD_TYPES, is_required, rules_for
 from silicon_playbook.inputs.reading.schema import profile_schema
 from silicon_playbook.inputs.workloads import BaseWorkload
 
@@ -40,84 +26,71 @@ _CONDITIONS = {
 }
 
 
+_NESTED = {"plan": "List: [entries](#proposalplan)", "ramp": "List: `{from: date, chips: number}`"}
+
+
 def generated_files(docs: Path) -> dict[Path, str]:
-    page = docs / "profile.md"
+    """The text of the reference page, with its own prose kept, and of the JSON Schema, by their paths."""
+    page, schema = docs / "profile.md", profile_schema()
     prose = page.read_text(encoding="utf-8").partition(MARKER)[0]
     return {
-        page: prose + MARKER + "\n" + "\n\n".join(_blocks()) + "\n",
-        docs / "profile.schema.json": json.dumps(profile_schema(), indent=2) + "\n",
+        page: prose + MARKER + "\n" + "\n\n".join(_blocks(schema)) + "\n",
+        docs / "profile.schema.json": json.dumps(schema, indent=2) + "\n",
     }
 
 
-def _blocks() -> Iterator[str]:
+def _blocks(schema: JsonSchema) -> Iterator[str]:
+    def keys(model: type[Frozen]) -> JsonSchema:
+        return dict(schema["$defs"][model.__name__]["properties"])
+
     yield "## Keys"
     yield "A key in **bold** is required. *Range* means that `a to b` is allowed as well as one number."
-    top = [("`schema`", SCHEMA_MEANING), ("`extends`", EXTENDS_MEANING)]
-    top += [(_name(key.name, key.needs_value), key.description) for key in keys_of(Profile).values()]
+    top = [(_name(Profile, key), schema["properties"][key]["description"]) for key in TOP_KEYS]
     yield _table(("Key", "Meaning"), top)
-    for section in Profile.model_fields:
-        common = keys_of(BaseWorkload) if section == "workloads" else {}
+    for section, models in SECTION_TYPES.items():
+        common = {name: keys(models[0])[name] for name in BaseWorkload.model_fields if section == "workloads"}
         if common:
             yield "### `workloads`: every kind"
-            yield _key_table(section, common.values(), tuple(WORKLOAD_TYPES))
-        for model in section_types(section):
+            yield _key_table(section, models[0], common, tuple(WORKLOAD_TYPES))
+        for model in models:
             yield f"### `{section}`{_variety(model)}"
-            own = (key for name, key in keys_of(model).items() if name not in common)
-            yield _key_table(section, own, _kinds(model))
+            yield _key_table(section, model, {k: v for k, v in keys(model).items() if k not in common}, _kinds(model))
         if section == "proposal":
             yield "### `proposal.plan`"
-            yield _key_table("plan", keys_of(PlanEntry).values(), ())
+            yield _key_table("plan", PlanEntry, keys(PlanEntry), ())
     yield "## Limits"
     yield _table(("What", "At most"), _limits())
 
 
-def _kinds(model: type[BaseModel]) -> tuple[str, ...]:
+def _kinds(model: type[Frozen]) -> tuple[str, ...]:
     return tuple(kind for kind, its_model in WORKLOAD_TYPES.items() if its_model is model)
 
 
-def _variety(model: type[BaseModel]) -> str:
+def _variety(model: type[Frozen]) -> str:
     if kinds := _kinds(model):
         return f": {', '.join(kinds)}"
     return ": per token" if model is TokenQuote else ""
 
 
-def _key_table(section: str, keys: Iterable[Key], kinds: Sequence[str]) -> str:
+def _key_table(section: str, model: type[Frozen], keys: JsonSchema, kinds: Sequence[str]) -> str:
     rows = [
-        (_name(key.name, is_required(section, key)), key.description, _takes(key), _default(section, key, kinds))
-        for key in keys
+        (
+            _name(model, name),
+            key["description"],
+            _NESTED.get(name) or takes(key),
+            json.dumps(key["default"]) if "default" in key else _default(section, name, kinds),
+        )
+        for name, key in keys.items()
     ]
     return _table(("Key", "Meaning", "Takes", "Default"), rows)
 
 
-def _name(name: str, required: bool) -> str:
-    return f"**`{name}`**" if required else f"`{name}`"
+def _name(model: type[Frozen], key: str) -> str:
+    return f"**`{key}`**" if is_required(model, key) else f"`{key}`"
 
 
-def _takes(key: Key) -> str:
-    parts = get_args(key.type)
-    if get_origin(key.type) is tuple:
-        return f"List: {_takes(replace(key, type=parts[0]))}"
-    if get_origin(key.type) is dict:
-        names, each = replace(key, type=parts[0], number=None), replace(key, type=parts[1], named=None)
-        return f"Mapping from {_takes(names)} to {_takes(each)}"
-    if get_origin(key.type) is Literal:
-        return ", ".join(f"`{choice}`" for choice in parts)
-    if form := key.number:
-        bounds = "money" if form.style == "money" else f"{shown(form.minimum, form)} to {shown(form.maximum, form)}"
-        return bounds + {Range: ", range", int: ", whole"}.get(key.type, "")
-    if key.type is RampStep:
-        return "`{from: date, chips: number}`"
-    if key.type is PlanEntry:
-        return "[entries](#proposalplan)"
-    if key.named:
-        return f"{key.named.listing} name"
-    return {bool: "`true`, `false`", date: "date", str: "text"}.get(key.type, "see [Models](#models)")
-
-
-def _default(section: str, key: Key, kinds: Sequence[str]) -> str:
-    if isinstance(key.default, bool | int):
-        return str(key.default).lower()
-    rules = [rule for rule in rules_for(section, key.name) if rule.when in kinds or rule.when not in WORKLOAD_TYPES]
+def _default(section: str, name: str, kinds: Sequence[str]) -> str:
+    rules = [rule for rule in rules_for(section, name) if rule.when in kinds or rule.when not in WORKLOAD_TYPES]
     if rules and (rules[0].when,) == tuple(kinds):
         return rules[0].value
     conditions = {"": "otherwise" if len(rules) > 1 else "", **_CONDITIONS}
@@ -130,11 +103,11 @@ def _limits() -> list[tuple[str, str]]:
         "Levels of nesting": nodes.MAX_DEPTH,
         "YAML aliases": nodes.MAX_ALIASES,
         "Keys and values, with aliases written out": nodes.MAX_VALUES,
-        "Characters in a text": values.MAX_TEXT_LENGTH,
-        "Files in a chain of `extends`": extends.MAX_EXTENDS,
+        "Characters in a text": MAX_TEXT_LENGTH,
+        "Files in a chain of `extends`": overrides.MAX_EXTENDS,
         "Workloads": workloads.MAX_WORKLOADS,
         "Items in each of `quotes`, `owned`, `commitments`, `pilots` and `claims`": reader.MAX_ITEMS,
-        "Entries in `proposal.plan`": proposed.MAX_PLAN_ENTRIES,
+        "Entries in `proposal.plan`": proposal.MAX_PLAN_ENTRIES,
         "Years in the horizon": MAX_HORIZON_YEARS,
     }
     return [(what, f"{limit:,}") for what, limit in limits.items()]

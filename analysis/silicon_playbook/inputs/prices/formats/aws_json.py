@@ -8,7 +8,7 @@ from datetime import date
 from pydantic import Field
 
 from silicon_playbook.inputs.dates import parse_date
-from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
+from silicon_playbook.inputs.documents import ForeignDocument, ForeignText, parse_record
 from silicon_playbook.inputs.prices.formats.aws import (
     CAPACITY_BLOCK,
     MARKET,
@@ -30,13 +30,13 @@ class _Product(ForeignDocument):
 
 
 class _Dimension(ForeignDocument):
-    unit: Text
-    price: dict[Text, float] = Field(alias="pricePerUnit")
+    unit: ForeignText
+    price: dict[ForeignText, float] = Field(alias="pricePerUnit")
 
 
 class _Term(ForeignDocument):
     dimensions: dict[str, _Dimension] = Field(alias="priceDimensions")
-    about: dict[str, Text] = Field({}, alias="termAttributes")
+    about: dict[str, ForeignText] = Field({}, alias="termAttributes")
     effective: str = Field("", alias="effectiveDate")
 
 

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from silicon_playbook.inputs.dates import parse_date
-from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
+from silicon_playbook.inputs.documents import ForeignDocument, ForeignText, parse_record
 from silicon_playbook.inputs.prices.price import HOURS_A_YEAR, TERM_YEARS, Price
 from silicon_playbook.inputs.prices.providers import Instance
 from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Context, PriceCollector, PriceFile, today_and_later
@@ -25,15 +25,15 @@ class _Item(ForeignDocument):
     model_config = ConfigDict(alias_generator=to_camel)
 
     retail_price: float = Field(strict=True)
-    arm_sku_name: Text | None = None
-    arm_region_name: Text = ""
-    type: Text = "Consumption"
-    currency_code: Text = ""
-    unit_of_measure: Text = "1 Hour"
-    meter_name: Text = ""
-    sku_name: Text = ""
-    product_name: Text = ""
-    reservation_term: Text | None = None
+    arm_sku_name: ForeignText | None = None
+    arm_region_name: ForeignText = ""
+    type: ForeignText = "Consumption"
+    currency_code: ForeignText = ""
+    unit_of_measure: ForeignText = "1 Hour"
+    meter_name: ForeignText = ""
+    sku_name: ForeignText = ""
+    product_name: ForeignText = ""
+    reservation_term: ForeignText | None = None
     effective_start_date: str = ""
     tier_minimum_units: float | None = None
 

@@ -8,7 +8,7 @@ from pydantic import ConfigDict
 from pydantic.alias_generators import to_camel
 
 from silicon_playbook.inputs.dates import parse_date
-from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
+from silicon_playbook.inputs.documents import ForeignDocument, ForeignText, parse_record
 from silicon_playbook.inputs.prices.formats.gcp_skus import (
     SPECIAL,
     Machines,
@@ -45,7 +45,7 @@ class _Camel(ForeignDocument):
 
 
 class _Money(_Camel):
-    currency_code: Text = "USD"
+    currency_code: ForeignText = "USD"
     units: float = 0
     nanos: float = 0
 
@@ -55,7 +55,7 @@ class _Rate(_Camel):
 
 
 class _Expression(_Camel):
-    usage_unit: Text = ""
+    usage_unit: ForeignText = ""
     tiered_rates: tuple[_Rate, ...] = ()
 
 
@@ -65,14 +65,14 @@ class _Pricing(_Camel):
 
 
 class _Category(_Camel):
-    resource_group: Text = ""
-    usage_type: Text = ""
+    resource_group: ForeignText = ""
+    usage_type: ForeignText = ""
 
 
 class _Sku(_Camel):
-    description: Text
+    description: ForeignText
     category: _Category = _Category.model_construct()
-    service_regions: tuple[Text, ...] = ()
+    service_regions: tuple[ForeignText, ...] = ()
     pricing_info: tuple[_Pricing, ...] = ()
 
 

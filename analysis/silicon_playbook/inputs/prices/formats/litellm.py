@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from silicon_playbook.inputs.dates import parse_date
-from silicon_playbook.inputs.documents import ForeignDocument, Text, parse_record
+from silicon_playbook.inputs.documents import ForeignDocument, ForeignText, parse_record
 from silicon_playbook.inputs.prices.price import TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_id
 from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PriceFile
@@ -30,7 +30,7 @@ class _Tier(ForeignDocument):
 
 
 class _Entry(ForeignDocument):
-    litellm_provider: Text = Field(min_length=1)
+    litellm_provider: ForeignText = Field(min_length=1)
     max_input_tokens: int | None = Field(None, ge=0, le=10**12)
     deprecation_date: str | None = None
 
