@@ -49,7 +49,7 @@
   function verdict(data, [first, second]) {
     if (first.excess) return "No plan on the list fits the budget.";
     const holds = first.id === data.recommended;
-    const leads = `Among these plans, ${holds ? "the recommendation holds" : "the answer changes"}: ${first.label}`;
+    const leads = `Among these plans, ${holds ? "the recommendation holds" : "the answer changes"}: “${first.label}”`;
     if (!second) return `${leads}.`;
     if (second.excess) return `${leads} is the only plan within the budget.`;
     return `${leads} leads by ${money(second.expected_cost - first.expected_cost, data.sign)} in expected cost.`;

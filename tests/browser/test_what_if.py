@@ -90,4 +90,4 @@ def test_it_warns_when_a_plan_that_it_does_not_list_would_win(panel):
         pytest.skip("every price's flip point in this example leads to a listed plan")
     assert "not listed" not in panel.inner_text()
     move(panel, flips[0].key, 100 if flips[0].direction == "above" else -100)
-    assert f"a plan that is not listed wins: {flips[0].plan_label}" in panel.inner_text()
+    assert f"a plan that is not listed wins: “{flips[0].plan_label}”" in panel.inner_text()

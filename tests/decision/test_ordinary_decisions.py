@@ -124,7 +124,7 @@ def test_three_quotes_are_three_bids_side_by_side():
     assert [bid.plan for bid in result.bids] == [plan.id for plan in result.plans]
     assert [bid.tco for bid in result.bids] == pytest.approx([plan.tco for plan in result.plans])
     assert [bid.price_to_win for bid in result.bids] == [None, 3.39, 3.39]
-    assert [plan.label.rpartition(" at ")[2] for plan in result.plans] == ["CoreWeave", "Nebius", "AWS"]
+    assert [plan.label.partition(" at ")[2].split()[0] for plan in result.plans] == ["CoreWeave", "Nebius", "AWS"]
 
 
 def test_a_per_token_quote_with_no_measured_speed_is_piloted_first():

@@ -95,7 +95,7 @@ def test_the_break_even_sentence_says_where_the_service_wins_again(hosted_at_mos
     (crossing,) = example_report("coding-agents").result.break_evens
     curve = {"load": 3.0, "loads": (1.0, 10.0, 100.0), "service_costs": (10.0, 100.0, 1000.0)}
     again = crossing.model_copy(update={**curve, "hosting_costs": (30.0, 50.0, hosted_at_most)})
-    assert break_even(again).endswith("is the cheaper above that. By 100, the service wins again.")
+    assert break_even(again).endswith("above that. At 100 requests a second, the service is the cheaper again.")
     assert break_even(again.model_copy(update={"hosting_costs": (30.0, 50.0, 400.0)})).endswith("above that.")
 
 

@@ -6,11 +6,12 @@ import pytest
 
 from examples import PROFILES, example_report
 from silicon_playbook.narrative import summary
-from silicon_playbook.narrative.summary.figures import bridge
+from silicon_playbook.narrative.summary.figures import steps_to_expected_cost
 from silicon_playbook.report import Report
-from silicon_playbook.result.confidence import FlipPoint
+from silicon_playbook.result.confidence import FlipPoint, PriceTarget, TargetPrice, Threshold
 from silicon_playbook.result.performance import Interval
 from silicon_playbook.result.plans import Port
+from silicon_playbook.result.proposal import FromHere, Resized
 
 PORT = Port(key="port", platform="rocm", name="AMD ROCm", months=6, engineers=5, cost=540_000, piloted=False)
 
@@ -109,7 +110,7 @@ def test_a_shared_fleet_is_bought_once_and_two_like_fleets_twice():
 def test_a_pilot_comes_before_the_purchase_and_names_its_fallback():
     report = reported(planned(ports=(PORT,), proven=False), planned("B", tco=12.5e6), verdict="pilot", fallback="B")
     assert summary.headline(report) == "Pilot AMD ROCm before you commit. If it passes, buy 512 X1."
-    assert summary.cautions(report) == ["If the pilot fails, fall back on B, at $12.5M."]
+    assert summary.cautions(report) == ["If the pilot fails, fall back on “B”, at $12.5M."]
 
 
 def test_a_slipped_start_and_a_bridge_are_both_said():
@@ -180,10 +181,10 @@ def test_a_tie_is_called_one_with_the_plan_that_commits_least():
     signed = changed(example_report("three-bids").result.best.holdings[0], committed=4e6)
     plans = (planned(holdings=(signed,)), planned("B", expected_cost=9.1e6))
     report = reported(*plans, tied_with=("B",), commits_least="B", settled_by=("finance.discount_rate",))
-    assert summary.cost_in_brief(report) == "That costs $10M over 3 years. It is a tie with B."
+    assert summary.cost_in_brief(report) == "That costs $10M over 3 years. It is tied with the plan “B”."
     assert summary.tie(report) == [
-        "The evidence cannot tell these apart: A; B. Their expected costs lie within $100k.",
-        "B commits least: nothing at first, against $4M.",
+        "The evidence cannot tell these plans apart: “A” and “B”. Their expected costs lie within $100k.",
+        "“B” commits you to least: nothing in first orders and contracts, against $4M.",
         "To settle it, get a firmer figure for “Discount rate”.",
     ]
 
@@ -191,7 +192,7 @@ def test_a_tie_is_called_one_with_the_plan_that_commits_least():
 @pytest.mark.parametrize("name", PROFILES)
 def test_each_row_of_the_ranking_leads_from_its_total_to_its_expected_cost(name):
     for plan in example_report(name).plans_in_view:
-        steps = bridge(plan)
+        steps = steps_to_expected_cost(plan)
         assert plan.tco + sum(steps.values()) == pytest.approx(plan.expected_cost)
         mean_npv = sum(plan.npv_percentiles) / len(plan.npv_percentiles)
         assert plan.npv + steps["Risk"] == pytest.approx(mean_npv, rel=0.05)
@@ -243,10 +244,13 @@ def test_a_flip_point_is_given_in_its_inputs_units():
         plan_label="B",
     )
     assert summary.what_would_change(reported(planned(), planned("B"), flips=(flip,))) == [
-        "Discount rate above 10.004% a year (now 10%; 12% chance): B wins."
+        "If “Discount rate” rises above 10.004% a year (now 10%; 12% chance), the best plan becomes “B”."
     ]
     known = reported(planned(), planned("B"), flips=(changed(flip, value=0.09),))
-    assert summary.what_would_change(known) == ["Discount rate confirmed above 9% a year (12% chance): B wins."]
+    assert summary.what_would_change(known) == [
+        "If “Discount rate” is confirmed to be above 9% a year, so that fleets need no margin for it, "
+        "the best plan becomes “B”."
+    ]
 
 
 def test_no_plan_names_the_budget():
@@ -314,3 +318,100 @@ def test_the_basis_gives_the_prices_own_dates():
 )
 def test_a_fleet_says_how_its_size_moves(by_year, words):
     assert summary.fleet(placed(committed_chips_by_year=by_year)) == words
+
+
+def test_a_likely_breach_of_the_budget_is_in_the_headline():
+    report = example_report("frontier-70b")
+    chance = report.result.advised.probability_over_budget
+    assert chance > 0.5
+    assert summary.badge(report) == ("Approve", "caution")
+    assert summary.headline(report).startswith("Approve the proposal only if the budget can stretch: ")
+    assert summary.headline(report).endswith(f"The chance that it breaks the budget of $50M is {chance:.0%}.")
+    assert "at its central value" in report.result.proposed.because
+    assert f"{chance:.0%} chance of breaking it" in repr(report.result)
+
+
+@pytest.mark.parametrize(("chance", "is_said"), [(0.2, False), (0.4, True)])
+def test_a_smaller_chance_of_a_breach_waits_for_the_cautions(chance, is_said):
+    report = reported(planned(probability_over_budget=chance), planned("B"))
+    assert ("breaks the budget" in summary.headline(report)) == is_said
+    assert f"the chance of breaking that is {chance:.0%}" in summary.cautions(report)[0]
+
+
+def test_a_small_move_that_changes_the_answer_through_the_budget_says_so():
+    report = example_report("frontier-70b")
+    (point,) = (one for one in report.result.confidence.thresholds if one.key == "assumptions.speed:pretraining:b200")
+    assert 0.9 < point.value < 1
+    assert point.spend_over_budget > 50e6
+    assert f"would pay out {report.money(point.spend_over_budget)}, over the budget" in summary.threshold(report, point)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "condition"),
+    [
+        ("workloads.pretraining.runs_per_year", 3, "you run “pretraining” three times a year instead of twice"),
+        ("assumptions.speed:chat:b200", 1.2, "the speed of “chat” on NVIDIA B200 proves 20% higher than predicted"),
+        ("finance.discount_rate", 0.15, "“Discount rate” rises to 15% a year (now 10%)"),
+    ],
+)
+def test_a_threshold_is_a_whole_thought(key, value, condition):
+    point = Threshold(key=key, value=value, direction="above", probability=None, plan_label="B", settles_a_tie=False)
+    assert summary.threshold(reported(planned()), point) == f"If {condition}, the best plan becomes “B”."
+
+
+def test_a_cut_that_no_seller_would_give_is_not_offered_as_a_target():
+    price = PriceTarget(key="assumptions.price:b200:reseller:purchase:8x", label="Price", now=6e4, target=2400)
+    target = TargetPrice(plan="B", cut=0.96, prices=(price,), wins_as=None)
+    assert summary.price_to_win(reported(planned(), planned("B")), target) == (
+        "No realistic price cut is enough for “B” to win: its sellers would have to take off 96%."
+    )
+
+
+@pytest.mark.parametrize(
+    ("tpot_ms", "ttft_ms", "limit_ms", "said"),
+    [
+        (47.7, 821, 2000, "48 ms per output token (TPOT); first token in 0.8 s (TTFT)"),
+        (4.26, 314, 2000, "4.3 ms per output token (TPOT); first token in 310 ms (TTFT)"),
+        (20, 760, 780, "20 ms per output token (TPOT); first token in 760 ms (TTFT)"),
+    ],
+)
+def test_a_speed_is_in_the_readers_terms_and_never_rounded_past_its_limit(tpot_ms, ttft_ms, limit_ms, said):
+    report = reported(planned())
+    profile = changed(report.profile, workloads=(changed(report.workload("chat"), max_ttft_ms=limit_ms),))
+    placement = placed(workload="chat", kind="serving", days=None, tpot_ms=tpot_ms, ttft_ms=ttft_ms)
+    assert summary.outcome(Report(changed(report.inputs, profile=profile), report.result), placement) == said
+
+
+def test_chips_rented_for_peaks_are_not_counted_as_bought():
+    placement = placed(chips=81, committed_chips_by_year=(16, 16), peak_price=placed().price)
+    assert summary.fleet(placement) == "16 chips, with up to 65 more rented if demand is high"
+
+
+@pytest.mark.parametrize(("in_hand", "said"), [(512, "No change"), (0, "None")])
+def test_only_a_plan_that_keeps_what_is_in_hand_is_called_no_change(in_hand, said):
+    report = reported(planned(status_quo=True, saving=0, placements=(placed(chips_in_hand=in_hand),)))
+    assert [figure.value for figure in summary.key_figures(report) if figure.id == "saving"] == [said]
+
+
+@pytest.mark.parametrize(
+    ("chips", "badge", "opening"),
+    [(32, "Keep the plan", "Keep the approved plan, but"), (96, "Resize the plan", "Resize the approved plan:")],
+)
+def test_a_large_change_of_size_is_not_called_keeping_the_plan(chips, badge, opening):
+    report, resized = reported(planned()), Resized(accelerator_name="NVIDIA B200", approved_chips=24, chips=chips)
+    judged = FromHere(
+        approved_version=1, approved_on=date(2027, 1, 1), approved_by=None, action="keep", kept="A", resized=(resized,)
+    )
+    report = Report(report.inputs, changed(report.result, from_here=judged))
+    assert summary.badge(report).text == badge
+    assert summary.advice(report.result) == f"{opening} order {chips} B200s in place of 24"
+    assert bool(summary.signing(report)) == (chips == 96)
+
+
+def test_hardware_that_the_advice_uses_is_not_refused_outright():
+    report = example_report("frontier-70b")
+    judged = changed(report.result.proposed, outcome="reject", request="use B200s", because="it costs more")
+    entry = changed(report.profile.proposal.plan[0], workloads=())
+    profile = changed(report.profile, proposal=changed(report.profile.proposal, plan=(entry,)))
+    report = Report(changed(report.inputs, profile=profile), changed(report.result, proposed=judged))
+    assert summary.headline(report).startswith("Do not use B200s for all of the work: it costs more. Instead, buy")

@@ -42,7 +42,7 @@ def test_a_later_trivial_version_does_not_hide_a_changed_decision(built):
     assert 'href="tuning/v2/changes.html">Decision changed in v2' in front_page(built)
     page = decision.answer(report(built, 3))
     assert "The decision changed in version 2" in page
-    assert "It was H100 SXM on demand at acme" in page
+    assert "Rent H100 SXM from acme" in page
 
 
 def test_a_swap_of_tied_plans_is_shown_only_once_the_new_one_is_clearly_ahead(built):

@@ -184,7 +184,7 @@ def test_a_sale_changes_the_decision_though_the_work_stays_where_it_was(version)
     selling = best.model_copy(update={"holdings": (owned.model_copy(update=sale), *others)})
     changes = compare(old, replace(old, number=2, result=old.result.model_copy(update={"plans": (selling, *rest)})), [])
     assert changes.decision_changed
-    assert f"The decision changed in what {best.label} buys, sells or signs." in as_text(changes)
+    assert f"The decision changed in what “{best.label}” buys, sells or signs." in as_text(changes)
     assert "Version 1: keep your 64 H100 SXM chips" in as_text(changes)
     assert "Version 2: sell 32 of your 64 H100 SXM chips now" in as_text(changes)
 

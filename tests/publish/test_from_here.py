@@ -106,8 +106,8 @@ def test_a_cheaper_seller_is_taken_up_at_the_renewal_and_no_sooner(reserved):
     assert rent[now.result.best.id] == pytest.approx(fleet * HOURS_A_MONTH * (6 * 3.0 + 24 * 2.0))
     assert summary.headline(now).startswith("Renegotiate at the renewal on 1 Jan 2028: that saves")
     assert summary.cautions_title(now) == "Before you sign"
-    assert now.result.best.label == "H100 SXM reserved 1 year at rival after the term at vendor"
-    assert now.result.kept_plan.label == "H100 SXM renewed for 1 year at vendor"
+    assert now.result.best.label == "Reserve H100 SXM at rival for 1 year after the term at vendor"
+    assert now.result.kept_plan.label == "Renew H100 SXM at vendor for 1 year"
     assert now.result.best.placements[0].label.endswith("already reserved at vendor, then reserved for 1 year at rival")
 
 
@@ -150,7 +150,7 @@ def test_terms_that_are_off_the_market_force_a_change_at_the_renewal(reserved):
     assert (now.result.approved_holds, now.result.from_here.off_the_market) == (False, ("serve",))
     assert summary.advice(now.result) == (
         "Renegotiate from 1 Jan 2028, since the approved terms can no longer be had: "
-        "H100 SXM reserved 1 year at rival after the term at vendor"
+        "“Reserve H100 SXM at rival for 1 year after the term at vendor”"
     )
 
 

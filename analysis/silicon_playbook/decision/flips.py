@@ -15,7 +15,7 @@ from silicon_playbook.costs.porting import porting_months
 from silicon_playbook.decision.choice import Choice, final_parts, is_near, prices_of
 from silicon_playbook.decision.options import Placed
 from silicon_playbook.decision.rerun import Boundary, InputScan, round_figure, rounded, ways_in, ways_of
-from silicon_playbook.decision.search import Field, best_of
+from silicon_playbook.decision.search import Field, best_if_over_budget, best_of
 from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision, advised_choice
 from silicon_playbook.decision.strategies import main_placements, main_tasks
@@ -159,6 +159,13 @@ class MainDecision:
         # Near the budget, today's plan may fit only in a way that the narrow search leaves out.
         as_today = best_of(Field(pinned, among), self._is_as_today) or best_of(Field(pinned), self._is_as_today)
         return as_today is None or not is_near(as_today, winner, pinned)
+
+    def spend_over_budget(self, pinned: Scenario) -> float | None:
+        """Returns what today's main decision would pay out with an input pinned, if that is over the budget."""
+        field = Field(pinned, self._likely)
+        as_today = best_if_over_budget(field, self._is_as_today)
+        is_over = as_today and field.terms.exceeded(as_today.candidates)
+        return field.terms.use(as_today.candidates, BUDGET) if as_today and is_over else None
 
     def change_beyond(self, flip: Flip, dial: InputScan) -> Change | None:
         """On the flip's own side or, failing that, the other."""

@@ -1,5 +1,6 @@
 """The tornado, the flip points, the target prices, the pilot's worth and the what-if coefficients."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -36,6 +37,8 @@ from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.scenario.variables import Variable
 
 _MOST_PRICE_SLIDERS = 8
+_SMALL_MOVE = 0.1
+"""A move so small that a reader will ask why it changes the answer."""
 
 
 def confidence_of(
@@ -48,8 +51,7 @@ def confidence_of(
 ) -> Confidence:
     best = decision.best
     searched = worth_searching(best, sensitivity, scenario) if best else []
-    found, changes = _flips_and_changes(searched, decision, tied, scenario)
-    thresholds = [_threshold(change, labels, scenario) for change in changes]
+    found, thresholds = _flips_and_thresholds(searched, decision, tied, labels, scenario)
     flips = {_flip_point(flip, labels, scenario): _changes_little(flip, decision, scenario) for flip in found}
     losers = (*decision.shortlist[1:], *decision.over_budget)
     terms = {
@@ -69,18 +71,23 @@ def confidence_of(
     )
 
 
-def _flips_and_changes(
-    searched: list[Variable], decision: Decision, tied: list[Choice], scenario: Scenario
-) -> tuple[list[Flip], list[Change]]:
+def _flips_and_thresholds(
+    searched: list[Variable], decision: Decision, tied: list[Choice], labels: dict[str, str], scenario: Scenario
+) -> tuple[list[Flip], list[Threshold]]:
     flips: list[Flip] = []
-    changes: list[Change] = []
+    thresholds: list[Threshold] = []
     main = MainDecision(decision, tied, scenario) if searched else None
     for variable in searched:
-        with InputScan(partial(_pin, variable.key), scenario) as dial:
-            if main and (flip := flip_of(variable, dial, decision, scenario)):
-                flips.append(flip)
-                changes += filter(None, [main.change_beyond(flip, dial)])
-    return flips, changes
+        with InputScan(partial(_pin, variable.key), scenario) as scan:
+            if not (main and (flip := flip_of(variable, scan, decision, scenario))):
+                continue
+            flips.append(flip)
+            if change := main.change_beyond(flip, scan):
+                is_small = math.isclose(change.value, scenario.range_of(variable).median, rel_tol=_SMALL_MOVE)
+                has_budget = scenario.profile.finance.budget is not None
+                over = main.spend_over_budget(scan.at(change.value)) if is_small and has_budget else None
+                thresholds.append(_threshold(change, over, labels, scenario))
+    return flips, thresholds
 
 
 def _pin(key: str, value: float) -> dict[str, float]:
@@ -93,7 +100,9 @@ def _chance_beyond(variable: Variable, value: float, is_above: bool, scenario: S
     return None if stated.certain else float((draws > value if is_above else draws < value).mean())
 
 
-def _threshold(change: Change, labels: dict[str, str], scenario: Scenario) -> Threshold:
+def _threshold(
+    change: Change, spend_over_budget: float | None, labels: dict[str, str], scenario: Scenario
+) -> Threshold:
     variable, value, is_above, winner, settles_a_tie = change
     return Threshold(
         key=variable.key,
@@ -102,6 +111,7 @@ def _threshold(change: Change, labels: dict[str, str], scenario: Scenario) -> Th
         probability=_chance_beyond(variable, value, is_above, scenario),
         plan_label=winner and label_beside(winner, labels, scenario),
         settles_a_tie=settles_a_tie,
+        spend_over_budget=spend_over_budget,
     )
 
 

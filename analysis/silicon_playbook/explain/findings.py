@@ -8,16 +8,13 @@ from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision, advised_choice, decide
 from silicon_playbook.decision.survey import survey
 from silicon_playbook.decision.target_prices import bid_targets, entry_prices
-from silicon_playbook.explain.bids import bids_of
 from silicon_playbook.explain.claims import claim_checks
 from silicon_playbook.explain.confidence import confidence_of
-from silicon_playbook.explain.from_here import from_here_of
-from silicon_playbook.explain.near_misses import near_misses_of
 from silicon_playbook.explain.options import exclusions_of, options_of
 from silicon_playbook.explain.own_or_rent import own_or_rent
 from silicon_playbook.explain.plans import plans_of
-from silicon_playbook.explain.proposal import proposed_of
-from silicon_playbook.explain.recommendation import recommendation_of, verdict_of
+from silicon_playbook.explain.proposal import bids_of, proposed_of
+from silicon_playbook.explain.recommendation import from_here_of, near_misses_of, recommendation_of, verdict_of
 from silicon_playbook.explain.rivals import break_evens_of, platform_standings
 from silicon_playbook.explain.sellers import dependences_of, unpriced_of
 from silicon_playbook.explain.workloads import summary_of

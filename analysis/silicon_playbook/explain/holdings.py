@@ -2,12 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from silicon_playbook import formats
 from silicon_playbook.arrays import Floats
 from silicon_playbook.costs import renting
 from silicon_playbook.costs.flows import Flow, cash_by_month, total
@@ -16,9 +14,10 @@ from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.prices.market import is_public
 from silicon_playbook.inputs.prices.price import Price, TokenPrice
-from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.resolve import QUOTE_ORIGIN
 from silicon_playbook.inputs.terms import OfferClass, Procurement
+from silicon_playbook.narrative.holdings import booking_terms
+from silicon_playbook.narrative.prices import why_confirm, why_get_a_quote
 from silicon_playbook.planning.allotment import ROUNDING, allotment_of
 from silicon_playbook.planning.bill import held_flows
 from silicon_playbook.planning.dispatch import dispatch
@@ -26,18 +25,16 @@ from silicon_playbook.planning.plan import Plan, Pool
 from silicon_playbook.planning.usage import central_peaks, chips_by_workload
 from silicon_playbook.result.capacity import Capacity, HoldingByMonth, HoldingKind, Surplus
 from silicon_playbook.result.costs import PriceUsed
-from silicon_playbook.result.plans import Placement
 from silicon_playbook.scenario.calendar import DAYS_PER_WEEK, HOURS_PER_DAY
 from silicon_playbook.scenario.draws import central
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.scenario.variables import Variable
-from silicon_playbook.supply.expected_prices import going_rate, implied_usd, is_old
+from silicon_playbook.supply.expected_prices import going_rate, implied_usd
 from silicon_playbook.supply.holdings import chips_by_month, in_hand, is_for_sale
 from silicon_playbook.supply.offers import Offer, block_premium, credits_of
 from silicon_playbook.supply.services import Service
 
 _HOURLY: dict[Procurement, HoldingKind] = {"spot": "spot", "flex-start": "flex-start"}
-_NOTABLY_MORE = 1.05
 
 
 def _pools(plan: Plan) -> list[Pool]:
@@ -94,7 +91,7 @@ def holdings_of(plan: Plan, flows: Sequence[Flow], scenario: Scenario) -> list[H
             price=None if kind == "owned" else offer_price(offer, int(by_month.max()), scenario),
             term_months=offer.term_months if kind == "contract" else None,
             block_weeks=weeks,
-            booking=_booking(offer),
+            booking=booking_terms(offer),
             prepaid=central(
                 total([flow for flow in prepaid if flow.first_month == min(f.first_month for f in prepaid)], scenario)
             ),
@@ -111,15 +108,6 @@ def holdings_of(plan: Plan, flows: Sequence[Flow], scenario: Scenario) -> list[H
     return sorted(
         found, key=lambda h: (h.kind not in ("owned", "commitment"), int(np.argmax(np.array(h.chips_by_month) > 0)))
     )
-
-
-def _booking(offer: Offer) -> str | None:
-    if offer.procurement != "block":
-        return None
-    if (terms := offer.booking) is None:
-        return "at the price of a block"
-    ahead = f", booked at most {formats.days(terms.booked_ahead_days)} ahead" if terms.booked_ahead_days else ""
-    return f"through {terms.name}{ahead}{', and paid for on booking' if terms.prepaid else ''}"
 
 
 def _first_order(offer: Offer, weeks: int | None, chips: Floats, plan: Plan, scenario: Scenario) -> tuple[float, float]:
@@ -205,16 +193,6 @@ def _figures(chips: Floats) -> tuple[float, ...]:
     return tuple(chips.round(4).tolist())
 
 
-def _doubt(offer_class: OfferClass, as_of: date | None, scenario: Scenario) -> str | None:
-    if offer_class == "quote":
-        return None
-    if offer_class == "estimate":
-        return "its price is an estimate"
-    if as_of is None:
-        return "its price has no date"
-    return f"its price dates from {formats.source_date(as_of.isoformat()[:7])}" if is_old(as_of, scenario) else None
-
-
 def _used(
     price: Variable,
     listing: Price | TokenPrice,
@@ -241,23 +219,14 @@ def _used(
 
 
 def offer_price(offer: Offer, chips: int, scenario: Scenario) -> PriceUsed:
+    """Returns the price to expect for so many chips under an offer, beside its listing and its market."""
     listing = offer.listing
     offer_class: OfferClass = "estimate" if listing.estimated_from else listing.offer_class
+    used = _used(offer.price, listing, offer_class, None, scenario)
     if offer.in_hand:
-        return _used(offer.price, listing, offer_class, None, scenario)
-    doubt = _doubt(offer_class, listing.as_of, scenario)
-    if listing.estimated_from:
-        doubt = "its price is an estimate, since the seller lists no such commitment"
-    if doubt is None and chips > (offer.on_demand_chips or chips) and offer_class != "quote":
-        what = "a list price" if is_public(listing) else "a price that is no quote"
-        doubt = f"{what} does not promise {formats.count(chips, 'chip')} in one cluster"
-    used = _used(offer.price, listing, offer_class, doubt, scenario)
+        return used
     used = used.model_copy(update=_in_its_market(offer, offer_class, scenario))
-    if used.listed and used.amount > used.listed * _NOTABLY_MORE:
-        listed, expected = (formats.money(one, scenario.profile.finance.currency) for one in (used.listed, used.amount))
-        more = f"it is listed at {listed}, but expect to pay about {expected} {used.unit}"
-        return used.model_copy(update={"needs_quote": f"{more}; {doubt}" if doubt else more})
-    return used
+    return used.model_copy(update={"needs_quote": why_get_a_quote(offer, chips, used, scenario)})
 
 
 def _in_its_market(offer: Offer, offer_class: OfferClass, scenario: Scenario) -> dict[str, object]:
@@ -276,28 +245,11 @@ def _in_its_market(offer: Offer, offer_class: OfferClass, scenario: Scenario) ->
 
 
 def service_prices(service: Service, scenario: Scenario) -> tuple[PriceUsed, PriceUsed]:
+    """Returns the prices of input tokens and of output tokens."""
     listing = service.listing
     offer_class: OfferClass = "quote" if listing.origin == QUOTE_ORIGIN else "list"
-    doubt = _doubt(offer_class, listing.as_of, scenario)
+    doubt = why_confirm(offer_class, listing.as_of, scenario)
     return (
         _used(service.input_price, listing, offer_class, doubt, scenario),
         _used(service.output_price, listing, offer_class, doubt, scenario),
     )
-
-
-def quotes_to_get(placements: Sequence[Placement], holdings: Iterable[HoldingByMonth]) -> Iterator[str]:
-    for placement in placements:
-        if doubt := placement.price.needs_quote:
-            seller = "" if placement.procurement == "purchase" else f" from {provider_name(placement.provider)}"
-            subject = "the per-token service" if placement.chips is None else placement.accelerator_name
-            is_hourly = placement.procurement in ("on-demand", "spot", "flex-start", "per-token")
-            is_self_service = placement.procurement == "block" or (is_hourly and not placement.block_weeks)
-            asked = "a quote, or today's list price," if is_self_service else "a quote"
-            yield f"Get {asked}{seller} for {subject}: {doubt}."
-    # What is signed only for a wait, or to finish on, binds the buyer as much.
-    main = {placement.price.key for placement in placements}
-    for held in (held for held in holdings if held.kind in ("contract", "block")):
-        if held.price and held.price.needs_quote and held.price.key not in main:
-            term = f" on a {formats.term(held.term_months)} term" if held.term_months else " in blocks"
-            subject = f"{provider_name(held.provider)} for {held.accelerator_name}{term}"
-            yield f"Get a quote from {subject}: {held.price.needs_quote}."

@@ -15,9 +15,10 @@ from silicon_playbook.costs.flows import NOT_CASH, RECEIPTS, Flow, appraise, cas
 from silicon_playbook.decision.choice import Choice, final_parts
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.demand.replicas import Replica, capacity
-from silicon_playbook.explain.holdings import capacity_of, holdings_of, quotes_to_get, surplus_of
+from silicon_playbook.explain.holdings import capacity_of, holdings_of, surplus_of
 from silicon_playbook.explain.placements import missed_limits, placement_of
 from silicon_playbook.inputs.workloads import reading_order
+from silicon_playbook.narrative.prices import quotes_to_get
 from silicon_playbook.planning.evaluate import Evaluation, evaluate, is_cash
 from silicon_playbook.planning.plan import Part, Pool
 from silicon_playbook.planning.usage import cost_shares

@@ -54,6 +54,7 @@ from silicon_playbook.formats.words import (
     precision,
     quoted,
     sentence,
+    uncapitalised,
 )
 
 __all__ = [
@@ -103,6 +104,7 @@ __all__ = [
     "sentence",
     "source_date",
     "term",
+    "uncapitalised",
     "variable_figure",
     "variable_range",
     "variable_value",

@@ -139,6 +139,11 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def uncapitalised(text: str) -> str:
+    """Lowers the first letter of a phrase that is known not to begin with a name."""
+    return text[:1].lower() + text[1:]
+
+
 def sentence(text: str) -> str:
     """A clause as a sentence, with its capital and its full stop."""
     return capitalised(text) + ("" if text.endswith((".", "?", "!")) else ".")

@@ -66,16 +66,16 @@ def headline(changes: Changes) -> str:
     if old.outcome != new.outcome:
         return f"The decision changed, from {_decision(old)} to {_decision(new)}."
     if changes.swaps_a_tie and not is_announced(changes):
-        ahead = next(plan.label for plan in changes.plans if plan.new_rank == 1)
-        behind = next(plan.label for plan in changes.plans if plan.old_rank == 1)
+        ahead = next(formats.quoted(plan.label) for plan in changes.plans if plan.new_rank == 1)
+        behind = next(formats.quoted(plan.label) for plan in changes.plans if plan.old_rank == 1)
         return f"The decision holds. Two tied plans have swapped places: {ahead} is now just ahead of {behind}."
     if is_announced(changes) and not changes.decision_changed:
         return f"The decision changed: {_decision(new)} was tied with the earlier choice, and is now clearly ahead."
     if changes.decision_changed:
-        if (old.verdict, old.plan_label) == (new.verdict, new.plan_label):
-            return f"The decision changed in what {new.plan_label} buys, sells or signs."
+        if old.verdict == new.verdict and (old.plan == new.plan or old.plan_label == new.plan_label):
+            return f"The decision changed in what {_plan(new)} buys, sells or signs."
         if old.verdict == new.verdict:
-            return f"The decision changed, from {old.plan_label} to {new.plan_label}."
+            return f"The decision changed, from {_plan(old)} to {_plan(new)}."
         return f"The decision changed, from {_decision(old)} to {_decision(new)}."
     if new.plan is None:
         return "There is still no plan that fits."
@@ -182,7 +182,8 @@ def drift(recorded: Result, today: Result, is_same_decision: bool) -> str:
 
     def answer(result: Result) -> str:
         verdict, best = formats.VERDICTS[result.recommendation.verdict], result.best
-        return f'"{verdict}"' + (f" on {best.label} at {formats.money(best.tco, result.currency)}" if best else "")
+        plan = f" for {formats.quoted(best.label)} at {formats.money(best.tco, result.currency)}" if best else ""
+        return f'"{verdict}"{plan}'
 
     if not is_same_decision:
         return f"today's engine says {answer(today)}, where the record says {answer(recorded)}"
@@ -241,13 +242,17 @@ def _idle(moves: int) -> str:
     return f"{formats.count(moves, 'figure')} that neither shortlist uses, which --json lists"
 
 
+def _plan(standing: VersionDecision) -> str:
+    return formats.quoted(standing.plan_label or "no plan fits")
+
+
 def _decision(standing: VersionDecision) -> str:
     if standing.outcome in ("amend", "reject") and standing.plan_label:
-        return f"“{standing.outcome}”, in favour of {standing.plan_label}"
+        return f"“{standing.outcome}”, in favour of {_plan(standing)}"
     if standing.outcome:
         return f"“{formats.OUTCOMES[standing.outcome].lower()}”" + (
-            f" for {standing.plan_label}" if standing.plan_label else ""
+            f" for {_plan(standing)}" if standing.plan_label else ""
         )
     if standing.plan_label is None:
         return "“no plan fits”"
-    return standing.plan_label + (" (pilot first)" if standing.verdict == "pilot" else "")
+    return _plan(standing) + (" (pilot first)" if standing.verdict == "pilot" else "")

@@ -14,6 +14,7 @@ from silicon_playbook.result.capacity import HoldingByMonth, HoldingKind
 from silicon_playbook.result.costs import PriceUsed
 from silicon_playbook.result.plans import Plan
 from silicon_playbook.scenario.calendar import months_after
+from silicon_playbook.supply.offers import Offer
 
 KINDS: dict[HoldingKind, str] = {
     "owned": "Already owned",
@@ -191,3 +192,13 @@ def row(report: Report, plan: Plan, holding: HoldingByMonth) -> list[str]:
         when(report, holding),
         formats.capitalised("; ".join(filter(None, [price(report, holding), *terms(report, plan, holding)]))),
     ]
+
+
+def booking_terms(offer: Offer) -> str | None:
+    """Returns how a seller's blocks are booked, as a clause. None for any other offer."""
+    if offer.procurement != "block":
+        return None
+    if (booking := offer.booking) is None:
+        return "at the price of a block"
+    ahead = f", booked at most {formats.days(booking.booked_ahead_days)} ahead" if booking.booked_ahead_days else ""
+    return f"through {booking.name}{ahead}{', and paid for on booking' if booking.prepaid else ''}"

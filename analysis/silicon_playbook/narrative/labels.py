@@ -1,7 +1,7 @@
 """What plans and placements are called."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from silicon_playbook import formats
 from silicon_playbook.decision.choice import Choice, final_parts
@@ -18,6 +18,14 @@ from silicon_playbook.supply.holdings import is_for_sale
 from silicon_playbook.supply.offers import Offer
 
 _MOST_PARTS = 3
+_MOST_NAMED = 2
+_RENTS = {
+    "on-demand": "rent {chips} from {seller}",
+    "spot": "rent spot {chips} from {seller}",
+    "flex-start": "rent {chips} from {seller} on Flex-start",
+    "block": "book {chips} in blocks at {seller}",
+    "hosted": "have {seller} host {chips}",
+}
 
 
 def _rents_the_rest(pool: Pool, scenario: Scenario) -> bool:
@@ -60,6 +68,7 @@ def _from_seller(offer: Offer) -> str:
 
 
 def part_label(part: Part, scenario: Scenario) -> str:
+    """Returns where a workload runs, as in "NVIDIA H200, reserved for 3 years at Gcore"."""
     if isinstance(part, Subscription):
         return f"{provider_name(part.service.provider)}'s per-token service{_running(part)}"
     offer, held = part.main_offer, _in_hand(part)
@@ -82,62 +91,101 @@ def part_label(part: Part, scenario: Scenario) -> str:
     return f"{part.accelerator.name}, {how}"
 
 
-def _short_name(accelerator: Accelerator) -> str:
-    return accelerator.name.removeprefix("NVIDIA ")
+def _hardware(accelerator: Accelerator, seller: str = "") -> str:
+    """B200s, H100 SXM, or TPU v6e where the seller's name already says Google."""
+    name = formats.chips(None, accelerator.name).removesuffix(" chips")
+    maker, _, model = name.partition(" ")
+    return model if model and seller.partition(" ")[0] == maker else name
 
 
-def _short_label(part: Part, scenario: Scenario) -> str:
-    if isinstance(part, Subscription):
-        return f"{provider_name(part.service.provider)} per token{_running(part)}"
-    offer, held = part.main_offer, _in_hand(part)
-    how = (
-        "in blocks" if _in_blocks(part, offer, scenario) else _way(offer).replace(" for ", " ").removeprefix("vendor-")
-    )
-    earlier = _takes_over_from(part)
-    if renews := earlier == [offer.provider] and not offer.bought:
-        how = how.replace("reserved", "renewed for")
-    elif held and not earlier:
-        kinds = {one.bought for one in held}
-        in_hand = "owned" if kinds == {True} else "in hand" if True in kinds else "already reserved"
-        rest = " plus on demand" if _rents_the_rest(part, scenario) else ""
-        how = in_hand + (rest if offer.in_hand else f" plus {'new' if offer.bought else how}")
-    how += _from_seller(offer)
+def _keeping(pool: Pool) -> str:
+    kinds, chips = {offer.bought for offer in _in_hand(pool)}, _hardware(pool.accelerator)
+    if kinds == {True}:
+        return f"keep your {chips}"
+    return f"use the {chips} {'you have' if True in kinds else 'already reserved'}"
+
+
+def _taking(pool: Pool, chips: str, is_one_of_several: bool, scenario: Scenario) -> str:
+    """How the pool's main offer is taken up. A term goes in brackets where "for" and the work will follow."""
+    offer, seller = pool.main_offer, provider_name(pool.main_offer.provider)
+    way = "block" if _in_blocks(pool, offer, scenario) else offer.procurement
+    if offer.bought:
+        action = f"buy {chips}{_from_seller(offer)}"
+    else:
+        verb = "renew" if _takes_over_from(pool) == [offer.provider] else "reserve"
+        action = _RENTS.get(way, verb + " {chips} at {seller}").format(chips=chips, seller=seller)
+    if offer.term_months:
+        term = formats.months(offer.term_months)
+        action += f" ({term})" if is_one_of_several else f" for {term}"
     if offer.listing.available_from and offer.available_month:
-        first = min((holding.span.first for holding in part.acquired), default=part.first_month) + part.late_months
-        how += f"{',' if offer.bought else ''} from {formats.month(months_after(scenario.start, first))}"
-    if earlier and not renews:
-        how += f" after the term at {formats.listing(map(provider_name, earlier))}"
-    return f"{_short_name(part.accelerator)} {how}"
+        first = min((holding.span.first for holding in pool.acquired), default=pool.first_month) + pool.late_months
+        action += f" from {formats.month(months_after(scenario.start, first))}"
+    return action
+
+
+def _action(part: Part, size: int | None, is_one_of_several: bool, scenario: Scenario) -> str:
+    if isinstance(part, Subscription):
+        return f"pay {provider_name(part.service.provider)} by the token{_running(part)}"
+    offer, earlier = part.main_offer, _takes_over_from(part)
+    if offer.in_hand:
+        return _keeping(part) + (" and then rent" if _rents_the_rest(part, scenario) else "")
+    if _in_hand(part) and not earlier:
+        return f"{_keeping(part)} and {_taking(part, 'more', is_one_of_several, scenario)}"
+    chips = _hardware(part.accelerator, "" if offer.bought else provider_name(offer.provider))
+    action = _taking(part, f"{formats.whole(size)} {chips}" if size else chips, is_one_of_several, scenario)
+    if earlier and (offer.bought or earlier != [offer.provider]):
+        action += f" after the term at {formats.listing(map(provider_name, earlier))}"
+    return action
+
+
+def _work_by_action(choice: Choice, is_one_of_several: bool, scenario: Scenario) -> dict[str, list[str]]:
+    """A size is given only where the proposal set it. An approved plan's is that of orders since placed."""
+    sizes = {part: c.option.chips for c in choice.candidates for part in c.plan if not scenario.inputs.approved}
+    work: dict[str, list[str]] = {}
+    for part in sorted(final_parts(choice.plan), key=lambda part: min(map(reading_order, part.workloads))):
+        names = (workload.name for workload in sorted(part.workloads, key=reading_order))
+        work.setdefault(_action(part, sizes.get(part), is_one_of_several, scenario), []).extend(names)
+    return work
+
+
+def _named(workloads: list[str]) -> str:
+    return formats.listing(workloads) if len(workloads) <= _MOST_NAMED else f"{len(workloads)} workloads"
+
+
+def _sales_and_waits(choice: Choice, scenario: Scenario) -> Iterator[str]:
+    pools = [part for part in choice.plan if isinstance(part, Pool)]
+    sold = [held.accelerator for c in choice.candidates if c.sells and (held := c.option.in_hand or c.option.leaves)]
+    kept = {
+        holding.offer.accelerator
+        for pool in pools
+        for holding in pool.holdings
+        if pool.workloads and not pool.interim and is_for_sale(holding) and holding.span.end == scenario.horizon_months
+    }
+    if sold:
+        names = (f"{'spare' if one in kept else 'your'} {_hardware(one)}" for one in sold)
+        yield f"sell {formats.listing(names)}"
+    signed = (holding.offer for pool in pools if pool.interim for holding in pool.acquired)
+    if sellers := dict.fromkeys(provider_name(offer.provider) for offer in signed):
+        yield f"reserve at {formats.listing(sellers)} until then"
 
 
 def plan_label(choice: Choice, scenario: Scenario) -> str:
-    final = sorted(final_parts(choice.plan), key=lambda part: min(map(reading_order, part.workloads)))
-    parts = list(dict.fromkeys(_short_label(part, scenario) for part in final))
-    (chip, *others) = {_short_name(part.accelerator) for part in final}
-    sold = [held.accelerator for c in choice.candidates if c.sells and (held := c.option.in_hand or c.option.leaves)]
-    kept = {
-        h.offer.accelerator
-        for part in final
-        if isinstance(part, Pool)
-        for h in part.holdings
-        if is_for_sale(h) and h.span.end == scenario.horizon_months
-    }
-    names = (("spare " if one in kept else "") + _short_name(one) for one in sold)
-    tail = f", selling {formats.listing(names)}" if sold else ""
-    signed = (h.offer for part in choice.plan if isinstance(part, Pool) and part.interim for h in part.acquired)
-    first = dict.fromkeys(provider_name(offer.provider) for offer in signed)
-    tail += f", after a term at {formats.listing(first)}" if first else ""
-    sizes = [formats.whole(c.option.chips) for c in choice.candidates if c.option.chips]
-    tail += f", sized at {formats.listing(sizes)}" if sizes else ""
-    if not others and len(parts) <= _MOST_PARTS:
-        return " and ".join([parts[0], *(part.removeprefix(f"{chip} ") for part in parts[1:])]) + tail
-    if len(parts) > _MOST_PARTS:
-        parts[_MOST_PARTS - 1 :] = [f"{len(parts) - _MOST_PARTS + 1} others"]
-    return " + ".join(parts) + tail
+    """Returns what the plan does, as in "Buy B300s for pretraining; rent B200s from Hyperstack for chat".
+
+    It reads as an instruction, so inside a sentence it needs `formats.quoted`.
+    """
+    actions = list(_work_by_action(choice, False, scenario))
+    if len(actions) > 1:
+        *first, (last, rest) = _work_by_action(choice, True, scenario).items()
+        actions = [f"{action} for {_named(names)}" for action, names in first]
+        actions.append(f"{last} for {rest[0] if len(rest) == 1 else 'the rest'}")
+    if len(actions) > _MOST_PARTS:
+        actions[_MOST_PARTS - 1 :] = [f"run the rest in {len(actions) - _MOST_PARTS + 1} other ways"]
+    return formats.capitalised("; ".join([*actions, *_sales_and_waits(choice, scenario)]))
 
 
 def distinct_labels(choices: Sequence[Choice], scenario: Scenario) -> dict[str, str]:
-    """By plan id. Plans that would read the same are numbered."""
+    """Returns a label for each plan's id. Plans that would read the same are numbered."""
     seen: Counter[str] = Counter()
     labels = {}
     for choice in choices:
@@ -148,6 +196,6 @@ def distinct_labels(choices: Sequence[Choice], scenario: Scenario) -> dict[str, 
 
 
 def label_beside(choice: Choice, labels: dict[str, str], scenario: Scenario) -> str:
-    """For a plan that need not be on the shortlist."""
+    """Returns a label that no other plan in `labels` has, for a plan that need not be among them."""
     label = plan_label(choice, scenario)
     return labels.get(choice.id) or (f"{label}, on other terms" if label in labels.values() else label)

@@ -1,15 +1,23 @@
-"""What a price is listed at and what to expect to pay, and the sellers that a cost depends on."""
+"""What a price is listed at and what to expect to pay, which need a quote, and the sellers that a cost depends on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.prices.market import position
+from silicon_playbook.inputs.prices.market import is_public, position
 from silicon_playbook.inputs.prices.providers import provider_name, usual_class
+from silicon_playbook.inputs.terms import OfferClass
 from silicon_playbook.report import Report
+from silicon_playbook.result.capacity import HoldingByMonth
 from silicon_playbook.result.costs import PriceUsed
-from silicon_playbook.result.plans import Plan
+from silicon_playbook.result.plans import Placement, Plan
 from silicon_playbook.result.proposal import Dependence
 from silicon_playbook.scenario.calendar import months_after
+from silicon_playbook.scenario.scenario import Scenario
+from silicon_playbook.supply.expected_prices import is_old
+from silicon_playbook.supply.offers import Offer
+
+_NOTABLY_MORE = 1.05
 
 
 def as_listed(report: Report, price: PriceUsed) -> str | None:
@@ -36,14 +44,17 @@ def place_in_market(report: Report, price: PriceUsed) -> str | None:
 
 def why_expected(price: PriceUsed) -> str:
     if not price.doubts:
-        usual = {"quote": "A quote is taken at its word.", "estimate": "It is an estimate, and no seller's offer."}
-        own = "Nothing puts the listing in doubt." if price.listed else "Your own figure is taken at its word."
+        usual = {
+            "quote": "Your quote is used as given.",
+            "estimate": "It is an estimate, not a seller’s offer.",
+        }
+        own = "There is no reason to doubt the listing." if price.listed else "Your own figure is used as given."
         return usual.get(price.offer_class, own)
     listing = {
         "old": f"dates from {formats.month(price.as_of)}" if price.as_of else "has no date",
-        "second-hand": "was read second-hand",
+        "second-hand": "comes from a third party and not from the seller",
         "far-below-market": "is far below its market",
-        "large-fleet": f"is counted on for {formats.count(price.covers_chips or 0, 'chip')}, fewer than the work needs",
+        "large-fleet": f"can be relied on for only {formats.count(price.covers_chips or 0, 'chip')} of those needed",
     }
     faults = formats.listing(words for doubt, words in listing.items() if doubt in price.doubts)
     if "unlisted-term" not in price.doubts:
@@ -69,8 +80,8 @@ def _dependence(report: Report, plan: Plan, one: Dependence) -> str:
         return f"{subject}: without its prices, no plan meets the limits."
     change = formats.money_change(one.expected_cost - plan.expected_cost, report.result.currency)
     return (
-        f"{subject}: without its prices, the best plan is {one.label}, which costs {report.money(one.tco)} "
-        f"against {report.money(plan.tco)} ({change} in expected cost)."
+        f"{subject}: without its prices, the best plan is {formats.quoted(one.label or '')}, which costs "
+        f"{report.money(one.tco)} against {report.money(plan.tco)} ({change} in expected cost)."
     )
 
 
@@ -99,7 +110,57 @@ def not_yet_or_not_for_long(report: Report, plan: Plan) -> Iterator[str]:
                 f"from {day}, and does not cost a later date. Get that date, and early access for a trial, in writing."
             )
         if placed.retires_on:
-            yield (
-                f"{provider_name(placed.provider)} retires the model for {work} on {formats.day(placed.retires_on)}. "
-                "The cost assumes a successor at the same price, and no second move."
-            )
+            yield model_retires(placed.provider, placed.workload, placed.retires_on)
+
+
+def model_retires(provider: str, workload: str, day: date) -> str:
+    return (
+        f"{provider_name(provider)} retires the model for {formats.quoted(workload)} on {formats.day(day)}. "
+        "The cost assumes a successor at the same price, and no second move."
+    )
+
+
+def why_confirm(offer_class: OfferClass, as_of: date | None, scenario: Scenario) -> str | None:
+    """Returns why a price of that class and date should be confirmed before signing, as a clause, if it should."""
+    if offer_class == "quote":
+        return None
+    if offer_class == "estimate":
+        return "its price is an estimate"
+    if as_of is None:
+        return "its price has no date"
+    return f"its price dates from {formats.source_date(as_of.isoformat()[:7])}" if is_old(as_of, scenario) else None
+
+
+def why_get_a_quote(offer: Offer, chips: int, price: PriceUsed, scenario: Scenario) -> str | None:
+    """Returns `why_confirm` for so many chips under an offer, with how far above its listing the price may be."""
+    listing = offer.listing
+    doubt = why_confirm(price.offer_class, listing.as_of, scenario)
+    if listing.estimated_from:
+        doubt = "its price is an estimate, since the seller lists no such commitment"
+    if doubt is None and chips > (offer.on_demand_chips or chips) and price.offer_class != "quote":
+        what = "a list price" if is_public(listing) else "a price that is no quote"
+        doubt = f"{what} does not promise {formats.count(chips, 'chip')} in one cluster"
+    if not (price.listed and price.amount > price.listed * _NOTABLY_MORE):
+        return doubt
+    listed, expected = (formats.money(one, scenario.profile.finance.currency) for one in (price.listed, price.amount))
+    more = f"it is listed at {listed}, but expect to pay about {expected} {price.unit}"
+    return f"{more}; {doubt}" if doubt else more
+
+
+def quotes_to_get(placements: Sequence[Placement], holdings: Iterable[HoldingByMonth]) -> Iterator[str]:
+    """Yields a sentence for each of a plan's prices that should be confirmed before signing."""
+    for placement in placements:
+        if doubt := placement.price.needs_quote:
+            seller = "" if placement.procurement == "purchase" else f" from {provider_name(placement.provider)}"
+            subject = "the per-token service" if placement.chips is None else placement.accelerator_name
+            is_hourly = placement.procurement in ("on-demand", "spot", "flex-start", "per-token")
+            is_self_service = placement.procurement == "block" or (is_hourly and not placement.block_weeks)
+            asked = "a quote, or today's list price," if is_self_service else "a quote"
+            yield f"Get {asked}{seller} for {subject}: {doubt}."
+    # What is signed only for a wait, or to finish on, binds the buyer as much.
+    main = {placement.price.key for placement in placements}
+    for held in (held for held in holdings if held.kind in ("contract", "block")):
+        if held.price and held.price.needs_quote and held.price.key not in main:
+            term = f" on a {formats.term(held.term_months)} term" if held.term_months else " in blocks"
+            subject = f"{provider_name(held.provider)} for {held.accelerator_name}{term}"
+            yield f"Get a quote from {subject}: {held.price.needs_quote}."

@@ -12,6 +12,7 @@ from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.names import unknown
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.inputs.workloads import RequestWorkload, RunWorkload
+from silicon_playbook.narrative.prices import model_retires
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.plan import Plan, Pool, Subscription
 from silicon_playbook.planning.readiness import order_month
@@ -26,11 +27,12 @@ _NOTABLE = 0.1
 
 
 def warnings_of(decision: Decision, scenario: Scenario) -> list[str]:
+    """Returns the warnings about the inputs and the best plan, each once."""
     inputs = scenario.inputs
     found = (
         *inputs.warnings,
         *inputs.prices.warnings,
-        *_of_the_best(decision, scenario),
+        *_of_retiring_models(decision, scenario),
         *(_of_its_terms(decision.best.plan, scenario) if decision.best else ()),
         *(_of_idle_fleets(decision.best.plan, scenario) if decision.best else ()),
         *_of_old_hardware(scenario),
@@ -41,13 +43,12 @@ def warnings_of(decision: Decision, scenario: Scenario) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _of_the_best(decision: Decision, scenario: Scenario) -> Iterator[str]:
+def _of_retiring_models(decision: Decision, scenario: Scenario) -> Iterator[str]:
     for part in decision.best.plan if decision.best else ():
         if not isinstance(part, Subscription) or not (retired_on := part.service.listing.retired_on):
             continue
         if retired_on < months_after(scenario.start, part.span.end):
-            retires = f"{provider_name(part.service.provider)} retires the model for {part.service.workload.name}"
-            yield f"{retires} on {formats.day(retired_on)}; the cost assumes a successor at the same price."
+            yield model_retires(part.service.provider, part.service.workload.name, retired_on)
 
 
 def _of_its_terms(plan: Plan, scenario: Scenario) -> Iterator[str]:

@@ -68,6 +68,8 @@ class Threshold(Frozen):
     """The plan that then wins. None if no plan is left."""
     settles_a_tie: bool
     """Whether that plan is tied with the best today, so that this is where its lead becomes clear."""
+    spend_over_budget: float | None = None
+    """What today's plan would then pay out, where so small a move matters because that breaks the budget."""
 
 
 class PriceTarget(Frozen):

@@ -84,7 +84,7 @@ class Placement(ShortRepr):
     label: str
     """As in "NVIDIA H200, reserved for 3 years at Gcore"."""
     chips: int | None
-    """The largest fleet over the horizon, with on-demand peaks and spares. None for a per-token service."""
+    """The most at once, with spares and any rented for peaks, so not the number to buy. None for a service."""
     committed_chips_by_year: tuple[int, ...]
     """The most that are owned, bought or reserved in each year. Empty if none are."""
     chips_in_hand: int
@@ -120,7 +120,7 @@ class Placement(ShortRepr):
     shares_chips_with: tuple[str, ...] = ()
     """Those of `shared_with` whose requests are served by the very same chips or replicas."""
     starts_on: date
-    """When the work first runs, on the bridge or here."""
+    """When the work first runs, on interim hardware or here."""
     first_result_on: date
     """When the first run ends, or the service goes live."""
     days: float | None = None
@@ -190,7 +190,7 @@ class SpendRanges(Frozen):
 class Plan(ShortRepr):
     id: str
     label: str
-    """Short, and different for each plan of a result, as in "H200 reserved + TPU v6e on demand"."""
+    """What it does, as in "Buy B300s for pretraining; buy B200s for chat". It differs for each plan of a result."""
     tco: float
     npv: float
     expected_cost: float

@@ -53,6 +53,8 @@ class Proposed(Frozen):
     """Adds up to `expected_cost_over_best`. Where `plan` is None, it is the gap of `on_its_hardware`."""
     reversals: tuple[str, ...]
     """What would change an `amend` or a `reject`, in whole sentences."""
+    needs_quote: bool = False
+    """Whether it could not be costed as it was asked, for want of a current price."""
 
 
 class Bid(Frozen):

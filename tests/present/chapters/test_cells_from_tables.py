@@ -90,7 +90,7 @@ def test_the_shortlists_title_follows_its_rows():
     cheaper = f'query("in_view")\nplans.loc[plans["plan"] == {last.id!r}, ["tco", "expected_cost"]] = 0.0'
     page = run_chapter("decision", report, [('query("in_view")', cheaper)]).page
     assert last is not report.result.best
-    assert f"{last.label} leads by {report.money(report.result.best.expected_cost)}" in words(page)
+    assert f"“{last.label}” leads by {report.money(report.result.best.expected_cost)}" in words(page)
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)

@@ -133,7 +133,9 @@ def test_over_budget_plans_still_have_a_bill_and_a_price_that_fits():
     assert all(plan.label in words(confidence.target_prices(report)) for plan in report.result.over_budget)
 
 
-@pytest.mark.parametrize(("cut", "said"), [(None, "No price wins"), (0.25, "25%"), (0, "a firm quote is enough")])
+@pytest.mark.parametrize(
+    ("cut", "said"), [(None, "No price wins"), (0.25, "25%"), (0.9, "Out of reach"), (0, "a firm quote is enough")]
+)
 def test_a_target_price_has_an_answer_in_every_case(cut, said):
     report = example_report("frontier-70b")
     target = TargetPrice(plan=report.runner_up.id, cut=cut, prices=(), wins_as=None)

@@ -16,7 +16,6 @@ from silicon_playbook.narrative.summary.cautions import beyond_contexts, caution
 from silicon_playbook.narrative.summary.figures import (
     KeyFigure,
     basis,
-    bridge_cells,
     cost_range,
     edge_over,
     key_figures,
@@ -25,8 +24,10 @@ from silicon_playbook.narrative.summary.figures import (
     ranking_note,
     roles,
     shortlist_table,
+    step_cells,
 )
 from silicon_playbook.narrative.summary.outlook import (
+    is_out_of_reach,
     near_misses,
     next_step,
     price_to_win,
@@ -58,6 +59,7 @@ from silicon_playbook.narrative.summary.verdict import (
     reasons,
     reversals,
     scope_note,
+    signing,
     tie,
     verdict_and_action,
 )
@@ -76,7 +78,6 @@ __all__ = [
     "bid_terms",
     "break_even",
     "break_evens",
-    "bridge_cells",
     "cautions",
     "cautions_title",
     "cost_in_brief",
@@ -90,6 +91,7 @@ __all__ = [
     "graded_outcome",
     "headline",
     "instruction",
+    "is_out_of_reach",
     "key_figures",
     "months_late",
     "near_misses",
@@ -112,7 +114,9 @@ __all__ = [
     "scope_note",
     "settings_to_try",
     "shortlist_table",
+    "signing",
     "since_the_approval",
+    "step_cells",
     "steps",
     "threshold",
     "tie",

@@ -62,7 +62,7 @@ def in_a_sentence(report: Report, plan: Plan) -> str:
             *first, last = clauses
             comma = ";" if any(", " in clause for clause in clauses) else ","
             return f"{comma} ".join([*first, f"and {last}"]) if first else last
-    return f"run the {'work' if len(plan.placements) == 1 else f'{len(plan.placements)} workloads'} on {plan.label}"
+    return f"follow the plan {formats.quoted(plan.label)}"
 
 
 def _steps_joined(plan: Plan) -> list[HoldingByMonth]:
@@ -190,7 +190,7 @@ def _steps(report: Report, plan: Plan, holding: HoldingByMonth) -> Iterator[Date
     elif holding.kind in HOURLY:
         ends = held[-1].end < result.horizon_months and _fills_in(plan, holding)
         until = f", until {formats.month(holdings.last_day(report, holding))}" if ends else ""
-        aside = ", for what the other chips cannot take" if _fills_in(plan, holding) and not ends else ""
+        aside = ", to cover peaks and gaps" if _fills_in(plan, holding) and not ends else ""
         text = _rent(holding) + _for(report, holding.workloads) + until + aside + _quota(plan, holding)
         yield DatedAction(first_day(result, held[0].first), formats.sentence(text))
     else:

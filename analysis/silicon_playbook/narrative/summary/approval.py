@@ -18,6 +18,8 @@ from silicon_playbook.result import Result
 from silicon_playbook.result.proposal import FromHere
 
 _NOTABLE = 0.02
+_MUCH_RESIZED = 0.5
+_KEEP = "Keep the approved plan"
 _GONE = "the approved terms can no longer be had"
 
 
@@ -29,24 +31,28 @@ class DateAhead(NamedTuple):
 
 
 def advice(result: Result) -> str | None:
-    """One short line, without a full stop. None unless the version was made after an approval."""
+    """Returns the advice in one short line, without a full stop. None unless the version was made after an approval."""
     if (judged := result.from_here) is None:
         return None
     if judged.holds:
-        return "Keep the approved plan" + (
-            _adjusted(judged) if result.plans else ", though it will now break the budget"
-        )
+        return _keeping(judged) if result.plans else f"{_KEEP}, though it will now break the budget"
     if (leader := result.best or next(iter(result.over_budget), None)) is None:
         return "Get new quotes or ease a limit: neither the approved plan nor any other can now do all the work"
     saving = max(judged.saving or 0.0, 0.0)
     saves = f", to save {formats.money(saving, result.currency)} in expected cost" if saving else ""
     saves = f", since {_GONE}" if judged.off_the_market else saves
     change = f"{formats.ACTIONS[judged.action]}{_from(result, judged)}{saves}"
-    return f"{change}: {leader.label}{'' if leader.proven else ' (pilot first)'}"
+    return f"{change}: {formats.quoted(leader.label)}{'' if leader.proven else ' (pilot first)'}"
 
 
-def _adjusted(judged: FromHere) -> str:
-    """Where the kept plan is not quite the approved one."""
+def is_much_resized(judged: FromHere) -> bool:
+    """Returns whether the approved hardware and terms hold, but at so different a size that it is a new decision."""
+    moves = (abs(one.chips - one.approved_chips) / one.approved_chips for one in judged.resized)
+    return judged.holds and any(move >= _MUCH_RESIZED for move in moves)
+
+
+def _keeping(judged: FromHere) -> str:
+    """The advice to keep the plan, with any way in which the kept plan is not quite the approved one."""
     sizes = formats.listing(
         f"{formats.chips(one.chips, one.accelerator_name)} in place of {formats.whole(one.approved_chips)}"
         for one in judged.resized
@@ -66,7 +72,9 @@ def _adjusted(judged: FromHere) -> str:
         dropped and f"drop its order for {dropped}",
         sellers and f"rent for its peaks from {sellers}",
     )
-    return f", but {', and '.join(filter(None, changes))}" if any(changes) else ""
+    if not (changed := ", and ".join(filter(None, changes))):
+        return _KEEP
+    return f"Resize the approved plan: {changed}" if is_much_resized(judged) else f"{_KEEP}, but {changed}"
 
 
 def _from(result: Result, judged: FromHere) -> str:
@@ -81,8 +89,9 @@ def verdict_from_here(report: Report, judged: FromHere) -> tuple[str, str]:
     if not plan.proven:
         action = f"pilot {formats.listing(p.name for p in plan.ports if not p.piloted)}. If it passes, {action}"
     if judged.holds:
-        why = _adjusted(judged) or ": no change from here is clearly better"
-        return f"Keep the approved plan{why}.", formats.sentence(action)
+        keep = _keeping(judged)
+        why = ": no change from here is clearly better" if keep == _KEEP else ""
+        return f"{keep}{why}.", formats.sentence(action)
     when = _from(result, judged)
     if judged.action == "switch":
         change = f"Switch{when}"
@@ -114,7 +123,8 @@ def since_the_approval(report: Report) -> list[str]:
     is_net = abs(approved.spend - approved.tco) > _NOTABLE * approved.spend
     cash = f", or {report.money(approved.spend)} in cash before resale and tax relief" if is_net else ""
     found = [
-        f"Version {approved.version} was approved on {formats.day(approved.on)}{who}: {approved.plan_label}, at "
+        f"Version {approved.version} was approved on {formats.day(approved.on)}{who}: "
+        f"{formats.quoted(approved.plan_label)}, at "
         f"{report.money(approved.tco)} over {formats.months(approved.horizon_months)}{cash}. This version takes "
         f"that plan to have been followed, and costs the {formats.months(result.horizon_months)} from "
         f"{formats.day(result.start)}.",

@@ -61,7 +61,7 @@ def bid_reason(report: Report, bid: Bid) -> str:
         if len(bid.workloads) < 4
         else f"{len(bid.workloads)} workloads"
     )
-    return f"{bid.reason} It is costed with {names} on it." if some else bid.reason
+    return f"{bid.reason} In the plan that is costed here, it runs {names}." if some else bid.reason
 
 
 def quoted_bids(report: Report) -> list[tuple[Bid, Quote | TokenQuote]]:
@@ -98,6 +98,7 @@ def break_even(one: BreakEven) -> str:
     def load(amount: float) -> str:
         return formats.compact(amount, 2)
 
+    service = f"the plan {formats.quoted(one.service)}"
     work, now = formats.quoted(one.workload), f"{formats.compact(one.load_now)} today"
     if one.load is not None:
         side = "above" if one.hosting_wins_above else "below"
@@ -108,13 +109,13 @@ def break_even(one: BreakEven) -> str:
             if (at > one.load) == one.hosting_wins_above
         ]
         nearest = min(dearer, key=lambda at: abs(at - (one.load or 0)), default=None)
-        again = "" if nearest is None else f" By {load(nearest)}, the service wins again."
+        again = "" if nearest is None else f" At {load(nearest)} {one.unit}, the service is the cheaper again."
         return (
-            f"Hosting {work} breaks even with {one.service} at about {formats.with_unit(load(one.load), one.unit)}, "
+            f"Hosting {work} breaks even with {service} at about {formats.with_unit(load(one.load), one.unit)}, "
             f"against {now}, and is the cheaper {side} that.{again}"
         )
     span = f"from {load(one.loads[0])} to {load(one.loads[-1])} {one.unit}"
     if not any(cost is not None for cost in one.hosting_costs):
         return f"Nothing in scope can host {work} within its limits, so there is no load at which hosting breaks even."
     way = "less" if one.hosting_wins_above else "more"
-    return f"Hosting {work} costs {way} than {one.service} at every load tried, {span}, wherever it can be had."
+    return f"Hosting {work} costs {way} than {service} at every load tried, {span}, wherever it can be had."

@@ -17,16 +17,17 @@ from silicon_playbook.result.plans import Placement, Plan
 _MOST_PASSED_OVER = 2
 _NOTABLE_CHANCE = 0.05
 _EVEN_ODDS = 0.5
+_HEADLINE_CHANCE = 1 / 3
 _NOTABLE = 1.05
 
 
 def cautions_title(report: Report) -> str:
-    """A plan that is kept leaves nothing to sign."""
+    """Returns the heading for `cautions`. A plan that is kept leaves nothing to sign."""
     return "Keep in mind" if report.result.approved_holds else "Before you sign"
 
 
 def cautions(report: Report) -> list[str]:
-    """What qualifies the headline."""
+    """Returns what qualifies the headline, in a sentence or two each."""
     best = report.result.advised
     if best is None:
         return [*beyond_contexts(report), *report.result.adoption.pilot_notices]
@@ -87,7 +88,7 @@ def _no_rival(report: Report) -> str | None:
     if not far:
         return "No other strategy passes every limit at a cost worth weighing, so there is nothing to fall back on."
     gap = report.money(far[0].expected_cost_over_best or 0)
-    return f"There is nothing near to fall back on: {far[0].label} is expected to cost {gap} more."
+    return f"No fallback comes near: {formats.quoted(far[0].label or '')} is expected to cost {gap} more."
 
 
 def _passed_over(report: Report, best: Plan) -> list[str]:
@@ -131,7 +132,8 @@ def _fallback(report: Report, best: Plan) -> str | None:
         return None
     if report.fallback is None:
         return "There is no fallback: no plan on a platform that your team runs passes every limit."
-    return f"If the pilot fails, fall back on {report.fallback.label}, at {report.money(report.fallback.tco)}."
+    cost = report.money(report.fallback.tco)
+    return f"If the pilot fails, fall back on {formats.quoted(report.fallback.label)}, at {cost}."
 
 
 def _close_call(report: Report, best: Plan) -> str | None:
@@ -148,12 +150,13 @@ def _why_dearer(report: Report, best: Plan) -> str | None:
     behind = (plan for plan in result.plans if plan.expected_cost > best.expected_cost and plan.tco < best.tco)
     if (cheaper := min(behind, key=lambda plan: (not plan.status_quo, plan.tco), default=None)) is None:
         return None
-    name, more = "the status quo" if cheaper.status_quo else cheaper.label, report.money(best.tco - cheaper.tco)
+    name = "the status quo" if cheaper.status_quo else formats.quoted(cheaper.label)
+    more = report.money(best.tco - cheaper.tco)
     return f"It costs {more} more in total than {name}, and ranks above it because {edge_over(report, best, cheaper)}."
 
 
 def too_slow(best: Plan) -> str | None:
-    """A fleet that falls short can be topped up. A service that is too slow cannot."""
+    """Returns a warning that a per-token service may be too slow. Unlike a fleet, it cannot be topped up."""
     services = [placement for placement in best.placements if placement.chips is None]
     worst = max(services, key=lambda placement: placement.probability_missing_limit, default=None)
     if worst is None or worst.probability_missing_limit < _NOTABLE_CHANCE:
@@ -209,10 +212,25 @@ def _cash(report: Report, best: Plan) -> str | None:
     if budget is None or chance is None or chance < _NOTABLE_CHANCE:
         after = net_of(best)
         return after and f"It pays out {report.money(best.spend)}, which comes to {report.money(best.tco)} {after}."
+    most = best.spend_ranges.high_to_date[-1] if best.spend_ranges else 0.0
     return (
-        f"It pays out {report.money(best.spend)} of the {report.money(budget)} budget; "
-        f"the chance of breaking it is {formats.chance(chance)}."
-    )
+        f"With every input at its central value it pays out {report.money(best.spend)} of the "
+        f"{report.money(budget)} budget, and the chance of breaking that is {formats.chance(chance)}."
+    ) + (f" One time in ten it pays out more than {report.money(most)}." if most > budget else "")
+
+
+def likely_over_budget(plan: Plan) -> bool:
+    """Returns whether the plan breaks the budget in at least half of the simulated outcomes."""
+    return (plan.probability_over_budget or 0.0) >= _EVEN_ODDS
+
+
+def budget_warning(report: Report, plan: Plan) -> str | None:
+    """Returns a sentence for the headline, where the chance of breaking the budget is too large to leave for later."""
+    budget, chance = report.profile.finance.budget, plan.probability_over_budget
+    if budget is None or chance is None or chance < _HEADLINE_CHANCE:
+        return None
+    left = "remaining " if report.result.from_here else ""
+    return f"The chance that it breaks the {left}budget of {report.money(budget)} is {formats.chance(chance)}."
 
 
 def real_runs(report: Report, best: Plan) -> Iterator[str]:
@@ -221,7 +239,7 @@ def real_runs(report: Report, best: Plan) -> Iterator[str]:
         slowdown = report.result.variable(key)
         if slowdown.basis != "profile":
             yield (
-                f"A real run is taken to last {formats.number(slowdown.value, 2)} times as long as a tuned benchmark "
+                f"A real run is taken to last {formats.number(slowdown.value)} times as long as a tuned benchmark "
                 f"suggests. If your own runs show otherwise, set {key}."
             )
     for placement, detail in trained:

@@ -48,8 +48,8 @@ def net_of(plan: Plan) -> str:
     return ", ".join(filter(None, [names and f"after {names}", lost]))
 
 
-def bridge(plan: Plan) -> dict[str, float]:
-    """What takes its total cost to its expected cost, step by step."""
+def steps_to_expected_cost(plan: Plan) -> dict[str, float]:
+    """Returns the amounts, by name, that take its total cost to its expected cost."""
     mean_npv = plan.expected_cost + plan.value_of_days_saved - plan.cost_of_late_start
     return {
         "Timing": plan.npv - plan.tco,
@@ -59,9 +59,10 @@ def bridge(plan: Plan) -> dict[str, float]:
     }
 
 
-def bridge_cells(report: Report, plans: Sequence[Plan]) -> dict[str, list[str]]:
+def step_cells(report: Report, plans: Sequence[Plan]) -> dict[str, list[str]]:
     """By step, a cell for each plan. The last two steps are left out where no plan has them."""
-    steps = {name: [bridge(plan)[name] for plan in plans] for name in bridge(plans[0])} if plans else {}
+    each = list(map(steps_to_expected_cost, plans))
+    steps = {name: [own[name] for own in each] for name in each[0]} if plans else {}
     return {
         name: [
             formats.money_change(amount, report.result.currency) if abs(amount) >= _HALF_A_CENT else formats.NO_FIGURE
@@ -77,7 +78,8 @@ def edge_over(report: Report, plan: Plan, cheaper: Plan) -> str:
     days = plan.value_of_days_saved - cheaper.value_of_days_saved
     start = cheaper.cost_of_late_start - plan.cost_of_late_start
     if max(days, start) <= max(plan.npv - cheaper.npv, 0):
-        timing, risk = (bridge(cheaper)[step] - bridge(plan)[step] for step in ("Timing", "Risk"))
+        theirs, ours = steps_to_expected_cost(cheaper), steps_to_expected_cost(plan)
+        timing, risk = (theirs[step] - ours[step] for step in ("Timing", "Risk"))
         if timing >= risk:
             return f"it pays later: the timing of its cash is worth {report.money(timing)}"
         return f"it risks less: that is worth {report.money(risk)}"
@@ -105,17 +107,32 @@ def _delivery(report: Report, best: Plan) -> KeyFigure | None:
     return KeyFigure("delivery", label, formats.day(last.first_result_on), note)
 
 
+def keeps_what_is_in_hand(plan: Plan) -> bool:
+    """Returns whether all the work stays on chips that are owned or signed for, with none bought, signed or sold."""
+    changes = any(holding.kind in ("bought", "contract") or holding.sold_by_month for holding in plan.holdings)
+    return not changes and all(placement.chips_in_hand for placement in plan.placements)
+
+
+def yardstick(report: Report, status_quo: Plan) -> str:
+    """Returns what a saving is measured against, as it follows "than" or "for"."""
+    if status_quo is report.result.kept_plan:
+        return "keeping the approved plan"
+    kind = "status quo" if report.has_incumbent else "best on-demand plan"
+    return f"the {kind}, {formats.quoted(status_quo.label)}"
+
+
 def _saving(report: Report, best: Plan) -> KeyFigure | None:
     today = report.status_quo
     if today is None or best.saving is None:
         return None
     if best.status_quo:
-        unchanged = KeyFigure("saving", "Saving", "No change", "this plan is the status quo")
-        return unchanged if report.has_incumbent and not report.result.from_here else None
+        if not report.has_incumbent or report.result.from_here:
+            return None
+        if keeps_what_is_in_hand(best):
+            return KeyFigure("saving", "Saving", "No change", "this plan keeps what you have")
+        return KeyFigure("saving", "Saving", "None", "this plan stays on today’s hardware, at its best terms")
     label = "Saving" if best.saving >= 0 else "Extra cost"
-    yardstick = "status quo" if report.has_incumbent else "best on-demand plan"
-    named = "keeping the approved plan" if today is report.result.kept_plan else f"the {yardstick}, {today.label}"
-    note = f"against {report.money(today.tco)} for {named}"
+    note = f"against {report.money(today.tco)} for {yardstick(report, today)}"
     gain = today.expected_cost - best.expected_cost
     note += f"; {report.money(abs(gain))} {'less' if gain >= 0 else 'more'} in expected cost"
     return KeyFigure("saving", label, report.money(abs(best.saving)), note)
@@ -132,7 +149,7 @@ def _runner_up(report: Report, best: Plan) -> KeyFigure | None:
         "runner_up",
         label,
         gap,
-        f"for {second.label}, on this plan’s expected cost of {report.money(best.expected_cost)}{net}",
+        f"for {formats.quoted(second.label)}, on this plan’s expected cost of {report.money(best.expected_cost)}{net}",
     )
 
 
@@ -173,7 +190,7 @@ def ranking_cells(report: Report, plans: Sequence[Plan]) -> dict[str, list[str]]
     """By column, a cell for each plan, from its total cost across to the figure that ranks it."""
     columns = {
         "Total cost": [report.money(plan.tco) for plan in plans],
-        **bridge_cells(report, plans),
+        **step_cells(report, plans),
         "Expected cost": [report.money(plan.expected_cost) for plan in plans],
     }
     if report.runner_up:
@@ -194,6 +211,10 @@ def ranking_note(report: Report) -> str:
         report.status_quo
         and not report.has_incumbent
         and "The profile names no hardware in use today, so the best on-demand plan stands in as the status quo.",
+        report.status_quo
+        and report.has_incumbent
+        and not report.result.from_here
+        and "The status quo is today’s hardware on its best terms, which may be another seller’s.",
     ]
     return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
 

@@ -10,13 +10,13 @@ from silicon_playbook.report import Report
 from silicon_playbook.result.checklists import Risk
 from silicon_playbook.result.confidence import FlipPoint, TargetPrice, Threshold
 from silicon_playbook.result.plans import Remedy
-from silicon_playbook.scenario.variables import PRICE
+from silicon_playbook.scenario.variables import PRICE, SPEED
 
-_CENTRAL_CHANCE = 0.4
 _MOST_CHANGES = 3
 
 _DEEPEST_CUT = 0.5
 _CLOSE = 0.02
+_TIMES: dict[float, str] = {1: "once", 2: "twice", 3: "three times", 4: "four times"}
 
 
 def risks(report: Report) -> list[str]:
@@ -45,7 +45,7 @@ def what_would_change(report: Report) -> list[str]:
     shown = list(points[:_MOST_CHANGES])
     if price and price not in shown:
         shown[-1] = price
-    changes = [threshold(report, p) if isinstance(p, Threshold) else _flip(report, p) for p in shown]
+    changes = [threshold(report, point) for point in shown]
     if not changes and confidence.searched:
         searched = formats.count(len(confidence.searched), "input")
         what = "the hardware or the way of paying for it" if confidence.flip_points else "the answer"
@@ -54,7 +54,7 @@ def what_would_change(report: Report) -> list[str]:
         second and bid.plan == second.id for bid in report.result.bids
     )
     for target in confidence.target_prices if second and not (is_said or report.tied_plans) else ():
-        is_in_reach = target.cut is not None and target.cut <= _DEEPEST_CUT
+        is_in_reach = target.cut is not None and not is_out_of_reach(target.cut)
         if (
             second
             and target.plan == second.id
@@ -67,49 +67,84 @@ def what_would_change(report: Report) -> list[str]:
     ]
 
 
-def threshold(report: Report, point: Threshold) -> str:
+def input_name(report: Report, key: str) -> str:
+    """Returns an input's name as it reads inside a sentence: the average load of “chat”."""
+    label = report.result.variable(key).label
+    if key.startswith(PRICE):
+        return label if "'s price" in label else f"the {label}"
+    if key.startswith(SPEED):
+        work = key.removeprefix(SPEED).rpartition(":")[0]
+        if label.startswith(opening := f"Speed of {work} on "):
+            return f"the speed of {formats.quoted(work)} on {label.removeprefix(opening)}"
+    work = key.removeprefix("workloads.").rpartition(".")[0]
+    if key.startswith("workloads.") and label.endswith(f" {work}"):
+        return f"the {formats.uncapitalised(label.removesuffix(work))}{formats.quoted(work)}"
+    return formats.quoted(label)
+
+
+def _times_a_year(runs: float) -> str:
+    return _TIMES.get(runs) or f"{formats.number(runs)} times"
+
+
+def _condition(report: Report, point: Threshold | FlipPoint) -> str:
+    """What would have to be so, as it follows "if". A flip point is a bound, and a threshold a value that was run."""
     variable, is_above = report.result.variable(point.key), point.direction == "above"
-    digits = formats.digits_apart(variable, point.value)
+    is_bound, digits = isinstance(point, FlipPoint), formats.digits_apart(variable, point.value)
     value, now = formats.variable_value(variable, point.value, digits), formats.variable_figure(variable, None, digits)
-    clearly = " clearly" if point.settles_a_tie else ""
-    then = f"{point.plan_label} wins{clearly}" if point.plan_label else "no plan fits"
-    chance = "" if point.probability is None else f"; {formats.chance(point.probability)} chance"
+    chance = [] if point.probability is None else [f"{formats.chance(point.probability)} chance"]
+    name = input_name(report, point.key)
+
+    def aside(*facts: str) -> str:
+        return f" ({'; '.join(facts)})" if facts else ""
+
     work, _, field = point.key.removeprefix("workloads.").rpartition(".")
-    if field == "runs_per_year":
-        return f"If {formats.quoted(work)} has {value} instead of {now}{chance and f' ({chance[2:]})'}, {then}."
+    if field == "runs_per_year" and not is_bound:
+        often = f"{_times_a_year(point.value)} a year instead of {_times_a_year(variable.value).removesuffix(' times')}"
+        return f"you run {formats.quoted(work)} {often}{aside(*chance)}"
     # Pinning an input removes the doubt that fleets are sized for, so even its central value can change the plan.
-    is_central = not point.key.startswith(PRICE) and (point.probability or 0) >= _CENTRAL_CHANCE
-    if is_central or (variable.value >= point.value if is_above else variable.value <= point.value):
-        return f"{variable.label}: if it is confirmed at {value}, so that it is no longer in doubt, {then}."
-    return f"{variable.label}: if it {'rises' if is_above else 'falls'} to {value} (now {now}{chance}), {then}."
+    if variable.value >= point.value if is_above else variable.value <= point.value:
+        known = f"{point.direction} {value}" if is_bound else value
+        return f"{name} is confirmed to be {known}, so that fleets need no margin for it"
+    if point.key.startswith(SPEED) and variable.value == 1 and not is_bound:
+        by = formats.percent(abs(point.value - 1))
+        return f"{name} proves {by} {'higher' if is_above else 'lower'} than predicted{aside(*chance)}"
+    to = point.direction if is_bound else "to"
+    return f"{name} {'rises' if is_above else 'falls'} {to} {value}{aside(f'now {now}', *chance)}"
 
 
-def _flip(report: Report, flip: FlipPoint) -> str:
-    variable = report.result.variable(flip.key)
-    digits = formats.digits_apart(variable, flip.value)
-    # Pinning an input removes the doubt that fleets are sized for, so even its central value can flip.
-    already = variable.value > flip.value if flip.direction == "above" else variable.value < flip.value
-    facts = [] if already else [f"now {formats.variable_figure(variable, None, digits)}"]
-    if flip.probability is not None:
-        facts.append(f"{formats.chance(flip.probability)} chance")
-    threshold = f"{flip.direction} {formats.variable_value(variable, flip.value, digits)}"
-    then = f"{flip.plan_label} wins" if flip.plan_label else "no plan fits"
-    aside = f" ({'; '.join(facts)})" if facts else ""
-    return f"{flip.label} {'confirmed ' if already else ''}{threshold}{aside}: {then}."
+def threshold(report: Report, point: Threshold | FlipPoint) -> str:
+    """Returns the value of one input at which the answer changes, as in "If the price falls to $59k, ..."."""
+    then = f"the best plan becomes {formats.quoted(point.plan_label)}" if point.plan_label else "no plan fits"
+    if isinstance(point, Threshold) and point.spend_over_budget:
+        then = f"today’s plan would pay out {report.money(point.spend_over_budget)}, over the budget, so {then}"
+    elif isinstance(point, Threshold) and point.settles_a_tie and point.plan_label:
+        then = f"the tie goes to {formats.quoted(point.plan_label)}"
+    return f"If {_condition(report, point)}, {then}."
+
+
+def is_out_of_reach(cut: float) -> bool:
+    """Returns whether a cut, as a share of the price, is deeper than any seller would give."""
+    return cut > _DEEPEST_CUT
 
 
 def price_to_win(report: Report, target: TargetPrice) -> str:
-    label = report.result.plan(target.plan).label
+    """Returns the cut in its prices at which a losing plan wins, or fits the budget where no plan does."""
+    plan = formats.quoted(report.result.plan(target.plan).label)
     win, wins = ("win", "wins") if report.result.advised else ("fit the budget", "fits the budget")
     if not target.prices:
-        return f"{label} pays only prices that the best plan pays too, so no discount favours it."
+        return f"{plan} pays only prices that the best plan pays too, so no discount favours it."
     if target.cut is None:
-        return f"No price cut is enough for {label} to {win}."
+        return f"No price cut is enough for {plan} to {win}."
     price, cut = target.prices[0], formats.percent(target.cut)
+    if is_out_of_reach(target.cut):
+        return f"No realistic price cut is enough for {plan} to {win}: its sellers would have to take off {cut}."
+    winner = formats.quoted(target.wins_as) if target.wins_as else None
     if len(target.prices) == 1 and price.target is not None:
         value = formats.variable_value(report.result.variable(price.key), price.target)
-        return f"{price.label} cut by {cut}, to {value}: {target.wins_as or label} {wins}."
-    return f"A cut of {cut} in the prices of {label}: {target.wins_as or 'it'} {wins}."
+        change = f"is cut by {cut}, to" if target.cut else "is confirmed by a quote at"
+        return f"If {input_name(report, price.key)} {change} {value}, {winner or plan} {wins}."
+    change = f"are cut by {cut}" if target.cut else "are confirmed by quotes"
+    return f"If the prices that {plan} pays {change}, {winner or 'it'} {wins}."
 
 
 def near_misses(report: Report) -> list[tuple[str, str]]:

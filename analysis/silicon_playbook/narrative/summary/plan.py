@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from silicon_playbook import formats
+from silicon_playbook.formulas.units import MS_PER_SECOND
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.narrative.summary import actions
 from silicon_playbook.report import Report
@@ -11,6 +12,7 @@ from silicon_playbook.scenario.calendar import months_after
 
 _MOST_ACTIONS_IN_A_HEADLINE = 3
 _MOST_NAMED = 3
+_HALF_A_SECOND_MS = 500
 _ACTIONS = {
     "purchase": "buy {}",
     "on-demand": "rent {} on demand",
@@ -33,7 +35,7 @@ def _actions(plan: Plan) -> str:
         sharing = frozenset((placement.workload, *placement.shared_with))
         workloads.setdefault((_action(placement), sharing), []).append(formats.quoted(placement.workload))
     if len(workloads) > _MOST_ACTIONS_IN_A_HEADLINE:
-        return f"run the {len(plan.placements)} workloads on {plan.label}"
+        return f"run the {len(plan.placements)} workloads by the plan {formats.quoted(plan.label)}"
     if len(plan.placements) == 1:
         return _action(plan.placements[0])
     return ", and ".join(f"{action} for {formats.listing(names)}" for (action, _), names in workloads.items())
@@ -61,7 +63,7 @@ def procurement(placement: Placement) -> str:
     """How the chips are come by: bought, on demand, already owned."""
     if placement.term_months and placement.procurement == "reserved":
         return f"reserved for {formats.months(placement.term_months)}"
-    way = formats.PROCUREMENTS[placement.procurement]
+    way = formats.PROCUREMENTS["block" if placement.block_weeks else placement.procurement]
     if placement.term_months or placement.chips_in_hand < max(placement.committed_chips_by_year, default=1):
         return way
     return {"purchase": "already owned", "reserved": "already reserved"}.get(
@@ -82,10 +84,12 @@ def fleet(placement: Placement) -> str:
     elif placement.kind in ("serving", "batch") and not placement.committed_chips_by_year:
         size = f"up to {size}"
     parts = [size]
-    if placement.chips_in_hand:
+    if placement.chips_in_hand >= max(committed):
+        parts.append("all of which you already have")
+    elif placement.chips_in_hand:
         parts.append(f"with {formats.whole(placement.chips_in_hand)} already in hand")
     if placement.peak_price and placement.chips > max(committed):
-        parts.append(f"topped up on demand to {formats.whole(placement.chips)} at peaks")
+        parts.append(f"with up to {formats.whole(placement.chips - max(committed))} more rented if demand is high")
     if placement.block_weeks:
         parts.append(f"for {formats.count(placement.block_weeks, 'week')} at a time")
     if placement.shares_chips_with:
@@ -100,7 +104,7 @@ def _others(names: tuple[str, ...]) -> str:
 
 
 def outcome(report: Report, placement: Placement) -> str:
-    """How fast the work runs there."""
+    """Returns how fast the work runs there, as in "75 days a run"."""
     if placement.days is not None:
         run = "sweep" if placement.kind == "sweep" else "run"
         return f"{formats.days(placement.days)} a {run}"
@@ -108,21 +112,32 @@ def outcome(report: Report, placement: Placement) -> str:
     if placement.kind == "batch" and placement.serving and placement.chips:
         made = "output token" if unit == "token" else unit
         return f"{formats.compact(placement.serving.output_tokens_per_second)} {made}s a second for each replica"
-    speeds = []
+    workload, speeds = report.workload(placement.workload), []
     if placement.tpot_ms is not None:
-        speeds.append(f"{formats.milliseconds(placement.tpot_ms)} a {unit}")
+        each = _predicted_time(placement.tpot_ms, getattr(workload, "max_tpot_ms", None))
+        speeds.append(f"{each} per output token (TPOT)" if unit == "token" else f"{each} per {unit}")
     if placement.ttft_ms is not None and unit == "token":
-        speeds.append(f"the first in {formats.milliseconds(placement.ttft_ms)}")
-    return ", ".join(speeds) or "speed not measured"
+        first = _predicted_time(placement.ttft_ms, getattr(workload, "max_ttft_ms", None))
+        speeds.append(f"first token in {first} (TTFT)")
+    return "; ".join(speeds) or "speed not measured"
+
+
+def _predicted_time(time_ms: float, limit_ms: float | None) -> str:
+    """48 ms or 0.8 s, since a prediction is good to a tenth or so. It is never rounded to beyond its limit."""
+    in_seconds = time_ms >= _HALF_A_SECOND_MS
+    rounded_ms = round(time_ms, -2) if in_seconds else float(f"{time_ms:.2g}")
+    if limit_ms and time_ms <= limit_ms < rounded_ms:
+        return formats.milliseconds(time_ms)
+    return f"{formats.number(rounded_ms / MS_PER_SECOND)} s" if in_seconds else formats.milliseconds(rounded_ms)
 
 
 def graded_outcome(report: Report, placement: Placement) -> str:
-    """With how its speed is known."""
-    return outcome(report, placement) + (f" ({formats.GRADES[placement.grade]})" if placement.has_speed else "")
+    """Returns `outcome`, with how that speed is known."""
+    return outcome(report, placement) + (f", {formats.GRADES[placement.grade]}" if placement.has_speed else "")
 
 
 def months_late(report: Report, placement: Placement) -> int:
-    """A record made before plans had holdings says it only as a wait with no bridge."""
+    """Returns by how many months the work starts late. Old records say that only as a wait that nothing covers."""
     is_old = not any(plan.holdings for plan in report.plans_in_view)
     waits = is_old and not placement.bridge and all(w.starts is None for w in report.inputs.profile.workloads)
     return placement.late_months or (placement.ready_month if waits else 0)

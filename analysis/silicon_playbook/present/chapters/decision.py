@@ -176,7 +176,7 @@ def _plan(report: Report, best: Plan, placed: list[Any]) -> Html:
     header = ["Workload", "Runs on", "Expected speed", "Cost"]
     return blocks.join(
         _steps(report, best),
-        blocks.table(best.label, header, rows, numeric=[3]),
+        blocks.table(f"The plan: {best.label}", header, rows, numeric=[3]),
         blocks.note("Workloads that share chips each show the whole pool, and their own share of its cost.")
         if any(placement.shared_with for placement in placements)
         else None,
@@ -252,7 +252,7 @@ def _delivery(report: Report, placement: Placement) -> Html:
     if late:
         terms["the wait for any pilot, port and delivery"] = formats.months(late)
     if placement.days is not None:
-        where = "one run on the bridge" if placement.bridge else "one run"
+        where = "one run on the interim hardware" if placement.bridge else "one run"
         terms[f"{where}, in whole days"] = formats.count((placement.first_result_on - placement.starts_on).days, "day")
     name = f"First result of {formats.quoted(placement.workload)}"
     if len(terms) == 1:

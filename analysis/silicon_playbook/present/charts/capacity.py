@@ -48,7 +48,9 @@ def _finding(name: str, capacity: pd.DataFrame, works: bool) -> str:
         return f"All the work on {name} is rented by the hour, on up to {most} at once"
     if not works:
         return f"The {name} chips in hand do no work"
-    finding = f"The {name} chips held are idle for {formats.percent(round(idle / held, 2))} of their hours"
+    share = round(idle / held, 2)
+    when = f"idle for {formats.percent(share)} of their hours" if share else "needed at all hours"
+    finding = f"The {name} chips held are {when}"
     if rented > _NOTABLE_SHARE * work:
         return f"{finding}, and {formats.percent(round(rented / work, 2))} of the work is rented by the hour"
     return f"{finding}, and {'almost ' if rented else ''}none are rented by the hour"

@@ -54,6 +54,7 @@ def cost_distributions(report: Report, in_view: pd.DataFrame) -> Figure:
         alt.Chart().mark_tick(color=INK, thickness=2, size=encodings.BAR_HEIGHT, opacity=1).encode(x="p50:Q", y=y),
         encodings.row_figures(y),
     ]
+    leader = formats.quoted(plans[0].label)
     notes = (
         "The tick and the figure are the median.",
         "The solid bar holds half of the outcomes, the pale bar 80% and the line 90%.",
@@ -61,7 +62,7 @@ def cost_distributions(report: Report, in_view: pd.DataFrame) -> Figure:
         left_out,
     )
     return Figure(
-        title=f"In 80% of outcomes, the present value of {plans[0].label} is {_npv_range(report, plans[0])}",
+        title=f"In 80% of outcomes, the present value of {leader} is {_npv_range(report, plans[0])}",
         chart=encodings.layered(values, *layers),
         alt_text="Box chart of the present value of each plan’s cost. "
         + " ".join(f"{row['label']}: median {row['figure']}, 80% range {row['range']}." for row in values),

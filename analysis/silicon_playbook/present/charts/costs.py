@@ -31,6 +31,7 @@ _GROUPS: dict[str, tuple[CostLine, ...]] = {
     "Tax": ("tax",),
     "Value lost by owned chips": ("value_lost",),
 }
+_NEARLY_ALL = 0.99
 _GROUP_OF = {line: name for name, lines in _GROUPS.items() for line in lines}
 
 
@@ -83,10 +84,11 @@ def cost_by_line(report: Report, cash: pd.DataFrame | None = None) -> Figure:
 def _largest_part(label: str, parts: pd.DataFrame) -> str:
     paid = parts[parts["paid"]]
     if not paid["amount"].sum():
-        return f"{label} pays out nothing"
+        return f"{formats.quoted(label)} pays out nothing"
     (largest,) = show.rows(paid.nlargest(1, "amount"))
-    share = formats.percent(largest.amount / paid["amount"].sum())
-    return f"{share} of what {label} pays out goes on {largest.part.lower()}"
+    share = largest.amount / paid["amount"].sum()
+    how_much = "All" if len(paid) == 1 else "Nearly all" if share >= _NEARLY_ALL else formats.percent(share)
+    return f"{how_much} of what {formats.quoted(label)} pays out goes on {largest.part.lower()}"
 
 
 def _in_words(report: Report, label: str, parts: pd.DataFrame) -> str:
@@ -139,7 +141,7 @@ def cumulative_cash(report: Report, cash: pd.DataFrame | None = None, totals: pd
         chart=alt.layer(*layers),
         alt_text="Line chart of cumulative cash by month. "
         + " ".join(
-            f"Cash for {name} peaks at {report.money(plan.peak_cash)}, and its cost is {report.money(plan.tco)}."
+            f"{name}: cash peaks at {report.money(plan.peak_cash)}, and the cost is {report.money(plan.tco)}."
             for name, plan in zip(names, listed, strict=True)
         ),
         legend=colours,
@@ -148,11 +150,12 @@ def cumulative_cash(report: Report, cash: pd.DataFrame | None = None, totals: pd
 
 
 def _cash_finding(report: Report, plan: Any) -> str:
+    name = formats.quoted(plan.label)
     if report.status_quo is None or plan.status_quo:
         peak = report.money(plan.peak_cash)
-        return f"Cash paid for {plan.label} {'adds up to' if peak == report.money(plan.tco) else 'peaks at'} {peak}"
+        return f"Cash paid for {name} {'adds up to' if peak == report.money(plan.tco) else 'peaks at'} {peak}"
     if plan.payback_month is None:
-        return f"{plan.label} ends the horizon having paid more than the status quo"
+        return f"{name} ends the horizon having paid more than the status quo"
     if plan.payback_month == 0:
-        return f"{plan.label} is ahead of the status quo from the first month"
-    return f"{plan.label} breaks even with the status quo after {formats.months(plan.payback_month)}"
+        return f"{name} is ahead of the status quo from the first month"
+    return f"{name} breaks even with the status quo after {formats.months(plan.payback_month)}"

@@ -60,11 +60,12 @@ def _finding(report: Report, rows: list[Any]) -> str:
     """Of the rows that are drawn, which a cell may have changed."""
     feasible = [row for row in rows if not row.over_budget]
     if not feasible:
-        return f"{rows[0].label} ranks first, but it is over the budget"
+        return f"{formats.quoted(rows[0].label)} ranks first, but it is over the budget"
     if len(feasible) == 1:
         (only,) = feasible
         spread = formats.between(report.money(only.tco_p10), report.money(only.tco_p90))
-        return f"{only.label if report.runner_up else 'The one plan worth weighing'} costs {spread} in total"
+        name = formats.quoted(only.label) if report.runner_up else "The one plan worth weighing"
+        return f"{name} costs {spread} in total"
     tied = [plan.id for plan in report.tied_plans]
     if sum(row.plan in tied for row in feasible) > 1:
         gap = report.money(abs(feasible[1].expected_cost - feasible[0].expected_cost))
@@ -73,8 +74,8 @@ def _finding(report: Report, rows: list[Any]) -> str:
     gap = report.money(rival.expected_cost - first.expected_cost)
     if rival.tco < first.tco:
         edge = summary.edge_over(report, first, rival).partition(":")[0]
-        return f"{first.label} leads by {gap}, though its total is higher, because {edge}"
-    return f"{first.label} leads by {gap} in expected cost"
+        return f"{formats.quoted(first.label)} leads by {gap}, though its total is higher, because {edge}"
+    return f"{formats.quoted(first.label)} leads by {gap} in expected cost"
 
 
 def gap_by_cause(report: Report) -> Figure | None:
@@ -95,12 +96,12 @@ def gap_by_cause(report: Report) -> Figure | None:
     name, amount = parts[0]
     return Figure(
         title=f"The proposal is expected to cost {report.money(abs(total))} {'more' if total > 0 else 'less'}. "
-        f"The largest cause against it is {name[0].lower()}{name[1:]}, at {report.money(amount)}",
+        f"The largest cause against it is {formats.uncapitalised(name)}, at {report.money(amount)}",
         chart=encodings.waterfall(
             values, encodings.money_axis("Expected cost over the best plan’s", currency), colours
         ),
         alt_text="Waterfall chart. " + "; ".join(f"{row['label']}: {row['figure']}" for row in values),
         legend=colours,
-        note=f"{proposed.label}, against {best.label}.",
+        note=f"This sets {formats.quoted(proposed.label)} against {formats.quoted(best.label)}.",
         height=encodings.rows_height(row["label"] for row in values),
     )

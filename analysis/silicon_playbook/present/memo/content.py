@@ -51,29 +51,12 @@ def compose(report: Report) -> dict[str, Any]:
         "confidential": result.confidential,
         "tone": summary.badge(report).tone,
         "verdict_name": summary.badge(report).text,
-        "signing": _signing(report),
+        "signing": summary.signing(report),
         "headline": summary.headline(report),
         "figures": [asdict(figure) for figure in summary.key_figures(report)],
         "front": [parts.callout("Next step", summary.next_step(report)), *filter(None, (*_judgement(report), *front))],
         "evidence": list(filter(None, evidence)),
     }
-
-
-def _signing(report: Report) -> str:
-    """What a signature means. Empty where there is nothing to sign."""
-    judged = report.result.proposed
-    if report.result.advised is None:
-        return ""
-    if from_here := report.result.from_here:
-        return "" if from_here.holds else "Signing accepts the change above, in place of the approved plan."
-    if judged is None:
-        return "Signing accepts the recommendation above. It does not approve what the title asks."
-    return {
-        "approve": "Signing approves the proposal.",
-        "pilot": "Signing approves the pilot, and nothing beyond it.",
-        "amend": "Signing accepts the amended plan above, and not the proposal as it was made.",
-        "reject": "Signing rejects the proposal, and accepts the plan above in its place.",
-    }[judged.outcome]
 
 
 def _judgement(report: Report) -> list[Part | None]:

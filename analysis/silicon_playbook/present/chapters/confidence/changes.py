@@ -6,15 +6,13 @@ from typing import Any
 import pandas as pd
 
 from silicon_playbook import formats
+from silicon_playbook.narrative import confidence as words
 from silicon_playbook.narrative import summary
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Tile
 from silicon_playbook.present.shortlist import plan_name
 from silicon_playbook.report import Report
-from silicon_playbook.result.confidence import FlipPoint, PilotValue, PriceTarget
-
-_NEGLIGIBLE = 0.01
-"""Of a pilot's cost. A smaller gain comes from a stray draw or two."""
+from silicon_playbook.result.confidence import FlipPoint, PriceTarget
 
 
 def flip_points(report: Report, points: pd.DataFrame | None = None) -> Html:
@@ -25,15 +23,9 @@ def flip_points(report: Report, points: pd.DataFrame | None = None) -> Html:
     flips = show.rows(report.result.tables.flip_points if points is None else points)
     flipped = {flip.key for flip in confidence.flip_points}
     steady = [report.result.variable(key).label for key in confidence.searched if key not in flipped]
-    searched = formats.count(len(confidence.searched), "input")
     header = ["If this input", "Were known to be", "Chance", "The best plan becomes"]
     return blocks.join(
-        blocks.paragraph(
-            f"Of {searched} searched one at a time, {len(flipped)} can change the best plan. "
-            "Each threshold was checked by running the analysis again on both sides of it."
-            if flipped
-            else f"Of {searched} searched one at a time, none changes the best plan."
-        ),
+        blocks.paragraph(words.inputs_searched(report)),
         blocks.join(
             blocks.paragraph(blocks.strong("Where the main decision changes")),
             blocks.bullets(summary.threshold(report, point) for point in confidence.thresholds),
@@ -108,6 +100,8 @@ def target_prices(report: Report, targets: pd.DataFrame | None = None) -> Html:
 def _cut(cut: float | None) -> str:
     if cut is None:
         return "No price wins"
+    if summary.is_out_of_reach(cut):
+        return blocks.detail("Out of reach", f"it would take {formats.percent(cut)}")
     return blocks.strong(formats.percent(cut)) if cut else "No cut: a firm quote is enough"
 
 
@@ -117,7 +111,7 @@ def _prices(report: Report, prices: list[Any]) -> Html:
         return blocks.join("A cut in any of its prices would help the best plan too.")
     return blocks.join(
         *(_price(report, price) for price in prices),
-        target.wins_as and blocks.tag("small", f"The best plan is then {target.wins_as}."),
+        target.wins_as and blocks.tag("small", f"A different plan then wins: {formats.quoted(target.wins_as)}."),
     )
 
 
@@ -146,23 +140,14 @@ def pilot(report: Report) -> Html:
         report.money(worth.cost),
         effort + (f", {formats.count(worth.chips, 'device' if on_devices else 'chip')}" if worth.chips else ""),
     )
-    label = report.result.plan(worth.plan).label
-    if worth.against is None or worth.value is None or worth.gain_over_proven is None:
-        return blocks.join(
-            blocks.paragraph(
-                f"No proven plan stands against {label}, so a pilot informs no choice between plans.",
-                "It shows whether the plan works before the money is committed.",
-            ),
-            blocks.tiles(cost),
-        )
-    if worth.gain_over_proven <= _NEGLIGIBLE * worth.cost:
-        return blocks.paragraph(
-            blocks.strong(f"A pilot of {label} is not worth its cost of {cost.value}."),
-            "Nothing that it is likely to show would put that plan ahead of "
-            f"{report.result.plan(worth.against).label}.",
-        )
+    verdict, why = words.pilot_worth(report, worth)
+    case = blocks.paragraph(blocks.strong(verdict), why)
+    if worth.value is None or worth.gain_over_proven is None:
+        return blocks.join(case, blocks.tiles(cost))
+    if not words.pilot_gains_anything(worth):
+        return case
     return blocks.join(
-        blocks.paragraph(*_pilot_case(report, worth, worth.gain_over_proven, report.result.plan(worth.against).label)),
+        case,
         blocks.tiles(
             cost,
             Tile("Expected gain", report.money(worth.gain_over_proven), "over keeping to the proven plan"),
@@ -172,12 +157,3 @@ def pilot(report: Report) -> Html:
             else Tile("Chance it is taken up", formats.chance(worth.probability_switch), "once the results are in"),
         ),
     )
-
-
-def _pilot_case(report: Report, worth: PilotValue, gain: float, proven: str) -> list[str]:
-    pays = gain > worth.cost
-    return [
-        blocks.strong(f"A pilot of {report.result.plan(worth.plan).label} is {'' if pays else 'not '}worth its cost."),
-        f"Learning its speed and porting time, and then choosing between it and {proven}, "
-        f"is expected to gain {report.money(gain)}, for {report.money(worth.cost)}.",
-    ]

@@ -83,7 +83,8 @@ def _coefficients(report: Report, slider: Slider) -> dict[str, object]:
 
 def _off_the_list(variable: VariableRow, flip: FlipPoint) -> str:
     threshold = formats.variable_figure(variable, flip.value, formats.digits_apart(variable, flip.value))
-    return f"With this alone {flip.direction} {threshold}, a plan that is not listed wins: {flip.plan_label}."
+    winner = formats.quoted(flip.plan_label or "")
+    return f"With this alone {flip.direction} {threshold}, a plan that is not listed wins: {winner}."
 
 
 def _slider(report: Report, number: int, slider: Slider) -> Html:

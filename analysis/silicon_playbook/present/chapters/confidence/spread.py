@@ -5,6 +5,7 @@ import pandas as pd
 from silicon_playbook import formats
 from silicon_playbook.inputs.catalogue import PastPrice, load_references
 from silicon_playbook.inputs.prices.providers import provider_name
+from silicon_playbook.narrative import confidence as words
 from silicon_playbook.narrative import summary
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Tile
@@ -23,39 +24,7 @@ _STAND_IN = "h100-sxm"
 
 def answer(report: Report) -> Html:
     best = report.result.best
-    if best is None:
-        return blocks.lead(
-            "No plan meets this proposal’s limits, so there is no recommendation to be sure of.",
-            _least_cut(report),
-        )
-    return blocks.join(blocks.lead(*_how_sure(report, best), summary.too_slow(best)), _tiles(report, best))
-
-
-def _least_cut(report: Report) -> str | None:
-    cuts = [target.cut for target in report.result.confidence.target_prices if target.cut is not None]
-    if not cuts:
-        return "No cut in a plan’s prices brings it within the budget." if report.plans_in_view else None
-    return f"The least cut in a plan’s prices that brings one within the budget is {formats.percent(min(cuts))}."
-
-
-def _how_sure(report: Report, best: Plan) -> list[str | None]:
-    draws = f"{formats.whole(report.result.confidence.draws)} simulated outcomes"
-    if report.runner_up is None:
-        return [
-            f"{best.label} has no rival on the shortlist.",
-            f"Over {draws}, its cost’s 80% range is {summary.cost_range(report, best)}.",
-        ]
-    lead = report.money(report.result.plans[1].expected_cost - best.expected_cost)
-    likeliest = max(report.result.plans, key=lambda plan: plan.probability_best)
-    return [
-        f"{best.label} is the best of the shortlist in {formats.chance(best.probability_best)} of {draws}.",
-        f"{likeliest.label} wins more often, in {formats.chance(likeliest.probability_best)}, but is worse on average."
-        if likeliest.probability_best > best.probability_best
-        else None,
-        f"On average it leads the runner-up by {lead}{', which is a tie' if report.tied_plans else ''}."
-        if likeliest.probability_best <= best.probability_best
-        else None,
-    ]
+    return blocks.join(blocks.lead(*words.how_sure(report)), _tiles(report, best) if best else None)
 
 
 def _shortfall(plan: Plan, chance: float) -> str:
@@ -111,8 +80,8 @@ def ranges(report: Report, in_view: pd.DataFrame | None = None) -> Html:
     )
     if report.runner_up and any(placement.training is None for placement in recorded[0].placements):
         notes.append(
-            "Where a plan is too slow even for one user, any plan that is fast enough counts as better, at any cost. "
-            "Its range and its regret carry that only as a surcharge on the slow work."
+            "In an outcome where a plan is too slow even for one user, it cannot be the best, however little it costs. "
+            "Its range and its regret count that only as a surcharge on the slow work."
         )
     rows = (plan_row(report, plan, *cells) for plan, *cells in zip(recorded, *columns.values(), strict=True))
     return blocks.join(
@@ -192,7 +161,7 @@ def past_prices(report: Report, history: pd.DataFrame | None = None) -> Html:
             ),
             None
             if chosen
-            else f"The catalogue has too little history for the shortlist’s hardware, so {name} stands in.",
+            else f"The catalogue has too little history for the shortlist’s hardware, so this shows {name}.",
         ),
         figure.html() if figure else None,
         blocks.folded(

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from silicon_playbook import formats, formulas
+from silicon_playbook.narrative import cost as words
 from silicon_playbook.narrative import summary
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Row, Tile
@@ -22,20 +23,14 @@ _ALIKE = ["plan", "line", "what", "workload", "unit", "price", "follows_prices",
 
 
 def answer(report: Report) -> Html:
+    lead = blocks.lead(*words.total_cost(report))
     if not report.plans_in_view:
-        return blocks.lead("No plan meets this proposal’s limits, so there is no bill to show.")
-    plan, result = report.plans_in_view[0], report.result
-    rate = formats.variable_value(result.variable(DISCOUNT_RATE))
-    cost = f"{report.money(plan.tco)} over {formats.months(result.horizon_months)}"
+        return lead
+    plan = report.plans_in_view[0]
+    rate = formats.variable_value(report.result.variable(DISCOUNT_RATE))
     relief = ", after tax relief" if plan.costs.get("tax") else ""
-    cost += f", {after}" if (after := summary.net_of(plan)) else ""
     return blocks.join(
-        blocks.lead(
-            f"The recommended plan, {plan.label}, costs {cost}."
-            if result.best
-            else f"No plan fits the budget. The best of those over it, {plan.label}, costs {cost}.",
-            _against_status_quo(report, plan),
-        ),
+        lead,
         blocks.tiles(
             Tile(
                 "Total cost",
@@ -49,16 +44,6 @@ def answer(report: Report) -> Html:
             _budget_tile(report, plan),
         ),
     )
-
-
-def _against_status_quo(report: Report, plan: Plan) -> str | None:
-    if plan.status_quo:
-        return "It is the status quo." if report.has_incumbent else None
-    if plan.saving is None or report.status_quo is None:
-        return None
-    side = "less" if plan.saving >= 0 else "more"
-    yardstick = "status quo" if report.has_incumbent else "best on-demand plan, taken as the status quo"
-    return f"That is {report.money(abs(plan.saving))} {side} than the {yardstick}, {report.status_quo.label}."
 
 
 def _payback(report: Report, plan: Any) -> str | None:
@@ -76,13 +61,14 @@ def _payback_tile(report: Report, plan: Plan) -> Tile | None:
 
 
 def _budget_tile(report: Report, plan: Plan) -> Tile | None:
-    budget = report.inputs.profile.finance.budget
+    budget, chance = report.inputs.profile.finance.budget, plan.probability_over_budget
     if budget is None:
         return None
     return Tile(
         "Budget left" if plan.spend <= budget else "Over budget by",
         report.money(abs(budget - plan.spend)),
-        f"pays out {report.money(plan.spend)}, against {report.money(budget)}",
+        f"pays out {report.money(plan.spend)}, against {report.money(budget)}"
+        + (f"; the chance of breaking it is {formats.chance(chance)}" if chance and plan.spend <= budget else ""),
     )
 
 
@@ -99,7 +85,7 @@ def bill(report: Report, cash: pd.DataFrame | None = None) -> Html:
 
 
 def _to_expected_cost(report: Report, plans: list[Plan]) -> list[Row]:
-    steps = (Row([name, *cells]) for name, cells in summary.bridge_cells(report, plans).items())
+    steps = (Row([name, *cells]) for name, cells in summary.step_cells(report, plans).items())
     name = blocks.detail("Expected cost", "Plans are ranked by it")
     return [*steps, Row([name, *(blocks.strong(report.money(plan.expected_cost)) for plan in plans)], highlight=True)]
 

@@ -5,6 +5,7 @@ import pandas as pd
 from silicon_playbook import formats
 from silicon_playbook.inputs.catalogue import InfrastructureCost, load_references
 from silicon_playbook.inputs.prices.providers import provider_name
+from silicon_playbook.narrative import cost as words
 from silicon_playbook.narrative import holdings, summary
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Row
@@ -32,9 +33,7 @@ def own_or_rent(report: Report) -> Html:
         if must_own
         else None,
         *(
-            blocks.join(
-                blocks.paragraph(*_verdict(case), _smaller_fleet(report, case)), charts.own_or_rent(report, case).html()
-            )
+            blocks.join(blocks.paragraph(*words.own_or_rent(report, case)), charts.own_or_rent(report, case).html())
             for case in _largest_fleets(report)[:_MOST_CASES]
         ),
         blocks.table("Owning against renting on demand", header, rows, numeric=[1, 2, 3]),
@@ -54,36 +53,10 @@ def _largest_fleets(report: Report) -> list[OwnOrRent]:
     return list(largest.values())
 
 
-def _verdict(case: OwnOrRent) -> list[str]:
-    wins = case.break_even_utilization is not None and case.utilization > case.break_even_utilization
-    return [
-        f"Owning enough for {formats.quoted(case.workload)} at its largest takes {formats.whole(case.chips)} "
-        f"{case.accelerator_name}, which would be busy {formats.percent(case.utilization)} of the time.",
-        f"At that load, owning costs {'less' if wins else 'more'} than renting the same chips on demand"
-        + (", but only once they are resold." if wins and case.break_even_month is None else "."),
-    ]
-
-
-def _smaller_fleet(report: Report, case: OwnOrRent) -> str | None:
-    """Why a plan may buy where owning the largest fleet from the first day, for this work alone, would not pay."""
-    for placement in report.result.advised.placements if report.result.advised else ():
-        same = (placement.workload, placement.accelerator) == (case.workload, case.accelerator)
-        owned = [chips for chips in placement.committed_chips_by_year if chips]
-        if not (same and placement.procurement == "purchase" and owned):
-            continue
-        if placement.shared_with:
-            others = formats.listing(map(formats.quoted, placement.shared_with))
-            return f"The recommended plan also runs {others} on the chips that it owns, which this leaves out."
-        if owned[0] < case.chips:
-            rest = "rents the peaks" if placement.peak_price else "buys the rest as the load grows"
-            return f"The recommended plan starts with only {formats.whole(owned[0])}, and {rest}."
-    return None
-
-
 def _break_evens(case: OwnOrRent) -> list[str]:
     share, month = case.break_even_utilization, case.break_even_month
     return [
-        blocks.detail(case.workload, f"{formats.whole(case.chips)} {case.accelerator_name}"),
+        blocks.detail(case.workload, formats.chips(case.chips, case.accelerator_name)),
         formats.percent(case.utilization),
         "Never" if share is None else formats.percent(share),
         "Not reached" if month is None else formats.count(month, "month"),
@@ -98,10 +71,6 @@ def outside_estimates(report: Report) -> Html:
     return blocks.join(*(_hourly_cost(report, case) for case in cases))
 
 
-def _cents(report: Report, amount: float) -> str:
-    return report.money(round(amount, 2) or amount)
-
-
 def _estimates(accelerator: str) -> dict[str, InfrastructureCost]:
     costs = {cost.item: cost for cost in load_references().infrastructure}
     items = {name: f"owned_tco_{operator}_{accelerator}" for operator, name in _OPERATORS.items()}
@@ -114,22 +83,18 @@ def _hourly_cost(report: Report, case: OwnOrRent) -> Html:
     theirs = [cost.value / report.inputs.profile.finance.usd_per_unit for cost in estimates.values()]
     rows = [
         *(
-            Row([formats.COST_LINES[line], _cents(report, amount)])
+            Row([formats.COST_LINES[line], words.cents(report, amount)])
             for line, amount in case.owned_cost_per_chip_hour.items()
             if amount
         ),
-        Row(["This proposal", blocks.strong(_cents(report, ours))], highlight=True),
+        Row(["This proposal", blocks.strong(words.cents(report, ours))], highlight=True),
         *(
-            Row([blocks.detail(f"Outside estimate for {operator}", _citation(cost)), _cents(report, amount)])
+            Row([blocks.detail(f"Outside estimate for {operator}", _citation(cost)), words.cents(report, amount)])
             for (operator, cost), amount in zip(estimates.items(), theirs, strict=True)
         ),
     ]
-    opening = (
-        f"In a fleet of {formats.whole(case.chips)} that is always busy, an owned {case.accelerator_name} "
-        f"costs {_cents(report, ours)} an hour, all in."
-    )
     return blocks.join(
-        blocks.paragraph(opening, _comparison(report, ours, theirs)),
+        blocks.paragraph(words.hourly_cost(report, case, theirs)),
         blocks.folded(
             f"An hour of an owned {case.accelerator_name}",
             blocks.table("Line by line, before tax", ["Line", "Cost"], rows, numeric=[1]),
@@ -142,45 +107,10 @@ def _citation(cost: InfrastructureCost) -> Html:
     return blocks.join(cost.note, formats.source_date(cost.as_of), blocks.source(cost.source), separator=" · ")
 
 
-def _comparison(report: Report, ours: float, theirs: list[float]) -> str:
-    if not theirs:
-        return "The catalogue has no outside estimate for it."
-    spread = formats.between(_cents(report, min(theirs)), _cents(report, max(theirs)))
-    if ours > max(theirs):
-        return f"That is {_cents(report, ours - max(theirs))} above the top of the outside estimates, {spread}."
-    if ours < min(theirs):
-        return (
-            f"That is below the outside estimates, {spread}, which are for operators who buy at scale. "
-            "A low price, cheap power or a long horizon can explain it: check the lines below."
-        )
-    return f"That is within the outside estimates, {spread}."
-
-
 def _difference(report: Report, case: OwnOrRent) -> Html:
-    hourly, horizon = case.owned_cost_per_chip_hour, report.result.horizon_months
-    bought = hourly.get("hardware", 0.0) + hourly.get("network", 0.0)
-    net = bought + hourly.get("resale", 0.0)
-    people = hourly.get("staff", 0.0) + hourly.get("software", 0.0)
-    site = sum(hourly.get(line, 0.0) for line in ("power", "cooling", "space"))
-    life_months = 12 * report.inputs.catalogue.assumptions["hardware_life_years"].value.median
-    over_its_life = bought * horizon / life_months
-    reasons = [
-        f"Hardware and network come to {_cents(report, net)} an hour after resale, at your prices. "
-        "The estimates are at the prices that large operators pay.",
-        f"This proposal keeps the hardware for {formats.months(horizon)}. Run for its whole life of "
-        f"{formats.months(life_months)} and then scrapped, "
-        f"it would cost {_cents(report, net - over_its_life)} an hour less."
-        if horizon < life_months and over_its_life < net
-        else None,
-        f"Staff and support add {_cents(report, people)}, for {formats.count(case.chips, 'chip')}. "
-        "A large operator spreads such costs over far more."
-        if people
-        else None,
-        f"Power, cooling and space add {_cents(report, site)}, at this proposal’s electricity price and PUE.",
-    ]
     return blocks.join(
         blocks.paragraph(blocks.strong("Where the difference can come from")),
-        blocks.bullets(reason for reason in reasons if reason),
+        blocks.bullets(words.why_above_estimates(report, case)),
         blocks.note("The catalogue holds the outside estimates as totals, so they cannot be matched line by line."),
     )
 
@@ -190,10 +120,9 @@ def break_even(report: Report) -> Html:
     parts = []
     for case in report.result.break_evens:
         chart = host_or_pay(report, case)
-        at = "that load" if case.load else "today’s load"
         parts += [
             chart.html() if chart else blocks.paragraph(summary.break_even(case)),
-            blocks.paragraph(case.hosting and f"The best hosted plan at {at} is {case.hosting}."),
+            blocks.paragraph(words.best_hosted_plan(case)),
         ]
     return blocks.join(*parts)
 
@@ -202,17 +131,12 @@ def capacity(report: Report) -> Html:
     if not any(plan.holdings for plan in compared_plans(report)):
         return blocks.NOTHING
     leading, *others = compared_plans(report)
-    rivals = (blocks.folded(f"The holdings of {plan.label}", _table(report, plan)) for plan in others)
+    rivals = (blocks.folded(f"The chips of {formats.quoted(plan.label)}", _table(report, plan)) for plan in others)
     return blocks.tag(
         "div",
         _table(report, leading),
         *(figure.html() for figure in capacity_charts(report, leading)),
-        blocks.note(
-            "This is the central case, and each workload’s chips include its spares and headroom.",
-            "Fleets are sized for busier outcomes too, so some idle hours are the price of meeting the limits.",
-        )
-        if any(any(one.idle) for one in leading.capacity)
-        else None,
+        blocks.note(words.idle_and_busy(leading)),
         *rivals,
         id="holdings",
     )
@@ -220,7 +144,7 @@ def capacity(report: Report) -> Html:
 
 def _table(report: Report, plan: Plan) -> Html:
     rows = (_cells(report, plan, holding) for holding in plan.holdings)
-    caption = "What the recommended plan holds" if plan is report.result.advised else f"Held by {plan.label}"
+    caption = "What the recommended plan holds" if plan is report.result.advised else f"The plan: {plan.label}"
     return blocks.table(caption, holdings.HEADER, rows)
 
 
