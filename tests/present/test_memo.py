@@ -5,7 +5,7 @@ from examples import example_report
 from guidance_cases import changed, pilot_report
 from silicon_playbook.narrative import summary
 from silicon_playbook.present.memo import write_memo
-from silicon_playbook.present.memo.font import missing_characters_warning
+from silicon_playbook.present.memo.parts import missing_characters_warning
 from silicon_playbook.report import Report
 
 

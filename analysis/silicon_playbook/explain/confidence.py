@@ -49,6 +49,7 @@ def confidence_of(
     labels: dict[str, str],
     scenario: Scenario,
 ) -> Confidence:
+    """Returns how far each input moves the cost, where the answer changes, and what a pilot is worth."""
     best = decision.best
     searched = worth_searching(best, sensitivity, scenario) if best else []
     found, thresholds = _flips_and_thresholds(searched, decision, tied, labels, scenario)

@@ -42,6 +42,7 @@ def _is_confidential(inputs: Inputs) -> bool:
 
 
 def outline_of(inputs: Inputs) -> Outline:
+    """Returns the verdict and the shortlist, without the searches that explain them."""
     scenario = Scenario(inputs)
     decision = decide(scenario)
     plans, over_budget, _ = _plans(decision, scenario)
@@ -59,6 +60,7 @@ def outline_of(inputs: Inputs) -> Outline:
 
 
 def findings_of(inputs: Inputs) -> Findings:
+    """Returns the decision and all that explains it."""
     profile, scenario = inputs.profile, Scenario(inputs)
     decision = decide(scenario)
     plans, over_budget, labels = _plans(decision, scenario)

@@ -42,7 +42,7 @@ def _pools(plan: Plan) -> list[Pool]:
 
 
 def on_the_calendar(by_month: Floats, pool: Pool) -> Floats:
-    """A late pool's figures, in the months in which they really fall."""
+    """Returns a pool's monthly figures, moved on by the months that it is late."""
     return np.concatenate([np.zeros(pool.late_months), by_month])[: len(by_month)]
 
 
@@ -63,6 +63,7 @@ def _rows(pool: Pool, scenario: Scenario) -> Iterator[tuple[Offer, HoldingKind, 
 
 
 def holdings_of(plan: Plan, flows: Sequence[Flow], scenario: Scenario) -> list[HoldingByMonth]:
+    """Returns a row for each offer that the plan holds or rents, those in hand first and the rest by date."""
     chips: dict[tuple[Offer, HoldingKind, int | None], Floats] = defaultdict(lambda: np.zeros(scenario.horizon_months))
     names: dict[tuple[Offer, HoldingKind, int | None], set[str]] = defaultdict(set)
     for pool in _pools(plan):
@@ -138,7 +139,7 @@ def _sales(offer: Offer, plan: Plan, scenario: Scenario) -> dict[int, int]:
 
 
 def in_hand_used(pool: Pool, scenario: Scenario) -> Floats:
-    """By month, the most chips in hand that its work is planned to use. They are used before any that are added."""
+    """Returns, by month, the most chips in hand that a pool's work is planned to use. Those are used first."""
     used = np.zeros(scenario.horizon_months)
     for cluster, chips in allotment_of(pool, scenario).used.items():
         held = (holding for holding in pool.holdings if holding.offer.in_hand and holding.offer.cluster == cluster)
@@ -149,6 +150,7 @@ def in_hand_used(pool: Pool, scenario: Scenario) -> Floats:
 
 
 def surplus_of(plan: Plan, scenario: Scenario) -> Iterator[Surplus]:
+    """Yields the chips in hand that the plan never uses."""
     for accelerator, holdings in in_hand(scenario):
         pool = next(pool for pool in _pools(plan) if any(h.offer is holdings[0].offer for h in pool.holdings))
         used, idle = allotment_of(pool, scenario).used, 0
@@ -161,6 +163,7 @@ def surplus_of(plan: Plan, scenario: Scenario) -> Iterator[Surplus]:
 
 
 def capacity_of(plan: Plan, scenario: Scenario) -> Iterator[Capacity]:
+    """Yields, for each accelerator, the chips that are held, needed, idle and rented in each month."""
     pools: dict[Accelerator, list[Pool]] = defaultdict(list)
     for pool in _pools(plan):
         pools[pool.accelerator].append(pool)

@@ -114,7 +114,7 @@ def _owned_alone(workload: Workload, offer: Offer, scenario: Scenario) -> Pool |
 
 
 def own_or_rent(found: Survey, best: Choice | None, scenario: Scenario) -> Iterator[OwnOrRent]:
-    """For each workload: the best plan's accelerator where it can be bought, else the cheapest one to own."""
+    """Yields a comparison for each workload, on the best plan's accelerator or else the cheapest that can be bought."""
     purchases = [
         (
             workload.name,

@@ -43,7 +43,7 @@ Fields = dict[str, Any]
 
 
 def job_of(workload: Workload, pool: Pool, scenario: Scenario) -> Job:
-    """Where its replicas change as the load does, those of its busiest month."""
+    """Returns a workload's run or replica in a pool. Where replicas change with the load, it is the busiest month's."""
     jobs = [(job, span) for job, span in pool.work.jobs if job.workload.name == workload.name]
     if len(jobs) == 1:
         return jobs[0][0]
@@ -52,6 +52,7 @@ def job_of(workload: Workload, pool: Pool, scenario: Scenario) -> Job:
 
 
 def grade_of(workload: Workload, part: Part, scenario: Scenario) -> Grade:
+    """Returns how well the workload's speed there is known."""
     if isinstance(part, Subscription):
         return part.service.speed.grade
     job = job_of(workload, part, scenario)
@@ -59,14 +60,14 @@ def grade_of(workload: Workload, part: Part, scenario: Scenario) -> Grade:
 
 
 def provider_of(part: Part) -> str:
-    """Chips that are bought to join those owned count as owned."""
+    """Returns the seller's id. Chips that are bought to join those owned count as owned."""
     source = source_of(part)
     owns = isinstance(part, Pool) and any(holding.offer.provider == OWNED for holding in part.holdings)
     return OWNED if owns and not isinstance(source, Service) and source.bought else source.provider
 
 
 def held_chips(pool: Pool, scenario: Scenario) -> Floats:
-    """By month: what it acquires, and of what is in hand, as many as it uses."""
+    """Returns the chips in each month that a pool acquires, with as many of those in hand as it uses."""
     months = scenario.horizon_months
     kept = chips_by_month((holding for holding in pool.holdings if holding.offer.in_hand), months)
     used = kept if pool.acquired else np.minimum(kept, in_hand_used(pool, scenario).max())
@@ -75,12 +76,13 @@ def held_chips(pool: Pool, scenario: Scenario) -> Floats:
 
 @remembered
 def most_chips(pool: Pool, scenario: Scenario) -> int:
+    """Returns the most chips at once that a pool is planned for, those rented for peaks included."""
     rented = rented_at_peak(pool, False, scenario) + rented_at_peak(pool, True, scenario)
     return round(float((held_chips(pool, scenario) + rented).max()))
 
 
 def missed_limits(workload: Workload, plan: Plan, scenario: Scenario) -> Bools:
-    """In which draws it misses a limit where it ends up."""
+    """Returns, for each draw, whether the workload misses a limit where it ends up."""
     part = final_part(workload, plan)
     if isinstance(part, Subscription):
         return service_too_slow(part.service, scenario)
@@ -88,6 +90,7 @@ def missed_limits(workload: Workload, plan: Plan, scenario: Scenario) -> Bools:
 
 
 def placement_of(workload: Workload, plan: Plan, tco: float, scenario: Scenario) -> Placement:
+    """Returns where a workload ends up, and how it runs there. `tco` is its share of the plan's total cost."""
     part = final_part(workload, plan)
     source, late = source_of(part), part.late_months
     before = next((other for other in plan if other is not part and workload in other.workloads), None)

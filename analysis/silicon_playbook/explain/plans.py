@@ -202,7 +202,7 @@ def _described(choice: Choice, label: str, is_status_quo: bool, scenario: Scenar
 
 
 def plans_of(decision: Decision, labels: dict[str, str], scenario: Scenario) -> tuple[list[Plan], list[Plan]]:
-    """The shortlist, and the plans that fail on the budget alone."""
+    """Returns the shortlist, and the plans that fail on the budget alone."""
     choices, count = (*decision.shortlist, *decision.over_budget), len(decision.shortlist)
     every = [_described(choice, labels[choice.id], choice is decision.status_quo, scenario) for choice in choices]
     today = next((one.plan for one in every if one.plan.status_quo), None)

@@ -58,6 +58,7 @@ def verdict_of(decision: Decision, scenario: Scenario) -> Verdict:
 def recommendation_of(
     decision: Decision, tied: list[Choice], plans: dict[str, Plan], sensitivity: Sensitivity, scenario: Scenario
 ) -> Recommendation:
+    """Returns the verdict, with any tie and what would settle it or, where no plan fits, the remedies."""
     verdict = verdict_of(decision, scenario)
     best = decision.best and plans[decision.best.id]
     equals = [plans[choice.id] for choice in (*decision.shortlist[:1], *tied)]
@@ -76,6 +77,7 @@ def recommendation_of(
 
 
 def near_misses_of(decision: Decision, found: Survey, scenario: Scenario) -> Iterator[NearMiss]:
+    """Yields each limit that, eased a little, would save money."""
     for eased in near_misses(decision, found, scenario) if decision.best else ():
         if eased.easing.key == BUDGET:  # As the profile states it, so that `--set` repeats it.
             spent, easing = scenario.inputs.budget_spent, eased.easing

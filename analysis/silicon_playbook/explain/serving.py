@@ -129,7 +129,7 @@ def _peak_tflops(replica: Replica, scenario: Scenario) -> float | None:
 
 
 def served(pool: Pool, replica: Replica, cost_per_chip_hour: float | None, scenario: Scenario) -> Served:
-    """On a shared chip, the speeds are those of its share, as when every model is at its peak at once."""
+    """Returns a replica's speeds at its busiest. On a shared chip they are its share's, as if all peaked at once."""
     curve, accelerator = replica.curve, replica.accelerator
     replicas, concurrency = _replicas_by_year(pool, replica, scenario), _busiest_concurrency(pool, replica, scenario)
     share = deployment.share_of(replica) if (deployment := pool.work.deployment_of(replica)) else 1.0
@@ -204,11 +204,13 @@ def _tpot_without_speculation_ms(replica: Replica, concurrency: int, scenario: S
 
 
 def degrees(worker: serving_load.ReplicaLayout) -> dict[str, int]:
+    """Returns the chips over which a worker splits each tensor, its layers and its experts."""
     shared_by = worker.tp * worker.groups if worker.groups > 1 else 1
     return {"tensor": int(worker.tp), "pipeline": int(worker.pp), "expert": int(shared_by)}
 
 
 def disaggregation(replica: Replica, scenario: Scenario) -> Disaggregation | None:
+    """Returns a replica's pools for prefill and for decoding, or None if one pool does both."""
     curve, model, pools = replica.curve, replica.workload.model, replica.curve.pools
     if not (curve.is_disaggregated and isinstance(model, Model)):
         return None
@@ -222,6 +224,7 @@ def disaggregation(replica: Replica, scenario: Scenario) -> Disaggregation | Non
 
 
 def complex_layout(replica: Replica, scenario: Scenario) -> ComplexLayout | None:
+    """Returns what makes a replica's layout hard to run and what a plain one would take, or None if it is plain."""
     curve = replica.curve
     if curve.is_plain:
         return None
@@ -243,7 +246,7 @@ def complex_layout(replica: Replica, scenario: Scenario) -> ComplexLayout | None
 def predicted_at(
     workload: InferenceWorkload, accelerator: Accelerator, curve: ReplicaCurve, users: int, calibration: Calibration
 ) -> Predicted:
-    """From the model itself, and not from the points of the curve, so that the terms give the time exactly."""
+    """Returns the time for a token with so many users, from the model and not the curve, so that its parts add up."""
     model = workload.model
     if isinstance(model, Model):
         job = replace(serving_job(workload, model), speculative=curve.speculates)

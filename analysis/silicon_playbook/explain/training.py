@@ -45,12 +45,13 @@ def _central_speed(run: SizedRun, scenario: Scenario) -> float:
 
 
 def benchmark_mfu(run: SizedRun, scenario: Scenario) -> float:
-    """The model's own, whatever a pilot measured."""
+    """Returns the MFU, from 0 to 1, that the model predicts for a tuned benchmark, whatever a pilot measured."""
     predicted_mfu = float(run.curve.mfu[run.size] / run.curve.pilot_ratio[run.size])
     return predicted_mfu * _central_speed(run, scenario)
 
 
 def real_run_mfu(run: SizedRun, scenario: Scenario) -> float:
+    """Returns the MFU, from 0 to 1, of the real run while it is running, in the central case."""
     steady = min(float(run.curve.mfu[run.size]) * _central_speed(run, scenario), 1.0)
     return steady / central(real_run_slowdown(run.workload, run.curve, scenario))
 

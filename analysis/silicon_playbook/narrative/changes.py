@@ -167,7 +167,7 @@ def another_was_signed(version: int, plan_label: str, tco: float, currency: str)
     """For a version whose advised plan is not the one that was approved."""
     return (
         f"Version {version}’s figures here are for the plan that it advised. Another was signed: "
-        f"{plan_label}, at {formats.money(tco, currency)}."
+        f"{formats.quoted(plan_label)}, at {formats.money(tco, currency)}."
     )
 
 

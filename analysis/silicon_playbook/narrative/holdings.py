@@ -42,7 +42,7 @@ class HeldPeriod(NamedTuple):
 
 
 def periods(holding: HoldingByMonth) -> list[HeldPeriod]:
-    """Empty for owned chips that are all sold at the start."""
+    """Returns each run of months with the same number of chips. Empty if all are sold at the start."""
     found, first = [], 0
     for chips, same in groupby(holding.chips_by_month):
         end = first + len(list(same))
@@ -61,7 +61,7 @@ def day_before(result: Result, month: int) -> date:
 
 
 def last_day(report: Report, holding: HoldingByMonth) -> date:
-    """The analysis counts whole months within the horizon, but a signed commitment has its own last day."""
+    """Returns the last day of a holding: a signed commitment's own, or else the end of its last month."""
     end = periods(holding)[-1].end
     counted = day_before(report.result, end)
     signed = (
@@ -75,12 +75,12 @@ def last_day(report: Report, holding: HoldingByMonth) -> date:
 
 
 def chips_at_start(holding: HoldingByMonth) -> int:
-    """Before any are sold."""
+    """Returns the chips held on the first day, before any are sold."""
     return holding.chips_by_month[0] + holding.sold_by_month.get(0, 0)
 
 
 def order_month(plan: Plan, holding: HoldingByMonth, delivered: int) -> int:
-    """When to order chips that are bought, for them to be there in the month `delivered`."""
+    """Returns the month in which to order chips, for them to be there in the month `delivered`."""
     leads = (
         placement.lead_months
         for placement in plan.placements
@@ -95,6 +95,7 @@ def is_renewed(holding: HoldingByMonth) -> bool:
 
 
 def owed_after_the_horizon(result: Result, plan: Plan, holding: HoldingByMonth) -> float:
+    """Returns the rent that a contract still owes when the horizon ends."""
     return sum(
         item.total
         for item in plan.items
@@ -105,7 +106,7 @@ def owed_after_the_horizon(result: Result, plan: Plan, holding: HoldingByMonth) 
 
 
 def prices_paid(plan: Plan) -> list[PriceUsed]:
-    """With those of what does the work only for a time."""
+    """Returns every price that the plan pays, those of interim hardware included."""
     return [*plan.prices, *(holding.price for holding in plan.holdings if holding.price)]
 
 
@@ -114,6 +115,7 @@ def seller(holding: HoldingByMonth) -> str | None:
 
 
 def how_many(result: Result, holding: HoldingByMonth) -> str:
+    """Returns its chips over time, as in "16, then 464 from Jul 2027"."""
     held = periods(holding)
     sizes = [period.chips for period in held]
     if not held:
@@ -144,7 +146,7 @@ def price(report: Report, holding: HoldingByMonth) -> str | None:
 
 
 def terms(report: Report, plan: Plan, holding: HoldingByMonth) -> list[str]:
-    """All but the price, as clauses."""
+    """Returns all its terms but the price, as clauses."""
     owed = owed_after_the_horizon(report.result, plan, holding)
     renewed = ", renewed at the prices of the day" if is_renewed(holding) else ""
     found = [
@@ -174,7 +176,7 @@ def _place(holding: HoldingByMonth) -> str:
 
 
 def use(report: Report, holding: HoldingByMonth) -> str:
-    """How it is come by, and for which work."""
+    """Returns how it is come by, and for which work."""
     kind = KINDS[holding.kind]
     if not holding.workloads:
         return f"{kind}; {'left idle' if periods(holding) else 'not needed'}"
@@ -184,7 +186,7 @@ def use(report: Report, holding: HoldingByMonth) -> str:
 
 
 def row(report: Report, plan: Plan, holding: HoldingByMonth) -> list[str]:
-    """Under `HEADER`, as plain text."""
+    """Returns its cells under `HEADER`, as plain text."""
     return [
         f"{holding.accelerator_name}. {use(report, holding)}",
         seller(holding) or formats.NO_FIGURE,

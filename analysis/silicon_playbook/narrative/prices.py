@@ -21,7 +21,7 @@ _NOTABLY_MORE = 1.05
 
 
 def as_listed(report: Report, price: PriceUsed) -> str | None:
-    """A clause to follow the price that is expected, where that is not simply the listing."""
+    """Returns a clause to follow the price that is expected, where that is not simply the listing."""
     if "unlisted-term" in price.doubts:
         return "estimated, since this term is not listed"
     if price.listed is None or report.money(price.listed) == report.money(price.amount):
@@ -30,7 +30,7 @@ def as_listed(report: Report, price: PriceUsed) -> str | None:
 
 
 def place_in_market(report: Report, price: PriceUsed) -> str | None:
-    """Of its listing or, for a quote or an estimate, of the price itself."""
+    """Returns how a listing, a quote or an estimate compares with its market's median."""
     is_lone_estimate = price.offer_class == "estimate" and not price.doubts and price.market_sellers == 1
     if price.market_median is None or is_lone_estimate:
         return None
@@ -43,6 +43,7 @@ def place_in_market(report: Report, price: PriceUsed) -> str | None:
 
 
 def why_expected(price: PriceUsed) -> str:
+    """Returns why the price to expect is, or is not, the one that is listed."""
     if not price.doubts:
         usual = {
             "quote": "Your quote is used as given.",
@@ -64,6 +65,7 @@ def why_expected(price: PriceUsed) -> str:
 
 
 def dependences(report: Report, plan: Plan) -> Iterator[str]:
+    """Yields what the plan would cost without each seller that it depends on."""
     return (_dependence(report, plan, one) for one in report.result.dependences)
 
 
@@ -86,7 +88,7 @@ def _dependence(report: Report, plan: Plan, one: Dependence) -> str:
 
 
 def quotes_that_would_win(report: Report) -> Iterator[str]:
-    """For the unpriced accelerators that the profile asks to consider. A proposed one is told with its verdict."""
+    """Yields the price to win of each unpriced accelerator to consider. A proposed one's goes with its verdict."""
     profile = report.inputs.profile
     asked = set(profile.consider.accelerators or ()) - {entry.accelerator for entry in profile.proposal.plan}
     for one in report.result.unpriced:
@@ -98,8 +100,8 @@ def quotes_that_would_win(report: Report) -> Iterator[str]:
             )
 
 
-def not_yet_or_not_for_long(report: Report, plan: Plan) -> Iterator[str]:
-    """Hardware that is only announced, and endpoints that retire while the plan still counts on them."""
+def availability_warnings(report: Report, plan: Plan) -> Iterator[str]:
+    """Yields a warning for hardware that is only announced, and for a model that retires too soon."""
     known, result = report.inputs.catalogue.accelerators, report.result
     for placed in plan.placements:
         chip, work = known.get(placed.accelerator), formats.quoted(placed.workload)

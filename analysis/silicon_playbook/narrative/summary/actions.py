@@ -53,7 +53,7 @@ def _for(report: Report, names: tuple[str, ...]) -> str:
 
 
 def in_a_sentence(report: Report, plan: Plan) -> str:
-    """A clause for each holding and service. Chips that only fill in are left out, and so are idle ones if need be."""
+    """Returns a clause for each holding and service, without chips that only fill in or, if need be, idle ones."""
     main = [holding for holding in _steps_joined(plan) if not _fills_in(plan, holding)]
     for shown in (main, [holding for holding in main if holding.workloads or holding.sold_by_month]):
         clauses = [*(_clause(report, plan, holding) for holding in shown), *_services(report, plan)]
@@ -178,7 +178,7 @@ def _owned(report: Report, holding: HoldingByMonth) -> str:
 
 
 def steps(report: Report, plan: Plan) -> list[DatedAction]:
-    """In order of date. Empty for a plan with no holdings, and for one that only keeps what it has."""
+    """Returns what to do, in order of date. Empty for a plan with no holdings, or that only keeps what it has."""
     found = [step for holding in plan.holdings for step in _steps(report, plan, holding)]
     return sorted(found, key=lambda step: step.on)
 
@@ -245,7 +245,7 @@ def _acquiring_steps(
 
 
 def unused(plan: Plan) -> list[str]:
-    """A sentence for each accelerator of which some chips in hand are kept but never used."""
+    """Returns a sentence for each accelerator of which some chips in hand are kept but never used."""
     found = []
     for surplus in plan.surplus:
         own = [h for h in plan.holdings if h.kind in IN_HAND and h.accelerator == surplus.accelerator]

@@ -82,7 +82,7 @@ def _from(result: Result, judged: FromHere) -> str:
 
 
 def verdict_from_here(report: Report, judged: FromHere) -> tuple[str, str]:
-    """Keep, renegotiate or switch, and then the action. Needs an advised plan."""
+    """Returns whether to keep, renegotiate or switch, and then the action. Needs an advised plan."""
     result, plan = report.result, report.result.advised
     assert plan is not None
     action = instruction(report, plan)
@@ -115,7 +115,7 @@ def _approved(inputs: Inputs) -> Approved:
 
 
 def since_the_approval(report: Report) -> list[str]:
-    """What was approved, and what this version takes to have happened since. Empty without an approval."""
+    """Returns what was approved, and what this version takes to have happened since. Empty without an approval."""
     if (approved := report.inputs.approved) is None:
         return []
     result, who = report.result, f" by {approved.by}" if approved.by else ""
@@ -215,7 +215,7 @@ def _assumed(report: Report, approved: Approved) -> Iterator[str]:
 
 
 def dates_ahead(inputs: Inputs, after: date | None = None) -> list[DateAhead]:
-    """Renewals, orders, and the ends of contracts and quotes, the earliest first. Empty without an approval."""
+    """Returns renewals, orders, and the ends of contracts and quotes, earliest first. Empty without an approval."""
     if inputs.approved is None:
         return []
     found = {*_contract_dates(inputs, inputs.approved.planned), *_quote_dates(inputs)}

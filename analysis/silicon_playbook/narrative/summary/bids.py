@@ -18,7 +18,7 @@ def _price(bid: Bid, amount: float) -> str:
 
 
 def bid_terms(bid: Bid, quote: Quote | TokenQuote) -> str:
-    """As it was quoted."""
+    """Returns the price and terms as they were quoted."""
 
     def money(amount: float) -> str:
         return formats.money(amount, bid.currency, _PRICE_DIGITS)
@@ -47,6 +47,7 @@ def bid_terms(bid: Bid, quote: Quote | TokenQuote) -> str:
 
 
 def bid_price_to_win(bid: Bid) -> str | None:
+    """Returns the price at which a losing bid wins, and the discount that it is. None if no price does."""
     if bid.price_to_win is None:
         return None
     cut = formats.percent(1 - bid.price_to_win / bid.price)
@@ -54,7 +55,7 @@ def bid_price_to_win(bid: Bid) -> str | None:
 
 
 def bid_reason(report: Report, bid: Bid) -> str:
-    """With the work that it takes, where that is not all of it."""
+    """Returns why a bid wins or loses, with the work that it takes where that is not all of it."""
     some = 0 < len(bid.workloads) < len(report.result.workloads)
     names = (
         formats.listing(map(formats.quoted, bid.workloads))
@@ -65,13 +66,13 @@ def bid_reason(report: Report, bid: Bid) -> str:
 
 
 def quoted_bids(report: Report) -> list[tuple[Bid, Quote | TokenQuote]]:
-    """The best first. A record made before bids were kept has none."""
+    """Returns each bid with its quote, the best first. A record made before bids were kept has none."""
     pairs = zip(report.result.bids, report.inputs.profile.quotes, strict=False)
     return sorted(pairs, key=lambda pair: (pair[0].expected_cost is None, pair[0].expected_cost or 0))
 
 
 def bid_lines(report: Report) -> list[str]:
-    """A few sentences for each."""
+    """Returns a few sentences for each bid."""
     lines = []
     for bid, quote in quoted_bids(report):
         sentences = [f"{bid_name(bid)}, {bid_terms(bid, quote)}."]
@@ -95,6 +96,8 @@ def break_evens(report: Report) -> list[str]:
 
 
 def break_even(one: BreakEven) -> str:
+    """Returns the load at which hosting costs the same as a per-token service, or that there is none."""
+
     def load(amount: float) -> str:
         return formats.compact(amount, 2)
 

@@ -7,7 +7,7 @@ from silicon_playbook import formats
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.profile import Quote
 from silicon_playbook.inputs.workloads import RequestWorkload, beyond_context, unit_of_work
-from silicon_playbook.narrative.prices import dependences, not_yet_or_not_for_long
+from silicon_playbook.narrative.prices import availability_warnings, dependences
 from silicon_playbook.narrative.summary.actions import unused
 from silicon_playbook.narrative.summary.figures import edge_over, net_of
 from silicon_playbook.narrative.summary.plan import timings
@@ -34,7 +34,7 @@ def cautions(report: Report) -> list[str]:
     found = [
         *beyond_contexts(report),
         *report.result.adoption.pilot_notices,
-        *not_yet_or_not_for_long(report, best),
+        *availability_warnings(report, best),
         *_of_services(report, best),
         *_passed_over(report, best),
         *dependences(report, best),
@@ -234,6 +234,7 @@ def budget_warning(report: Report, plan: Plan) -> str | None:
 
 
 def real_runs(report: Report, best: Plan) -> Iterator[str]:
+    """Yields what a plan's training times owe to the gap between a benchmark and a real run."""
     trained = [(placement, placement.training) for placement in best.placements if placement.training]
     for key in dict.fromkeys(detail.slowdown_key for _, detail in trained if detail.slowdown_key):
         slowdown = report.result.variable(key)
@@ -257,6 +258,7 @@ def real_runs(report: Report, best: Plan) -> Iterator[str]:
 
 
 def complex_layout(placement: Placement) -> str | None:
+    """Returns a warning where a serving fleet's size counts on a layout that is hard to run."""
     detail = placement.serving
     if not (detail and detail.complex_layout and placement.chips):
         return None
@@ -282,11 +284,12 @@ def complex_layout(placement: Placement) -> str | None:
 
 
 def beyond_contexts(report: Report) -> list[str]:
+    """Returns a warning for each workload that is longer than its model's context."""
     return list(filter(None, map(beyond_context, report.inputs.profile.workloads)))
 
 
 def of_models(report: Report, best: Plan) -> Iterator[str]:
-    """What a sample is, and the format of a quantized model whose precisions the profile does not name."""
+    """Yields what a sample is, and the format of a quantized model whose precisions the profile does not name."""
     defaulted = {default.key for default in report.inputs.defaults}
     placements = {placement.workload: placement for placement in best.placements}
     for workload in (one for one in report.inputs.profile.workloads if one.name in placements):

@@ -22,7 +22,7 @@ class KeyFigure:
 
 
 def key_figures(report: Report) -> list[KeyFigure]:
-    """Those that this proposal has; none without a plan."""
+    """Returns the headline figures that this proposal has. Empty without a plan."""
     best = report.result.advised
     if best is None:
         return []
@@ -31,6 +31,7 @@ def key_figures(report: Report) -> list[KeyFigure]:
 
 
 def cost_range(report: Report, plan: Plan) -> str:
+    """Returns the 80% range of the plan's total cost."""
     return formats.between(report.money(plan.tco_interval.low), report.money(plan.tco_interval.high))
 
 
@@ -41,7 +42,7 @@ def _cost(report: Report, best: Plan) -> KeyFigure:
 
 
 def net_of(plan: Plan) -> str:
-    """Why the total is not the cash paid out, as in "after resale". Empty if it is."""
+    """Returns why the total is not the cash paid out, as in "after resale". Empty if it is."""
     receipts = {"resale": plan.costs.get("resale", 0), "tax relief": plan.costs.get("tax", 0)}
     names = formats.listing(name for name, amount in receipts.items() if amount < 0)
     lost = "counting the value that owned chips lose" if plan.costs.get("value_lost") else ""
@@ -60,7 +61,7 @@ def steps_to_expected_cost(plan: Plan) -> dict[str, float]:
 
 
 def step_cells(report: Report, plans: Sequence[Plan]) -> dict[str, list[str]]:
-    """By step, a cell for each plan. The last two steps are left out where no plan has them."""
+    """Returns, for each step to the expected cost, a cell for each plan. The last two are left out if empty."""
     each = list(map(steps_to_expected_cost, plans))
     steps = {name: [own[name] for own in each] for name in each[0]} if plans else {}
     return {
@@ -74,7 +75,7 @@ def step_cells(report: Report, plans: Sequence[Plan]) -> dict[str, list[str]]:
 
 
 def edge_over(report: Report, plan: Plan, cheaper: Plan) -> str:
-    """Why a plan ranks above one with a lower total cost: a clause that can follow "because"."""
+    """Returns why a plan ranks above one with a lower total cost, as a clause that can follow "because"."""
     days = plan.value_of_days_saved - cheaper.value_of_days_saved
     start = cheaper.cost_of_late_start - plan.cost_of_late_start
     if max(days, start) <= max(plan.npv - cheaper.npv, 0):
@@ -162,6 +163,7 @@ def _chance(report: Report, best: Plan) -> KeyFigure | None:
 
 
 def roles(report: Report, plan: Plan) -> list[str]:
+    """Returns the badges of a plan, such as "recommended" and "needs a pilot"."""
     result = report.result
     as_asked = result.proposed is not None and result.proposed.plan is not None
     held = {
@@ -179,7 +181,7 @@ def roles(report: Report, plan: Plan) -> list[str]:
 
 
 def shortlist_table(report: Report) -> list[list[str]]:
-    """A header, then a row for each plan in view."""
+    """Returns a header, and then a row for each plan in view."""
     plans = report.plans_in_view
     names = [f"{p.label} ({', '.join(held)})" if (held := roles(report, p)) else p.label for p in plans]
     columns = {"Plan": names, **ranking_cells(report, plans)}
@@ -187,7 +189,7 @@ def shortlist_table(report: Report) -> list[list[str]]:
 
 
 def ranking_cells(report: Report, plans: Sequence[Plan]) -> dict[str, list[str]]:
-    """By column, a cell for each plan, from its total cost across to the figure that ranks it."""
+    """Returns, by column, a cell for each plan, from its total cost across to the figure that ranks it."""
     columns = {
         "Total cost": [report.money(plan.tco) for plan in plans],
         **step_cells(report, plans),
@@ -199,6 +201,7 @@ def ranking_cells(report: Report, plans: Sequence[Plan]) -> dict[str, list[str]]
 
 
 def ranking_note(report: Report) -> str:
+    """Returns what the columns of the ranking mean."""
     plans = report.plans_in_view
     sentences = [
         "Plans are ranked by expected cost. Total cost is undiscounted, with every input at its central value. "
@@ -220,7 +223,7 @@ def ranking_note(report: Report) -> str:
 
 
 def basis(report: Report) -> str:
-    """The period and the money that every figure is in, and the age of the leading plan's prices."""
+    """Returns the period and the currency that every figure is in, and the age of the leading plan's prices."""
     result = report.result
     period = f"{formats.months(result.horizon_months)} from {formats.day(result.start)}, in {result.currency}"
     prices = prices_paid(report.plans_in_view[0]) if report.plans_in_view else []

@@ -20,12 +20,12 @@ _TIMES: dict[float, str] = {1: "once", 2: "twice", 3: "three times", 4: "four ti
 
 
 def risks(report: Report) -> list[str]:
-    """The three largest, each as its name, a colon and the reason."""
+    """Returns the three largest risks, each as its name, a colon and the reason."""
     return [f"{risk.name}: {risk_in_brief(report, risk)}" for risk in report.result.checklists.largest_risks]
 
 
 def risk_in_brief(report: Report, risk: Risk) -> str:
-    """The reason, then the money at stake."""
+    """Returns why it is a risk, and the money at stake."""
     unlikely = "Unlikely. " if risk.likelihood == "low" else ""
     return (
         unlikely + risk.why + (f" At stake in the whole plan: {report.money(risk.at_stake)}." if risk.at_stake else "")
@@ -33,7 +33,7 @@ def risk_in_brief(report: Report, risk: Risk) -> str:
 
 
 def what_would_change(report: Report) -> list[str]:
-    """Where the main decision changes, then the price at which the runner-up wins."""
+    """Returns where the main decision changes, and then the price at which the runner-up wins."""
     confidence, second = report.result.confidence, report.runner_up
     if report.result.best is None:
         return []
@@ -148,14 +148,14 @@ def price_to_win(report: Report, target: TargetPrice) -> str:
 
 
 def near_misses(report: Report) -> list[tuple[str, str]]:
-    """Each limit that is worth easing a little: why, and the arguments for `playbook analyze` that ease it."""
+    """Returns, for each limit worth easing a little, why, and the arguments for `playbook analyze` that ease it."""
     return [
         (miss.reason, f"--set {shlex.quote(f'{miss.key}={miss.value:.15g}')}") for miss in report.result.near_misses
     ]
 
 
 def warnings(report: Report) -> list[str]:
-    """With product names for the ids by which a warning about a price calls its accelerator."""
+    """Returns the result's warnings, with a product's name where one about a price gives its id."""
     known = report.inputs.catalogue.accelerators
 
     def named(word: re.Match[str]) -> str:
@@ -169,7 +169,7 @@ def next_step(report: Report) -> str:
 
 
 def remedies(report: Report) -> list[str]:
-    """For a verdict of `none`: each limit that binds, and the least change that lifts it."""
+    """Returns each limit that binds and the least change that lifts it. Empty unless no plan fits."""
     return [_remedy(report, remedy) for remedy in report.result.recommendation.remedies]
 
 
@@ -189,7 +189,7 @@ def _no_margin(report: Report) -> str:
 
 
 def settings_to_try(report: Report) -> list[str]:
-    """Each remedy as arguments for `playbook analyze`."""
+    """Returns each remedy as arguments for `playbook analyze`."""
     return [
         " ".join(f"--set {shlex.quote(setting)}" for setting in remedy.settings)
         for remedy in report.result.recommendation.remedies

@@ -25,7 +25,7 @@ _ACTIONS = {
 
 
 def instruction(report: Report, plan: Plan) -> str:
-    """What to keep, sell, buy and rent. A record made before plans had holdings is told from its placements."""
+    """Returns what to keep, sell, buy and rent. A record with no holdings is told from its placements."""
     return actions.in_a_sentence(report, plan) if plan.holdings else _actions(plan)
 
 
@@ -60,7 +60,7 @@ def _action(placement: Placement) -> str:
 
 
 def procurement(placement: Placement) -> str:
-    """How the chips are come by: bought, on demand, already owned."""
+    """Returns how the chips are come by: bought, on demand, already owned."""
     if placement.term_months and placement.procurement == "reserved":
         return f"reserved for {formats.months(placement.term_months)}"
     way = formats.PROCUREMENTS["block" if placement.block_weeks else placement.procurement]
@@ -72,7 +72,7 @@ def procurement(placement: Placement) -> str:
 
 
 def fleet(placement: Placement) -> str:
-    """The size of a placement's whole pool, and how it is made up."""
+    """Returns the size of a placement's whole pool, with what is held apart from what is rented for peaks."""
     if placement.chips is None:
         return "no fleet to run"
     committed = [chips for chips in placement.committed_chips_by_year if chips] or [placement.chips]
@@ -144,7 +144,7 @@ def months_late(report: Report, placement: Placement) -> int:
 
 
 def timings(report: Report, plan: Plan) -> list[str]:
-    """What happens to the work before it comes to its placement. Workloads that fare alike are named together."""
+    """Returns how late the work starts, or where it runs until its own chips are ready."""
     bridged: dict[tuple[int, str], list[str]] = defaultdict(list)
     found = []
     for placement in plan.placements:
@@ -164,7 +164,7 @@ def timings(report: Report, plan: Plan) -> list[str]:
 
 
 def other_costs(plan: Plan) -> list[tuple[str, str, float]]:
-    """What no workload carries, as a name, a description and an amount. With the placements, it makes the total."""
+    """Returns the name, description and amount of each cost that no workload carries."""
     ported = formats.listing(port.name for port in plan.ports)
     idle = formats.listing(
         dict.fromkeys(h.accelerator_name for h in plan.holdings if not h.workloads and any(h.chips_by_month))
@@ -186,7 +186,7 @@ def other_costs(plan: Plan) -> list[tuple[str, str, float]]:
 
 
 def placement_lines(report: Report) -> list[str]:
-    """One line for each workload of the best plan. A shared pool is described once, on its first workload's line."""
+    """Returns a line for each workload of the advised plan. A shared pool is described once."""
     best, lines = report.result.advised, []
     described: set[str] = set()
     for placement in best.placements if best else ():

@@ -51,7 +51,7 @@ def badge(report: Report) -> Badge:
 
 
 def headline(report: Report) -> str:
-    """The verdict and the action."""
+    """Returns the verdict and the action as one text."""
     return " ".join(filter(None, verdict_and_action(report)))
 
 
@@ -142,7 +142,7 @@ def reasons(report: Report) -> list[str]:
 
 
 def gap_parts(report: Report) -> list[tuple[str, float]]:
-    """The causes of a losing proposal's gap in expected cost, the largest first."""
+    """Returns each cause of a losing proposal's gap, with its amount in expected cost, the largest first."""
     judged = report.result.proposed
     parts = judged.gap if judged and judged.outcome in ("amend", "reject") else ()
     largest = max(parts, key=lambda part: abs(part.amount), default=None)

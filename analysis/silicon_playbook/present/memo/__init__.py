@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 
 from silicon_playbook.present.memo.content import compose
-from silicon_playbook.present.memo.font import FONT_FOLDER, missing_characters_warning
-from silicon_playbook.present.memo.parts import CUTS
+from silicon_playbook.present.memo.parts import CUTS, FONT_FOLDER, missing_characters_warning
 from silicon_playbook.report import Report
 
 __all__ = ["write_memo"]

@@ -28,6 +28,7 @@ _MOST_CAUTIONS = 8
 
 
 def compose(report: Report) -> dict[str, Any]:
+    """Returns all that memo.typ sets, as data that can be written as JSON."""
     result, best = report.result, report.result.advised
     front = _decision(report, best) if best else _obstacles(report)
     gap = gap_by_cause(report)

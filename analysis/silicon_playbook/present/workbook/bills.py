@@ -47,6 +47,7 @@ class InputCells(NamedTuple):
 
 
 def write_inputs(sheet: Sheet, report: Report) -> InputCells:
+    """Writes the Inputs sheet, and returns the address of each input's cell."""
     result = report.result
     values = {key: result.variable(key).value for key in (DISCOUNT_RATE, PRICE_CHANGE)}
     factors = [factor for plan in costed_plans(result) for item in plan.items for factor in item.factors]
@@ -100,6 +101,7 @@ class PlanItems(NamedTuple):
 
 
 def write_items(sheet: Sheet, result: Result, plan: Plan, inputs: InputCells) -> PlanItems:
+    """Writes a plan's sheet, with every item of its bill as a formula on the Inputs sheet."""
     names, factors = (width_for(map(text, plan.items)) for text in (describe_item, _multiplied_by))
     sheet.widths((24, names, 16, width_for(item.unit for item in plan.items), factors, 8, 8, 12, 15, 16, 16))
     sheet.introduce(
@@ -177,6 +179,7 @@ class PlanCells(NamedTuple):
 
 
 def write_cash_flows(sheet: Sheet, result: Result, plans: Sequence[PlanItems]) -> list[PlanCells]:
+    """Writes each plan's lines month by month, and returns the addresses of their totals."""
     sheet.widths((34, 16, 16, *[14] * (result.horizon_months + 1)))
     sheet.introduce(
         "Cash flows",
@@ -259,6 +262,7 @@ def _sums(row: int, months: int, total: float, present_value: float) -> tuple[Fo
 
 
 def write_holdings(sheet: Sheet, report: Report) -> None:
+    """Writes each plan's chips and their terms, month by month, as the analysis set them."""
     result = report.result
     sheet.widths((52, 20, 36, 44, 72, *[10] * result.horizon_months))
     sheet.introduce(
