@@ -327,6 +327,7 @@ def test_a_likely_breach_of_the_budget_is_in_the_headline():
     assert summary.badge(report) == ("Approve", "caution")
     assert summary.headline(report).startswith("Approve the proposal only if the budget can stretch: ")
     assert summary.headline(report).endswith(f"The chance that it breaks the budget of $50M is {chance:.0%}.")
+    assert summary.signing(report).endswith("likely to break the budget.")
     assert "at its central value" in report.result.proposed.because
     assert f"{chance:.0%} chance of breaking it" in repr(report.result)
 

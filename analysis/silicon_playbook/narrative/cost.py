@@ -30,10 +30,11 @@ def idle_and_busy(plan: Plan) -> str | None:
     """Returns why the idle share of the chips that a plan holds is not what its busy share leaves over."""
     if not any(any(one.held) for one in plan.capacity):
         return None
+    sized = " Fleets are sized for busier outcomes too, so some idle hours are the price of meeting the limits."
     return (
-        "This is the central case. Fleets are sized for busier outcomes too, so some idle hours are the price of "
-        "meeting the limits. Spares and headroom are needed, so they do not count as idle here. They do no work, so "
-        "they do not count as busy in the checklists either, and the two shares can add up to less than 100%."
+        f"This is the central case.{sized if any(any(one.idle) for one in plan.capacity) else ''} "
+        "Spares and headroom are needed, so they do not count as idle here. They do no work, so they do not count as "
+        "busy in the checklists either, and the two shares can add up to less than 100%."
     )
 
 

@@ -204,6 +204,8 @@ def signing(report: Report) -> str:
     if from_here := report.result.from_here:
         is_unchanged = from_here.holds and not is_much_resized(from_here)
         return "" if is_unchanged else "Signing accepts the change above, in place of the approved plan."
+    if judged and judged.outcome == "approve" and likely_over_budget(report.result.advised):
+        return "Signing approves the proposal, knowing that it is likely to break the budget."
     if judged is None:
         return "Signing accepts the recommendation above. It does not approve what the title asks."
     return {
