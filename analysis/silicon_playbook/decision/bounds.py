@@ -6,6 +6,7 @@ cheaper of holding it and renting its busy hours. Mean demand gives a floor too,
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +27,8 @@ from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.workloads import BatchWorkload, RunWorkload
 from silicon_playbook.planning.commitments import chip_cost
 from silicon_playbook.planning.readiness import readiness
-from silicon_playbook.planning.run_sizes import renting, value_of_a_day
-from silicon_playbook.planning.sizing import PoolRequest, months_runs_are_held
+from silicon_playbook.planning.run_sizes import renting, rooms_for, value_of_a_day
+from silicon_playbook.planning.sizing import PoolRequest, months_runs_are_held, most_chips_on_offer, runs_wanted
 from silicon_playbook.scenario.calendar import DAYS_PER_MONTH, HOURS_PER_MONTH, Span
 from silicon_playbook.scenario.draws import mean_by_row
 from silicon_playbook.scenario.limits import Rejection
@@ -52,6 +53,7 @@ class _Runs(NamedTuple):
     """For each arrangement, as are the next two."""
     chip_months: Floats
     days_early: Floats
+    least_chip_months: float
     deferral: float
     """What is left of a payment's present cost, for falling as late in a long run as the typical one does."""
 
@@ -66,7 +68,13 @@ class Floor(NamedTuple):
     busy: Floats
     """Serving's and batch work's."""
     batch: Floats
+    mean_requests: Floats
+    """The mean chips of serving and batch work together."""
+    has_batch: bool
+    has_requests: bool
     runs: tuple[_Runs, ...] = ()
+    cluster_chips: float = 0.0
+    """The fewest chips that the runs hold between them, where that is known."""
 
 
 @remembered
@@ -90,7 +98,16 @@ def _runs(workload: RunWorkload, accelerator: Accelerator, scenario: Scenario) -
     )
     if not value_of_a_day(scenario):
         chips, chip_months, early = chips[:1], chip_months.min(keepdims=True), early[:1]
-    return _Runs(workload, _run_starts(workload, scenario), regular, chips, chip_months, early, deferral)
+    return _Runs(
+        workload,
+        _run_starts(workload, scenario),
+        regular,
+        chips,
+        chip_months,
+        early,
+        float(chip_months.min()),
+        deferral,
+    )
 
 
 @remembered
@@ -142,7 +159,9 @@ def floor_of(group: Group, accelerator: Accelerator, scenario: Scenario) -> Floo
             )
     order = np.argsort(chips.sum(axis=0), kind="stable")
     tops = np.minimum.accumulate(chips[:, order[::-1]], axis=1)[:, ::-1]
-    return Floor(tops, shares[order][::-1].cumsum()[::-1], busy, batch, tuple(runs))
+    shares = shares[order][::-1].cumsum()[::-1]
+    mean_requests = tops @ shares - tops[:, :-1] @ shares[1:] + batch
+    return Floor(tops, shares, busy, batch, mean_requests, bool(batch.any()), bool(busy.any()), tuple(runs))
 
 
 @remembered
@@ -173,21 +192,16 @@ def _running_rates(accelerator: Accelerator, scenario: Scenario) -> Floats:
 
 
 def _least(offers: tuple[Offer, ...], scenario: Scenario) -> Floats:
-    if len(offers) == 1:
-        return _rates(offers[0], scenario)
-    return (
-        np.min([_rates(offer, scenario) for offer in offers], axis=0)
-        if offers
-        else np.full(scenario.horizon_months, _NEVER)
-    )
+    if not offers:
+        return np.full(scenario.horizon_months, _NEVER)
+    return reduce(np.minimum, [_rates(offer, scenario) for offer in offers])
 
 
 @remembered
 def _mean_chips(group: Group, accelerator: Accelerator, scenario: Scenario) -> Floats:
     floor = floor_of(group, accelerator, scenario)
     assert not isinstance(floor, Rejection)
-    serving = floor.tops @ floor.shares - floor.tops[:, :-1] @ floor.shares[1:]
-    return np.asarray(serving + floor.batch + sum(runs.starts * runs.chip_months.min() for runs in floor.runs))
+    return np.asarray(floor.mean_requests + sum(runs.starts * runs.least_chip_months for runs in floor.runs))
 
 
 @remembered
@@ -274,6 +288,31 @@ def least_cost(floors: Sequence[tuple[Floor, Span]], brief: PoolRequest, scenari
     return cost - credits_of(filter(None, (*brief.offers, *brief.further, brief.overflow)), scenario)
 
 
+def shared_cluster_floor(brief: PoolRequest, scenario: Scenario) -> float:
+    """Like `least_cost`, but it counts the whole cluster that several recurring runs have to hold between them.
+
+    Finding that cluster is the first step of sizing, so this is asked last. Minus infinity where it does not apply.
+    """
+    if len(brief.tasks) < 2 or brief.in_hand or brief.chips or brief.late_months or not brief.offers:
+        return -math.inf
+    return _shared_cluster_floor(brief, scenario)
+
+
+@remembered
+def _shared_cluster_floor(brief: PoolRequest, scenario: Scenario) -> float:
+    span, *other_spans = {span for _, span in brief.tasks}
+    floor = floor_of(tuple(task for task, _ in brief.tasks), brief.accelerator, scenario)
+    if other_spans or brief.offers[0].ramp or isinstance(floor, Rejection):
+        return -math.inf
+    if len(floor.runs) < 2 or not all(runs.are_regular for runs in floor.runs):
+        return -math.inf
+    rooms = rooms_for(runs_wanted(brief, scenario), brief.accelerator, brief.most_joined_chips, 0, scenario)
+    if isinstance(rooms, Rejection) or len(rooms[0].runs) < len(floor.runs):
+        return -math.inf
+    chips = min(rooms[0].chips, most_chips_on_offer(brief, brief.offers[0], scenario))
+    return least_cost([(floor._replace(cluster_chips=chips), span)], brief, scenario)
+
+
 def _least_in_span(floor: Floor, brief: PoolRequest, span: Span, scenario: Scenario) -> float:
     months, offers = slice(*span), (*brief.offers, brief.overflow) if brief.overflow else brief.offers
     in_hand = (
@@ -291,12 +330,13 @@ def _least_in_span(floor: Floor, brief: PoolRequest, span: Span, scenario: Scena
         in_hand,
     )
     kept = 1 - scenario.profile.finance.tax_rate
-    if not floor.runs and not floor.batch.any():
+    if not floor.runs and not floor.has_batch:
         serving = _stack_cost(floor.tops[months], floor.shares, rates.held, rates.rented, in_hand)
         return kept * _MARGIN * (serving + float(floor.busy[months] @ rates.running))
-    if len(floor.runs) == 1 and not floor.busy.any():
+    if len(floor.runs) == 1 and not floor.has_requests:
         return _runs_alone(floor.runs[0], brief, span, rates, kept * _RUN_MARGIN, scenario)
-    worth = sum(float(runs.days_early.max()) * _worth_of_a_day(runs, span, scenario) for runs in floor.runs)
+    hurried = floor.runs if value_of_a_day(scenario) else ()
+    worth = sum(float(runs.days_early.max()) * _worth_of_a_day(runs, span, scenario) for runs in hurried)
     return kept * _RUN_MARGIN * _mixed(floor, brief, span, rates) - worth
 
 
@@ -342,15 +382,20 @@ def _runs_alone(runs: _Runs, brief: PoolRequest, span: Span, rates: _Rates, scal
 def _mixed(floor: Floor, brief: PoolRequest, span: Span, rates: _Rates) -> float:
     months, (held, rented, running, in_hand) = slice(*span), rates
     tops = floor.tops[months]
-    each = [float(runs.starts[months].sum() / span.months * runs.chip_months.min()) for runs in floor.runs]
-    serving = tops @ floor.shares - tops[:, :-1] @ floor.shares[1:]
-    cost = _stack_cost((serving + floor.batch[months] + sum(each))[:, None], _ALWAYS, held, rented, in_hand)
+    each = [math.fsum(runs.starts[months].tolist()) / span.months * runs.least_chip_months for runs in floor.runs]
+    mean_chips = floor.mean_requests[months] + sum(each)
+    if in_hand:
+        cost = _stack_cost(mean_chips[:, None], _ALWAYS, held, rented, in_hand)
+    else:
+        cost = float(mean_chips @ np.minimum(held, rented))
     regular = [
         (float(runs.chips[0]), chips, runs) for runs, chips in zip(floor.runs, each, strict=True) if runs.are_regular
     ]
     if regular and (brief.offers or in_hand):
         # The widest run, with serving on top of it for as long as it is under way.
         width, chips, runs = max(regular, key=lambda found: found[:2])
+        if floor.cluster_chips > width:
+            width, chips = floor.cluster_chips, sum(each)
         first = int((runs.starts[months] > 0).argmax()) if len(floor.runs) == 1 else 0
         under_way, later = min(chips / width, 1.0), slice(first, None)
         stacked = np.concatenate([np.zeros((len(tops), 1)), tops], axis=1)[later] + width

@@ -51,7 +51,7 @@ def _can_bridge(offer: Offer, month: int, scenario: Scenario) -> bool:
 
 
 def _best(found: Iterable[Bridge | Costed | Violation], scope: Scope) -> list[Bridge]:
-    bridges = [Bridge(one.cost, one.evaluation.plan) if isinstance(one, Costed) else one for one in found]
+    bridges = [Bridge(one.cost, one.plan) if isinstance(one, Costed) else one for one in found]
     by_sellers: dict[frozenset[str], Bridge] = {}
     for bridge in sorted((one for one in bridges if isinstance(one, Bridge)), key=lambda bridge: bridge.cost):
         sellers = (offer.provider for part in bridge.plan if isinstance(part, Pool) for offer in part.offers)
@@ -110,9 +110,12 @@ def bridges(tasks: Group, month: int, on_contract: bool, scope: Scope, scenario:
         plans = [tuple(part for own in apart for part in own[min(at, len(own) - 1)].plan) for at in ranks]
     found = _best((costed(plan, scenario) for plan in plans), scope)
     for way in _ways(tasks, month, on_contract, scope, scenario):
-        if len(found) >= (_MOST_BRIDGES if scope.thorough else 1) and way[0].floor >= found[0].cost:
+        has_enough = len(found) >= (_MOST_BRIDGES if scope.thorough else 1)
+        if has_enough and way[0].floor >= found[0].cost:
             break
-        found = _best([*found, *cheapest(way, [(0.0, ())], scope._replace(thorough=False), scenario)[0]], scope)
+        ceiling = found[-1].cost if has_enough else math.inf
+        pools = cheapest(way, [(0.0, ())], scope._replace(thorough=False), scenario, ceiling)[0]
+        found = _best([*found, *pools], scope)
     return found
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from silicon_playbook.costs.flows import appraise
-from silicon_playbook.decision.bounds import floor_of, is_no_cheaper, least_cost, most_needed
+from silicon_playbook.costs.porting import Porting
+from silicon_playbook.decision.bounds import floor_of, is_no_cheaper, least_cost, most_needed, shared_cluster_floor
 from silicon_playbook.decision.market import Among, is_as_handy, offers_among, overflow_offers, shorter_contracts
 from silicon_playbook.decision.options import Option
 from silicon_playbook.demand.load import active_span
@@ -16,7 +17,7 @@ from silicon_playbook.inputs.workloads import RequestWorkload, RunWorkload, Serv
 from silicon_playbook.planning.allotment import allotment_of, block_weeks, rented_alone, run_chips_at_once
 from silicon_playbook.planning.bill import holding_terms
 from silicon_playbook.planning.commitments import with_sales
-from silicon_playbook.planning.evaluate import Evaluation, evaluate
+from silicon_playbook.planning.evaluate import SharedUse, evaluate
 from silicon_playbook.planning.plan import Plan, Pool, Subscription
 from silicon_playbook.planning.readiness import readiness
 from silicon_playbook.planning.run_sizes import too_large, value_of_a_day
@@ -47,7 +48,9 @@ class Costed(NamedTuple):
 
     cost: float
     paid_out: float
-    evaluation: Evaluation
+    plan: Plan
+    uses: dict[str, SharedUse]
+    ports: dict[Porting, int]
 
 
 class Ranked(NamedTuple):
@@ -55,11 +58,13 @@ class Ranked(NamedTuple):
     brief: PoolRequest
 
 
+@remembered
 def costed(plan: Plan, scenario: Scenario) -> Costed | Violation:
+    """The plan's figures, or the first limit that it breaks."""
     evaluation = evaluate(plan, scenario)
     if violations := evaluation.violations_but_budget:
         return violations[0]
-    return Costed(*appraise(evaluation.terms_without_ports, scenario), evaluation)
+    return Costed(*appraise(evaluation.terms_without_ports, scenario), plan, evaluation.uses, evaluation.ports)
 
 
 def _further_sellers(
@@ -202,6 +207,17 @@ def _uses_its_holdings(pool: Pool, scenario: Scenario) -> bool:
     )
 
 
+@remembered
+def _useful_pools(brief: PoolRequest, may_sell: bool, scenario: Scenario) -> list[Pool] | Rejection:
+    """The request's pools that use what they hold, with and without selling what they do not need."""
+    if isinstance(pools := pools_for(brief, scenario), Rejection):
+        return pools
+    pools = [pool for pool in pools if _uses_its_holdings(pool, scenario) or (brief.chips and brief.in_hand)]
+    pools += [sold for pool in pools for sold in with_sales(pool, scenario)] if may_sell else []
+    return pools[::-1] if brief.in_hand else pools
+
+
+@remembered
 def _cost_unused(pool: Pool, scenario: Scenario) -> float:
     """A floor under its cost, once it is sized: what its holdings cost."""
     if value_of_a_day(scenario):
@@ -222,34 +238,39 @@ def _as_good(pool: Pool, rival: Offer | None, scenario: Scenario) -> bool:
 
 
 def cheapest(
-    briefs: Iterable[Ranked], beside: list[tuple[float, Plan]], scope: Scope, scenario: Scenario
+    briefs: Iterable[Ranked],
+    beside: list[tuple[float, Plan]],
+    scope: Scope,
+    scenario: Scenario,
+    ceiling: float = math.inf,
 ) -> tuple[list[Costed], Rejection | None]:
-    """The cheapest plan, or all if the scope is thorough, of a pool with one of the plans `beside` it; or why none."""
+    """The cheapest plan, or all if the scope is thorough, of a pool with one of the plans `beside` it; or why none.
+
+    A plan is left out once a floor shows that it costs `ceiling` or more.
+    """
     found: list[Costed] = []
     why: Rejection | None = None
-    least = math.inf
     feasible: dict[PoolRequest, list[Pool]] = defaultdict(list)
     for floor, brief in briefs:
-        if floor + beside[0][0] >= least and not scope.thorough:
+        if floor + beside[0][0] >= ceiling:
             break
-        if any(_as_good(pool, brief.overflow, scenario) for pool in feasible[brief._replace(overflow=None)]):
+        if found and any(_as_good(pool, brief.overflow, scenario) for pool in feasible[brief._replace(overflow=None)]):
             continue
-        if isinstance(pools := pools_for(brief, scenario), Rejection):
+        if ceiling < math.inf and shared_cluster_floor(brief, scenario) + beside[0][0] >= ceiling:
+            continue
+        if isinstance(pools := _useful_pools(brief, scope.may_sell and bool(brief.in_hand), scenario), Rejection):
             why = why or pools
             continue
-        pools = [pool for pool in pools if _uses_its_holdings(pool, scenario) or (brief.chips and brief.in_hand)]
-        pools += (
-            [sold for pool in pools for sold in with_sales(pool, scenario)] if scope.may_sell and brief.in_hand else []
-        )
-        for pool, (before, others) in itertools.product(pools[::-1] if brief.in_hand else pools, beside):
-            if least < math.inf and not scope.thorough and before + _cost_unused(pool, scenario) >= least:
+        for pool, (before, others) in itertools.product(pools, beside):
+            if ceiling < math.inf and before + _cost_unused(pool, scenario) >= ceiling:
                 continue
             if isinstance(one := costed((*others, pool), scenario), Violation):
                 why = why if why and why.lifted_by else rejection_of(one, pool, scenario)
             else:
                 found.append(one)
-                least = min(least, one.cost)
-                feasible[brief._replace(overflow=None)] += [] if scope.thorough else [pool]
+                if not scope.thorough:
+                    ceiling = min(ceiling, one.cost)
+                    feasible[brief._replace(overflow=None)].append(pool)
     found.sort(key=lambda one: one.cost)
     return found if scope.thorough else found[:1], None if found else why
 

@@ -91,7 +91,13 @@ def _can_start_on_time(task: Task, scenario: Scenario) -> bool:
 
 @remembered
 def _placed(
-    option: Option, span: Span, late_months: int, before: tuple[Bridge, ...], scope: Scope, scenario: Scenario
+    option: Option,
+    span: Span,
+    late_months: int,
+    before: tuple[Bridge, ...],
+    scope: Scope,
+    ceiling: float,
+    scenario: Scenario,
 ) -> tuple[list[Candidate], Rejection | None]:
     """It is remembered by its bridges, so a price that does not change them does not size it again."""
     found: list[Costed | Violation]
@@ -101,14 +107,22 @@ def _placed(
     else:
         sunk = idle_cost(option.in_hand.holdings, scenario) if option.in_hand else 0.0
         ways = ranked_for(option._replace(leaves=None, staying=()), span, False, late_months, scope, scenario)
-        plans, why = cheapest((Ranked(way.floor + sunk, way.brief) for way in ways), list(before), scope, scenario)
+        with_sunk = (Ranked(way.floor + sunk, way.brief) for way in ways)
+        plans, why = cheapest(with_sunk, list(before), scope, scenario, ceiling)
         found = list(plans)
     return [_candidate(option, one, scenario) for one in found if isinstance(one, Costed)], why
 
 
-@remembered
 def candidates_for(option: Option, scope: Scope, scenario: Scenario) -> tuple[list[Candidate], Rejection | None]:
     """The option's cheapest size and make-up that breaks no limit by itself, or every one, or why there is none."""
+    return candidates_under(option, scope, math.inf, scenario)
+
+
+@remembered
+def candidates_under(
+    option: Option, scope: Scope, ceiling: float, scenario: Scenario
+) -> tuple[list[Candidate], Rejection | None]:
+    """As `candidates_for`, but it may leave out those that cost `ceiling` or more."""
     if option.in_hand and not option.tasks:
         each = (costed((pool,), scenario) for pool in idle_pools(option.in_hand.holdings, scope.may_sell, scenario))
         return [_candidate(option, one, scenario) for one in each if isinstance(one, Costed)], None
@@ -116,12 +130,11 @@ def candidates_for(option: Option, scope: Scope, scenario: Scenario) -> tuple[li
     if not all(has_work(task, span, scenario) for task in option.tasks) and _on_time(option, scenario):
         return [], Rejection("deadline", "ready_after_work", option.month, unit="months")
     if before := bridges_for(option, scope, scenario):
-        found, why = _placed(option, span, 0, tuple(before), scope, scenario)
+        found, why = _placed(option, span, 0, tuple(before), scope, ceiling, scenario)
         if not found and option.month and why and why.gate in ("power", "supply") and not scope.thorough:
             # The cheapest bridge may want the very supply or power that the option does.
-            found, why = _placed(
-                option, span, 0, tuple(bridges_for(option, scope._replace(thorough=True), scenario)), scope, scenario
-            )
+            before = bridges_for(option, scope._replace(thorough=True), scenario)
+            found, why = _placed(option, span, 0, tuple(before), scope, ceiling, scenario) if before else ([], why)
         return found, why
     ready = readiness(option.source, scenario).month if option.source else option.month
     if option.leaves or option.month != ready:
@@ -129,7 +142,8 @@ def candidates_for(option: Option, scope: Scope, scenario: Scenario) -> tuple[li
     if _on_time(option, scenario):
         return [], Rejection("deadline", "wait_not_covered", ready, unit="months")
     first = min(_first_work_month(task, scenario) for task in option.tasks)
-    return _placed(option, Span(first, scenario.horizon_months), ready - first, (Bridge(0.0, ()),), scope, scenario)
+    span = Span(first, scenario.horizon_months)
+    return _placed(option, span, ready - first, (Bridge(0.0, ()),), scope, ceiling, scenario)
 
 
 def _on_time(option: Option, scenario: Scenario) -> bool:
@@ -178,16 +192,16 @@ def _id(option: Option, sold: list[Holding]) -> str:
 
 
 def _candidate(option: Option, found: Costed, scenario: Scenario) -> Candidate:
-    cost, paid_out, evaluation = found
-    sold = _sold(evaluation.plan, scenario) if option.in_hand or option.leaves else []
+    cost, paid_out, plan, uses, ports = found
+    sold = _sold(plan, scenario) if option.in_hand or option.leaves else []
     return Candidate(
         id=_id(option, sold),
         covers=option.covers,
         cost=cost,
-        uses={BUDGET: paid_out, **{name: use.amount for name, use in evaluation.uses.items()}},
-        charges=frozenset((port, step) for port, rate in evaluation.ports.items() for step in range(rate + 1)),
+        uses={BUDGET: paid_out, **{name: use.amount for name, use in uses.items()}},
+        charges=frozenset((port, step) for port, rate in ports.items() for step in range(rate + 1)),
         option=option,
-        plan=evaluation.plan,
-        limits={name: use.limit for name, use in evaluation.uses.items() if use.limit < math.inf},
+        plan=plan,
+        limits={name: use.limit for name, use in uses.items() if use.limit < math.inf},
         sells=bool(sold),
     )

@@ -68,9 +68,14 @@ def mean_npv(choice: Choice, scenario: Scenario) -> float:
     return abs(appraise(cash, scenario)[0])
 
 
+def tie_margin(best: Choice, scenario: Scenario, margin: str = "tie_widest_margin") -> float:
+    """That assumption's share of the best plan's size, in the profile's currency."""
+    return scenario.assumption_median(margin) * mean_npv(best, scenario)
+
+
 def is_near(rival: Choice, best: Choice, scenario: Scenario, margin: str = "tie_widest_margin") -> bool:
     """Whether the lead is within that assumption's share of the best plan's size."""
-    return rival.expected_cost - best.expected_cost <= scenario.assumption_median(margin) * mean_npv(best, scenario)
+    return rival.expected_cost - best.expected_cost <= tie_margin(best, scenario, margin)
 
 
 def chance_of_beating(rival: Choice, best: Choice, scenario: Scenario) -> float:

@@ -91,6 +91,21 @@ def cheapest_cover(
         binding += sorted(broken)
 
 
+def least_shares(columns: Iterable[Column]) -> dict[str, float]:
+    """A cost for each workload, such that no column costs less than its workloads' add up to (a dual solution)."""
+    least: dict[frozenset[str], float] = {}
+    for column in columns:
+        least[column.covers] = min(least.get(column.covers, math.inf), column.cost)
+    shares: dict[str, float] = {}
+    for covers in sorted(least, key=lambda covers: (len(covers), sorted(covers))):
+        for name in covers:
+            shares.setdefault(name, least[covers])
+        if (excess := math.fsum(shares[name] for name in covers) - least[covers]) > 0:
+            size = math.fsum(abs(shares[name]) for name in covers)
+            shares |= {name: shares[name] - excess * (abs(shares[name]) / size if size else 1) for name in covers}
+    return shares
+
+
 def _undominated(columns: Sequence[C], resources: Sequence[str]) -> list[C]:
     kept: dict[frozenset[str], list[C]] = defaultdict(list)
     for column in sorted(columns, key=lambda column: (column.cost, column.id)):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from silicon_playbook.costs.porting import porting_months
-from silicon_playbook.decision.choice import Choice, final_parts, is_near, prices_of
+from silicon_playbook.decision.choice import Choice, final_parts, is_near, prices_of, tie_margin
 from silicon_playbook.decision.options import Placed
 from silicon_playbook.decision.rerun import Boundary, InputScan, round_figure, rounded, ways_in, ways_of
 from silicon_playbook.decision.search import Field, best_if_over_budget, best_of
@@ -157,7 +157,9 @@ class MainDecision:
         if self._main(winner) == self._today:
             return False
         # Near the budget, today's plan may fit only in a way that the narrow search leaves out.
-        as_today = best_of(Field(pinned, among), self._is_as_today) or best_of(Field(pinned), self._is_as_today)
+        most_cost = winner.expected_cost + tie_margin(winner, pinned)
+        as_today = best_of(Field(pinned, among), self._is_as_today)
+        as_today = as_today or best_of(Field(pinned), self._is_as_today, most_cost=most_cost)
         return as_today is None or not is_near(as_today, winner, pinned)
 
     def spend_over_budget(self, pinned: Scenario) -> float | None:

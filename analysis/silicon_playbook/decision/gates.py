@@ -187,7 +187,7 @@ def site_rejections(accelerator: Accelerator, joins_own_room: bool, scenario: Sc
         return
     if accelerator.cooling == "liquid" and not (facility.liquid_cooling or facility.liquid_retrofit):
         yield Rejection("cooling", "liquid_cooling", lifted_by=("facility.liquid_retrofit", True))
-    rack_kw, limit_kw = least_rack_kw(accelerator), facility.rack_limit_kw
+    rack_kw, limit_kw = least_rack_kw(accelerator), scenario.rack_limit_kw
     if limit_kw is not None and rack_kw > limit_kw:
         lifted_by, assumed = ("facility.rack_limit_kw", rack_kw), has_assumed_power(accelerator)
         yield Rejection("rack", "rack_power", rack_kw, limit_kw, "kW", lifted_by, assumed=assumed)

@@ -204,7 +204,7 @@ def chips_to_find(accelerator: Accelerator, scenario: Scenario) -> float:
     It is the whole proposal's, so that dividing a load does not make it a small buyer's.
     """
     chips = np.zeros(scenario.horizon_months)
-    for workload in scenario.profile.workloads:
+    for workload in scenario.workloads:
         if not accelerator_rejection(accelerator, workload, scenario):
             chips += _least_chips(workload, accelerator, scenario)
     kept = (h for held in in_hand(scenario) if held.accelerator is accelerator for h in held.holdings)

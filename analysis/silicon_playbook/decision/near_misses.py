@@ -70,7 +70,7 @@ def near_misses(decision: Decision, found: Survey, scenario: Scenario) -> list[E
 
 
 def _eased(easing: Easing, best: Choice, among: frozenset[str] | None, scenario: Scenario) -> Eased | None:
-    looser = scenario.with_profile(changed(scenario.profile, {easing.key: easing.value}))
+    looser = scenario.with_limits(changed(scenario.profile, {easing.key: easing.value}))
     choice = winner(looser, among)
     looser.forget()  # Each search holds as much memory as the first did.
     if choice is None:

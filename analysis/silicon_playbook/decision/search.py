@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
@@ -14,9 +14,9 @@ from silicon_playbook.decision import gates
 from silicon_playbook.decision.bounds import floor_of, rough_floor
 from silicon_playbook.decision.bridges import bridge_floor, bridges_for
 from silicon_playbook.decision.briefs import Scope, idle_cost, ranked_for
-from silicon_playbook.decision.candidates import Candidate, candidates_for, options_alone
+from silicon_playbook.decision.candidates import Candidate, candidates_for, candidates_under, options_alone
 from silicon_playbook.decision.choice import Choice
-from silicon_playbook.decision.cover import Charge, Terms, cheapest_cover
+from silicon_playbook.decision.cover import Charge, Terms, cheapest_cover, least_shares
 from silicon_playbook.decision.market import Among, is_open, undercut
 from silicon_playbook.decision.options import (
     Group,
@@ -47,6 +47,26 @@ Test: TypeAlias = Callable[[Placed], bool]
 _FEW_TASKS = 4
 _FAR_OVER_BUDGET = 1.2
 """Where a strategy's cheapest plan is expected to cost this many budgets, its dearer ones are not searched."""
+_NEAR_ENOUGH_TO_SIZE = 0.05
+"""An option that loses by less than this share is still sized, so that re-runs know the near rivals."""
+_CEILING_STEPS = 32
+_BUDGET_SEARCH_WIDTHS = (0.02, 0.08, 0.3, math.inf)
+"""How far above the cheapest plan, as a share of its spend, each try looks for one that fits the budget."""
+
+
+class CostCeiling(NamedTuple):
+    """Only plans that cost less than `total` are wanted."""
+
+    total: float
+    shares: Mapping[str, float]
+    """By task or fleet in hand, the least that it adds to any plan."""
+
+    def on(self, covers: frozenset[str]) -> float:
+        """The most that an option which covers just those may cost."""
+        return self.total - math.fsum(share for name, share in self.shares.items() if name not in covers)
+
+
+_NO_CEILING = CostCeiling(math.inf, {})
 
 
 class Listed(NamedTuple):
@@ -111,7 +131,7 @@ def _tasks(scenario: Scenario) -> Group:
             return False
         return any(candidates_for(option, Scope(), scenario)[0] for option in options_alone(task, scenario))
 
-    joined = tasks_of(scenario.profile.workloads)
+    joined = tasks_of(scenario.workloads)
     parts = ([task] if len(task) == 1 or stays_whole(task) else [(one,) for one in task] for task in joined)
     return tuple(sorted(itertools.chain.from_iterable(parts), key=name_of))
 
@@ -149,6 +169,14 @@ def _scarce(among: Among, scenario: Scenario) -> list[str]:
     return []
 
 
+def _rounded_up(cost: float) -> float:
+    """To a step of a few percent, so that re-runs ask for the same ceilings and find the answers remembered."""
+    if not math.isfinite(cost):
+        return cost
+    mantissa, exponent = math.frexp(cost)
+    return math.ldexp(math.ceil(mantissa * _CEILING_STEPS) / _CEILING_STEPS, exponent)
+
+
 class Field:
     """The options, each sized only once its floor shows that it could be chosen."""
 
@@ -157,8 +185,9 @@ class Field:
         self.tasks = _tasks(scenario)
         self._listings: dict[frozenset[str], dict[frozenset[str], list[Listed]]] = {}
         self._sized: dict[tuple[Option, Scope], list[Candidate]] = {}
+        self._sized_under: dict[tuple[Option, Scope], float] = {}
         self._charges: dict[Hashable, Charge] = {}
-        budget = scenario.profile.finance.budget
+        budget = scenario.budget
         self._limits: dict[str, float] = {} if budget is None else {BUDGET: budget}
         names = [*map(name_of, self.tasks), *(held.name for held in in_hand(scenario))]
         self.terms = Terms(tuple(sorted(names)), self._charges, self._limits)
@@ -178,10 +207,12 @@ class Field:
         """All that the searches so far have sized."""
         return [candidate for candidates in self._sized.values() for candidate in candidates]
 
-    def candidates(self, option: Option, scope: Scope | None = None) -> list[Candidate]:
+    def candidates(self, option: Option, scope: Scope | None = None, ceiling: float = math.inf) -> list[Candidate]:
+        """The option, sized. Candidates that cost `ceiling` or more may be left out."""
         key = (option, scope or self.scope)
-        if (found := self._sized.get(key)) is None:
-            found = self._sized[key] = candidates_for(*key, self.scenario)[0]
+        if (found := self._sized.get(key)) is None or self._sized_under[key] < ceiling:
+            ceiling = self._sized_under[key] = _rounded_up(ceiling + _NEAR_ENOUGH_TO_SIZE * abs(ceiling))
+            found = self._sized[key] = candidates_under(*key, ceiling, self.scenario)[0]
             for candidate in found:
                 self._limits.update(candidate.limits)
                 if (porting := option.porting(self.scenario)) and not candidate.charges <= self._charges.keys():
@@ -209,7 +240,18 @@ class Field:
         )
         return any(self.candidates(o) for o in options if all(map(allowed, o.placed(self.scenario))))
 
-    def columns(self, allowed: Test | None, may_sell: bool, binding: Collection[str]) -> list[Candidate]:
+    def _sunk_costs(self) -> dict[str, float]:
+        return {held.name: idle_cost(held.holdings, self.scenario) for held in in_hand(self.scenario)}
+
+    def least_shares(self, columns: Sequence[Candidate]) -> dict[str, float]:
+        """By task or fleet in hand, the least that it adds to the cost of any plan, given a search's columns."""
+        sunk = self._sunk_costs()
+        # What is in hand rules out options that are the cheapest for their own work, so the columns then say nothing.
+        return sunk if sunk and self._bridges_cost else least_shares(columns)
+
+    def columns(
+        self, allowed: Test | None, may_sell: bool, binding: Collection[str], within: CostCeiling = _NO_CEILING
+    ) -> list[Candidate]:
         """All that could be in the cheapest plan, if only those limits bind.
 
         What is in hand is often most of the cost. So plans with all the work together come first, and the little
@@ -219,8 +261,7 @@ class Field:
         free: dict[frozenset[str], float] = {}
         scope, ceiling = self.scope._replace(may_sell=may_sell), math.inf
         listings = self.options(frozenset(name.partition(":")[0] for name in binding if ":" in name))
-        sunk = {held.name: idle_cost(held.holdings, self.scenario) for held in in_hand(self.scenario)}
-        work = frozenset(map(name_of, self.tasks))
+        sunk, work = self._sunk_costs(), frozenset(map(name_of, self.tasks))
 
         def turn(covers: frozenset[str]) -> tuple[int, int]:
             return (0, 0) if work.isdisjoint(covers) else (1, -len(covers)) if work <= covers else (2, len(covers))
@@ -228,17 +269,18 @@ class Field:
         for covers in sorted(listings, key=turn) if sunk and self._bridges_cost else listings:
             others = [name for name in sunk if name not in covers]
             least: dict[Porting | None, float] = {None: _by_parts(covers, free)}
-            most = ceiling - sum(sunk[name] for name in others)
+            most = min(ceiling - sum(sunk[name] for name in others), within.on(covers))
             for listed in listings[covers]:
                 if listed.floor >= min(least[None], most) and self._bridges_cost:
                     break
                 if allowed and not all(map(allowed, listed.option.placed(self.scenario))):
                     continue
-                if not self.may_beat(listed, min(least[None], least.get(listed.porting, math.inf), most), scope):
+                to_beat = min(least[None], least.get(listed.porting, math.inf), most)
+                if not self.may_beat(listed, to_beat, scope):
                     continue
-                candidates = self.candidates(listed.option, scope)
-                if any(not candidate.uses.keys().isdisjoint(binding) for candidate in candidates):
-                    candidates = self.candidates(listed.option, scope._replace(thorough=True))
+                candidates = self.candidates(listed.option, scope, to_beat)
+                if any(one.cost < to_beat and not one.uses.keys().isdisjoint(binding) for one in candidates):
+                    candidates = self.candidates(listed.option, scope._replace(thorough=True), to_beat)
                 for candidate in (candidate for candidate in candidates if candidate.cost < least[None]):
                     found.append(candidate)
                     if candidate.uses.keys().isdisjoint(binding):
@@ -272,10 +314,12 @@ def best_of(
     may_sell: bool = True,
     dearer: frozenset[str] = frozenset(),
     given: Sequence[Candidate] = (),
+    most_cost: float = math.inf,
 ) -> Choice | None:
     """The cheapest plan whose placements are all allowed, or are among the `given` candidates.
 
-    For the `dearer` accelerators it also weighs the offers that another seller undercuts.
+    For the `dearer` accelerators it also weighs the offers that another seller undercuts. If that plan is over the
+    budget, it looks for one that fits among those that are expected to cost up to `most_cost`.
     """
     leader, scenario = field.unconstrained, field.scenario
     if (
@@ -285,16 +329,38 @@ def best_of(
         and all(allowed(p) for c in leader.candidates for p in c.option.placed(scenario))
     ):
         return leader
-    ignored, binding = () if within_budget else (BUDGET,), list(field.scarce)
-    short = [f"{accelerator}:" for accelerator in dearer]
-    chosen = cheapest_cover(
-        lambda bound: [*field.columns(allowed, may_sell, [*bound, *short]), *given], field.terms, ignored, binding
-    )
-    best = None if chosen is None else Choice(tuple(chosen), field.terms.cost(chosen))
-    if allowed is None and may_sell and BUDGET not in binding:
+    binding, short = list(field.scarce), [f"{accelerator}:" for accelerator in dearer]
+    columns: list[Candidate] = []
+
+    def cheapest(ignored: Collection[str], within: CostCeiling) -> Choice | None:
+        def columns_under(bound: Sequence[str]) -> list[Candidate]:
+            columns[:] = (*field.columns(allowed, may_sell, [*bound, *short], within), *given)
+            return columns
+
+        chosen = cheapest_cover(columns_under, field.terms, ignored, binding)
+        return None if chosen is None else Choice(tuple(chosen), field.terms.cost(chosen))
+
+    best = cheapest((BUDGET,), _NO_CEILING)
+    is_unrestricted = allowed is None and may_sell
+    if is_unrestricted and not (scenario.is_pinned and field.scope.among is None):
         field.scarce[:] = binding
-        field.unconstrained = best if within_budget else leader
-    return best
+    if best is None or not within_budget or not field.terms.exceeded(best.candidates):
+        if is_unrestricted and within_budget:
+            field.unconstrained = best
+        return best
+    if best.expected_cost > most_cost:
+        return None
+    # Every option uses the budget, so none rules out another. A ceiling on the whole plan does, and is raised in steps.
+    shares, spend = field.least_shares(columns), field.terms.use(best.candidates, BUDGET)
+    binding.append(BUDGET)
+    for width in _BUDGET_SEARCH_WIDTHS:
+        ceiling = min(best.expected_cost + width * spend, most_cost)
+        if found := cheapest((), CostCeiling(ceiling, shares)):
+            is_proven = found.expected_cost <= ceiling
+            return found if is_proven else cheapest((), CostCeiling(found.expected_cost, shares)) or found
+        if ceiling == most_cost:
+            break
+    return None
 
 
 def best_if_over_budget(
@@ -308,9 +374,22 @@ def best_if_over_budget(
     regardless = best_of(field, test, False, may_sell, dearer, given)
     if regardless is None or not field.terms.exceeded(regardless.candidates):
         return regardless
-    if regardless.expected_cost > _FAR_OVER_BUDGET * field.terms.limits[BUDGET]:
+    if regardless.expected_cost > (far_over := _FAR_OVER_BUDGET * field.terms.limits[BUDGET]):
         return regardless
-    return best_of(field, test, True, may_sell, dearer, given) or regardless
+    most_cost = far_over * _most_cost_over_spend(regardless, field)
+    return best_of(field, test, True, may_sell, dearer, given, most_cost) or regardless
+
+
+def _most_cost_over_spend(choice: Choice, field: Field) -> float:
+    """The most by which any sized way to do that plan's work is expected to cost more than it spends, as a ratio.
+
+    The budget is held against the central case, so a very uncertain plan may fit it and yet be expected to cost more.
+    """
+    ratios: dict[frozenset[str], float] = defaultdict(lambda: 1.0)
+    for one in (one for one in field.sized if one.uses[BUDGET] > 0):
+        ratios[one.covers] = max(ratios[one.covers], one.cost / one.uses[BUDGET])
+    spends = {one.covers: one.uses[BUDGET] for one in choice.candidates if one.uses[BUDGET] > 0}
+    return sum(ratios[covers] * spend for covers, spend in spends.items()) / sum(spends.values()) if spends else 1.0
 
 
 def holding(tasks: Collection[str], wanted: Test) -> Test:

@@ -4,8 +4,8 @@ from silicon_playbook.arrays import Values
 from silicon_playbook.demand.pilots.standings import on_hardware, on_platform
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.workloads import BaseWorkload
-from silicon_playbook.scenario.scenario import Scenario
-from silicon_playbook.scenario.variables import speed_variable
+from silicon_playbook.scenario.scenario import Scenario, remembered
+from silicon_playbook.scenario.variables import SIGMA_DIGITS, speed_variable
 
 
 def unmet_needs(workload: BaseWorkload, accelerator: Accelerator, scenario: Scenario) -> list[str]:
@@ -42,6 +42,13 @@ def fallback_slowdown(workload: BaseWorkload, accelerator: Accelerator, scenario
 def time_over_predicted(
     workload: BaseWorkload, accelerator: Accelerator, log_sigma: float, scenario: Scenario
 ) -> Values:
-    """In each draw: the model's error, and operators that fall back."""
+    """Real time as a multiple of the predicted time, in each draw: the model's error, and operators that fall back."""
+    return _time_over_predicted(workload, accelerator, round(log_sigma, SIGMA_DIGITS), scenario)
+
+
+@remembered
+def _time_over_predicted(
+    workload: BaseWorkload, accelerator: Accelerator, log_sigma: float, scenario: Scenario
+) -> Values:
     speed = scenario[speed_variable(workload, accelerator, log_sigma)]
     return fallback_slowdown(workload, accelerator, scenario) / speed

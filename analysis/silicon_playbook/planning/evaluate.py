@@ -1,7 +1,6 @@
 """The one evaluation of a plan, wherever it came from: its usage, its cash flows and the limits that it breaks."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -141,12 +140,12 @@ class Evaluation:
     @cached_property
     def uses(self) -> dict[str, SharedUse]:
         """Of the room's power and each seller's supply, in the month that takes most, and of terms given only once."""
-        by_month: dict[str, Values] = defaultdict(float)
+        by_month: dict[str, Floats] = {}
         limits = {}
         for part in self.plan:
             for name, amounts, limit in _uses(part, self.scenario.full) if isinstance(part, Pool) else ():
-                by_month[name], limits[name] = by_month[name] + amounts, limit
-        uses = {name: SharedUse(float(np.max(by_month[name])), limit) for name, limit in limits.items()}
+                by_month[name], limits[name] = by_month[name] + amounts if name in by_month else amounts, limit
+        uses = {name: SharedUse(float(by_month[name].max()), limit) for name, limit in limits.items()}
         offers = (offer for part in self.plan if isinstance(part, Pool) for offer in part.offers)
         return uses | {
             f"{offer.id}:once": SharedUse(1, 1) for offer in offers if offer.ramp or offer.listing.credits_usd
@@ -226,11 +225,10 @@ def rented_at_peak(pool: Pool, booked: bool, scenario: Scenario) -> Floats:
 
 @remembered
 def _uses(pool: Pool, scenario: Scenario) -> list[tuple[str, Floats, float]]:
-    limit_kw, uses = scenario.profile.facility.power_limit_kw, []
+    uses = []
     if (chips_on := chips_switched_on(pool, scenario).get("own")) is not None:
-        uses.append(
-            (SITE_POWER, chips_on * it_load_kw(pool.accelerator, 1), math.inf if limit_kw is None else limit_kw)
-        )
+        limit_kw = math.inf if scenario.power_limit_kw is None else scenario.power_limit_kw
+        uses.append((SITE_POWER, chips_on * it_load_kw(pool.accelerator, 1), limit_kw))
     for offer in pool.offers:
         for booked in (True,) if offer.committed else (False, True) if pool.work.runs else (False,):
             name, limit = offer.supply(booked)

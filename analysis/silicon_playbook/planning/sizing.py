@@ -78,8 +78,8 @@ class PoolRequest(NamedTuple):
         return min((offer.unit_chips for offer in offers if offer and offer.standalone), default=None)
 
 
-@remembered
 def pools_for(brief: PoolRequest, scenario: Scenario) -> list[Pool] | Rejection:
+    """The sized pools that are worth evaluating for the request, or why it can have none."""
     if isinstance(requests := _requests(brief, scenario), Rejection):
         return requests
     base = (*brief.in_hand, *_ramp(brief))
@@ -152,7 +152,7 @@ def most_chips_on_offer(brief: PoolRequest, offer: Offer, scenario: Scenario) ->
     """What the seller can supply and the room can power, unless the size is given."""
     if given := _given_chips(brief):
         return given
-    limit_kw = scenario.profile.facility.power_limit_kw if offer.site == "own" else None
+    limit_kw = scenario.power_limit_kw if offer.site == "own" else None
     owned = sum(holding.chips for holding in brief.in_hand if holding.offer.site == "own")
     powered = math.inf if limit_kw is None else limit_kw / it_load_kw(offer.accelerator, 1) - owned
     most = min(offer.committed_chips or math.inf, powered + 1e-9)
@@ -170,11 +170,16 @@ def _rented_rooms(wanted: Wanted, overflow: Offer, chips: int | None, scenario: 
     return [Room(0, runs, 0.0, 0.0) for runs in dict.fromkeys(choices)]
 
 
-def _rooms(brief: PoolRequest, base: tuple[Holding, ...], scenario: Scenario) -> list[Room] | Rejection:
-    """The ways to arrange the runs that are worth evaluating."""
-    wanted = tuple(
+def runs_wanted(brief: PoolRequest, scenario: Scenario) -> Wanted:
+    """The request's workloads that have runs in their spans, each with its span."""
+    return tuple(
         (w, span) for (w, *_), span in brief.tasks if isinstance(w, RunWorkload) and has_work((w,), span, scenario)
     )
+
+
+def _rooms(brief: PoolRequest, base: tuple[Holding, ...], scenario: Scenario) -> list[Room] | Rejection:
+    """The ways to arrange the runs that are worth evaluating."""
+    wanted = runs_wanted(brief, scenario)
     if not wanted:
         return [Room(0, (), 0.0, 0.0)]
     offer = brief.offers[0] if brief.offers else None

@@ -14,6 +14,7 @@ from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.profile import Profile
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.resolved import Inputs
+from silicon_playbook.inputs.workloads import Workload
 from silicon_playbook.scenario.calendar import Rates, Span, months_between
 from silicon_playbook.scenario.draws import (
     FEW_DRAWS,
@@ -33,6 +34,8 @@ Memory: TypeAlias = dict[Hashable, tuple[Any, int]]
 
 _MOST_ARRAY_BYTES = 150e6
 _SMALL_BYTES = 1024
+_MAY_HOLD_ARRAYS = (np.ndarray, tuple)
+_LIMITS = ("workloads", "budget", "power_limit_kw", "rack_limit_kw")
 _MOST_LEFT_BY_RERUNS = 100_000
 
 
@@ -97,6 +100,7 @@ class Scenario:
         self._memory: Memory = {}
         self._shared = self._memory
         """For answers that read nothing pinned: the memory of the scenario that this one was pinned from."""
+        self._shares_answers = True
         self._left: list[tuple[Memory, Hashable]] = []
         """What re-runs have added to that memory."""
         self._arrays = _Arrays()
@@ -134,6 +138,31 @@ class Scenario:
             for memory, key in self._left:
                 memory.pop(key, None)
             self._left.clear()
+
+    @property
+    def is_pinned(self) -> bool:
+        return bool(self._pinned)
+
+    @property
+    def workloads(self) -> tuple[Workload, ...]:
+        """A `remembered` function reads these and the three limits below from here, so that `with_limits` redoes it."""
+        self._reading[-1] |= self._bit("workloads")
+        return self.profile.workloads
+
+    @property
+    def budget(self) -> float | None:
+        self._reading[-1] |= self._bit("budget")
+        return self.profile.finance.budget
+
+    @property
+    def power_limit_kw(self) -> float | None:
+        self._reading[-1] |= self._bit("power_limit_kw")
+        return self.profile.facility.power_limit_kw
+
+    @property
+    def rack_limit_kw(self) -> float | None:
+        self._reading[-1] |= self._bit("rack_limit_kw")
+        return self.profile.facility.rack_limit_kw
 
     def month_of(self, day: date) -> float:
         return months_between(self.start, day)
@@ -188,11 +217,12 @@ class Scenario:
             answer = key[0](*arguments)
         finally:
             reads = self._reading.pop()
-        memory = self._memory if reads & self._pinned else self._shared
+        memory = self._shared if self._shares_answers and not reads & self._pinned else self._memory
         known = memory[key] = (answer, self._reads.setdefault(reads, reads))
         if self._pinned and memory is self._shared:
             self._left.append((memory, key))
-        self._arrays.note(memory, key, answer)
+        if isinstance(answer, _MAY_HOLD_ARRAYS):
+            self._arrays.note(memory, key, answer)
         return known
 
     def _blank(self) -> "Scenario":
@@ -215,8 +245,21 @@ class Scenario:
         other.sample = sample
         return other
 
+    def with_limits(self, profile: Profile) -> "Scenario":
+        """For a profile that differs only in its budget, its power limits or its workloads' deadlines and latencies.
+
+        It redoes only what read a limit that differs.
+        """
+        other = self._blank()
+        other.inputs, other.profile = self.inputs.model_copy(update={"profile": profile}), profile
+        changed = [name for name in _LIMITS if getattr(other, name) != getattr(self, name)]
+        other._shared, other._pinned, other.full = self._memory, sum(map(self._bit, changed)), other
+        other._shares_answers = False  # No other re-run would ask about its workloads.
+        other._add_views(self)
+        return other
+
     def with_profile(self, profile: Profile) -> "Scenario":
-        """The same work under other limits."""
+        """For any other profile of the same work. It keeps only the performance model's predictions."""
         return Scenario(self.inputs.model_copy(update={"profile": profile}), self._predictions)
 
     def is_stated(self, key: str) -> bool:

@@ -18,6 +18,8 @@ ASSUMED = "assumptions."
 PRICE = f"{ASSUMED}price:"
 SPEED = f"{ASSUMED}speed:"
 PORTING = f"{ASSUMED}porting:"
+SIGMA_DIGITS = 2
+"""A prediction's width is rounded, so that layouts of nearly the same width share their draws."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +125,9 @@ def speed_variable(workload: BaseWorkload, accelerator: Accelerator, log_sigma: 
     """Real speed over predicted speed. One key serves every fleet size and metric; only the width differs."""
     # The prediction errs alike for like work, so dividing a workload in two does not hedge it.
     work = f"{workload.model.name}:{'training' if isinstance(workload, RunWorkload) else 'inference'}"
-    return _speed(workload.name, work, accelerator.id, accelerator.name, accelerator.platform, round(log_sigma, 2))
+    return _speed(
+        workload.name, work, accelerator.id, accelerator.name, accelerator.platform, round(log_sigma, SIGMA_DIGITS)
+    )
 
 
 @lru_cache(maxsize=4096)

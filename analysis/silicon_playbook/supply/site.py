@@ -40,7 +40,7 @@ def racks_for(accelerator: Accelerator, chips: int, site: Site, scenario: Scenar
     if accelerator.rack_power_kw:
         return math.ceil(chips / accelerator.scale_up_domain), accelerator.rack_power_kw
     nodes = math.ceil(chips / accelerator.chips_per_node)
-    own_limit_kw = scenario.profile.facility.rack_limit_kw if site == "own" else None
+    own_limit_kw = scenario.rack_limit_kw if site == "own" else None
     by_power = (own_limit_kw or scenario.assumption_median("colocation_rack_kw")) // node_kw(accelerator)
     by_height = (
         scenario.assumption_median("rack_units_per_rack") // accelerator.rack_units if accelerator.rack_units else nodes

@@ -162,7 +162,7 @@ def _in_order_of_time(pilots: Sequence[Pilot]) -> list[tuple[int, Pilot]]:
 @remembered
 def _standings(scenario: Scenario) -> list[PilotStanding]:
     pilots = _in_order_of_time(scenario.profile.pilots)
-    found = (one for workload in scenario.profile.workloads for one in _of_workload(workload, pilots, scenario))
+    found = (one for workload in scenario.workloads for one in _of_workload(workload, pilots, scenario))
     return [one for one in found if one.checks or one.measurements or one.left_out or one.fallback_share is not None]
 
 
