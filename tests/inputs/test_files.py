@@ -1,7 +1,7 @@
 import pytest
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.files import encoding_of, read_text
+from silicon_playbook.inputs.files import StreamedFile, read_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
@@ -15,7 +15,29 @@ def test_any_usual_encoding_reads_the_same(tmp_path, encoding, newline):
 def test_a_last_accent_is_not_taken_for_cut_utf_8(tmp_path):
     (tmp_path / "file").write_bytes(b"Caf\xe9")
     assert read_text(tmp_path / "file", 1000) == "Café"
-    assert encoding_of("Café".encode()[:-1]) == "utf-8"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("text", ["", "é", "£5", "a: €", "Zürich", "\x1b[31mstep: 1\x1b[39m é"])
+def test_a_short_file_is_not_guessed_at(tmp_path, caplog, encoding, text):
+    (tmp_path / "file").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "file", 1000) == text
+    assert "".join(StreamedFile(tmp_path / "file").lines()) == text
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("shift", range(4))
+def test_a_stream_whose_first_block_ends_inside_a_character(tmp_path, encoding, shift):
+    text = "note" + ":" * shift + "🚀" * 20_000 + "\n"
+    (tmp_path / "file").write_bytes(text.encode(encoding))
+    assert list(StreamedFile(tmp_path / "file").lines()) == [text]
+
+
+def test_another_encoding_is_refused_and_not_guessed(tmp_path):
+    (tmp_path / "file").write_bytes("title: 提案、日本語。".encode("shift_jis"))
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read_text(tmp_path / "file", 1000)
 
 
 @pytest.mark.parametrize(

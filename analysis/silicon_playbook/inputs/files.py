@@ -1,8 +1,10 @@
 """Text files as people really save them: read whole, or streamed if they are large or packed with gzip."""
 
-import codecs
 import gzip
 import io
+import json
+import logging
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,26 +14,30 @@ from typing import Any, TypeAlias
 
 from silicon_playbook.errors import InputError, Problem
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_SAMPLE_BYTES = 4096
+Progress: TypeAlias = Callable[[Path, float], None]
+"""Told, now and then, what share of a large file has been read."""
+
+MAX_LINE_CHARACTERS = 1_000_000
+PROGRESS_STEP_BYTES = 16_000_000
+
+_START_BYTES = 65_536
+_GZIP_MARK = b"\x1f\x8b"
+_ANY_BYTES = "latin-1"
+"""Decodes anything, so it is the answer for a file in none of the encodings that are read."""
 
 
 def read_text(path: Path, limit_bytes: int) -> str:
-    """The file's text, whatever its encoding, with `\\n` ending every line."""
-    try:
-        return decode(read_bytes(path, limit_bytes))
-    except ValueError as error:
-        raise InputError(Problem(str(error), file=str(path))) from None
+    """The file's text, whatever its encoding, with `\\n` ending every line. Raises `InputError`."""
+    text, encoding = _decode(read_bytes(path, limit_bytes))
+    if encoding == _ANY_BYTES:
+        raise InputError(Problem("is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8", str(path)))
+    if "\0" in text:
+        raise InputError(Problem("is not a text file", str(path)))
+    return text
 
 
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
+    """The file's content. Raises `InputError` if it cannot be read, or is larger than the limit."""
     try:
         if path.is_dir():
             raise InputError(Problem("is a folder; name a file", file=str(path)))
@@ -47,32 +53,16 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
     return content
 
 
-def encoding_of(start: bytes) -> str:
-    """The encoding that a file's first bytes show. They may end in the middle of a character."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if start.startswith(mark):
-            return encoding
-    sample = start[:_SAMPLE_BYTES]
-    even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > len(sample) / 8:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(start)
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"
+def _decode(content: bytes) -> tuple[str, str]:
+    """The text, with `\\n` ending every line, and the name of its encoding.
 
+    The candidates are tried strictly and in order, since a statistical detector misreads some short files in UTF-8.
+    """
+    from bs4.dammit import UnicodeDammit
 
-def decode(content: bytes) -> str:
-    # The newline completes no character, so a last byte such as Windows-1252's é is not taken for a cut one.
-    encoding = encoding_of(content + b"\n")
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError:
-        raise ValueError("is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8") from None
-    if "\0" in text:
-        raise ValueError("is not a text file")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It takes an empty file for one that it cannot decode.
+    found = UnicodeDammit(content, user_encodings=[json.detect_encoding(content), "cp1252", _ANY_BYTES])
+    return re.sub("\r\n?", "\n", (found.unicode_markup or "").lstrip("\ufeff")), found.original_encoding or "utf-8"
 
 
 def read_yaml(path: Path) -> Any:
@@ -82,17 +72,9 @@ def read_yaml(path: Path) -> Any:
     return YAML(typ="safe", pure=True).load(path.read_text(encoding="utf-8"))
 
 
-Progress: TypeAlias = Callable[[Path, float], None]
-"""Told, now and then, what share of a large file has been read."""
-
-MAX_LINE_CHARACTERS = 1_000_000
-PROGRESS_STEP_BYTES = 16_000_000
-
-_START_BYTES = 65_536
-_GZIP_MARK = b"\x1f\x8b"
-
-
 class StreamedFile:
+    """A file of any size, which is read in pieces, and unpacked if it is packed with gzip."""
+
     def __init__(self, path: Path, progress: Progress | None = None) -> None:
         self.path = path
         self.progress = progress
@@ -110,16 +92,27 @@ class StreamedFile:
         with self._binary() as file:
             return isinstance(file, gzip.GzipFile)
 
-    @cached_property
+    @property
     def opening(self) -> str:
         """The first lines, enough to tell what the file is."""
-        text = self.start.decode(encoding_of(self.start), "replace")
-        return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        return self._decoded_start[0]
+
+    @cached_property
+    def _decoded_start(self) -> tuple[str, str]:
+        end = len(self.start)
+        # A full block may end inside a character. Two ASCII bytes end a whole one, in UTF-8 and UTF-16 alike.
+        while len(self.start) == _START_BYTES and not self.start[end - 2 : end].isascii():
+            end -= 4
+        return _decode(self.start[:end])
 
     @contextmanager
     def text(self) -> Iterator[io.TextIOWrapper]:
+        """The file as text, after any byte order mark. A damaged character becomes U+FFFD."""
+        encoding = self._decoded_start[1]
         with self._binary() as file:
-            yield io.TextIOWrapper(file, encoding=encoding_of(self.start), errors="replace")
+            if self.start.startswith(mark := "\ufeff".encode(encoding, "ignore")):
+                file.read(len(mark))
+            yield io.TextIOWrapper(file, encoding=encoding, errors="replace")
 
     def lines(self) -> Iterator[str]:
         with self.text() as file:
