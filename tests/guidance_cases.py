@@ -7,6 +7,7 @@ from pathlib import Path
 from examples import example_report, report_of
 from silicon_playbook.guidance.adoption import plan_adoption
 from silicon_playbook.guidance.checklists import assess
+from silicon_playbook.report import Report
 
 
 def pilot_report():
@@ -57,5 +58,6 @@ def advice(report, inputs=(), findings=()):
         given = changed(given, path, value)
     for path, value in dict(findings).items():
         found = changed(found, path, value)
-    checklists = assess(given, found)
-    return checklists, plan_adoption(given, found, checklists)
+    changed_report = Report(given, found)
+    checklists = assess(changed_report)
+    return checklists, plan_adoption(changed_report, checklists)

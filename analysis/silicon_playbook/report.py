@@ -156,6 +156,10 @@ class Report:
         flips = self.result.confidence.flip_points
         return next((flip for flip in flips if flip.key == key and flip.direction == direction), None)
 
+    def least_cost_alone(self, workload: str) -> float:
+        """Returns the lowest expected cost of any offer for that workload, costed with no other work."""
+        return min(option.expected_cost for option in self.result.options if option.workload == workload)
+
     def unit_of_work(self, workload: str) -> str:
         return unit_of_work(self.workload(workload))
 

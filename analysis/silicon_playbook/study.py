@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from silicon_playbook.explain.findings import findings_of, outline_of
-from silicon_playbook.guidance.adoption import agreed_marks, plan_adoption
+from silicon_playbook.guidance.adoption import agreed_trials, plan_adoption
 from silicon_playbook.guidance.checklists import assess
 from silicon_playbook.inputs.calibration import load_calibration
 from silicon_playbook.inputs.reading.arguments import (
@@ -20,6 +20,7 @@ from silicon_playbook.inputs.reading.arguments import (
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.inputs.workloads import reading_order
 from silicon_playbook.load import load_checked, load_inputs
+from silicon_playbook.report import Report
 from silicon_playbook.result import Result
 from silicon_playbook.result.findings import Outline
 
@@ -51,11 +52,12 @@ def check(profile: GivenProfile, *, workspace: str | Path | None = None, setting
 def analyze_inputs(inputs: Inputs) -> Result:
     inputs = _in_reading_order(with_a_usable_fit(inputs))
     with _without_cycle_collection():
-        agreed = agreed_marks(inputs)
+        agreed = agreed_trials(inputs)
     with _without_cycle_collection():
         findings = findings_of(inputs)
-    checklists = assess(inputs, findings)
-    adoption = plan_adoption(inputs, findings, checklists, agreed)
+    report = Report.of_findings(inputs, findings)
+    checklists = assess(report)
+    adoption = plan_adoption(report, checklists, agreed)
     superseded = (text for pilot in adoption.pilots for text in pilot.superseded)
     warnings = tuple(dict.fromkeys((*adoption.pilot_notices, *findings.warnings, *superseded)))
     return Result(**dict(findings) | {"warnings": warnings}, checklists=checklists, adoption=adoption)

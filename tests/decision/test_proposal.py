@@ -49,7 +49,7 @@ def test_a_plan_that_is_tied_with_the_best_is_approved_and_is_the_one_to_act_on(
     assert result.proposed.outcome == "approve"
     assert result.recommendation.plan == unasked.best.id
     assert result.recommendation.tied_with == (result.advised.id,) == (result.proposed.plan.id,)
-    assert "ask close for terms" in result.adoption.next_step
+    assert "Ask close for terms" in result.adoption.next_step
 
 
 def test_a_platform_that_is_not_proven_is_piloted_and_approved_once_it_is():

@@ -81,6 +81,7 @@ def test_a_pilot_is_dated_from_the_start():
         "pilot": (date(2027, 1, 1), date(2027, 3, 1)),
         "terms": (date(2027, 4, 10), date(2027, 5, 1)),
         "port": (date(2027, 1, 1), date(2027, 5, 1)),
+        "interim": (date(2027, 1, 1), date(2027, 5, 1)),
         "rollout": (date(2027, 5, 1), date(2027, 5, 29)),
     }
     assert adoption.caveat is None
@@ -93,7 +94,7 @@ def test_a_pilot_is_dated_from_the_start():
 def test_hiring_comes_before_the_trial():
     settings = ("quotes.0.price=0.4", "pilots.0.checks.scale=unknown", "team.hiring_months=2")
     adoption = example_report("trainium-migration", *settings).result.adoption
-    assert [(p.id, p.starts_on) for p in adoption.phases[:2]] == [
+    assert [(p.id, p.starts_on) for p in adoption.phases if p.id in ("hire", "trial")] == [
         ("hire", date(2027, 1, 1)),
         ("trial", date(2027, 3, 1)),
     ]
@@ -108,16 +109,21 @@ def test_a_platform_that_has_passed_its_pilot_is_not_piloted_again():
     }
     _, adoption = advice(pilot_report(), findings=changes)
     assert adoption.route == "migrate"
-    assert [phase.id for phase in adoption.phases] == ["port", "terms", "rollout"]
+    assert [phase.id for phase in adoption.phases] == ["port", "interim", "terms", "rollout"]
     assert adoption.pilots_yaml is None
 
 
 def test_a_purchase_is_tried_before_the_start():
     adoption = example_report("sovereign-bank").result.adoption
     assert [phase.id for phase in adoption.phases] == ["terms", "trial", "delivery", "rollout"]
-    assert adoption.next_step.startswith("To begin on 1 Apr 2027, ask for a written quote and terms on 11 Mar 2027")
-    assert adoption.next_step.endswith("on 18 Mar 2027.")
-    assert all("before the proposal's start" in phase.steps[-1] for phase in adoption.phases[:2])
+    assert adoption.next_step == (
+        "Ask sellers for a written quote and terms. Run a 14-day trial of “documents” on B200s."
+        " The costs assume that you then sign on 1 Apr 2027. If that leaves too little time, move the start."
+    )
+    assert [phase.steps[-1] for phase in adoption.phases[:2]] == [
+        f"Allow {days} days for this. If less is left before 1 Apr 2027, give the profile a later start."
+        for days in (21, 14)
+    ]
     assert "Facilities" in [owner.name for owner in adoption.owners]
     assert "Cooling" in [runbook.name for runbook in adoption.runbooks]
 

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from silicon_playbook import formats
 from silicon_playbook.errors import PlaybookError
-from silicon_playbook.guidance.facts import PLAN_FACTS, FactValue
-from silicon_playbook.guidance.judge import judge, named
+from silicon_playbook.guidance.facts import PLAN_FACTS, FactValue, named
+from silicon_playbook.guidance.judge import judge
 from silicon_playbook.inputs.checklist_rules import Condition, Rule
 
 
@@ -65,3 +65,8 @@ def test_the_standard_is_written_in_the_facts_unit():
 def test_a_misspelt_fact_is_named_with_the_nearest():
     with pytest.raises(PlaybookError, match="unknown fact 'comitment'; did you mean 'commitment'"):
         named(PLAN_FACTS, "comitment")
+
+
+@pytest.mark.parametrize(("value", "is_said"), [(0.597, True), (0.59, False), (0.6, False)])
+def test_a_miss_that_rounding_hides_is_pointed_out(value, is_said):
+    assert ("just misses" in judge(BUSY, [FactValue(value, "", formats.percent)]).standard) == is_said

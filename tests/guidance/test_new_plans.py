@@ -51,7 +51,7 @@ def test_owned_chips_beside_a_new_contract_still_need_their_room():
 def test_a_later_start_that_was_asked_for_is_no_slip():
     report = small_report(chat(starts="2027-07-01"), quotes=[reserved(18)])
     assert checks(report)["The work starts on time"].value == 0
-    assert report.result.adoption.next_step.startswith("To sign on 1 Jul 2027")
+    assert report.result.adoption.next_step.endswith("sign on 1 Jul 2027.")
 
 
 def test_the_profiles_own_assumption_sets_the_supply_stake():

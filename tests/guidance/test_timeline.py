@@ -42,13 +42,13 @@ def test_a_purchase_is_signed_on_the_first_day_and_rolled_out_as_it_is_paid_for(
     arrives = day(3)
     assert paid(result, "hardware")[0] == held(result, "bought")[0] == paid(result, "waiting")[1] == arrives
     assert spans(result) == {
-        "terms": (date(2026, 12, 11), day(0)),
-        "trial": (date(2026, 12, 18), day(0)),
+        "terms": (day(0), day(0)),
+        "trial": (day(0), day(0)),
+        "interim": (day(0), arrives),
         "delivery": (day(0), arrives),
         "rollout": (arrives, arrives + timedelta(days=28)),
     }
-    assert marked(result, "In service, on the interim hardware") == marked(result, "Sign") == [day(0)]
-    assert marked(result, "off the interim hardware") == [arrives]
+    assert [(one.name, one.on) for one in result.adoption.milestones] == [("Sign", day(0)), ("In service", arrives)]
 
 
 @pytest.mark.parametrize("pilot_months", [1, 5])
@@ -78,8 +78,11 @@ def test_a_refresh_is_ordered_so_that_it_arrives_as_the_commitment_ends():
     assert paid(result, "hardware")[0] == held(result, "bought")[0] == found["rollout"][0] == ends
     assert found["trial"][1] == found["terms"][1] == day(6)
     assert found["delivery"] == (day(6), ends)
-    assert marked(result, "The reservation of 64 NVIDIA H100 SXM at AWS ends") == [ends]
-    assert "To sign on 1 Jul 2027" in result.adoption.next_step
+    assert marked(result, "The reservation of 64 H100 SXM chips at AWS ends") == [ends]
+    assert result.adoption.next_step == (
+        "Carry on with the chips in hand for now. By 10 Jun 2027, ask acme for terms. By 17 Jun 2027, start a 14-day"
+        " trial of “chat” on H200s. The costs assume that you then sign on 1 Jul 2027."
+    )
 
 
 def test_an_extension_is_signed_when_the_commitment_ends():
@@ -111,7 +114,7 @@ def test_a_sale_is_marked_and_named_in_the_next_step():
     owned = [{"accelerator": "h100-sxm", "chips": 512, "resale_value": 20_000}]
     result = small_report(chat(), quotes=[ON_DEMAND], owned=owned).result
     assert marked(result, "Sell") == [day(0)]
-    assert f"selling {result.best.holdings[0].sold_by_month[0]} NVIDIA H100 SXM on 1 Jan" in result.adoption.next_step
+    assert f"selling {result.best.holdings[0].sold_by_month[0]} H100 SXM chips on 1 Jan" in result.adoption.next_step
 
 
 def test_a_plan_that_signs_nothing_has_no_terms():

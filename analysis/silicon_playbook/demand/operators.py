@@ -17,6 +17,15 @@ def unmet_needs(workload: BaseWorkload, accelerator: Accelerator, scenario: Scen
     return [need for need in workload.needs if need not in catalogue.platforms[accelerator.platform].supports]
 
 
+def lacks_operators(workload: BaseWorkload, accelerator: Accelerator, scenario: Scenario) -> bool:
+    """Returns whether the workload's own `fallback_share` applies there."""
+    if workload.needs:
+        return bool(unmet_needs(workload, accelerator, scenario))
+    piloted = on_hardware(workload, accelerator, scenario)
+    is_known = accelerator.platform in (*scenario.profile.team.platforms, "cuda")
+    return not (is_known or (piloted and piloted.shows_operators))
+
+
 def slowdown(fallback_share: Values, times_slower: Values) -> Values:
     """Only the share of the time that falls back is slowed."""
     return 1 + fallback_share * (times_slower - 1)
@@ -27,12 +36,7 @@ def fallback_slowdown(workload: BaseWorkload, accelerator: Accelerator, scenario
     if piloted and piloted.timing("tokens_per_second", "tpot_ms"):
         return 1.0  # A measured speed already holds whatever fell back.
     share: Values = (piloted and piloted.fallback_share) or 0.0
-    lacks_operators = unmet_needs(workload, accelerator, scenario) or (
-        not workload.needs
-        and not (piloted and piloted.shows_operators)
-        and accelerator.platform not in (*scenario.profile.team.platforms, "cuda")
-    )
-    if workload.fallback_share is not None and lacks_operators:
+    if workload.fallback_share is not None and lacks_operators(workload, accelerator, scenario):
         share = scenario[scenario.variables.of(workload, "fallback_share")]
     elif not share:
         return 1.0

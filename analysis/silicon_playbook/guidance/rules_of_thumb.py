@@ -1,61 +1,51 @@
-"""Signals for and against a course, and what the ranking found for that course."""
+"""What custom advises, by signals and by a tree of usual answers, and what the ranking found for the same course."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Iterable
+from typing import Literal, TypeAlias
 
-from silicon_playbook import formats
-from silicon_playbook.guidance.facts import PROPOSAL_FACTS
-from silicon_playbook.guidance.judge import judge, named
-from silicon_playbook.guidance.wording import nearest_misses, offer_in_words
-from silicon_playbook.inputs.checklist_rules import Signals
+from silicon_playbook.formulas.checklists import meets
+from silicon_playbook.guidance.facts import PROPOSAL_FACTS, WORKLOAD_FACTS, named
+from silicon_playbook.guidance.judge import judge
+from silicon_playbook.inputs.checklist_rules import Branch, Signals
+from silicon_playbook.inputs.workloads import Workload
+from silicon_playbook.narrative.checklists import findings as words
 from silicon_playbook.report import Report
-from silicon_playbook.result.checklists import Check, RuleOfThumb
+from silicon_playbook.result.checklists import Check, RuleOfThumb, TreeNode, UsualAnswer
 from silicon_playbook.result.plans import BestOffer, Exclusion, Placement, Plan
 
-Choice = Placement | BestOffer | Exclusion
+WayToRun: TypeAlias = Placement | BestOffer | Exclusion
+
+_NEAREST_KIND: dict[object, str] = {"rl": "pretraining", "batch": "serving"}
+"""For a tree with no branch for that kind, such as one that a record keeps."""
 
 
-@dataclass(frozen=True)
-class Course:
-    does: str
-    does_not: str
-    taken_by: Callable[[Report, Choice], bool]
-    of_services: str = ""
-    """Said of a plan with a per-token service, where the reader would count that as taking the course."""
-
-
-def _is_wafer(report: Report, choice: Choice) -> bool:
-    chip = report.inputs.catalogue.accelerators.get(choice.accelerator)
+def _is_wafer(report: Report, way: WayToRun) -> bool:
+    chip = report.inputs.catalogue.accelerators.get(way.accelerator)
     return chip is not None and chip.design == "wafer"
 
 
-def _is_off_gpus(report: Report, choice: Choice) -> bool:
+def _is_off_gpus(report: Report, way: WayToRun) -> bool:
     """What a per-token service runs on is its provider's affair."""
-    chip = report.inputs.catalogue.accelerators.get(choice.accelerator)
-    return chip is not None and choice.procurement != "per-token" and chip.platform not in report.gpu_platforms
+    chip = report.inputs.catalogue.accelerators.get(way.accelerator)
+    return chip is not None and way.procurement != "per-token" and chip.platform not in report.gpu_platforms
 
 
-def _owns(report: Report, choice: Choice) -> bool:
+def _owns(report: Report, way: WayToRun) -> bool:
     """A pool that adds a contract to chips that are owned has the contract's procurement, and their footprint."""
-    return choice.procurement == "purchase" or (isinstance(choice, Placement) and choice.footprint is not None)
+    return way.procurement == "purchase" or (isinstance(way, Placement) and way.footprint is not None)
 
 
-COURSES = {
-    "wafer_scale": Course("uses wafer-scale", "uses no wafer-scale", _is_wafer),
-    "leave_gpus": Course(
-        "takes on chips other than GPUs",
-        "takes on no chips other than GPUs",
-        _is_off_gpus,
-        of_services="A per-token service does not count, since its provider runs the chips.",
-    ),
-    "own": Course("owns hardware", "only rents", _owns),
+COURSES: dict[str, Callable[[Report, WayToRun], bool]] = {
+    "wafer_scale": _is_wafer,
+    "leave_gpus": _is_off_gpus,
+    "own": _owns,
 }
+"""Whether a way to run some work follows the course that a rule of thumb names."""
 
 
 def weigh_rules_of_thumb(report: Report) -> tuple[RuleOfThumb, ...]:
-    """They are about the data centre, so a proposal with only edge work has none."""
+    """Returns each rule with its signals. They are about the data centre, so work on devices alone has none."""
     if all(workload.kind == "edge" for workload in report.profile.workloads):
         return ()
     return tuple(_weigh(report, key, signals) for key, signals in report.rules.rules_of_thumb.items())
@@ -68,18 +58,20 @@ def _weigh(report: Report, key: str, signals: Signals) -> RuleOfThumb:
     settled = next((check for check in decisive if check.outcome == "pass"), None)
     leans = "for" if settled else _leaning(signals, checks)
     agrees = comparison = None
-    if signals.course and (best := report.result.best):
-        course = named(COURSES, signals.course)
-        agrees = None if leans == "neither" else _takes(report, course, best) == (leans == "for")
-        comparison = _compare(report, course, best)
-    elif signals.course:
-        comparison = _over_budget(report, named(COURSES, signals.course))
+    if (course := signals.course) and (best := report.result.best):
+        is_taken = _takes(report, course, best)
+        agrees = None if leans == "neither" else is_taken == (leans == "for")
+        comparison = words.course_compared(report, course, is_taken, _best_other_way(report, course, is_taken))
+    elif course:
+        taking = (plan for plan in report.result.over_budget if _takes(report, course, plan))
+        cheapest = min(taking, key=lambda plan: plan.spend, default=None)
+        comparison = None if cheapest is None else words.course_over_budget(report, course, True, cheapest)
     return RuleOfThumb(
         id=key,
         name=signals.name,
         checks=checks,
         leans=leans,
-        advice=signals.advice[leans] + (f" One signal settles it. {settled.figure}" if settled else ""),
+        advice=words.advice(signals.advice[leans], settled),
         agrees=agrees,
         comparison=comparison,
     )
@@ -94,80 +86,85 @@ def _leaning(signals: Signals, checks: tuple[Check, ...]) -> Literal["for", "aga
     return "against" if outcomes["fail"] > outcomes["pass"] else "neither"
 
 
-def _takes(report: Report, course: Course, plan: Plan) -> bool:
-    return any(course.taken_by(report, placement) for placement in plan.placements if placement.kind != "edge")
+def _takes(report: Report, course: str, plan: Plan) -> bool:
+    return any(named(COURSES, course)(report, p) for p in plan.placements if p.kind != "edge")
 
 
-def _over_budget(report: Report, course: Course) -> str | None:
-    """With no plan to compare, what the course would pay out."""
-    taking = (plan for plan in report.result.over_budget if _takes(report, course, plan))
-    if (plan := min(taking, key=lambda plan: plan.spend, default=None)) is None:
-        return None
-    return f"{plan.label} {course.does}, and pays out {report.money(plan.spend)}, which breaks the budget."
+def _best_other_way(report: Report, course: str, is_taken: bool) -> Plan | BestOffer | Exclusion | None:
+    """What comes nearest to winning on the other side of the question. None if nothing there was in scope."""
+    result, follows = report.result, COURSES[course]
+    for plan in (*result.plans, *result.over_budget):
+        if _takes(report, course, plan) != is_taken:
+            return plan
+    if options := [option for option in result.options if follows(report, option) != is_taken]:
+        return min(options, key=lambda option: option.expected_cost - report.least_cost_alone(option.workload))
+    ruled_out = [one for one in (*result.excluded_offers, *result.excluded) if follows(report, one) != is_taken]
+    return next(iter(_nearest_misses(report, ruled_out)), None)
 
 
-def _compare(report: Report, course: Course, best: Plan) -> str:
-    taken = _takes(report, course, best)
-    does, other = (course.does, course.does_not) if taken else (course.does_not, course.does)
-    aside = course.of_services if not taken and any(p.is_service for p in best.placements) else ""
-    return " ".join(filter(None, (f"The best plan {does}.", aside, _other_way(report, course, best, taken, other))))
+def _nearest_misses(report: Report, exclusions: Iterable[Exclusion]) -> list[Exclusion]:
+    """Those in scope that are most worth naming: chips that could do the work, the most powerful first."""
+    chips = report.inputs.catalogue.accelerators
+
+    def remoteness(exclusion: Exclusion) -> tuple[bool, float]:
+        chip = chips.get(exclusion.accelerator)
+        return exclusion.gate in ("capability", "price"), -(chip.bf16_tflops or 0) if chip else 0
+
+    listed = list(exclusions)
+    # A chip that nobody could have used is not why a course lost, if the profile shut out those that could.
+    passed_over = ("scope", "capability", "price") if any(one.gate == "scope" for one in listed) else ()
+    return sorted((one for one in listed if one.gate not in passed_over), key=remoteness)
 
 
-def _other_way(report: Report, course: Course, best: Plan, taken: bool, other: str) -> str:
-    findings = report.result
-    for rival in findings.plans:
-        if _takes(report, course, rival) != taken:
-            gap = report.money(rival.expected_cost - best.expected_cost)
-            return (
-                f"The best shortlisted plan that {other}, {rival.label}, has an expected cost {gap} higher."
-                f" {_difference(report, best, rival)}"
-            )
-    for rival in findings.over_budget:
-        if _takes(report, course, rival) != taken:
-            return f"{rival.label} {other}, but pays out {report.money(rival.spend)} and breaks the budget."
-    options = [option for option in findings.options if course.taken_by(report, option) != taken]
-    if option := min(
-        options, key=lambda option: option.expected_cost - _least_cost(report, option.workload), default=None
-    ):
-        return (
-            f"No shortlisted plan {other}. Costed alone, {formats.quoted(option.workload)} on"
-            f" {offer_in_words(option)} has an expected cost of {report.money(option.expected_cost)}; the least"
-            f" for that work is {report.money(_least_cost(report, option.workload))}."
-        )
-    ruled_out = (*findings.excluded_offers, *findings.excluded)
-    for miss in nearest_misses(report, (e for e in ruled_out if course.taken_by(report, e) != taken))[:1]:
-        return (
-            f"No plan that {other} passes every limit. For {formats.quoted(miss.workload)},"
-            f" {miss.accelerator_name}: {miss.reason}."
-        )
-    return f"No plan that {other} was in this proposal's scope."
+def usual_answers(report: Report) -> tuple[TreeNode, tuple[UsualAnswer, ...]]:
+    """Returns the tree with each workload's path marked, and the answer at the end of each path."""
+    paths = {workload.name: _path(report, workload) for workload in report.profile.workloads}
+    answers = tuple(_answer(report, workload, paths[workload.name]) for workload in report.profile.workloads)
+    return _node(report.rules.usual_answers, paths), answers
 
 
-def _least_cost(report: Report, workload: str) -> float:
-    return min(option.expected_cost for option in report.result.options if option.workload == workload)
+def _path(report: Report, workload: Workload) -> list[Branch]:
+    path = [report.rules.usual_answers]
+    while fact := path[-1].fact:
+        value = named(WORKLOAD_FACTS, fact)(report, workload).value
+        *tested, otherwise = path[-1].branches
+        values = (value, _NEAREST_KIND.get(value, value))
+        path.append(next((branch for one in values for branch in tested if meets(one, dict(branch.when))), otherwise))
+    return path
 
 
-def _difference(report: Report, best: Plan, rival: Plan) -> str:
-    gaps = {
-        line: rival.costs.get(line, 0) - best.costs.get(line, 0)
-        for line in (*best.costs, *rival.costs)
-        if line != "tax"
+def _node(branch: Branch, paths: dict[str, list[Branch]]) -> TreeNode:
+    return TreeNode(
+        label=branch.label,
+        text=branch.text,
+        workloads=tuple(name for name, path in paths.items() if any(step is branch for step in path)),
+        branches=tuple(_node(child, paths) for child in branch.branches),
+    )
+
+
+def _answer(report: Report, workload: Workload, path: list[Branch]) -> UsualAnswer:
+    leaf, best = path[-1], report.result.best
+    usual = {
+        chip.id
+        for chip in report.inputs.catalogue.accelerators.values()
+        if chip.id in leaf.accelerators or chip.platform in leaf.platforms
     }
-    # Resale is a part of what hardware costs, not a saving of its own.
-    gaps["hardware"] = gaps.get("hardware", 0) + gaps.pop("resale", 0)
-    dearest, cheapest = max(gaps, key=gaps.__getitem__), min(gaps, key=gaps.__getitem__)
-    days_gap = best.value_of_days_saved - rival.value_of_days_saved
-    if days_gap > max(rival.npv - best.npv, 0):
-        return f"Its runs end later, and those days are worth {report.money(days_gap)}."
-    late_gap = rival.cost_of_late_start - best.cost_of_late_start
-    if late_gap > abs(rival.npv - best.npv):
-        return f"It starts later, and that wait is charged at {report.money(late_gap)}."
-    if rival.npv < best.npv:
-        return "Its NPV is lower in the central case, but higher on average over the uncertain inputs."
-    names = {line: formats.COST_LINES[line].lower() for line in gaps}
-    if "resale" in (*best.costs, *rival.costs):
-        names["hardware"] = "hardware, net of resale"
-    more = f"On the lines that differ most, it pays {report.money(gaps[dearest])} more for {names[dearest]}"
-    if gaps[cheapest] >= 0:
-        return f"{more}."
-    return f"{more}, and {report.money(-gaps[cheapest])} less for {names[cheapest]}."
+    chosen = next(p for p in best.placements if p.workload == workload.name) if best else None
+    agrees = chosen.accelerator in usual if chosen else None
+    return UsualAnswer(
+        workload=workload.name,
+        answer=leaf.text,
+        because=tuple(WORKLOAD_FACTS[step.fact](report, workload).sentence for step in path if step.fact),
+        agrees=agrees,
+        comparison=_beside_the_usual(report, chosen, usual) if chosen and not agrees else None,
+    )
+
+
+def _beside_the_usual(report: Report, chosen: Placement, usual: set[str]) -> str:
+    result = report.result
+    options = sorted((o for o in result.options if o.workload == chosen.workload), key=lambda o: o.expected_cost)
+    if rival := next((option for option in options if option.accelerator in usual), None):
+        same = (o for o in options if (o.accelerator, o.procurement) == (chosen.accelerator, chosen.procurement))
+        return words.usual_answer_costed(report, chosen, next(same, None), rival)
+    ruled_out = (one for one in result.excluded if one.workload == chosen.workload and one.accelerator in usual)
+    return words.usual_answer_ruled_out(chosen, _nearest_misses(report, ruled_out))

@@ -51,7 +51,8 @@ class RiskMatrix(Frozen):
     medium_impact_share: float
     high_impact_share: float
     supply_gap_months: float
-    unconfirmed_price_rise: float
+    unconfirmed_price_rise: float | None = None
+    """Only in older records. A price now rises to the top of its own range."""
     risks: dict[str, RiskRules]
 
 

@@ -11,8 +11,7 @@ from silicon_playbook.costs.flows import RECEIPTS
 from silicon_playbook.costs.porting import Porting, porting_name
 from silicon_playbook.demand.pilots.standings import at_service, failure, on_hardware
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
-from silicon_playbook.guidance.adoption.route import pilot_end_month
-from silicon_playbook.guidance.orders import Order, orders_of, runs_on, with_holdings
+from silicon_playbook.guidance.orders import orders_of, with_holdings
 from silicon_playbook.inputs.approved import Approved, ApprovedPlacement, Payment, PlannedOrder
 from silicon_playbook.inputs.profile import Commitment, Owned, Profile, Quote
 from silicon_playbook.inputs.ranges import Range
@@ -22,7 +21,9 @@ from silicon_playbook.publish.comparison import Version
 from silicon_playbook.report import Report
 from silicon_playbook.result.capacity import HoldingByMonth
 from silicon_playbook.result.costs import PriceUsed
+from silicon_playbook.result.orders import Order, runs_on
 from silicon_playbook.result.plans import Placement, Port
+from silicon_playbook.result.schedule import pilot_end_month
 from silicon_playbook.scenario.calendar import HOURS_PER_MONTH
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import with_a_usable_fit

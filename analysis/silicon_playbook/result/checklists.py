@@ -6,6 +6,21 @@ from silicon_playbook.frozen import Frozen
 
 Outcome: TypeAlias = Literal["pass", "caution", "fail", "unknown"]
 Level: TypeAlias = Literal["low", "medium", "high"]
+SupplyState: TypeAlias = Literal[
+    "per token",
+    "in hand",
+    "no listed seller",
+    "on order",
+    "spot",
+    "queued",
+    "booked blocks",
+    "reserved",
+    "small on demand",
+    "large on demand",
+]
+SiteState: TypeAlias = Literal["retrofit", "own room", "colocation", "none needed"]
+Experience: TypeAlias = Literal["a service", "runs it", "piloted it", "new to it"]
+"""These three are the values of the facts `supply`, `site` and `experience`."""
 
 
 class Check(Frozen):

@@ -11,7 +11,7 @@ def test_every_check_of_every_plan_is_shown_with_its_figure():
     report = pilot_report()
     page = unescape(checklists.dimensions(report))
     reviews = report.result.checklists.plans
-    assert page.count("Every check for") == len(reviews)
+    assert page.count("Every check of this plan") == len(reviews)
     assert all(check.figure in page for review in reviews for d in review.dimensions for check in d.checks)
 
 

@@ -246,7 +246,13 @@ def test_a_range_moves_with_a_changed_time():
         ("latency", "replicas = tables.replicas", "replicas = replicas.tail(1)", "The weights, in one step", 1),
         ("training", '.dropna(subset="flops")', "runs = runs.tail(2)", "From the rate to days", 2),
         ("cost", '"expected_cost"]]', "plans = plans.iloc[1:3]", "Every plan", 2),
-        ("checklists", "checks = tables.facts", "checks = checks[checks.fact != 'operators']", "B200 bought, .*?", 8),
+        (
+            "checklists",
+            "checks = tables.facts",
+            "checks = checks[checks.fact != 'operators']",
+            "Risks, the largest first.*?",
+            8,
+        ),
     ],
 )
 def test_a_cell_can_filter_its_rows(chapter, after, added, caption, rows):

@@ -2,42 +2,36 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from silicon_playbook import formats
-from silicon_playbook.guidance.adoption.route import Journey
-from silicon_playbook.guidance.adoption.trials import Trial
-from silicon_playbook.guidance.wording import beyond
-from silicon_playbook.inputs.workloads import BatchWorkload, EdgeWorkload, RunWorkload, Workload, unit_of_work
+from silicon_playbook.formulas.units import MS_PER_SECOND
+from silicon_playbook.inputs.workloads import BatchWorkload, EdgeWorkload, RunWorkload, Workload
+from silicon_playbook.narrative.adoption import marks as words
 from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import Figure, PassMark
-from silicon_playbook.result.performance import Generating
-from silicon_playbook.result.plans import Placement, Port
+from silicon_playbook.result.plans import Placement, Plan, Port
+from silicon_playbook.result.schedule import Trial
 
 _SHOWN_DIGITS = 3
-_MS_PER_SECOND = 1000
 
 
-def pass_marks(report: Report, journey: Journey) -> tuple[PassMark, ...]:
-    speeds = (mark for trial in journey.trials for mark in speed_marks(report, trial))
-    return (*speeds, *(_porting_cap(report, port) for port in journey.plan.ports))
+class LeastSpeed(NamedTuple):
+    share: float
+    """Of the predicted speed, that passes."""
+    flip_share: float | None
+    """Of the predicted speed, down to which the decision holds. None if no such point was found."""
+    why: str
 
 
-def least_speed(report: Report, placement: Placement) -> tuple[float, float | None, str]:
-    """The share of the predicted speed that passes, the share at which the decision flips, and why."""
-    tolerance = report.rules.adoption.throughput_tolerance
-    speed = report.speed(placement)
-    flip = report.flip(speed.key, "below") if speed else None
-    usual = f"No more than {formats.percent(tolerance)} below the predicted speed"
-    if speed is None or flip is None:
-        return 1 - tolerance, None, f"{usual}."
-    share, then = flip.holds_at / speed.value, beyond(flip)
+def least_speed(report: Report, placement: Placement) -> LeastSpeed:
+    """Returns how slow a trial may be: within the tolerance, and never so slow that another plan wins."""
+    tolerance, speed = report.rules.adoption.throughput_tolerance, report.speed(placement)
+    if speed is None or (flip := report.flip(speed.key, "below")) is None:
+        return LeastSpeed(1 - tolerance, None, words.within_tolerance(tolerance, None))
+    share = flip.holds_at / speed.value
     if share > 1 - tolerance:
-        return (
-            share,
-            share,
-            f"Below {formats.percent(flip.value / speed.value, 3)} of the predicted speed, {then}.",
-        )
-    return 1 - tolerance, share, f"{usual}. The decision holds down to {formats.percent(share)} of it."
+        return LeastSpeed(share, share, words.at_the_flip(share, flip))
+    return LeastSpeed(1 - tolerance, share, words.within_tolerance(tolerance, share))
 
 
 def latency_limits(workload: Workload) -> dict[Figure, float]:
@@ -45,20 +39,9 @@ def latency_limits(workload: Workload) -> dict[Figure, float]:
     if isinstance(workload, RunWorkload | BatchWorkload):
         return {}
     frame_rate = workload.frames_per_second if isinstance(workload, EdgeWorkload) else None
-    limits: dict[Figure, float | None] = {
-        "tpot_ms": _MS_PER_SECOND / frame_rate if frame_rate else workload.max_tpot_ms,
-        "ttft_ms": workload.max_ttft_ms,
-    }
+    step_limits = filter(None, (workload.max_tpot_ms, frame_rate and MS_PER_SECOND / frame_rate))
+    limits: dict[Figure, float | None] = {"tpot_ms": min(step_limits, default=None), "ttft_ms": workload.max_ttft_ms}
     return {figure: limit_ms for figure, limit_ms in limits.items() if limit_ms is not None}
-
-
-def measure_of(figure: Figure, workload: Workload, concurrency: float | None = None) -> str:
-    """Returns the name of a mark."""
-    if figure != "tokens_per_second":
-        return f"Time for a {unit_of_work(workload)}" if figure == "tpot_ms" else "Time to the first token"
-    if concurrency:
-        return f"Output with {formats.count(round(concurrency, 1), 'request')} at once"
-    return "Throughput in updating" if workload.kind == "rl" else "Throughput"
 
 
 def speed_marks(report: Report, trial: Trial) -> Iterator[PassMark]:
@@ -66,8 +49,10 @@ def speed_marks(report: Report, trial: Trial) -> Iterator[PassMark]:
     placement, workload = trial.placement, report.workload(trial.placement.workload)
     if trial.tokens_per_second is not None:
         yield _throughput(report, trial, trial.tokens_per_second)
-    if placement.training and placement.training.generating:
-        yield _generating(report, placement, placement.training.generating)
+    if generating := placement.training and placement.training.generating:
+        replica = Trial(placement, generating.chips_per_replica, None)
+        mark = _throughput(report, replica, generating.output_tokens_per_second)
+        yield mark.model_copy(update={"measure": words.GENERATING, "figure": None})
     if isinstance(workload, RunWorkload | BatchWorkload):
         return
     limits = latency_limits(workload)
@@ -80,56 +65,43 @@ def speed_marks(report: Report, trial: Trial) -> Iterator[PassMark]:
 
 
 def _throughput(report: Report, trial: Trial, predicted: float) -> PassMark:
-    share, flip, why = least_speed(report, trial.placement)
-    serving = trial.placement.serving
+    least, serving = least_speed(report, trial.placement), trial.placement.serving
+    workload = report.workload(trial.placement.workload)
     return PassMark(
-        subject=trial.subject,
-        measure=measure_of(
-            "tokens_per_second", report.workload(trial.placement.workload), serving.concurrency if serving else None
-        ),
-        unit=f"{report.unit_of_work(trial.placement.workload)}s a second",
+        subject=words.trial_subject(trial),
+        measure=words.measure_of("tokens_per_second", workload, serving.concurrency if serving else None),
+        unit=words.unit_of("tokens_per_second", workload),
         bound="at least",
         predicted=predicted,
-        mark=rounded(predicted * share, up=True),
-        flip=flip and predicted * flip,
-        why=why,
+        mark=rounded(predicted * least.share, up=True),
+        flip=least.flip_share and predicted * least.flip_share,
+        why=least.why,
         figure="tokens_per_second",
     )
 
 
-def _generating(report: Report, placement: Placement, generating: Generating) -> PassMark:
-    replica = Trial(placement, generating.chips_per_replica, None)
-    mark = _throughput(report, replica, generating.output_tokens_per_second)
-    return mark.model_copy(
-        update={"measure": "Output of one replica in generating, over a whole batch", "figure": None}
-    )
-
-
 def _token_time(report: Report, trial: Trial, predicted_ms: float, limit_ms: float | None) -> PassMark:
-    share, flip, why = least_speed(report, trial.placement)
-    if limit_ms is not None and limit_ms <= predicted_ms / share:
+    least = least_speed(report, trial.placement)
+    if limit_ms is not None and limit_ms <= predicted_ms / least.share:
         return _limit(report, trial, "tpot_ms", predicted_ms, limit_ms)
-    mark = _time(report, trial, "tpot_ms", predicted_ms, rounded(predicted_ms / share, up=False), why)
-    return mark.model_copy(update={"flip": flip and predicted_ms / flip})
+    mark = _time(report, trial, "tpot_ms", predicted_ms, rounded(predicted_ms / least.share, up=False), least.why)
+    return mark.model_copy(update={"flip": least.flip_share and predicted_ms / least.flip_share})
 
 
 def _limit(report: Report, trial: Trial, figure: Figure, predicted_ms: float | None, limit_ms: float) -> PassMark:
     share = trial.share_of_chip
     if share == 1:
-        return _time(report, trial, figure, predicted_ms, limit_ms, "The profile's limit.")
-    why = (
-        f"Alone on the chip. With the {formats.percent(share)} of it that this model will get, that becomes the"
-        f" profile's limit of {formats.milliseconds(limit_ms)}."
-    )
-    return _time(report, trial, figure, predicted_ms and predicted_ms * share, rounded(limit_ms * share, up=False), why)
+        return _time(report, trial, figure, predicted_ms, limit_ms, words.PROFILES_LIMIT)
+    mark_ms, why = rounded(limit_ms * share, up=False), words.alone_on_the_chip(share, limit_ms)
+    return _time(report, trial, figure, predicted_ms and predicted_ms * share, mark_ms, why)
 
 
 def _time(
     report: Report, trial: Trial, figure: Figure, predicted_ms: float | None, mark_ms: float, why: str
 ) -> PassMark:
     return PassMark(
-        subject=trial.subject,
-        measure=measure_of(figure, report.workload(trial.placement.workload)),
+        subject=words.trial_subject(trial),
+        measure=words.measure_of(figure, report.workload(trial.placement.workload)),
         unit="ms",
         bound="at most",
         predicted=predicted_ms,
@@ -140,30 +112,29 @@ def _time(
     )
 
 
-def _porting_cap(report: Report, port: Port) -> PassMark:
+def porting_cap(report: Report, plan: Plan, port: Port) -> PassMark:
+    """Returns the most months that a port may take."""
     tolerance, months = report.rules.adoption.throughput_tolerance, report.variables.get(port.key)
-    caps = [(port.months * (1 + tolerance), f"No more than {formats.percent(tolerance)} over the estimate.")]
-    if months and months.high > caps[0][0]:
-        caps = [(months.high, "The top of the estimate's 80% range.")]
-    if flip := report.flip(port.key, "above"):
-        caps.append((flip.holds_at, f"Beyond this, {beyond(flip)}."))
-    cap, why = min(caps)
+    cap, why = port.months * (1 + tolerance), words.over_the_estimate(tolerance)
+    if months and months.high > cap:
+        cap, why = months.high, words.TOP_OF_THE_RANGE
+    if (flip := report.flip(port.key, "above")) and flip.holds_at <= cap:
+        cap, why = flip.holds_at, words.port_at_the_flip(flip)
     cap = rounded(cap, up=False)
-    cost = f" At the cap the port costs {report.money(port.cost * cap / port.months)}." if port.months else ""
     return PassMark(
         subject=port.name,
-        measure=f"The whole port, with {formats.count(port.engineers, 'engineer')}",
+        measure=words.porting_measure(plan, port),
         unit="months",
         bound="at most",
         predicted=port.months,
         mark=cap,
         flip=flip.holds_at if flip else None,
-        why=why + cost,
+        why=words.porting_reason(report, why, port.cost * cap / port.months if port.months else None),
     )
 
 
 def rounded(value: float, up: bool) -> float:
-    """To the digits that are shown, on the strict side, so that meeting the printed mark is enough."""
+    """Returns the value to the digits that are shown, on the strict side, so that the printed mark is enough."""
     if value <= 0:
         return 0.0
     step = 10.0 ** (math.floor(math.log10(value)) - _SHOWN_DIGITS + 1)

@@ -1,113 +1,98 @@
-"""What to ask of the vendor, with this proposal's figures."""
+"""What to ask of the vendor, and the checks, runbooks, owners and way back that this plan's hardware calls for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from silicon_playbook import formats
 from silicon_playbook.guidance.adoption.marks import least_speed, rounded
-from silicon_playbook.guidance.adoption.route import Journey, pilot_end_month
-from silicon_playbook.guidance.orders import holdings_under, stays_in_hand
-from silicon_playbook.guidance.wording import beyond
+from silicon_playbook.narrative.adoption import terms as words
+from silicon_playbook.narrative.adoption.steps import FACILITIES
 from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import Duty
-from silicon_playbook.result.capacity import HoldingByMonth
 from silicon_playbook.result.confidence import TargetPrice
+from silicon_playbook.result.orders import stays_in_hand
 from silicon_playbook.result.plans import Placement, Plan
+from silicon_playbook.result.schedule import Schedule
 
 _MOST_RIVALS = 2
 
 
-def vendor_terms(report: Report, journey: Journey) -> tuple[Duty, ...]:
-    plan = journey.plan
-    signs = journey.sign_month is not None
-    if journey.route == "start" or not (signs or plan.ports):
+def vendor_terms(report: Report, schedule: Schedule) -> tuple[Duty, ...]:
+    """Returns the terms to ask for. A platform taken on by the hour signs nothing, but its seller can still help."""
+    plan, signs = schedule.plan, schedule.sign_month is not None
+    if schedule.route == "start" or not (signs or plan.ports):
         return ()
-    # Taking on a platform by the hour signs nothing, but its seller can still be asked for access and help.
-    bought = [placement for placement in plan.placements if signs and not stays_in_hand(plan, placement)]
-    hardware = formats.listing(dict.fromkeys(t.hardware for t in journey.trials if not t.placement.chips_in_hand))
-    proven_on = report.day(max(map(pilot_end_month, journey.pilots), default=journey.proof_month))
-    terms = {
-        "Target price": [*(sentence for placement in bought for sentence in _price(report, placement))],
-        "Rival bids": rival_bids(report, report.result.ordered_plans[1:]) if signs else [],
-        "Trial on real data": (
-            [f"Access to {hardware} until {formats.day(proven_on)}, before any commitment."] if hardware else []
-        ),
-        "Porting help": [
-            f"Named engineers for the move to {port.name}, or credit towards its cost of {report.money(port.cost)}."
-            for port in plan.ports
-        ],
-        "Sustained performance": [*(sentence for placement in bought for sentence in _guarantee(report, placement))],
-        "Exit": [
-            *(_exit(report, order.holding) for order in journey.orders),
-            *(_exit_unbound(p) for p in bought if not holdings_under(plan, p, "bought", "contract")),
-        ],
-    }
-    return tuple(Duty(name=name, text=" ".join(dict.fromkeys(texts))) for name, texts in terms.items() if texts)
+    negotiated = [placement for placement in plan.placements if signs and not stays_in_hand(plan, placement)]
+    bids = rival_bids(report, report.result.ordered_plans[1:]) if signs else []
+    guarantees = [sentence for placement in negotiated for sentence in _guarantees(report, placement)]
+    return words.vendor_terms(report, schedule, negotiated, bids, guarantees)
 
 
-def _price(report: Report, placement: Placement) -> Iterator[str]:
-    for price in filter(None, (placement.price, placement.output_price)):
-        if variable := report.variables.get(price.key):
-            target = f"{formats.capitalised(variable.label)}: {formats.variable_value(variable)} or less"
-            if flip := report.flip(price.key, "above"):
-                target += f"; above {formats.variable_figure(variable, flip.value)}, {beyond(flip)}"
-            yield f"{target}."
-
-
-def rival_bids(report: Report, plans: tuple[Plan, ...]) -> list[str]:
-    """The prices to ask for, for the plans that the smallest discounts would make the best."""
+def rival_bids(report: Report, plans: Sequence[Plan]) -> list[TargetPrice]:
+    """Returns the smallest discounts that would make one of those plans the best, each for a different winner."""
     ids, largest = {plan.id for plan in plans}, report.rules.adoption.largest_discount
-    # Where one cut serves several plans, the last is kept: the one that asks the fewest sellers.
-    targets = sorted(report.result.confidence.target_prices, key=lambda t: (-len(t.prices), t.wins_as is None))
-    within_reach = {t.cut: t for t in targets if t.plan in ids and t.cut is not None and t.cut <= largest}
-    return [_bid(report, within_reach[cut], cut) for cut in sorted(within_reach)[:_MOST_RIVALS]]
+    targets = (t for t in report.result.confidence.target_prices if t.plan in ids and t.cut is not None)
+    by_cut: dict[float | None, TargetPrice] = {}
+    by_winner: dict[str, TargetPrice] = {}
+    # Where one cut serves several plans, the one that asks the fewest sellers is kept.
+    for target in sorted(targets, key=lambda t: (t.cut, len(t.prices), t.wins_as is not None)):
+        if (target.cut or 0) <= largest and by_cut.setdefault(target.cut, target) is target:
+            by_winner.setdefault(target.wins_as or report.result.plan(target.plan).label, target)
+    return list(by_winner.values())[:_MOST_RIVALS]
 
 
-def _bid(report: Report, target: TargetPrice, cut: float) -> str:
-    prices = "; ".join(
-        f"{price.label}, {formats.variable_value(report.variables[price.key], price.target)}" for price in target.prices
-    )
-    label = target.wins_as or report.result.plan(target.plan).label
-    return f"{label} {'wins' if report.result.best else 'fits the budget'} with {formats.percent(cut)} off ({prices})."
-
-
-def _guarantee(report: Report, placement: Placement) -> Iterator[str]:
-    share, _, _ = least_speed(report, placement)
-    unit = report.unit_of_work(placement.workload)
-    work, remedy = formats.quoted(placement.workload), "with credit for any shortfall"
-    if placement.training and placement.days:
-        chips = formats.count(placement.training.chips_per_trial, "chip")
-        rate = formats.number(rounded(placement.training.tokens_per_second_per_trial * share, up=True))
-        stage = "updating" if placement.training.generating else "running"
-        yield f"For {work}, {rate} {unit}s a second on {chips} in steady {stage}, {remedy}."
-        if generating := placement.training.generating:
-            rate = formats.number(rounded(generating.output_tokens_per_second * share, up=True))
-            replica = formats.count(generating.chips_per_replica, "chip")
-            yield f"For {work}, {rate} tokens a second from each replica of {replica} in generating, {remedy}."
-    elif placement.kind != "edge" and placement.serving and not placement.is_service:
-        rate = formats.number(rounded(placement.serving.output_tokens_per_second * share, up=True))
-        shared = " on its shared chip" if placement.serving.share_of_chip < 1 else ""
-        limits = " within the latency limits" if placement.kind == "serving" else ""
-        yield f"For {work}, {rate} {unit}s a second from each replica{shared}{limits}, {remedy}."
-    elif placement.kind == "batch":
-        yield f"For {work}, rate limits that let every request end within its deadline, {remedy}."
-    elif placement.tpot_ms is not None:
-        yield f"For {work}, the speed of the pass marks, sustained, {remedy}."
-
-
-def _exit(report: Report, holding: HoldingByMonth) -> str:
-    if holding.term_months is None:
-        return (
-            f"For {holding.accelerator_name}, a delivery date with penalties, a refund if it fails"
-            " acceptance, and a buy-back price."
+def _guarantees(report: Report, placement: Placement) -> Iterator[str]:
+    """The same share of the prediction as the trial must reach, at the plan's full size."""
+    share, training, serving = least_speed(report, placement).share, placement.training, placement.serving
+    if training and placement.days:
+        rate = rounded(training.tokens_per_second_per_trial * share, up=True)
+        yield words.training_guarantee(report, placement, training, rate)
+        if generating := training.generating:
+            rate = rounded(generating.output_tokens_per_second * share, up=True)
+            yield words.generating_guarantee(placement, generating, rate)
+    elif serving and placement.kind != "edge" and not placement.is_service:
+        yield words.serving_guarantee(
+            report, placement, serving, rounded(serving.output_tokens_per_second * share, True)
         )
-    prepaid = f" A refund of the {report.money(holding.prepaid)} prepaid, if the chips are not delivered."
-    return (
-        f"For {holding.accelerator_name}, the right to sublet, swap or end the contract within its"
-        f" {formats.months(holding.term_months)}, and no fee to take your data out.{prepaid if holding.prepaid else ''}"
-    )
+    elif placement.kind == "batch" or placement.tpot_ms is not None or placement.unmeasured:
+        yield words.guarantee_without_a_rate(placement)
 
 
-def _exit_unbound(placement: Placement) -> str:
-    if placement.is_service:
-        return "Notice before the model is retired or repriced, and no minimum spend."
-    return f"For {placement.accelerator_name}, capacity confirmed in writing, and no fee to take your data out."
+def porting_checks(report: Report, schedule: Schedule) -> tuple[Duty, ...]:
+    checks = report.rules.adoption.porting_checks if schedule.route == "pilot" else {}
+    return tuple(Duty(name=name.capitalize(), text=text) for name, text in checks.items())
+
+
+def runbooks(report: Report, schedule: Schedule) -> tuple[Duty, ...]:
+    if schedule.route == "start":
+        return ()
+    placements = schedule.plan.placements
+    servers = [p for p in placements if not p.is_service and p.kind != "edge"]
+    needed = {
+        "fabric": any((p.training.chips_per_trial if p.training else p.chips_per_replica or 1) > 1 for p in servers),
+        "memory": bool(servers),
+        "cooling": bool(schedule.plan.housed),
+        "service": any(placement.is_service for placement in placements),
+        "devices": any(placement.kind == "edge" for placement in placements),
+    }
+    books = report.rules.adoption.runbooks
+    return tuple(Duty(name=name.capitalize(), text=text) for name, text in books.items() if needed.get(name, True))
+
+
+def owners(report: Report, schedule: Schedule) -> tuple[Duty, ...]:
+    if schedule.route == "start":
+        return ()
+    charges = report.rules.adoption.owners.items()
+    return tuple(Duty(name=name, text=text) for name, text in charges if name != FACILITIES or schedule.plan.housed)
+
+
+def way_back(report: Report, schedule: Schedule) -> str | None:
+    """Returns what to do if the plan goes wrong: the status quo, or else a plan that needs no port and other orders."""
+    if schedule.route == "start":
+        return None
+
+    def offers(plan: Plan) -> set[tuple[str, str, str]]:
+        return {(h.kind, h.accelerator, h.provider) for h in plan.holdings if h.committed}
+
+    def remoteness(other: Plan) -> tuple[bool, bool, bool]:
+        return bool(other.ports), bool(offers(other) & offers(schedule.plan)), not other.status_quo
+
+    return words.way_back(report, schedule.plan, min(report.result.ordered_plans[1:], key=remoteness, default=None))

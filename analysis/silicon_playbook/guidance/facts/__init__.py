@@ -1,10 +1,13 @@
-"""The named facts that rules may test. A fact yields nothing where it does not apply."""
+"""The named facts that rules may test. A fact yields nothing where it does not apply.
 
-from silicon_playbook.guidance.facts import money, platform, proposal, running, workload
-from silicon_playbook.guidance.facts.reading import FactValue
+Shares run from 0 to 1. Each fact's sentence is in `narrative/checklists/`, under the same name.
+"""
 
-PLAN_FACTS = {**money.facts, **platform.facts, **running.facts}
+from silicon_playbook.guidance.facts import plan, platform, proposal
+from silicon_playbook.guidance.facts.table import FactValue, named
+
+PLAN_FACTS = {**plan.facts, **platform.facts}
 PROPOSAL_FACTS = proposal.facts
-WORKLOAD_FACTS = workload.facts
+WORKLOAD_FACTS = proposal.workload_facts
 
-__all__ = ["PLAN_FACTS", "PROPOSAL_FACTS", "WORKLOAD_FACTS", "FactValue"]
+__all__ = ["PLAN_FACTS", "PROPOSAL_FACTS", "WORKLOAD_FACTS", "FactValue", "named"]

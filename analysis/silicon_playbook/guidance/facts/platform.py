@@ -3,127 +3,93 @@
 from typing import get_args
 
 from silicon_playbook import formats
-from silicon_playbook.demand.pilots.standings import PilotStanding, on_platform, standings
-from silicon_playbook.guidance.facts.reading import FactTable, FactValue, PlanFact, Readings
-from silicon_playbook.guidance.wording import needs_in_words
+from silicon_playbook.demand.operators import lacks_operators, unmet_needs
+from silicon_playbook.demand.pilots.standings import on_platform
+from silicon_playbook.guidance.facts.table import FactTable, FactValue, FactValues, PlanFact
 from silicon_playbook.inputs.catalogue import Support
 from silicon_playbook.inputs.model import Model
+from silicon_playbook.narrative.checklists import plan as words
 from silicon_playbook.report import Report
+from silicon_playbook.result.checklists import Experience
 from silicon_playbook.result.plans import Placement, Plan
 
 facts: FactTable[PlanFact] = FactTable()
 
 
 @facts.add
-def operators(report: Report, plan: Plan) -> Readings:
-    for placement in plan.placements:
-        if placement.is_service:
-            yield FactValue(
-                1.0,
-                f"The provider already serves the model for {formats.quoted(placement.workload)}.",
-                formats.percent,
-            )
-        else:
-            yield operator_coverage(report, placement)
+def operators(report: Report, plan: Plan) -> FactValues:
+    return (operator_coverage(report, placement) for placement in plan.placements)
 
 
 def operator_coverage(report: Report, placement: Placement) -> FactValue:
-    """The share of the work that runs natively: by a pilot, by experience, or else by the rule of thumb."""
+    """Returns the share of the work's time that runs natively: by a pilot, by experience, or else as is expected."""
+    if placement.is_service:
+        return FactValue(1.0, words.operators_at_a_service(placement), formats.percent)
     workload, platform = report.workload(placement.workload), report.platform(placement)
-    value: float | str | None = platform.operator_coverage
-    words = f"{platform.name} runs {platform.operators}"
-    if platform.id in report.profile.team.platforms:
-        value, words = 1.0, f"The team already runs {platform.name}"
-    elif value != 1:
-        words += f", and no pilot has shown that this covers {formats.quoted(workload.name)}"
-    if piloted := _operators_shown(report, placement):
-        share = piloted.fallback_share
-        where = f"your pilot of {formats.quoted(workload.name)} on {platform.name}"
-        if not piloted.shows_operators:
-            value, words = "failed", f"The operator check failed in {where}"
-        elif share:
-            value, words = (
-                1 - share,
-                f"Operators fell back for {formats.percent(share)} of the time in {where}",
-            )
-        else:
-            value, words = 1.0, f"The operators ran natively in {where}"
-    return FactValue(value, f"{words}.", formats.percent)
+    accelerator = report.inputs.catalogue.accelerators[placement.accelerator]
+    if pilot := on_platform(workload, accelerator, report.scenario):
+        value = 1 - (pilot.fallback_share or 0.0) if pilot.shows_operators else "failed"
+        return FactValue(value, words.operators_in_a_pilot(pilot, platform), formats.percent)
+    if not report.is_new(placement):
+        return FactValue(1.0, words.experience(platform, "runs it"), formats.percent)
+    if workload.fallback_share is not None and lacks_operators(workload, accelerator, report.scenario):
+        share = workload.fallback_share.median
+        return FactValue(1 - share, words.operators_as_stated(placement, platform, share), formats.percent)
+    return FactValue(platform.operator_coverage, words.operators_by_catalogue(placement, platform), formats.percent)
 
 
 @facts.add
-def unsupported_needs(report: Report, plan: Plan) -> Readings:
+def unsupported_needs(report: Report, plan: Plan) -> FactValues:
+    """How many of a workload's `needs` the engine counts as unmet. A per-token service runs its provider's software."""
     for placement in plan.placements:
-        workload, platform = report.workload(placement.workload), report.platform(placement)
-        missing = [need for need in workload.needs if need not in platform.supports]
-        piloted = _operators_shown(report, placement)
-        if missing and not (piloted and piloted.checks.get("operators")):
-            words = (
-                f"Until a pilot shows otherwise, {platform.name} lacks {needs_in_words(missing)} for"
-                f" {formats.quoted(workload.name)}."
-            )
-            yield FactValue(len(missing), words)
-        elif workload.needs:
-            yield FactValue(
-                0,
-                f"{platform.name} supports {needs_in_words(workload.needs)} for {formats.quoted(workload.name)}.",
-            )
+        workload = report.workload(placement.workload)
+        if workload.needs and not placement.is_service:
+            unmet = unmet_needs(workload, report.inputs.catalogue.accelerators[placement.accelerator], report.scenario)
+            yield FactValue(len(unmet), words.unsupported_needs(report, placement, unmet))
 
 
 @facts.add
-def ported_design_changes(report: Report, plan: Plan) -> Readings:
+def ported_design_changes(report: Report, plan: Plan) -> FactValues:
     for placement in filter(report.is_new, plan.placements):
-        changes = report.workload(placement.workload).architecture_changes
-        name = report.platform(placement).name
-        yield FactValue(
-            changes,
-            f"The design of {formats.quoted(placement.workload)} {changes} changes, and its port to {name}"
-            " must follow.",
-        )
+        how_often = report.workload(placement.workload).architecture_changes
+        yield FactValue(how_often, words.ported_design_changes(placement, report.platform(placement), how_often))
 
 
 @facts.add
-def framework_support(report: Report, plan: Plan) -> Readings:
-    best_first = get_args(Support)
+def framework_support(report: Report, plan: Plan) -> FactValues:
+    """Of the team's best-supported framework."""
     for placement in plan.placements:
-        platform = report.platform(placement)
         if placement.is_service:
-            yield FactValue("not needed", "A per-token service needs no framework.")
+            yield FactValue("not needed", words.NO_FRAMEWORK)
             continue
+        platform = report.platform(placement)
         levels = {name: platform.frameworks.get(name, "no") for name in report.profile.team.frameworks}
-        for name in sorted(levels, key=lambda name: best_first.index(levels[name]))[:1]:
-            level = {"no": "none", "bridge": "through a bridge"}.get(levels[name], levels[name])
-            yield FactValue(levels[name], f"Support for {formats.FRAMEWORKS[name]} on {platform.name}: {level}.")
+        best = min(levels, key=lambda name: get_args(Support).index(levels[name]), default=None)
+        # As in the engine, a team that runs the platform has a way to use it that the catalogue does not know.
+        if best and (levels[best] != "no" or report.is_new(placement)):
+            yield FactValue(levels[best], words.framework_support(best, platform, levels[best]))
 
 
 @facts.add
-def community(report: Report, plan: Plan) -> Readings:
+def community(report: Report, plan: Plan) -> FactValues:
     for placement in plan.placements:
         platform = report.platform(placement)
-        name = "a per-token service" if placement.is_service else platform.name
-        yield FactValue(platform.community, f"Tools and community for {name}: {platform.community}.")
+        yield FactValue(platform.community, words.community(placement, platform))
 
 
 @facts.add
-def sellers(report: Report, plan: Plan) -> Readings:
+def sellers(report: Report, plan: Plan) -> FactValues:
+    """How many sell the platform's hardware or, for a per-token service, the same model."""
     for placement in plan.placements:
-        found = _sellers(report, placement)
-        what = (
-            f"the model for {formats.quoted(placement.workload)}"
-            if placement.is_service
-            else report.platform(placement).name
-        )
-        if found:
-            yield FactValue(len(found), f"The prices in force name {formats.count(len(found), 'seller')} of {what}.")
-        else:
-            yield FactValue(None, f"The prices in force name no seller of {what}.")
+        count = len(_sellers(report, placement))
+        yield FactValue(count or None, words.sellers(placement, report.platform(placement), count))
 
 
 def _sellers(report: Report, placement: Placement) -> set[str]:
     prices, chips = report.inputs.prices, report.inputs.catalogue.accelerators
     model = report.workload(placement.workload).model
     if placement.is_service and isinstance(model, Model):
-        return {price.provider for price in prices.token_prices if price.model == model.id}
+        return {price.provider for price in prices.token_prices if price.model == (placement.stand_in or model.id)}
     return {
         price.provider
         for price in prices.prices
@@ -134,55 +100,28 @@ def _sellers(report: Report, placement: Placement) -> set[str]:
 
 
 @facts.add
-def experience(report: Report, plan: Plan) -> Readings:
-    ports = {port.platform: port for port in plan.ports}
+def experience(report: Report, plan: Plan) -> FactValues:
+    piloted = {port.platform for port in plan.ports if port.piloted}
     for placement in plan.placements:
-        name, port = report.platform(placement).name, ports.get(placement.platform)
-        if placement.is_service:
-            yield FactValue("a service", "A per-token service needs only a short integration.")
-        elif not report.is_new(placement):
-            yield FactValue("runs it", f"The team already runs {name}.")
-        elif port and port.piloted:
-            yield FactValue("piloted it", f"The team has piloted {name}, but does not yet run it.")
-        else:
-            yield FactValue("new to it", f"The team has neither run {name} nor passed a pilot on it.")
+        state: Experience = "a service" if placement.is_service else "runs it"
+        if report.is_new(placement):
+            state = "piloted it" if placement.platform in piloted else "new to it"
+        yield FactValue(state, words.experience(report.platform(placement), state))
 
 
 @facts.add
-def porting_load(report: Report, plan: Plan) -> Readings:
+def porting_load(report: Report, plan: Plan) -> FactValues:
+    """The share of the team's engineer-months over the horizon that goes on ports."""
     effort = sum(port.months * port.engineers for port in plan.ports)
     available = report.profile.team.engineers * report.result.horizon_months
-    if not plan.ports:
-        yield FactValue(0.0, "There is nothing to port.", formats.percent)
-    elif not available:
-        yield FactValue(None, "The profile names no engineers to do the port.", formats.percent)
-    else:
-        words = (
-            f"Porting takes {formats.count(round(effort, 1), 'engineer-month')},"
-            f" {formats.percent(effort / available)} of the team's time over"
-            f" {formats.months(report.result.horizon_months)}."
-        )
-        yield FactValue(effort / available, words, formats.percent)
+    share = effort / available if available else None if plan.ports else 0.0
+    yield FactValue(share, words.porting_load(report, effort, share), formats.percent)
 
 
 @facts.add
-def operating_load(report: Report, plan: Plan) -> Readings:
-    team = report.profile.team
+def operating_load(report: Report, plan: Plan) -> FactValues:
+    """The cost of operations staff, as a share of the team's own cost over the horizon."""
+    team, staff = report.profile.team, plan.costs.get("staff", 0.0)
     payroll = team.engineers * team.monthly_cost.median * report.result.horizon_months
-    staff = plan.costs.get("staff", 0.0)
-    if not staff:
-        yield FactValue(0.0, "It needs no operators.", formats.percent)
-    elif not payroll:
-        yield FactValue(None, "The profile gives the team no cost to compare with.", formats.percent)
-    else:
-        words = f"Operations cost {report.money(staff)}, as much as {formats.percent(staff / payroll)} of the team."
-        yield FactValue(staff / payroll, words, formats.percent)
-
-
-def _operators_shown(report: Report, placement: Placement) -> PilotStanding | None:
-    """The pilots that say how its operators run there."""
-    accelerator = report.inputs.catalogue.accelerators.get(placement.accelerator)
-    if accelerator and not placement.is_service:
-        return on_platform(report.workload(placement.workload), accelerator, report.scenario)
-    own = (one for one in standings(report.scenario) if one.provider == placement.provider)
-    return next((one for one in own if one.workload == placement.workload and "operators" in one.checks), None)
+    share = staff / payroll if payroll else None if staff else 0.0
+    yield FactValue(share, words.operating_load(report, staff, share), formats.percent)

@@ -1,16 +1,18 @@
-"""Facts about the proposal as a whole, whichever plan is chosen."""
+"""Facts about the proposal as a whole, whichever plan is chosen, and about each of its workloads."""
 
 from collections.abc import Callable
 
 from silicon_playbook import formats
 from silicon_playbook.guidance.facts.platform import operator_coverage
-from silicon_playbook.guidance.facts.reading import FactTable, FactValue, Readings
-from silicon_playbook.guidance.wording import needs_in_words
-from silicon_playbook.inputs.workloads import RunWorkload, ServingWorkload
+from silicon_playbook.guidance.facts.table import FactTable, FactValue, FactValues
+from silicon_playbook.inputs.workloads import RunWorkload, ServingWorkload, Workload
+from silicon_playbook.narrative.checklists import proposal as words
 from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Placement
 
-facts: FactTable[Callable[[Report], Readings]] = FactTable()
+facts: FactTable[Callable[[Report], FactValues]] = FactTable()
+workload_facts: FactTable[Callable[[Report, Workload], FactValue]] = FactTable()
+"""These choose a workload's path through the usual answers."""
 
 _IRREGULAR = ("custom-attention", "custom-router", "custom-kernels", "dynamic-shapes")
 
@@ -24,197 +26,170 @@ def _serving(report: Report) -> list[ServingWorkload]:
 
 
 def _placements(report: Report) -> list[Placement]:
-    """Those of every plan in view, the best plan's first."""
+    """Those of every plan that the result holds, the best plan's first."""
     return [p for plan in (*report.result.plans, *report.result.over_budget) for p in plan.placements]
 
 
 @facts.add
-def largest_model(report: Report) -> Readings:
+def largest_model(report: Report) -> FactValues:
+    """In parameters."""
     largest = max((workload.total_params or 0 for workload in report.result.workloads), default=0)
-    if largest:
-        yield FactValue(largest, f"The largest model has {formats.compact(largest)} parameters.", formats.compact)
-    else:
-        yield FactValue(None, "No model is given by its count of parameters.", formats.compact)
+    yield FactValue(largest or None, words.largest_model(largest), formats.compact)
 
 
 @facts.add
-def communication_share(report: Report) -> Readings:
+def communication_share(report: Report) -> FactValues:
+    """Of a steady training step on GPUs, in the highest-ranked plan that has one."""
     on_gpus = (p for p in _placements(report) if p.training and p.platform in report.gpu_platforms)
     if (placement := next(on_gpus, None)) and placement.training:
         step = placement.training.step_seconds
         steady = sum(step.values()) / placement.training.real_run_slowdown
         share = sum(seconds for part, seconds in step.items() if "communication" in part) / steady
-        words = (
-            f"Exposed communication takes {formats.percent(share)} of a steady step "
-            f"for {formats.quoted(placement.workload)} on {placement.accelerator_name}."
-        )
-        yield FactValue(share, words, formats.percent)
+        yield FactValue(share, words.communication_share(placement, share), formats.percent)
     elif _training(report):
-        yield FactValue(None, "No plan in view trains on GPUs.", formats.percent)
+        yield FactValue(None, words.NO_TRAINING_ON_GPUS, formats.percent)
 
 
 @facts.add
-def value_of_speed(report: Report) -> Readings:
+def value_of_speed(report: Report) -> FactValues:
+    """What ending every run in half its deadline is worth, as a share of what the plan pays out."""
     runs, plan, day = _training(report), report.leading_plan, report.profile.finance.value_of_a_day.median
     if runs and not day:
-        yield FactValue(0.0, "The profile puts no value on a day saved.", formats.percent)
+        yield FactValue(0.0, words.NO_VALUE_OF_A_DAY, formats.percent)
     elif runs and plan and plan.spend > 0:
         counts = {p.workload: cost.quantity for p in plan.placements for cost in p.unit_costs if cost.id == "run"}
-        worth = day * sum(run.deadline_days / 2 * counts[run.name] for run in runs) / report.years
-        share = worth * report.years / plan.spend
-        words = (
-            f"Ending every run in half its deadline is worth {report.money(worth)} a year,"
-            f" {formats.percent(share)} of the bill."
-        )
-        yield FactValue(share, words, formats.percent)
+        worth = day * sum(run.deadline_days / 2 * counts[run.name] for run in runs)
+        share = worth / plan.spend
+        yield FactValue(share, words.value_of_speed(report, worth / report.years, share), formats.percent)
     elif runs:
-        yield FactValue(
-            None,
-            f"A day is worth {report.money(day)}, but there is no bill to compare it with.",
-            formats.percent,
-        )
+        yield FactValue(None, words.value_of_speed_without_a_plan(report, day), formats.percent)
 
 
 @facts.add
-def tightest_token_time(report: Report) -> Readings:
+def tightest_token_time(report: Report) -> FactValues:
+    """In ms."""
     limits = [(work.max_tpot_ms, work.name) for work in _serving(report) if work.max_tpot_ms is not None]
     if limits:
         limit_ms, name = min(limits)
-        yield FactValue(
-            limit_ms,
-            f"A token of {formats.quoted(name)} may take {formats.milliseconds(limit_ms)}.",
-            formats.milliseconds,
-        )
+        yield FactValue(limit_ms, words.token_time(limit_ms, name), formats.milliseconds)
     elif _serving(report):
-        yield FactValue("no limit", "The profile sets no limit on the time for a token.", formats.milliseconds)
+        yield FactValue("no limit", words.token_time(None), formats.milliseconds)
 
 
 @facts.add
-def steady_latency(report: Report) -> Readings:
+def steady_latency(report: Report) -> FactValues:
     if serving := _serving(report):
-        steady = any(workload.steady_latency for workload in serving)
-        yield FactValue(steady, f"The profile {'asks' if steady else 'does not ask'} for steady latency.")
+        is_asked = any(workload.steady_latency for workload in serving)
+        yield FactValue(is_asked, words.steady_latency(is_asked))
 
 
 @facts.add
-def multi_turn(report: Report) -> Readings:
+def multi_turn(report: Report) -> FactValues:
     if serving := _serving(report):
-        turns = any(workload.multi_turn for workload in serving)
-        yield FactValue(turns, f"The profile marks {'some' if turns else 'no'} serving as multi-turn.")
+        has_turns = any(workload.multi_turn for workload in serving)
+        yield FactValue(has_turns, words.multi_turn(has_turns))
 
 
 @facts.add
-def serving_batch(report: Report) -> Readings:
+def serving_batch(report: Report) -> FactValues:
+    """The requests that a replica serves at once, in the highest-ranked plan that has replicas."""
     replicas = (p for p in _placements(report) if p.kind == "serving" and p.serving and not p.is_service)
     if (placement := next(replicas, None)) and placement.serving:
         batch = placement.serving.concurrency
-        words = (
-            f"A replica of {formats.quoted(placement.workload)} on {placement.accelerator_name} serves"
-            f" {formats.count(batch, 'request')} at once."
-        )
-        yield FactValue(batch, words)
+        yield FactValue(batch, words.serving_batch(placement, batch))
     elif _serving(report):
-        yield FactValue(None, "No plan in view has replicas of its own, so the batch is not known.")
+        yield FactValue(None, words.NO_REPLICAS)
 
 
 @facts.add
-def gpu_habits(report: Report) -> Readings:
-    wafers = {chip.platform for chip in report.inputs.catalogue.accelerators.values() if chip.design == "wafer"}
-    supported = {need for platform in wafers for need in report.inputs.catalogue.platforms[platform].supports}
+def gpu_habits(report: Report) -> FactValues:
+    """How many things the work relies on that wafer-scale systems lack: libraries, kernels and spot prices."""
+    catalogue, plan = report.inputs.catalogue, report.leading_plan
+    wafers = {chip.platform for chip in catalogue.accelerators.values() if chip.design == "wafer"}
+    supported = {need for platform in wafers for need in catalogue.platforms[platform].supports}
     needs = sorted({need for workload in report.profile.workloads for need in workload.needs} - supported)
-    habits = [needs_in_words([need]) for need in needs]
-    if report.leading_plan and any(p.procurement == "spot" for p in report.leading_plan.placements):
-        habits.append("spot prices")
-    words = (
-        f"The work leans on {formats.listing(habits)}." if habits else "The profile names no tool that a wafer lacks."
-    )
-    yield FactValue(len(habits), words)
+    uses_spot = plan is not None and any(p.procurement == "spot" for p in plan.placements)
+    yield FactValue(len(needs) + uses_spot, words.gpu_habits(needs, uses_spot))
 
 
 @facts.add
-def liquid_cooling(report: Report) -> Readings:
+def liquid_cooling(report: Report) -> FactValues:
     facility = report.profile.facility
-    if facility.liquid_cooling:
-        yield FactValue("in place", "Your room has liquid cooling.")
-    elif facility.liquid_retrofit:
-        yield FactValue("can be had", "Your room has no liquid cooling, but it may be fitted.")
-    elif facility.site != "own" and not report.profile.consider.data_must_stay_on_premises:
-        yield FactValue("can be had", "Colocation is allowed, and liquid cooling can be rented there.")
-    else:
-        yield FactValue("none", "Your room has no liquid cooling, and none may be fitted.")
+    may_colocate = facility.site != "own" and not report.profile.consider.data_must_stay_on_premises
+    value = (
+        "in place" if facility.liquid_cooling else "can be had" if facility.liquid_retrofit or may_colocate else "none"
+    )
+    yield FactValue(value, words.liquid_cooling(facility, may_colocate))
 
 
 @facts.add
-def operators_off_gpus(report: Report) -> Readings:
+def operators_off_gpus(report: Report) -> FactValues:
     """For the highest-ranked plan that takes work off GPUs."""
     for plan in (*report.result.plans, *report.result.over_budget):
         if moved := [p for p in plan.placements if not p.is_service and p.platform not in report.gpu_platforms]:
             yield from (operator_coverage(report, p) for p in moved)
             return
-    yield FactValue(None, "No plan in view has you run this work off GPUs.", formats.percent)
+    yield FactValue(None, words.NOTHING_OFF_GPUS, formats.percent)
 
 
 @facts.add
-def irregular_needs(report: Report) -> Readings:
+def irregular_needs(report: Report) -> FactValues:
     needs = [need for need in _IRREGULAR if any(need in workload.needs for workload in report.profile.workloads)]
-    words = (
-        f"The work needs {needs_in_words(needs)}."
-        if needs
-        else "The profile names no custom operator or dynamic shape."
-    )
-    yield FactValue(len(needs), words)
+    yield FactValue(len(needs), words.irregular_needs(needs))
 
 
 @facts.add
-def design_changes(report: Report) -> Readings:
-    for workload in report.profile.workloads:
-        yield FactValue(
-            workload.architecture_changes,
-            f"The design of {formats.quoted(workload.name)} {workload.architecture_changes} changes.",
-        )
+def design_changes(report: Report) -> FactValues:
+    return (FactValue(work.architecture_changes, words.design_changes(work)) for work in report.profile.workloads)
 
 
 @facts.add
-def horizon(report: Report) -> Readings:
-    yield FactValue(
-        report.result.horizon_months,
-        f"The horizon is {formats.months(report.result.horizon_months)}.",
-        formats.months,
-    )
+def horizon(report: Report) -> FactValues:
+    """In months."""
+    yield FactValue(report.result.horizon_months, words.horizon(report.result.horizon_months), formats.months)
 
 
 @facts.add
-def yearly_spend_usd(report: Report) -> Readings:
-    rate = report.profile.finance.usd_per_unit
-
-    def show(usd: float) -> str:
-        return f"{report.money(usd / rate)} a year"
-
-    if plan := report.leading_plan:
-        usd = plan.spend * rate / report.years
-        yield FactValue(
-            usd,
-            f"The {'best plan' if report.result.best else 'best plan over the budget'} pays out {show(usd)}.",
-            show,
-        )
-    else:
-        yield FactValue(None, "No plan could be costed.", show)
+def yearly_spend_usd(report: Report) -> FactValues:
+    rate, plan = report.profile.finance.usd_per_unit, report.leading_plan
+    yearly = None if plan is None else plan.spend / report.years
+    usd = None if yearly is None else yearly * rate
+    yield FactValue(usd, words.yearly_spend(report, yearly), lambda usd: words.a_year(report, usd / rate))
 
 
 @facts.add
-def owned_utilization(report: Report) -> Readings:
-    if not report.result.own_or_rent:
-        yield FactValue(None, "No accelerator could be costed both bought and rented.", formats.percent)
-        return
-    fleet = max(report.result.own_or_rent, key=lambda fleet: fleet.chips)
-    words = (
-        f"Bought for {formats.quoted(fleet.workload)}, {fleet.accelerator_name} would be busy for"
-        f" {formats.percent(fleet.utilization, 3)} of its hours."
-    )
-    yield FactValue(fleet.utilization, words, formats.percent)
+def owned_utilization(report: Report) -> FactValues:
+    """Of the largest fleet that was costed both bought and rented."""
+    fleet = max(report.result.own_or_rent, key=lambda fleet: fleet.chips, default=None)
+    yield FactValue(fleet.utilization if fleet else None, words.owned_utilization(fleet), formats.percent)
 
 
 @facts.add
-def residency(report: Report) -> Readings:
+def residency(report: Report) -> FactValues:
     if report.profile.consider.data_must_stay_on_premises:
-        yield FactValue(True, "The data must stay on your premises.")
+        yield FactValue(True, words.RESIDENCY)
+
+
+@workload_facts.add
+def kind(report: Report, workload: Workload) -> FactValue:
+    return FactValue(workload.kind, words.KINDS[workload.kind])
+
+
+@workload_facts.add
+def writes_jax(report: Report, workload: Workload) -> FactValue:
+    writes = "jax" in report.profile.team.frameworks
+    return FactValue(writes, words.writes_jax(writes))
+
+
+@workload_facts.add
+def yearly_budget_usd(report: Report, workload: Workload) -> FactValue:
+    finance = report.profile.finance
+    yearly = None if finance.budget is None else finance.budget / report.years
+    return FactValue(None if yearly is None else yearly * finance.usd_per_unit, words.yearly_budget(report, yearly))
+
+
+@workload_facts.add
+def token_time(report: Report, workload: Workload) -> FactValue:
+    """In ms."""
+    limit_ms: float | None = getattr(workload, "max_tpot_ms", None)
+    return FactValue(limit_ms, words.token_time(limit_ms), formats.milliseconds)

@@ -5,14 +5,21 @@ from collections.abc import Iterable
 import pandas as pd
 
 from silicon_playbook import formats
+from silicon_playbook.narrative.adoption.marks import (
+    how_to_enter_results,
+    measured,
+    predicted,
+    required,
+    source_of_targets,
+)
+from silicon_playbook.narrative.adoption.pilots import checks_run
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Tone
 from silicon_playbook.present.charts.timeline import span, timeline
 from silicon_playbook.report import Report
-from silicon_playbook.result.adoption import Duty, PassMark, PilotResult
+from silicon_playbook.result.adoption import Duty, PilotResult
 
 _TONES: dict[str, Tone] = {"pass": "good", "passed": "good", "measured": "neutral", "miss": "bad", "failed": "bad"}
-_CHECKS = {"pass": "Checks passed", "fail": "Checks failed", "unknown": "Checks not yet run"}
 
 
 def answer(report: Report) -> Html:
@@ -33,14 +40,8 @@ def success(report: Report, targets: pd.DataFrame | None = None) -> Html:
         for target in show.rows(report.result.tables.targets if targets is None else targets)
     )
     header = ["Measure", *(["Today"] if compared else []), "Target"]
-    if today and compared:
-        source = (
-            f"Today’s values are predicted for the status quo, {today.label}. Put your own measurements beside them."
-        )
-    else:
-        source = "This plan is also the status quo." if today else "There is no status quo to compare with."
     table = blocks.table("Agree these before you begin", header, rows, numeric=range(1, len(header)))
-    return table and blocks.join(table, blocks.note(source))
+    return table and blocks.join(table, blocks.note(*source_of_targets(report)))
 
 
 def steps(report: Report, phases: pd.DataFrame | None = None, milestones: pd.DataFrame | None = None) -> Html:
@@ -96,54 +97,18 @@ def _badge(outcome: str) -> Html:
 
 
 def _pilot(pilot: PilotResult) -> Html:
-    checks: dict[str, list[str]] = {}
-    for check, outcome in pilot.checks.items():
-        checks.setdefault(_CHECKS[outcome], []).append(check)
-    said = " ".join(f"{outcome}: {formats.listing(names)}." for outcome, names in checks.items())
     return blocks.join(
         blocks.heading(f"The pilot of {pilot.subject}"),
-        blocks.paragraph(_badge(pilot.outcome), said if set(pilot.checks.values()) != {"unknown"} else None),
+        blocks.paragraph(_badge(pilot.outcome), checks_run(pilot)),
         blocks.bullets([*pilot.notices, *pilot.superseded, *pilot.notes]),
     )
-
-
-def measured(mark: PassMark) -> str | None:
-    """Returns the pilot's result, if there is one."""
-    return None if mark.result is None else f"{formats.number(mark.result, 6)} {mark.unit}"
-
-
-def predicted(mark: PassMark) -> str:
-    if mark.predicted is None:
-        return "not known"
-    return (
-        formats.count(round(mark.predicted, 1), "month")
-        if mark.unit == "months"
-        else f"{formats.number(mark.predicted)} {mark.unit}"
-    )
-
-
-def required(mark: PassMark) -> str:
-    figure = (
-        formats.count(mark.mark, "month") if mark.unit == "months" else f"{formats.number(mark.mark, 6)} {mark.unit}"
-    )
-    return f"{mark.bound} {figure}"
 
 
 def results(report: Report) -> Html:
     block = report.result.adoption.pilots_yaml
     if block is None:
         return blocks.NOTHING
-    paste = (
-        "Add these entries to the pilots that the profile already lists"
-        if report.inputs.profile.pilots
-        else "Paste this into the profile"
-    )
-    return blocks.join(
-        blocks.paragraph(
-            f"{paste}, fill in what you measured, and build it again. Your measurements then correct the predictions."
-        ),
-        blocks.to_copy(block),
-    )
+    return blocks.join(blocks.paragraph(how_to_enter_results(report)), blocks.to_copy(block))
 
 
 def vendor_terms(report: Report) -> Html:

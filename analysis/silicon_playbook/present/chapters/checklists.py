@@ -9,6 +9,8 @@ from typing import Any
 import pandas as pd
 
 from silicon_playbook import formats
+from silicon_playbook.inputs.checklist_rules import Condition
+from silicon_playbook.narrative.checklists import findings
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Row, Tone
 from silicon_playbook.present.charts.decision_tree import decision_tree
@@ -24,36 +26,8 @@ _LEVEL_TONES: dict[Level, Tone] = {"low": "good", "medium": "caution", "high": "
 
 
 def answer(report: Report) -> Html:
-    checklists = report.result.checklists
-    small_print = blocks.note(
-        "The checklists are undated rules of thumb. They explain the ranking and never change it."
-    )
-    if not checklists.plans:
-        return blocks.join(
-            blocks.lead("No plan passes every limit, so none is scored. Here is what is usual for work like this."),
-            small_print,
-        )
-    best = checklists.plans[0]
-    weakest = min(best.dimensions, key=lambda dimension: dimension.score)
-    differing = [
-        rule.name.replace(rule.name[0], rule.name[0].lower(), 1)
-        for rule in checklists.rules_of_thumb
-        if rule.agrees is False
-    ]
-    differing += ["the usual choice of hardware"] if any(a.agrees is False for a in checklists.usual_answers) else []
-    return blocks.join(
-        blocks.lead(
-            f"{report.result.plan(best.plan).label} scores {best.score:.0f} out of 100.",
-            (f"It is weakest on {weakest.name.lower()}, at {weakest.score:.0f}." if weakest.score < 100 else None),
-            f"Its largest risk is {best.risks[0].name.lower()}." if best.risks else None,
-            (
-                f"The ranking departs from the rules of thumb on {formats.listing(differing)}."
-                if differing
-                else "No rule of thumb speaks against the ranking."
-            ),
-        ),
-        small_print,
-    )
+    small_print = "The checklists are undated rules of thumb. They explain the ranking and never change it."
+    return blocks.join(blocks.lead(*findings.answer(report)), blocks.note(small_print))
 
 
 def _recorded(report: Report) -> pd.DataFrame:
@@ -68,7 +42,7 @@ def outcomes(report: Report, checks: pd.DataFrame | None = None) -> Html:
     first, *others = (own for _, own in scored.groupby("plan", sort=False))
     passed = first["outcome"] == "pass"
     return blocks.join(
-        blocks.paragraph(f"The advised plan passes {passed.sum()} of its {formats.count(len(first), 'check')}."),
+        blocks.paragraph(findings.checks_passed(passed.sum(), len(first))),
         _checks("What the advised plan does not pass", first[~passed]),
         _every_check(report, first),
         blocks.folded("The other plans’ checks", *(_every_check(report, own) for own in others)),
@@ -91,12 +65,7 @@ def _worded(report: Report, checks: pd.DataFrame | None) -> pd.DataFrame:
 
 
 def _in_words(condition: Mapping[str, Any] | None) -> str:
-    bounds = (
-        formats.listing(map(show.exact, bound), "or") if key == "one_of" else f"{key.replace('_', ' ')} {bound:g}"
-        for key, bound in (condition or {}).items()
-        if bound is not None
-    )
-    return "never" if condition is None else formats.listing(bounds) or "any known value"
+    return "never" if condition is None else findings.condition(Condition(**condition), "{:g}".format, "at most 0")
 
 
 def _checks(caption: str, checks: pd.DataFrame, tones: dict[Outcome, Tone] = _TONES) -> Html:
@@ -109,7 +78,7 @@ def _checks(caption: str, checks: pd.DataFrame, tones: dict[Outcome, Tone] = _TO
 
 def _every_check(report: Report, checks: pd.DataFrame) -> Html:
     tables = (_checks(str(name), own) for name, own in checks.groupby("group", sort=False))
-    return blocks.folded(f"Every check for {report.result.plan(checks['plan'].iloc[0]).label}", *tables)
+    return blocks.folded(f"Every check of this plan: {report.result.plan(checks['plan'].iloc[0]).label}", *tables)
 
 
 def scores(report: Report, dimensions: pd.DataFrame | None = None, totals: pd.DataFrame | None = None) -> Html:
@@ -164,7 +133,7 @@ def risks(report: Report, placed: pd.DataFrame | None = None) -> Html:
 
 
 def _risk_table(report: Report, risks: pd.DataFrame) -> Html:
-    caption = f"{report.result.plan(risks['plan'].iloc[0]).label}, largest risk first"
+    caption = f"Risks, the largest first: {report.result.plan(risks['plan'].iloc[0]).label}"
     header = ["Risk", "Likelihood", "Impact", "What to do"]
     return blocks.table(caption, header, (_risk_row(report, risk) for risk in show.rows(risks)))
 
@@ -175,7 +144,11 @@ def _risk_row(report: Report, risk: Any) -> Row:
         if risk.unknown and risk.likelihood == "medium"
         else blocks.badge(risk.likelihood, _LEVEL_TONES[risk.likelihood])
     )
-    stake = f"{report.money(risk.at_stake)}: {risk.at_stake_is}." if risk.at_stake else "No cost in this plan."
+    stake = (
+        f"{report.money(risk.at_stake)}: {risk.at_stake_is}."
+        if risk.at_stake
+        else "No cost is counted for it in this plan."
+    )
     return Row(
         [
             risk.name,
@@ -212,16 +185,16 @@ def rules_of_thumb(report: Report, checks: pd.DataFrame | None = None) -> Html:
     """`checks` has the columns of `tables.facts`, with an `outcome`."""
     signals = _worded(report, checks).query("checklist == 'rules of thumb'")
     rules = report.result.checklists.rules_of_thumb
-    return blocks.join(*(_rule_of_thumb(rule, signals[signals["group"] == rule.name]) for rule in rules))
+    return blocks.join(*(_rule_of_thumb(report, rule, signals[signals["group"] == rule.name]) for rule in rules))
 
 
-def _rule_of_thumb(rule: RuleOfThumb, signals: pd.DataFrame) -> Html:
+def _rule_of_thumb(report: Report, rule: RuleOfThumb, signals: pd.DataFrame) -> Html:
     met = (signals["outcome"] == "pass").sum()
     title = {True: "The ranking agrees", False: "Why the ranking differs", None: "What the ranking found"}[rule.agrees]
     return blocks.join(
         blocks.heading(rule.name, blocks.anchor("rule", rule.id)),
         blocks.paragraph(rule.advice),
-        _checks(f"Signals that speak for it: {met} of {len(signals)}", signals, _SIGNAL_TONES),
+        _checks(findings.signals_passed(report, rule, met, len(signals)), signals, _SIGNAL_TONES),
         rule.comparison
         and blocks.callout(
             title, blocks.paragraph(rule.comparison), tone="caution" if rule.agrees is False else "neutral"

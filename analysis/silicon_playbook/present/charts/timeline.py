@@ -1,7 +1,8 @@
 """The phases of adoption and their milestones, on a calendar."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
+from typing import Any
 
 import altair as alt
 
@@ -17,7 +18,10 @@ _MS_PER_DAY = 86_400_000
 
 
 def span(phase: Phase) -> str:
+    """Returns its dates, as in "1 Jan to 1 Mar 2027". One with no days of its own has only a deadline."""
     begins = formats.day(phase.starts_on)
+    if phase.starts_on == phase.ends_on:
+        return f"by {begins}"
     if phase.starts_on.year == phase.ends_on.year:
         begins = begins.removesuffix(f" {phase.ends_on.year}")
     return f"{begins} to {formats.day(phase.ends_on)}"
@@ -40,7 +44,7 @@ def timeline(
         for phase in phases
     ]
     marks = [{"label": f"{mark.name}: {formats.day(mark.on)}", "from": _instant(mark.on)} for mark in milestones]
-    labels = [str(row["label"]) for row in sorted([*marks, *bars], key=lambda row: row["from"])]  # type: ignore[arg-type,return-value]
+    labels = [str(row["label"]) for row in sorted([*marks, *bars], key=_place)]
     first, last = min(phase.starts_on for phase in phases), max(phase.ends_on for phase in phases)
     shown_days = (max([last, *(mark.on for mark in milestones)]) - first).days
     axis = alt.Axis(
@@ -53,6 +57,9 @@ def timeline(
         encodings.chart(bars)
         .mark_bar(cornerRadius=3)
         .encode(x=x, x2="to:T", y=y, color=encodings.colour("owner", colours)),
+        encodings.chart([bar for bar in bars if bar["from"] == bar["to"]])
+        .mark_point(shape="triangle-right", size=150, filled=True, opacity=1)
+        .encode(x=x, y=y, color=encodings.colour("owner", colours)),
         encodings.chart(marks).mark_point(shape="diamond", size=150, color=INK).encode(x=x, y=y),
     ]
     goal = "a new analysis" if adoption.route == "unblock" else "routine running"
@@ -68,6 +75,11 @@ def timeline(
         legend=colours,
         height=encodings.rows_height(labels),
     )
+
+
+def _place(row: Mapping[str, Any]) -> tuple[int, bool]:
+    """By day, and within a day what is due by it first."""
+    return row["from"], row.get("to") != row["from"]
 
 
 def _instant(day: date) -> int:

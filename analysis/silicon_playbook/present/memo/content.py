@@ -6,7 +6,7 @@ from typing import Any
 
 from silicon_playbook import formats
 from silicon_playbook.narrative import holdings, summary
-from silicon_playbook.present.chapters.adoption import measured, predicted, required
+from silicon_playbook.narrative.adoption.marks import measured, predicted, required
 from silicon_playbook.present.charts.capacity import capacity_charts
 from silicon_playbook.present.charts.confidence import tornado
 from silicon_playbook.present.charts.costs import cost_by_line, cumulative_cash

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from silicon_playbook import formats
 from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Breach, Measurement, Unused
-from silicon_playbook.demand.pilots.standings import CHECKS, PilotStanding
+from silicon_playbook.demand.pilots.standings import PilotStanding
 from silicon_playbook.formulas.units import MS_PER_SECOND
-from silicon_playbook.guidance.adoption.agreed import Agreed, subject_of
-from silicon_playbook.inputs.profile import PortingCheck
 from silicon_playbook.inputs.workloads import RequestWorkload, RunWorkload, Workload, unit_of_work
 from silicon_playbook.report import Report
-from silicon_playbook.result.adoption import CheckOutcome, PassMark, PilotOutcome, PilotResult
+from silicon_playbook.result.adoption import PassMark, PilotResult
+from silicon_playbook.result.plans import Placement
+from silicon_playbook.result.schedule import AgreedTrial
 from silicon_playbook.supply.services import services_for
 
 _UNUSED: dict[Unused, str] = {
@@ -26,45 +26,39 @@ _BOUNDS = {
     ("tpot_ms", "dense peak"): "the compute floor is",
     ("ttft_ms", "dense peak"): "the compute floor is",
 }
+_CHECKS = {"pass": "Checks passed", "fail": "Checks failed", "unknown": "Checks not yet run"}
 _ONE_USER = 2
 """A rate that keeps fewer requests than this busy looks like one user's."""
 
 
-def pilot_result(report: Report, standing: PilotStanding, marks: list[PassMark], agreed: Agreed | None) -> PilotResult:
-    """Returns the account of one workload on one accelerator or service, given its marks with their results."""
-    workload = next(one for one in report.profile.workloads if one.name == standing.workload)
-    notices = (
+def notices(
+    report: Report, standing: PilotStanding, marks: list[PassMark], agreed: AgreedTrial | None, kept: Placement | None
+) -> tuple[str, ...]:
+    """Returns what a signer must know of one workload's pilots. `kept` is the advised plan's use of what they tried."""
+    workload = report.workload(standing.workload)
+    return (
         *_of_failure(standing),
         *(_left_out(report, standing, workload, one) for one in standing.left_out),
         *_of_disagreements(report, standing),
-        *_of_misses(report, standing, marks, agreed),
+        *(" ".join([miss, *_after_a_miss(report, agreed, kept)]) for miss in _of_misses(standing, marks)),
         *_of_unmeasured(standing, workload, marks),
         *_of_no_service(report, standing, workload),
     )
-    return PilotResult(
-        subject=standing.subject,
-        outcome=_outcome(standing, marks),
-        checks={check: _check(standing, check) for check in CHECKS},
-        notices=notices,
-        superseded=tuple(_superseded(report, standing)),
-        notes=tuple(note for one in reversed(standing.measurements) for note in _compared(report, one)),
-    )
 
 
-def _check(standing: PilotStanding, check: PortingCheck) -> CheckOutcome:
-    return "unknown" if check not in standing.checks else "pass" if standing.checks[check] else "fail"
+def notes(report: Report, standing: PilotStanding) -> tuple[str, ...]:
+    """Returns how each speed that counts compares with the model's, the earliest first."""
+    return tuple(note for one in reversed(standing.measurements) for note in _compared(report, one))
 
 
-def _outcome(standing: PilotStanding, marks: list[PassMark]) -> PilotOutcome:
-    if standing.failed_checks:
-        return "failed"
-    if any(mark.outcome == "miss" for mark in marks):
-        return "missed a mark"
-    if not standing.measurements and any(one.is_set_aside for one in standing.left_out):
-        return "set aside"
-    if not standing.measurements or any(mark.outcome == "not measured" for mark in marks):
-        return "not measured" if standing.passed or not standing.measurements else "measured"
-    return "passed" if standing.passed else "measured"
+def checks_run(pilot: PilotResult) -> str | None:
+    """Returns the porting checks by outcome, or None if none has been run."""
+    if set(pilot.checks.values()) == {"unknown"}:
+        return None
+    names: dict[str, list[str]] = defaultdict(list)
+    for check, outcome in pilot.checks.items():
+        names[_CHECKS[outcome]].append(check)
+    return " ".join(f"{outcome}: {formats.listing(checks)}." for outcome, checks in names.items())
 
 
 def _entry(report: Report, place: int) -> str:
@@ -151,7 +145,7 @@ def _lengths(lengths: tuple[float, ...]) -> str:
     return f"prompts of {formats.whole(lengths[0])} tokens and answers of {formats.whole(lengths[1])}"
 
 
-def _of_misses(report: Report, standing: PilotStanding, marks: list[PassMark], agreed: Agreed | None) -> Iterator[str]:
+def _of_misses(standing: PilotStanding, marks: list[PassMark]) -> Iterator[str]:
     misses = [
         f"{mark.measure[0].lower()}{mark.measure[1:]} was {formats.number(mark.result or 0, 6)} {mark.unit},"
         f" against {mark.bound} {formats.number(mark.mark, 6)}"
@@ -165,13 +159,12 @@ def _of_misses(report: Report, standing: PilotStanding, marks: list[PassMark], a
     is_rate_missed = any(mark.outcome == "miss" and mark.figure == "tokens_per_second" for mark in marks)
     if is_rate_missed and any(one.twin and not one.pilot.concurrency for one in standing.timing("tokens_per_second")):
         sentences.append("It gives no concurrency, so that load is inferred. If it ran at another, give it.")
-    yield " ".join([*sentences, *_after_a_miss(report, standing, agreed)])
+    yield " ".join(sentences)
 
 
-def _after_a_miss(report: Report, standing: PilotStanding, agreed: Agreed | None) -> Iterator[str]:
+def _after_a_miss(report: Report, agreed: AgreedTrial | None, now: Placement | None) -> Iterator[str]:
     """The same choice can win at a far larger size, so the fleet and the cost are set beside what they were."""
     plan = report.result.advised
-    now = next((one for one in plan.placements if subject_of(one) == subject_of(standing)), None) if plan else None
     if not (plan and now):
         return
     yield "The plan keeps that choice, and is sized and costed at the measured speed."
@@ -207,7 +200,8 @@ def _of_no_service(report: Report, standing: PilotStanding, workload: Workload) 
         )
 
 
-def _superseded(report: Report, standing: PilotStanding) -> Iterator[str]:
+def superseded(report: Report, standing: PilotStanding) -> Iterator[str]:
+    """Yields a sentence for each entry of `pilots` of which a later one replaced some results."""
     keys: dict[tuple[int, int], list[str]] = defaultdict(list)
     for place, by, key in sorted(standing.superseded):
         pilot = report.profile.pilots[place]
@@ -231,6 +225,8 @@ def _compared(report: Report, one: Measurement) -> Iterator[str]:
             f"In {_entry(report, one.place)}, the speed{precision} was {formats.percent(speed)} of what the model"
             f" predicts for that same pilot{tuned}. That ratio corrects the model."
         )
+        if tuned and one.pilot.whole_run:
+            yield "The prediction in the table is lower than that benchmark, as it allows for a real run's delays."
     if one.length_doublings > NEAR_DOUBLINGS:
         yield (
             f"It ran with {_lengths(one.lengths)}, and the workload has {_lengths(one.planned_lengths)}. That is too"
