@@ -220,7 +220,7 @@ def test_after_a_failure_everything_moves_to_the_fallback():
     assert result.proposed.outcome == "reject"
     assert "your pilot of “train” on AMD MI300X failed on numerics" in summary.headline(report)
     assert plan.next_step.startswith(
-        "The pilot of “train” on AMD MI300X failed on numerics. Move to the fallback: H100"
+        "The pilot of “train” on AMD MI300X failed on numerics. Move to the fallback: Rent H100"
     )
     assert {"pilot", "port"}.isdisjoint(phase.id for phase in plan.phases)
     assert "MI300X" not in " ".join(step for phase in plan.phases for step in phase.steps)

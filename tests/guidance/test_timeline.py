@@ -80,7 +80,7 @@ def test_a_refresh_is_ordered_so_that_it_arrives_as_the_commitment_ends():
     assert found["delivery"] == (day(6), ends)
     assert marked(result, "The reservation of 64 H100 SXM chips at AWS ends") == [ends]
     assert result.adoption.next_step == (
-        "Carry on with the chips in hand for now. By 10 Jun 2027, ask acme for terms. By 17 Jun 2027, start a 14-day"
+        "By 10 Jun 2027, ask acme for terms. By 17 Jun 2027, start a 14-day"
         " trial of “chat” on H200s. The costs assume that you then sign on 1 Jul 2027."
     )
 
