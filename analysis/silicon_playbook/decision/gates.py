@@ -28,7 +28,7 @@ from silicon_playbook.supply.services import (
     latency_rejections,
     offers_to_serve,
 )
-from silicon_playbook.supply.site import has_assumed_power, least_rack_kw
+from silicon_playbook.supply.site import has_assumed_power, is_assumed, least_rack_kw
 
 _NO_REGION = ("", "global")
 _TRAINED_IN: tuple[Precision, ...] = ("bf16", "fp16", "fp8")
@@ -72,7 +72,7 @@ def accelerator_rejections(accelerator: Accelerator, workload: Workload, scenari
         yield why
     piloted = on_hardware(workload, accelerator, scenario)
     yield from _pilot_rejections(workload, piloted, accelerator.platform, None, scenario)
-    is_named = accelerator.id in _named(scenario)
+    is_named = accelerator.id in named_accelerators(scenario)
     is_asked_about = is_named or _is_quoted(accelerator, scenario)
     if why := _market_rejection(accelerator, workload, is_named, is_asked_about):
         yield why
@@ -92,7 +92,8 @@ def _pilot_rejections(
         yield Rejection("pilot", "failed_pilot", subject=failed.subject, details=tuple(failed.failed_checks))
 
 
-def _named(scenario: Scenario) -> set[str | None]:
+def named_accelerators(scenario: Scenario) -> set[str | None]:
+    """Returns the ids of those that are proposed, in hand, in use today or listed under `consider`."""
     return _proposed(scenario).union(incumbents(scenario), scenario.profile.consider.accelerators or ())
 
 
@@ -186,7 +187,8 @@ def site_rejections(accelerator: Accelerator, joins_own_room: bool, scenario: Sc
     if not joins_own_room:
         return
     if accelerator.cooling == "liquid" and not (facility.liquid_cooling or facility.liquid_retrofit):
-        yield Rejection("cooling", "liquid_cooling", lifted_by=("facility.liquid_retrofit", True))
+        assumed = is_assumed(accelerator, "cooling")
+        yield Rejection("cooling", "liquid_cooling", lifted_by=("facility.liquid_retrofit", True), assumed=assumed)
     rack_kw, limit_kw = least_rack_kw(accelerator), scenario.rack_limit_kw
     if limit_kw is not None and rack_kw > limit_kw:
         lifted_by, assumed = ("facility.rack_limit_kw", rack_kw), has_assumed_power(accelerator)

@@ -12,12 +12,12 @@ from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.workloads import RequestWorkload
 from silicon_playbook.planning.readiness import readiness
 from silicon_playbook.result.plans import Gate
-from silicon_playbook.scenario.limits import Rejection
+from silicon_playbook.scenario.limits import Ground, Rejection
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.offers import Offer
 from silicon_playbook.supply.services import Service, services_for
 
-MOST_TELLING_FIRST: tuple[Gate, ...] = (
+_MOST_TELLING_FIRST: tuple[Gate, ...] = (
     "budget",
     "pilot",
     "latency",
@@ -35,20 +35,41 @@ MOST_TELLING_FIRST: tuple[Gate, ...] = (
     "price",
 )
 NO_WHOLE_PLAN = Rejection("supply", "no_whole_plan")
+_MEANT_FOR_OTHER_WORK: tuple[Ground, ...] = (
+    "spot_not_interruptible",
+    "spot_beyond_a_node",
+    "spot_cannot_serve",
+    "queue_not_interruptible",
+    "booking_cannot_serve",
+    "marketplace_cannot_serve",
+)
 
 
 def most_telling(rejections: Sequence[Rejection]) -> Rejection:
-    return min(rejections, key=lambda why: MOST_TELLING_FIRST.index(why.gate), default=NO_WHOLE_PLAN)
+    """Returns the rejection that says most about why the option fails."""
+    return min(rejections, key=telling_order, default=NO_WHOLE_PLAN)
+
+
+def telling_order(why: Rejection) -> tuple[int, int, float]:
+    """Returns a sort key that puts the most telling first.
+
+    What stops only a small instance, or a way of renting that is meant for other work, must not hide what stops the
+    offers that come nearer. Of two sellers that are short of chips, the larger comes nearer.
+    """
+    is_incidental = why.instance_chips is not None or why.ground in _MEANT_FOR_OTHER_WORK
+    tier = 2 if why.gate in ("scope", "price") else int(is_incidental)
+    return tier, _MOST_TELLING_FIRST.index(why.gate), -why.allowed if why.ground == "seller_short" else 0.0
 
 
 def too_late(source: Offer | Service, scenario: Scenario) -> Rejection | None:
+    """Returns a rejection if the offer or service would be ready only once the horizon has ended."""
     if change_months(source, None, scenario):
         return None
     return Rejection("deadline", "ready_after_horizon", readiness(source, scenario).month, unit="months")
 
 
 def why_not(field: Field, tasks: Group, accelerator: Accelerator, sources: Sequence[Offer | Service]) -> Rejection:
-    """The most telling reason for which those sources cannot do those tasks, naming one of several."""
+    """Returns the most telling reason why those sources cannot do those tasks. Of several tasks, it names one."""
     found = []
     for task in tasks:
         if own := list(_rejections(task, accelerator, sources, field)):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from silicon_playbook.decision.obstacles import MOST_TELLING_FIRST
+from silicon_playbook.decision.obstacles import telling_order
 from silicon_playbook.decision.search import Field, best_of, leanest
 from silicon_playbook.decision.survey import survey
 from silicon_playbook.inputs.profile import Profile
@@ -152,7 +152,7 @@ def _cause(blocker: Blocker, blockers: list[Blocker]) -> Blocker | None:
         return None
     own = (one for one in blockers if one.workload == blocker.workload and one.subject)
     stopped = (one for one in own if one.rejection.gate not in ("scope", "price"))
-    return min(stopped, key=lambda one: MOST_TELLING_FIRST.index(one.rejection.gate), default=None)
+    return min(stopped, key=lambda one: telling_order(one.rejection), default=None)
 
 
 def _eased(trials: _Trials, blockers: list[Blocker]) -> list[LimitFix]:

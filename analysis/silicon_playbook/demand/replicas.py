@@ -117,13 +117,14 @@ def limits_of(replica: Replica, scenario: Scenario) -> list[Limit]:
     return limits
 
 
+def _share_of_limit(limit: Limit, scenario: Scenario) -> float:
+    return float(limit.predicted_ms[0]) * scenario.at_confidence(limit.actual_over_predicted) / limit.limit_ms
+
+
 @remembered
 def worst_latency(replica: Replica, scenario: Scenario) -> tuple[float, Limit | None]:
     """One user's time over its limit, at the speed that can be counted on, for the limit that it comes nearest."""
-    shares = (
-        (float(limit.predicted_ms[0]) * scenario.at_confidence(limit.actual_over_predicted) / limit.limit_ms, limit)
-        for limit in limits_of(replica, scenario)
-    )
+    shares = ((_share_of_limit(limit, scenario), limit) for limit in limits_of(replica, scenario))
     share, limit = max(shares, key=lambda found: found[0], default=(0.0, None))
     return share, limit and limit._replace(actual_over_predicted=central(limit.actual_over_predicted))
 
@@ -147,12 +148,27 @@ def fast_enough(
     if not (replicas := [replica for replica in every if replica.curve.chips <= (most_chips or np.inf)]):
         least = min(replica.curve.chips for replica in every)
         return Rejection("memory", "model_exceeds_instance", least, instance_chips=most_chips)
+    if fast := [replica for replica in replicas if worst_latency(replica, scenario)[0] <= 1]:
+        return fast
     share, limit = min((worst_latency(replica, scenario) for replica in replicas), key=lambda found: found[0])
-    if limit is None or share <= 1:
-        return [replica for replica in replicas if worst_latency(replica, scenario)[0] <= 1]
-    expected_ms, safe_ms = float(limit.predicted_ms[0]) * central(limit.actual_over_predicted), share * limit.limit_ms
+    assert limit
+    return _too_slow(workload, limit, share)._replace(instance_chips=most_chips if len(replicas) < len(every) else None)
+
+
+def missed_latency_limits(workload: InferenceWorkload, accelerator: Accelerator, scenario: Scenario) -> list[Rejection]:
+    """Returns a rejection for each latency limit that every replica misses, with the figures of the fastest at it."""
+    by_replica = (limits_of(replica, scenario) for replica in replicas_of(workload, accelerator, scenario))
+    found = []
+    for alike in zip(*by_replica, strict=True):
+        fastest = min(alike, key=lambda limit: _share_of_limit(limit, scenario))
+        if (share := _share_of_limit(fastest, scenario)) > 1:
+            found.append(_too_slow(workload, fastest, share))
+    return found
+
+
+def _too_slow(workload: InferenceWorkload, limit: Limit, share: float) -> Rejection:
+    safe_ms = share * limit.limit_ms
     needed = limit.stated / share if limit.field == "frames_per_second" else safe_ms
-    lifted_by = (f"workloads.{workload.name}.{limit.field}", needed)
     is_per_sample = limit.field == "max_tpot_ms" and not isinstance(workload.model, Model)
     return Rejection(
         "latency",
@@ -160,9 +176,8 @@ def fast_enough(
         safe_ms,
         limit.limit_ms,
         "ms",
-        lifted_by,
-        expected=expected_ms,
-        instance_chips=most_chips if len(replicas) < len(every) else None,
+        (f"workloads.{workload.name}.{limit.field}", needed),
+        expected=float(limit.predicted_ms[0]) * central(limit.actual_over_predicted),
         details=("per_sample" if is_per_sample else limit.field,),
     )
 

@@ -8,15 +8,14 @@ from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision, advised_choice, decide
 from silicon_playbook.decision.survey import survey
 from silicon_playbook.decision.target_prices import bid_targets, entry_prices
-from silicon_playbook.explain.claims import claim_checks
 from silicon_playbook.explain.confidence import confidence_of
-from silicon_playbook.explain.options import exclusions_of, options_of
+from silicon_playbook.explain.contenders import contenders_of
+from silicon_playbook.explain.options import claim_checks, exclusions_of, options_of
 from silicon_playbook.explain.own_or_rent import own_or_rent
 from silicon_playbook.explain.plans import plans_of
 from silicon_playbook.explain.proposal import bids_of, proposed_of
 from silicon_playbook.explain.recommendation import from_here_of, near_misses_of, recommendation_of, verdict_of
-from silicon_playbook.explain.rivals import break_evens_of, platform_standings
-from silicon_playbook.explain.sellers import dependences_of, unpriced_of
+from silicon_playbook.explain.rivals import break_evens_of, dependences_of, platform_standings, unpriced_of
 from silicon_playbook.explain.workloads import summary_of
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.inputs.workloads import reading_order
@@ -67,7 +66,8 @@ def findings_of(inputs: Inputs) -> Findings:
     sensitivity = Sensitivity([*decision.shortlist, *decision.over_budget], decision.shortlist, scenario)
     alone = survey(decision.field)
     options = options_of(alone, scenario)
-    excluded, excluded_offers = exclusions_of(alone, decision.field, profile.finance.currency)
+    excluded, excluded_offers = exclusions_of(alone, decision.field)
+    contenders = tuple(contenders_of(alone, excluded, scenario))
     described = {plan.id: plan for plan in (*plans, *over_budget)}
     tied = [rival for rival in decision.shortlist[1:] if is_tied(rival, decision.shortlist[0], scenario)]
     to_win = bid_targets(decision, scenario)
@@ -97,7 +97,8 @@ def findings_of(inputs: Inputs) -> Findings:
         near_misses=tuple(near_misses_of(decision, alone, scenario)),
         proposed=proposed_of(decision, described, list(to_win.values()), unpriced, scenario),
         bids=tuple(bids_of(decision, to_win, scenario)),
-        platforms=tuple(platform_standings(decision, alone, scenario)),
+        platforms=tuple(platform_standings(decision, contenders, scenario)),
+        contenders=contenders,
         break_evens=tuple(break_evens_of(decision, alone, scenario)),
         unpriced=tuple(unpriced),
         dependences=tuple(dependences_of(advised, described[advised.id], scenario)) if advised else (),
@@ -113,7 +114,8 @@ def _summaries(plans: list[Plan], options: list[BestOffer], scenario: Scenario) 
             option.accelerator for option in options if option.workload == workload.name
         ]
         accelerators = list(dict.fromkeys(names or scenario.profile.consider.accelerators or ()))[:_MOST_MEMORY_FITS]
-        summaries.append(summary_of(workload, placed[0].precision if placed else None, accelerators, scenario))
+        precision = next((placement.precision for placement in placed if placement.precision), None)
+        summaries.append(summary_of(workload, precision, accelerators, scenario))
     return summaries
 
 

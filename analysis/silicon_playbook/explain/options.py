@@ -1,47 +1,72 @@
-"""What was considered for each workload, and what was ruled out."""
+"""What was considered for each workload, what was ruled out, and whether the vendors' claims are possible."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from silicon_playbook.costs.flows import central_total
+from silicon_playbook import formulas
+from silicon_playbook.costs.flows import appraise, central_total
+from silicon_playbook.decision.bids import BidChoice
 from silicon_playbook.decision.briefs import idle_pools
 from silicon_playbook.decision.candidates import Candidate
-from silicon_playbook.decision.obstacles import MOST_TELLING_FIRST
+from silicon_playbook.decision.exclusions import (
+    further_rejections,
+    obstacles_to,
+    over_budget,
+    room_rejections,
+    service_obstacles,
+)
+from silicon_playbook.decision.market import market_for
+from silicon_playbook.decision.obstacles import telling_order
+from silicon_playbook.decision.proposal import Forms
 from silicon_playbook.decision.search import Field
 from silicon_playbook.decision.survey import RuledOut, Survey
+from silicon_playbook.demand.jobs import serving_job, training_job, training_precision
 from silicon_playbook.explain.placements import grade_of, most_chips, provider_of
 from silicon_playbook.inputs.accelerator import Accelerator
+from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.prices.providers import provider_name
+from silicon_playbook.inputs.profile import Claim, PlanEntry, Quote
+from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.inputs.terms import Procurement
-from silicon_playbook.inputs.workloads import Workload
-from silicon_playbook.narrative.reasons import reason
+from silicon_playbook.inputs.workloads import RunWorkload, Workload
+from silicon_playbook.narrative import reasons
+from silicon_playbook.narrative.options import claim_in_words
+from silicon_playbook.performance import roofline
+from silicon_playbook.performance.claims import ClaimVerdict, check_serving_claim, check_training_claim
+from silicon_playbook.performance.other_networks import TRAINING_PASSES
+from silicon_playbook.performance.roofline import runs_weights
+from silicon_playbook.planning.allotment import block_weeks
 from silicon_playbook.planning.evaluate import evaluate
-from silicon_playbook.planning.plan import Pool
-from silicon_playbook.result.plans import BestOffer, Exclusion
-from silicon_playbook.scenario.limits import BUDGET, Rejection
+from silicon_playbook.planning.plan import Part, Pool
+from silicon_playbook.result.performance import ClaimCheck
+from silicon_playbook.result.plans import SITE_GATES, BestOffer, Exclusion
+from silicon_playbook.scenario.limits import Obstacle
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.offers import Offer
 from silicon_playbook.supply.services import UNDISCLOSED, Service
 
+_NO_OFFER = ("scope", "price")
+"""Gates that say there is no offer to weigh, and not that one breaks a limit."""
 
-def _procurement(candidate: Candidate) -> Procurement:
+
+def procurement_of(candidate: Candidate) -> Procurement:
     part = candidate.plan[-1]
     return part.main_offer.procurement if isinstance(part, Pool) else "per-token"
 
 
-def _name(accelerator: Accelerator, source: Offer | Service | None) -> str:
-    """A service that does not say what it runs on goes by its own name."""
+def option_name(accelerator: Accelerator, source: Offer | Service | None) -> str:
+    """Returns the accelerator's name, or the service's own where it does not say what it runs on."""
     if isinstance(source, Service) and (accelerator is UNDISCLOSED or source.stands_in):
         return f"{source.listing.model} at {provider_name(source.provider)}"
     return accelerator.name
 
 
 def options_of(found: Survey, scenario: Scenario) -> list[BestOffer]:
+    """Returns the best offer for each workload, accelerator and procurement, the cheapest first."""
     best: dict[tuple[str, str, str], BestOffer] = {}
     for workload, candidate, cost in sorted(found.alone, key=lambda one: (one[2], one[1].id)):
-        name = _name(candidate.option.accelerator, candidate.option.source)
-        if (key := (workload.name, name, _procurement(candidate))) not in best:
+        name = option_name(candidate.option.accelerator, candidate.option.source)
+        if (key := (workload.name, name, procurement_of(candidate))) not in best:
             best[key] = _option(workload, candidate, cost, scenario)
     return list(best.values())
 
@@ -50,75 +75,166 @@ def _option(workload: Workload, candidate: Candidate, expected_cost: float, scen
     part, held = candidate.plan[-1], candidate.option.in_hand
     idle = idle_pools(held.holdings, True, scenario)[-1:] if held else []
     sunk = central_total(evaluate(tuple(idle), scenario).terms, scenario)
+    terms, budget = evaluate(candidate.plan, scenario).terms, scenario.profile.finance.budget
     return BestOffer(
         workload=workload.name,
         accelerator=part.accelerator.id,
-        accelerator_name=_name(part.accelerator, candidate.option.source),
+        accelerator_name=option_name(part.accelerator, candidate.option.source),
         platform=part.accelerator.platform,
         provider=provider_of(part),
-        procurement=_procurement(candidate),
+        procurement=procurement_of(candidate),
         chips=most_chips(part, scenario) if isinstance(part, Pool) else None,
         grade=grade_of(workload, part, scenario),
-        tco=central_total(evaluate(candidate.plan, scenario).terms, scenario) - sunk,
+        tco=central_total(terms, scenario) - sunk,
         expected_cost=expected_cost,
+        in_blocks=is_in_blocks(part, scenario),
+        over_budget=budget is not None and appraise(terms, scenario)[1] > budget,
     )
 
 
-def _over_budget(found: Survey, field: Field) -> Iterator[RuledOut]:
-    """Accelerators whose cheapest way to do one workload breaks the whole budget."""
-    least: dict[tuple[str, Accelerator], float] = {}
-    for workload, best, _ in found.alone if BUDGET in field.terms.limits else ():
-        if (spend := field.terms.use([best], BUDGET)) <= field.terms.limits[BUDGET]:
-            least[workload.name, best.option.accelerator] = spend
-            continue
-        key = (workload.name, best.option.accelerator)
-        least[key] = min(
-            least.get(key, math.inf),
-            *(
-                field.terms.use([one], BUDGET)
-                for one in field.candidates(best.option, field.scope._replace(thorough=True))
-            ),
-        )
-    for (name, accelerator), spend in least.items():
-        if spend > (budget := field.terms.limits[BUDGET]):
-            yield RuledOut(name, accelerator, Rejection("budget", "over_budget", spend, budget, "money"))
+def is_in_blocks(part: Part, scenario: Scenario) -> bool:
+    """Returns whether the part pays an on-demand price for runs that must be booked ahead."""
+    if not isinstance(part, Pool) or part.main_offer.procurement != "on-demand":
+        return False
+    return any(block_weeks(demand, part.main_offer, scenario) for demand in part.work.runs)
 
 
-def _exclusion(ruled_out: list[RuledOut], currency: str) -> Exclusion:
-    out = min(ruled_out, key=lambda out: MOST_TELLING_FIRST.index(out.rejection.gate))
+def _exclusion(seen: list[RuledOut], obstacles: Sequence[Obstacle], currency: str) -> Exclusion:
+    """What holds on any terms gives the gate. Failing that, the most telling of what the search met does."""
+    limits = [one for one in obstacles if one.rejection.ground not in ("no_offer_to_buy", "no_offer_to_rent")]
+    out = min(seen, key=lambda out: telling_order(out.rejection))
+    gate, way = limits[0].rejection.gate, limits[0].way
+    if way and way != "per token":
+        gate = out.rejection.gate
+    names_offer = way is not None or out.rejection.gate == gate
+    of_site = [why for why, _ in obstacles if why.gate in SITE_GATES]
+    clauses = reasons.all_reasons(obstacles, currency)
     return Exclusion(
         workload=out.workload,
         accelerator=out.accelerator.id,
-        accelerator_name=_name(out.accelerator, out.service),
-        gate=out.rejection.gate,
-        reason=reason(out.rejection, currency),
-        procurement=out.procurement,
-        provider=out.provider,
+        accelerator_name=option_name(out.accelerator, out.service),
+        gate=gate,
+        reason=reasons.in_sentences(clauses),
+        procurement=out.procurement if names_offer else None,
+        provider=out.provider if names_offer else None,
+        gates=tuple(dict.fromkeys([gate, *(why.gate for why, way in limits if not way or why.gate not in _NO_OFFER)])),
+        reasons=tuple(clauses),
+        site_reason=reasons.in_one_clause(of_site, currency) if of_site else None,
     )
 
 
-def _not_for_sale(exclusion: Exclusion) -> Exclusion:
-    """Residency bars only renting, so a quote to buy could bring the accelerator back."""
-    if exclusion.gate != "residency":
-        return exclusion
-    reason = f"rented, {exclusion.reason}, and no offer to buy it counts"
-    return exclusion.model_copy(update={"reason": reason})
+def _offer_exclusion(workload: Workload, seen: list[RuledOut], scenario: Scenario) -> Exclusion:
+    out = min(seen, key=lambda out: telling_order(out.rejection))
+    found = [out.rejection]
+    if out.service:
+        found = service_obstacles(out.service, scenario)
+    elif out.rejection.gate in SITE_GATES:
+        found += (why for why in room_rejections(workload, out.accelerator, scenario) if why.gate != found[0].gate)
+    return _exclusion([out], [Obstacle(why) for why in found], scenario.profile.finance.currency)
 
 
-def exclusions_of(found: Survey, field: Field, currency: str) -> tuple[list[Exclusion], list[Exclusion]]:
-    """Accelerators that are out for a workload altogether; then procurements that are out where others remain."""
-    left = {(workload.name, one.option.accelerator.id, _procurement(one)) for workload, one, _ in found.alone}
-    over_budget = list(_over_budget(found, field))
-    still_in = {key[:2] for key in left} - {(out.workload, out.accelerator.id) for out in over_budget}
+def exclusions_of(found: Survey, field: Field) -> tuple[list[Exclusion], list[Exclusion]]:
+    """Returns the accelerators that are out of a workload altogether, and the offers that are out where others stay."""
+    scenario = field.scenario
+    workloads, currency = {one.name: one for one in scenario.profile.workloads}, scenario.profile.finance.currency
+    left = {(workload.name, one.option.accelerator.id, procurement_of(one)) for workload, one, _ in found.alone}
+    too_dear = list(over_budget(found, field))
+    still_in = {key[:2] for key in left} - {(out.workload, out.accelerator.id) for out in too_dear}
     whole: dict[tuple[str, ...], list[RuledOut]] = defaultdict(list)
     partial: dict[tuple[str, ...], list[RuledOut]] = defaultdict(list)
-    for out in (*over_budget, *found.ruled_out):
+    for out in (*too_dear, *found.ruled_out):
         pair = (out.workload, out.accelerator.id)
         if out.accelerator is UNDISCLOSED and out.service:
             (partial if pair in still_in else whole)[(*pair, out.service.id)].append(out)
         elif pair not in still_in:
             whole[pair].append(out)
-        elif (*pair, out.procurement) not in left and out.rejection.gate != "scope":
+        elif (*pair, out.procurement) not in left:
             partial[(*pair, out.procurement or "")].append(out)
-    altogether = [_not_for_sale(_exclusion(whole[key], currency)) for key in sorted(whole)]
-    return altogether, [_exclusion(partial[key], currency) for key in sorted(partial)]
+    altogether = [
+        _exclusion(seen, obstacles_to(workloads[key[0]], seen, scenario), currency)
+        for key, seen in sorted(whole.items())
+    ]
+    offers = [
+        _offer_exclusion(workloads[key[0]], seen, scenario)
+        for key, seen in sorted(partial.items())
+        if seen[0].accelerator is UNDISCLOSED or any(out.rejection.gate not in _NO_OFFER for out in seen)
+    ]
+    return altogether, offers
+
+
+def also_stops_proposal(forms: Forms, scenario: Scenario) -> list[str]:
+    """Returns a sentence on what else stops a proposal that no plan can follow, or none."""
+    if (given := forms.rejection) is None or forms.as_asked:
+        return []
+    known = scenario.inputs.catalogue.accelerators
+    work = (
+        (workload, known[entry.accelerator], given.gate in SITE_GATES or _must_be_bought(entry, scenario))
+        for entry, tasks in forms.shares
+        if entry.accelerator and entry.procurement != "per-token"
+        for workload in [one for task in tasks for one in task] or scenario.profile.workloads
+    )
+    return reasons.further_reasons(further_rejections(given, work, scenario), scenario.profile.finance.currency)
+
+
+def _must_be_bought(entry: PlanEntry, scenario: Scenario) -> bool:
+    if entry.procurement or not entry.accelerator:
+        return entry.procurement == "purchase"
+    offers, refused = market_for(scenario.inputs.catalogue.accelerators[entry.accelerator], scenario)
+    return all(offer.bought for offer in offers) and any(price.procurement == "purchase" for price, _ in refused)
+
+
+def also_stops_quote(bid: BidChoice, scenario: Scenario) -> list[str]:
+    """Returns the same for a quote. What stops it for one workload counts only if every workload is stopped."""
+    quote, given = bid.quote, bid.rejection
+    if given is None or not isinstance(quote, Quote):
+        return []
+    accelerator, is_bought = scenario.inputs.catalogue.accelerators[quote.accelerator], quote.procurement == "purchase"
+    work = [(workload, accelerator, is_bought) for workload in scenario.profile.workloads]
+    if not all(further_rejections(given, [one], scenario) for one in work):
+        return []
+    return reasons.further_reasons(further_rejections(given, work, scenario), scenario.profile.finance.currency)
+
+
+def _verdict(claim: Claim, inputs: Inputs) -> ClaimVerdict:
+    workload = next(workload for workload in inputs.profile.workloads if workload.name == claim.workload)
+    accelerator, calibration, model = (
+        inputs.catalogue.accelerators[claim.accelerator],
+        inputs.catalogue.calibration,
+        workload.model,
+    )
+    rate = max(claim.tokens_per_second or 0.0, claim.concurrency * 1000 / claim.tpot_ms if claim.tpot_ms else 0.0)
+    runs = runs_weights if isinstance(model, Model) else roofline.peak_tflops
+    supported = [name for name in workload.precisions if runs(accelerator, name)] or workload.precisions
+    precision = claim.precision or min(supported, key=roofline.BYTES_PER_VALUE.__getitem__)
+    if not isinstance(model, Model):
+        flops = model.flops_per_sample * (TRAINING_PASSES if isinstance(workload, RunWorkload) else 1)
+        share = float(
+            formulas.mfu(rate, flops, claim.chips, roofline.peak_tflops(accelerator, precision) or float("inf"))
+        )
+        return ClaimVerdict(share, None, "plausible" if 0 < share <= 1 else "impossible", "dense peak")
+    if isinstance(workload, RunWorkload):
+        job = training_job(workload, model, claim.precision or training_precision(workload, accelerator) or "bf16")
+        return check_training_claim(accelerator, job, claim.chips, rate, calibration)
+    return check_serving_claim(
+        accelerator,
+        serving_job(workload, model),
+        precision,
+        claim.chips,
+        rate,
+        claim.concurrency,
+        calibration,
+    )
+
+
+def claim_checks(inputs: Inputs) -> Iterator[ClaimCheck]:
+    """Yields each vendor's claim, with the share of the chip's physical limit that it implies."""
+    for claim in inputs.profile.claims:
+        verdict = _verdict(claim, inputs)
+        yield ClaimCheck(
+            accelerator=claim.accelerator,
+            accelerator_name=inputs.catalogue.accelerators[claim.accelerator].name,
+            workload=claim.workload,
+            source=claim.source,
+            claim=claim_in_words(claim),
+            **verdict._asdict(),
+        )

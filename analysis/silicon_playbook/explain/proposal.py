@@ -18,7 +18,8 @@ from silicon_playbook.decision.target_prices import (
 )
 from silicon_playbook.explain.gap import gap_between, own_parts
 from silicon_playbook.explain.holdings import holdings_of
-from silicon_playbook.explain.losses import why_it_loses
+from silicon_playbook.explain.options import also_stops_proposal, also_stops_quote
+from silicon_playbook.explain.rivals import why_it_loses
 from silicon_playbook.inputs.profile import Quote
 from silicon_playbook.inputs.terms import USUAL_TERM_MONTHS
 from silicon_playbook.narrative import proposal as words
@@ -53,7 +54,11 @@ def proposed_of(
         outcome=outcome,
         plan=asked and plans[asked.id],
         expected_cost_over_best=asked.expected_cost - best.expected_cost if asked and best else None,
-        reasons=(formats.sentence(because), *words.other_reasons(outcome, forms, decision, plans, why)),
+        reasons=(
+            formats.sentence(because),
+            *also_stops_proposal(forms, scenario),
+            *words.other_reasons(outcome, forms, decision, plans, why),
+        ),
         request=words.request(scenario),
         because=because,
         needs_quote=words.needs_quote(forms),
@@ -99,7 +104,8 @@ def bids_of(decision: Decision, targets: dict[int, PriceCut], scenario: Scenario
     """Yields a row for each quote: its terms, its cost for the same work, and the price at which it would win."""
     for at, bid in enumerate(decision.bids):
         if bid.choice is None:
-            yield Bid(**_as_quoted(bid, scenario), reason=words.unusable_bid(bid, scenario.profile.finance.currency))
+            said = [words.unusable_bid(bid, scenario.profile.finance.currency), *also_stops_quote(bid, scenario)]
+            yield Bid(**_as_quoted(bid, scenario), reason=" ".join(said))
         else:
             yield _costed(bid, bid.choice, targets.get(at), decision, scenario)
 

@@ -103,7 +103,7 @@ GATES = {
     "supply": "Supply",
     "cooling": "Cooling",
     "rack": "Rack power",
-    "power": "Site power",
+    "power": "Power",
     "budget": "Budget",
 }
 SITES = {"own": "your own room", "colocation": "colocation", "cloud": "the cloud", "edge": "on device"}

@@ -1,7 +1,10 @@
 """Why an option is ruled out, in words. The engine gives the figures, as a `Rejection`."""
 
+from collections.abc import Sequence
+from itertools import groupby
+
 from silicon_playbook import formats
-from silicon_playbook.scenario.limits import Ground, Rejection
+from silicon_playbook.scenario.limits import Ground, Obstacle, Rejection
 
 _CLAUSES: dict[Ground, str] = {
     "not_considered": "it is not among the accelerators to consider",
@@ -29,16 +32,19 @@ _CLAUSES: dict[Ground, str] = {
     "model_exceeds_instance": "one copy of the model needs {needed}, and it comes as {instances}",
     "run_does_not_fit": "no layout of this run fits in its memory, on any number of chips that can be joined together",
     "run_exceeds_instance": "the run does not fit in memory, since it comes as {instances}",
-    "too_slow": "{on_instances}at best it takes {taken}; the limit is {allowed}",
+    "too_slow": "{on_instances}at best it takes {taken}, and the limit is {allowed}",
+    "limits_conflict": "no layout of the model meets all of its latency limits at once",
     "no_shared_replica": "no one size of replica meets the limits of all the workloads that would share it",
-    "run_too_slow": "{on_instances}its fastest fleet{fleet} needs {needed} to be safe, and the deadline is {allowed}",
+    "run_too_slow": (
+        "{on_instances}its fastest fleet{fleet} needs {needed} with a margin for error, and the deadline is {allowed}"
+    ),
     "runs_too_large": "together its runs need more than {allowed}",
     "ready_too_late": "it would not be ready for {needed}",
     "ready_after_horizon": "it would not be ready for {needed}, which is the whole horizon",
     "ready_after_work": "the work would be over before it is ready, in {needed}",
     "wait_not_covered": "it would not be ready for {needed}, and nothing can be had for just that wait",
     "power_unknown": "the catalogue has no figure for its power, so owning it cannot be costed",
-    "liquid_cooling": "it needs liquid cooling, which the room lacks",
+    "liquid_cooling": "it {needs} liquid cooling, which the room lacks",
     "rack_power": "it {needs} {needed} in one rack, over the limit of {allowed}",
     "device_power": "it {draws} up to {needed}, over the limit of {allowed}{power_modes}",
     "fleet_power": "its fleet{fleet} {would_draw} {needed}, over the room's limit of {allowed}",
@@ -76,11 +82,14 @@ _CLAUSES: dict[Ground, str] = {
     "no_price": "no price is known for it",
     "no_price_on_terms": "no price is known for it on those terms",
     "no_token_price": "no per-token price is known for it",
-    "survey_price": "its only price is a market survey's, which is no offer",
+    "survey_price": "its price comes from a market survey, which is no offer",
     "price_without_host": "its price leaves out the machine around the chip",
     "quote_expired": "the quote expired on {day}",
     "quote_superseded": "the same seller's other quote on these terms is cheaper or newer",
-    "over_budget": "it costs at least {needed}, over the budget of {allowed}",
+    "no_offer_to_buy": "no offer to buy it counts",
+    "no_offer_to_rent": "no offer to rent it counts",
+    "over_budget": "this workload alone pays out at least {needed} on it, over the budget of {allowed}",
+    "over_budget_in_colocation": "even in colocation it would pay out {needed}, over the budget of {allowed}",
     "plan_over_budget": "the cheapest plan pays out {needed}, and the budget is {allowed}",
 }
 _MEASURES = {
@@ -89,6 +98,7 @@ _MEASURES = {
     "per_sample": "per sample",
     "frames_per_second": "per frame",
 }
+_WAYS = {"bought": "if bought, ", "rented": "if rented, ", "per token": "as a per-token service, "}
 
 
 def reason(why: Rejection, currency: str) -> str:
@@ -97,11 +107,36 @@ def reason(why: Rejection, currency: str) -> str:
     return work + _CLAUSES[why.ground].format_map(_blanks(why, currency))
 
 
+def all_reasons(obstacles: Sequence[Obstacle], currency: str) -> list[str]:
+    """Returns one clause for each way of getting the accelerator, holding all that bars that way."""
+    groups = [(way, list(own)) for way, own in groupby(obstacles, key=lambda one: one.way)]
+    return [
+        (_WAYS[way] if way and len(groups) > 1 else "") + in_one_clause([one.rejection for one in own], currency)
+        for way, own in groups
+    ]
+
+
+def in_one_clause(rejections: Sequence[Rejection], currency: str) -> str:
+    """Returns several reasons as "a; b; and c"."""
+    *first, last = (reason(why, currency) for why in rejections)
+    return "; ".join([*first, f"and {last}"]) if first else last
+
+
+def in_sentences(clauses: Sequence[str]) -> str:
+    """Returns clauses as text that can follow a colon. The last has no full stop."""
+    return ". ".join([clauses[0], *map(formats.capitalised, clauses[1:])])
+
+
+def further_reasons(rejections: Sequence[Rejection], currency: str) -> list[str]:
+    """Returns a sentence on what else stops a proposal or a quote, so that nobody lifts one limit in vain."""
+    return [f"That is not all that stops it: {in_one_clause(rejections, currency)}."] if rejections else []
+
+
 def _blanks(why: Rejection, currency: str) -> dict[str, str]:
     needed, measure = _amount(why.needed, why, currency), _MEASURES.get("".join(why.details), "")
     taken = f"{_amount(why.expected or why.needed, why, currency)} {measure}"
     if why.expected and why.expected <= why.allowed:
-        taken += f", but only {needed} can be counted on"
+        taken += f", or {needed} with a margin for error"
     instances = f"{why.instance_chips}-chip instances that cannot be joined"
     return {
         "needed": needed,
@@ -120,7 +155,7 @@ def _blanks(why: Rejection, currency: str) -> dict[str, str]:
         "draws": "is assumed to draw" if why.assumed else "draws",
         "would_draw": "is assumed to draw" if why.assumed else "would draw",
         "supplies": "is assumed to supply" if why.assumed else "offers",
-        "power_modes": "".join(f"; it has slower modes down to {mode}, which are not modelled" for mode in why.details),
+        "power_modes": "".join(f" (its slower modes down to {mode} are not modelled)" for mode in why.details),
         "entry": " from ".join([why.subject or "a service", *why.details]),
         "model_is_not": f"{why.subject} is not" if why.subject else "none of its models that have a price is",
     }

@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field
 
 from silicon_playbook.frozen import Frozen
 from silicon_playbook.result.confidence import Confidence, VariableRow
+from silicon_playbook.result.contenders import Contender
 from silicon_playbook.result.costs import OwnOrRent
 from silicon_playbook.result.performance import ClaimCheck, WorkloadSummary
 from silicon_playbook.result.plans import BestOffer, Exclusion, NearMiss, Plan, Recommendation, Verdict
@@ -76,6 +77,8 @@ class Findings(Frozen):
     bids: tuple[Bid, ...] = ()
     """One for each quote, in the profile's order."""
     platforms: tuple[PlatformStanding, ...] = ()
+    contenders: tuple[Contender, ...] = ()
+    """For each workload, the cheapest first, and then those that are ruled out."""
     break_evens: tuple[BreakEven, ...] = ()
     unpriced: tuple[Unpriced, ...] = ()
     dependences: tuple[Dependence, ...] = ()

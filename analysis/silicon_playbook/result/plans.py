@@ -33,6 +33,7 @@ Verdict: TypeAlias = Literal["proceed", "pilot", "none"]
 
 
 _LONGEST_PART = 60
+SITE_GATES: tuple[Gate, ...] = ("power", "rack", "cooling")
 
 
 class ShortRepr(Frozen):
@@ -268,6 +269,10 @@ class BestOffer(Frozen):
     grade: Grade
     tco: float
     expected_cost: float
+    in_blocks: bool = False
+    """Whether runs are too large to get on demand, so that they are booked ahead at that price and a premium."""
+    over_budget: bool = False
+    """Whether it pays out more than the whole budget, at this size."""
 
 
 class Exclusion(Frozen):
@@ -276,9 +281,15 @@ class Exclusion(Frozen):
     accelerator_name: str
     gate: Gate
     reason: str
-    """A clause that can follow the accelerator's name and a colon."""
+    """A clause that can follow the accelerator's name and a colon. It holds all of `reasons`."""
     procurement: Procurement | None = None
     provider: str | None = None
+    gates: tuple[Gate, ...] = ()
+    """Every limit that stops it, of which `gate` is the most telling."""
+    reasons: tuple[str, ...] = ()
+    """A clause for each way of getting it, with all that bars that way."""
+    site_reason: str | None = None
+    """The part of `reason` that is about power, racks or cooling."""
 
 
 class Remedy(Frozen):

@@ -19,7 +19,7 @@ Ground: TypeAlias = Literal[
     "device_not_rented",
     # Memory and speed
     "model_does_not_fit", "model_exceeds_instance", "run_does_not_fit", "run_exceeds_instance", "too_slow",
-    "no_shared_replica", "run_too_slow", "runs_too_large",
+    "limits_conflict", "no_shared_replica", "run_too_slow", "runs_too_large",
     # Dates
     "ready_too_late", "ready_after_horizon", "ready_after_work", "wait_not_covered",
     # The site
@@ -35,9 +35,11 @@ Ground: TypeAlias = Literal[
     "service_cannot_train", "model_not_accepted", "model_not_served",
     # Prices and the budget
     "no_price", "no_price_on_terms", "no_token_price", "survey_price", "price_without_host", "quote_expired",
-    "quote_superseded", "over_budget", "plan_over_budget",
+    "quote_superseded", "no_offer_to_buy", "no_offer_to_rent", "over_budget", "over_budget_in_colocation",
+    "plan_over_budget",
 ]  # fmt: skip
 Unit: TypeAlias = Literal["chips", "tokens", "ms", "days", "months", "kW", "money"]
+Way: TypeAlias = Literal["bought", "rented", "per token"]
 
 
 class Rejection(NamedTuple):
@@ -66,6 +68,14 @@ class Rejection(NamedTuple):
     day: date | None = None
     workload: str | None = None
     """Set where the reader must be told which of several workloads is meant."""
+
+
+class Obstacle(NamedTuple):
+    """One of the reasons that rule an accelerator out, with the way of getting it that it bars."""
+
+    rejection: Rejection
+    way: Way | None = None
+    """None where it holds on any terms."""
 
 
 class Violation(NamedTuple):

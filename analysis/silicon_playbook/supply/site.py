@@ -51,5 +51,9 @@ def racks_for(accelerator: Accelerator, chips: int, site: Site, scenario: Scenar
 
 def has_assumed_power(accelerator: Accelerator) -> bool:
     """Whether no document confirms the draw that limits on power are held against."""
-    field = "rack_max_power" if accelerator.rack_power_kw else "node_max_power"
+    return is_assumed(accelerator, "rack_max_power" if accelerator.rack_power_kw else "node_max_power")
+
+
+def is_assumed(accelerator: Accelerator, field: str) -> bool:
+    """Returns whether no document confirms that figure of the catalogue."""
     return any(f.field == field and f.basis in ("assumption", "estimate") for f in accelerator.figures)

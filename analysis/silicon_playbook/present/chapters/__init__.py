@@ -5,8 +5,7 @@ from collections.abc import Callable
 from silicon_playbook import formats
 from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.report import Report
-
-SITE_GATES = ("power", "rack", "cooling")
+from silicon_playbook.result.plans import SITE_GATES
 
 
 def _trains(report: Report) -> bool:
@@ -20,7 +19,7 @@ def _serves(report: Report) -> bool:
 def _needs_a_site(report: Report) -> bool:
     result = report.result
     housed = any(placement.footprint for plan in report.plans_in_view for placement in plan.placements)
-    gates = {exclusion.gate for exclusion in (*result.excluded, *result.excluded_offers)}
+    gates = {gate for out in (*result.excluded, *result.excluded_offers) for gate in (out.gate, *out.gates)}
     gates |= {remedy.gate for remedy in result.recommendation.remedies}
     return housed or not gates.isdisjoint(SITE_GATES)
 

@@ -9,7 +9,7 @@ from silicon_playbook.inputs.accelerator import Accelerator, SourcedFigure
 from silicon_playbook.inputs.calibration import METRIC_NAMES, Calibration, Score
 from silicon_playbook.inputs.catalogue import SERVICE_PLATFORM, Misquote, load_references
 from silicon_playbook.narrative import summary
-from silicon_playbook.narrative.explanations import load_explanations
+from silicon_playbook.narrative.evidence import UNCONFIRMED, load_explanations, unscored, what_the_costs_rest_on
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Row
 from silicon_playbook.present.chapters.market import market as market
@@ -18,7 +18,6 @@ from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import VariableRow
 from silicon_playbook.result.tables.frames import columns_of, frame
 
-_UNCONFIRMED = ("estimate", "assumption")
 _FITS = {
     "training": "Training",
     "serving": "Serving",
@@ -38,16 +37,12 @@ _QUOTED_TERMS = (":lead_time_months", ":support_per_year")
 
 def answer(report: Report) -> Html:
     result = report.result
-    if not result.variables:
-        return blocks.lead(
-            "No plan was costed, so this page holds the defaults and figures that ruled the options out."
-        )
-    unconfirmed = sum(variable.basis in _UNCONFIRMED for variable in result.variables)
     widest = result.confidence.tornado[0] if result.confidence.tornado else None
     return blocks.lead(
-        f"The costs rest on {formats.count(len(result.variables), 'input')}, of which "
-        f"{formats.count(unconfirmed, 'is an estimate or an assumption', 'are estimates or assumptions')}.",
-        blocks.join("The range that matters most: ", blocks.input_link(widest.label, widest.key), ".")
+        what_the_costs_rest_on(result),
+        blocks.join(
+            "The input whose range moves the best plan’s cost most: ", blocks.input_link(widest.label, widest.key), "."
+        )
         if widest
         else None,
     )
@@ -125,7 +120,7 @@ def accelerators(report: Report) -> Html:
 
 def _accelerator(accelerator: Accelerator) -> Html:
     figures = accelerator.figures
-    estimates = sum(figure.basis in _UNCONFIRMED for figure in figures)
+    estimates = sum(figure.basis in UNCONFIRMED for figure in figures)
     mark = blocks.badge(formats.count(estimates, "estimate"), "caution") if estimates else None
     header = ["Figure", "Value", "Basis", "Source"]
     return blocks.folded(
@@ -158,14 +153,14 @@ def accuracy(report: Report, errors: pd.DataFrame | None = None) -> Html:
     scores = show.rows(recorded if errors is None else errors)
     figures = (predicted_against_measured(report, score) for score in scores if score.platform is None)
     shortlisted = {platform for plan in report.plans_in_view for platform in plan.platforms}
-    unscored = sorted(map(report.platform_name, shortlisted - set(recorded["platform"].fillna(SERVICE_PLATFORM))))
+    untested = sorted(map(report.platform_name, shortlisted - set(recorded["platform"].fillna(SERVICE_PLATFORM))))
     header = ["Prediction", "Runs", "Median error", "Bias", "Inside the 80% range"]
     rows = (
         _score(report, score) for score in sorted(scores, key=lambda s: (list(METRIC_NAMES).index(s.metric), -s.runs))
     )
     return blocks.tag(
         "div",
-        blocks.paragraph(f"No run could be scored for {formats.listing(unscored, 'or')}." if unscored else None),
+        blocks.paragraph(unscored(untested)),
         blocks.columns(*(figure.html() for figure in figures if figure)),
         blocks.table("The error by platform", header, rows, numeric=range(1, 5), grid=True),
         blocks.note("A positive bias means that predictions run higher than measurements."),

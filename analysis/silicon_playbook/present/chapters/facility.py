@@ -1,5 +1,6 @@
 """Facility: whether the hardware can be powered, cooled and housed."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -7,53 +8,30 @@ import pandas as pd
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.ranges import Range
+from silicon_playbook.narrative.workloads import has_assumed_draw, site_findings
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Row, Tile
-from silicon_playbook.present.chapters import SITE_GATES
 from silicon_playbook.present.charts.facility import site_load
 from silicon_playbook.present.shortlist import plan_row, standing
 from silicon_playbook.report import Report
 from silicon_playbook.result.costs import CostLine
-from silicon_playbook.result.plans import Plan
+from silicon_playbook.result.plans import SITE_GATES, Plan
 
 _SITE_LINES: tuple[CostLine, ...] = ("power", "cooling", "space")
 _KWH_PER_MWH = 1000
 
 
 def _refusals(report: Report) -> pd.DataFrame:
-    excluded = report.result.tables.excluded
-    return excluded[excluded["gate"].isin(SITE_GATES)]
+    return report.result.tables.excluded.dropna(subset="site_reason")
 
 
 def answer(report: Report) -> Html:
-    refused = _refusals(report)["accelerator"].nunique()
-    ruled_out = f"Power or cooling stands in the way of owning {refused} of the accelerators considered."
-    if not report.plans_in_view:
-        return blocks.lead("No plan meets this proposal’s limits.", ruled_out if refused else None)
-    plan, footprints = report.plans_in_view[0], report.result.tables.footprints
-    fleets = footprints[footprints["plan"] == plan.id]
-    subject = "The recommended plan" if report.result.advised else "The best plan over the budget"
-    return blocks.join(
-        blocks.lead(f"{subject} {_needs(report, fleets)}.", ruled_out if refused else None),
-        _tiles(report, plan, fleets),
-    )
-
-
-def _needs(report: Report, fleets: pd.DataFrame) -> str:
-    loads = fleets.groupby("site")["it_load_kw"].sum()
-    limit, needs = report.inputs.profile.facility.power_limit_kw, []
-    if own := loads.get("own"):
-        room = f"of the {formats.kilowatts(limit)} in your own room" if limit else "in your own room"
-        needs.append(f"{formats.kilowatts(own)} {room}")
-    if rented := loads.get("colocation"):
-        needs.append(f"{formats.kilowatts(rented)} of colocation")
-    if devices := loads.get("edge"):
-        needs.append(f"up to {formats.kilowatts(devices)} across all its devices")
-    return (
-        f"needs {formats.listing(needs)}"
-        if needs
-        else "uses no hardware of your own, so it needs no room, power or cooling of yours"
-    )
+    plan, footprints = next(iter(report.plans_in_view), None), report.result.tables.footprints
+    fleets = footprints[footprints["plan"] == plan.id] if plan else footprints.head(0)
+    loads_kw = {str(site): load for site, load in fleets.groupby("site")["it_load_kw"].sum().items()}
+    barred = _refusals(report)["accelerator"].nunique()
+    said = site_findings(report, loads_kw, list(fleets["accelerator"].unique()), barred)
+    return blocks.join(blocks.lead(*said), _tiles(report, plan, fleets) if plan else None)
 
 
 def _tiles(report: Report, plan: Plan, fleets: pd.DataFrame) -> Html:
@@ -63,7 +41,11 @@ def _tiles(report: Report, plan: Plan, fleets: pd.DataFrame) -> Html:
     cooling = formats.listing(dict.fromkeys(filter(None, map(_cooling, show.rows(fleets)))))
     return blocks.tiles(
         Tile("IT load", formats.kilowatts(fleets["it_load_kw"].sum()), "at its largest", "#workings"),
-        Tile("Racks", formats.whole(racks), f"up to {fullest} each, cooled by {cooling or 'unknown means'}")
+        Tile(
+            "Racks",
+            formats.whole(racks),
+            f"up to {fullest}{' each' * int(racks > 1)}, cooled by {cooling or 'unknown means'}",
+        )
         if racks
         else None,
         Tile("Energy", _energy(fleets["energy_mwh_per_year"].sum()), "a year, with any cooling"),
@@ -93,7 +75,11 @@ def load(report: Report, footprints: pd.DataFrame | None = None) -> Html:
     return blocks.join(
         figure.html() if figure else None,
         blocks.table("What each owned fleet needs, at its largest", header, rows, numeric=[2, 3, 5]),
-        blocks.folded("How the load is worked out", *dict.fromkeys(map(_workings, fleets)), anchor="workings"),
+        blocks.folded(
+            "How the load is worked out",
+            *dict.fromkeys(_workings(report, fleet) for fleet in fleets),
+            anchor="workings",
+        ),
     )
 
 
@@ -110,10 +96,11 @@ def _named(fleet: Any) -> str:
 def _fleet_row(report: Report, fleet: Any) -> Row:
     plan, cooling = report.result.plan(fleet.plan), _cooling(fleet)
     each = f"up to {formats.kilowatts(fleet.rack_kw)}" if fleet.rack_kw else None
+    is_assumed = has_assumed_draw(report, fleet.accelerator)
     cells = [
         blocks.detail(plan.label, blocks.join(_named(fleet), standing(report, plan), separator=" · ")),
         formats.capitalised(formats.SITES[fleet.site]),
-        formats.kilowatts(fleet.it_load_kw),
+        blocks.detail(formats.kilowatts(fleet.it_load_kw), "assumed" if is_assumed else None),
         blocks.detail(formats.whole(fleet.racks), each) if fleet.racks else None,
         cooling and formats.capitalised(cooling),
         _energy(fleet.energy_mwh_per_year),
@@ -121,10 +108,11 @@ def _fleet_row(report: Report, fleet: Any) -> Row:
     return Row(cells, highlight=plan is report.result.advised)
 
 
-def _workings(fleet: Any) -> Html:
+def _workings(report: Report, fleet: Any) -> Html:
+    draws = "is assumed to draw" if has_assumed_draw(report, fleet.accelerator) else "draws"
     return blocks.formula(
         f"IT load of {_named(fleet)}",
-        f"{_unit(fleet)}s × the most that a whole {_unit(fleet)} draws",
+        f"{_unit(fleet)}s × the most that a whole {_unit(fleet)} {draws}",
         f"{formats.whole(fleet.nodes)} × {formats.kilowatts(fleet.node_kw)}",
         formats.kilowatts(fleet.it_load_kw),
     )
@@ -150,14 +138,13 @@ def running_costs(report: Report, costs: pd.DataFrame | None = None) -> Html:
 def ruled_out(report: Report, refusals: pd.DataFrame | None = None) -> Html:
     """Rows of `tables.excluded`. By default, those that the site rules out."""
     refusals = _refusals(report) if refusals is None else refusals
-    alike = refusals.groupby(["accelerator_name", "gate", "reason"], sort=False)["workload"].unique().reset_index()
+    alike: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for row in show.rows(refusals):
+        limits = ", ".join(formats.GATES[gate] for gate in row.gates or (row.gate,) if gate in SITE_GATES)
+        alike[row.accelerator_name, limits, row.site_reason or row.reason].append(formats.quoted(row.workload))
     rows = (
-        [
-            blocks.detail(row.accelerator_name, f"for {formats.listing(map(formats.quoted, row.workload))}"),
-            formats.GATES[row.gate],
-            formats.sentence(row.reason),
-        ]
-        for row in show.rows(alike)
+        [blocks.detail(name, f"for {formats.listing(workloads)}"), limits, formats.sentence(reason)]
+        for (name, limits, reason), workloads in alike.items()
     )
     remedies = (
         formats.sentence(remedy.change)

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from silicon_playbook import formats
-from silicon_playbook.inputs.prices.market import SellerListing, dollars, is_public, seller_name, term_title
+from silicon_playbook.inputs.prices.market import SellerListing, is_public, seller_name, term_title
 from silicon_playbook.inputs.prices.price import Price
 from silicon_playbook.inputs.terms import Procurement, standard_term
+from silicon_playbook.narrative.evidence import only_listing
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html
 from silicon_playbook.present.charts.market import Paid, against_medians, offer_name
@@ -57,11 +58,7 @@ def _comparisons(listings: Sequence[SellerListing], paid: dict[str, list[Paid]])
 
 
 def _only_listing(listing: SellerListing) -> Html:
-    kind = "estimate" if listing.estimate else "listing"
-    return blocks.paragraph(
-        f"The plan’s price for the {offer_name(listing)} rests on one {kind},",
-        f"of {dollars(listing.usd, listing.procurement)}. No other seller lists one to check it against.",
-    )
+    return blocks.paragraph(only_listing(listing, offer_name(listing)))
 
 
 def _paid_by_term(

@@ -1,5 +1,6 @@
 """Options: what was considered, what was ruled out and why, and whether the vendors' claims are possible."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,12 +9,13 @@ import pandas as pd
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.providers import provider_name
-from silicon_playbook.narrative import summary
-from silicon_playbook.narrative.explanations import load_explanations
+from silicon_playbook.narrative import options as words
+from silicon_playbook.narrative.evidence import load_explanations
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Tone
 from silicon_playbook.present.charts.options import option_costs
 from silicon_playbook.report import Report
+from silicon_playbook.result.contenders import Contender
 
 _MOST_BARS = 8
 _MOST_NAMES = 12
@@ -25,19 +27,7 @@ _CLAIMS: dict[str, tuple[str, Tone]] = {
 
 
 def answer(report: Report) -> Html:
-    result = report.result
-    able = {option.accelerator for option in result.options}
-    refused = {exclusion.accelerator for exclusion in result.excluded if exclusion.gate != "scope"} - able
-    weighed = formats.count(len(able | refused), "accelerator or service", "accelerators and services")
-    what = "the work" if len(result.workloads) == 1 else "at least one workload"
-    limits = "every limit but the budget" if result.over_budget and not result.best else "the limits"
-    impossible = sum(claim.verdict == "impossible" for claim in result.claims)
-    return blocks.lead(
-        f"Of {weighed} in scope, {'each' if able and not refused else len(able) or 'none'} "
-        f"can do {what} within {limits}, at a known price.",
-        f"The search weighed {formats.count(result.offers_considered, 'offer')}." if result.offers_considered else None,
-        f"Of the vendors’ claims, {formats.count(impossible, 'is', 'are')} impossible." if impossible else None,
-    )
+    return blocks.lead(*words.findings(report))
 
 
 def platforms(report: Report, platforms: pd.DataFrame | None = None) -> Html:
@@ -57,15 +47,52 @@ def platforms(report: Report, platforms: pd.DataFrame | None = None) -> Html:
     return blocks.table("The best whole plan with main work on each platform", header, rows, numeric=[1, 2])
 
 
+def contenders(report: Report, contenders: pd.DataFrame | None = None) -> Html:
+    """Rows of `tables.contenders`."""
+    rows = report.result.tables.contenders if contenders is None else contenders
+    return blocks.NOTHING if rows.empty else _by_workload(report, rows, partial(_contenders, report))
+
+
+def _contenders(report: Report, contenders: pd.DataFrame) -> Html:
+    units = _units(report, contenders["workload"].iloc[0])
+    header = ["Accelerator", "Speed", units, "Expected cost alone", "How it stands"]
+    rows = (_contender(report, Contender.model_validate(one, from_attributes=True)) for one in show.rows(contenders))
+    return blocks.table("The best of each platform, and all that the profile names", header, rows, numeric=[2, 3])
+
+
+def _contender(report: Report, one: Contender) -> list[str | None]:
+    way = one.procurement and words.way_to_pay(one.procurement, one.in_blocks)
+    way = "bought, if it stood in colocation" if one.in_colocation else way
+    speed, gap = words.speed(report, one), one.expected_cost_over_cheapest
+    behind = formats.money_change(gap, report.result.currency) if gap else None
+    return [
+        blocks.detail(one.accelerator_name, way and formats.capitalised(way)),
+        speed and blocks.join(blocks.detail(*speed), blocks.grade_badge(one.grade) if one.grade else None),
+        None if one.chips is None else formats.whole(one.chips),
+        None if one.expected_cost is None else blocks.detail(report.money(one.expected_cost), behind),
+        " ".join(words.standing(report, one)),
+    ]
+
+
+def _units(report: Report, workload: str) -> str:
+    return "Devices" if report.workload(workload).kind == "edge" else "Chips"
+
+
 def _by_workload(report: Report, rows: pd.DataFrame, draw: Callable[[pd.DataFrame], Html]) -> Html:
     drawn = {name: draw(own) for name, own in rows.groupby("workload")}
     return blocks.sections({one.name: drawn.get(one.name, blocks.NOTHING) for one in report.result.workloads})
 
 
 def candidates(report: Report, options: pd.DataFrame | None = None) -> Html:
-    """Rows of `tables.options`."""
+    """Rows of `tables.options`. An accelerator that the budget rules out is shown with the others that are out."""
     options = (report.result.tables.options if options is None else options).sort_values("expected_cost", kind="stable")
-    labels = [f"{row.accelerator_name}, {formats.PROCUREMENTS[row.procurement]}" for row in show.rows(options)]
+    running = {(one.workload, one.accelerator) for one in words.offers_in_the_running(report)}
+    options = options.loc[[(row.workload, row.accelerator) in running for row in show.rows(options)]]
+    if options.empty:
+        return blocks.NOTHING
+    labels = [
+        f"{row.accelerator_name}, {words.way_to_pay(row.procurement, row.in_blocks)}" for row in show.rows(options)
+    ]
     parts = _by_workload(report, options.assign(label=labels), partial(_candidates, report))
     return parts and parts + blocks.note(
         "Where a service runs another model, its quality is your judgement: only cost and speed are compared."
@@ -79,14 +106,14 @@ def _candidates(report: Report, options: pd.DataFrame) -> Html:
         [
             blocks.detail(option.label, provider_name(option.provider)),
             None if option.chips is None else formats.whole(option.chips),
-            report.money(option.tco),
+            blocks.detail(report.money(option.tco), "Over the budget" if option.over_budget else None),
             report.money(option.expected_cost),
             blocks.grade_badge(option.grade),
         ]
         for option in show.rows(options)
     )
-    units = "Devices" if report.workload(options["workload"].iloc[0]).kind == "edge" else "Chips"
-    header = ["Option", units, "Total cost", "Expected cost", "Evidence"]
+    units = _units(report, options["workload"].iloc[0])
+    header = ["Option", units, "Total cost alone", "Expected cost alone", "Evidence"]
     table = blocks.table("The best offer for each way of getting each accelerator", header, rows, numeric=[1, 2, 3])
     cheapest = options.drop_duplicates("accelerator_name")
     if len(cheapest) < 2:
@@ -98,7 +125,7 @@ def _candidates(report: Report, options: pd.DataFrame) -> Html:
 def over_budget(report: Report, plans: pd.DataFrame | None = None) -> Html:
     """Rows of `tables.plans`. By default, those that are over the budget."""
     result, budget = report.result, report.inputs.profile.finance.budget
-    targets = {target.plan: summary.price_to_win(report, target) for target in result.confidence.target_prices}
+    targets = {target.plan: words.what_it_would_take(report, target) for target in result.confidence.target_prices}
     rows = (
         [plan.label, report.money(plan.spend), report.money(plan.spend - (budget or 0)), targets.get(plan.plan)]
         for plan in show.rows(result.tables.plans.query("over_budget") if plans is None else plans)
@@ -136,30 +163,38 @@ def _ruled_out(excluded: pd.DataFrame) -> Html:
     whole, offers = excluded[~excluded["only_an_offer"]], excluded[excluded["only_an_offer"]]
     return blocks.join(
         _tally(whole),
-        blocks.folded("Each accelerator, with its reason", _reasons("Accelerators ruled out", whole)),
+        blocks.folded("Each accelerator, with its reasons", _reasons("Accelerators ruled out", whole)),
         blocks.folded("Offers ruled out, where the accelerator has others", _reasons("Offers ruled out", offers)),
     )
 
 
 def _tally(excluded: pd.DataFrame) -> Html:
-    """Names, by the limit that stopped them."""
-    gates = excluded.groupby("gate", sort=False)["accelerator_name"]
+    """Names, under each limit that stops them."""
+    gates: dict[str, list[str]] = defaultdict(list)
+    for row in show.rows(excluded):
+        for gate in row.gates or (row.gate,):
+            gates[gate].append(row.accelerator_name)
     return blocks.definitions(
         (
-            formats.GATES[str(gate)],
-            formats.count(len(names), "accelerator")
+            formats.GATES[gate],
+            formats.count(len(names), "accelerator or service", "accelerators and services")
             if gate == "scope" or len(names) > _MOST_NAMES
             else formats.listing(names),
         )
-        for gate, names in sorted(gates, key=lambda group: (group[0] == "scope", -len(group[1])))
+        for gate, names in sorted(gates.items(), key=lambda group: (group[0] == "scope", -len(group[1])))
     )
 
 
 def _reasons(caption: str, excluded: pd.DataFrame) -> Html:
-    ways = excluded["procurement"].map({way: f" ({name})" for way, name in formats.PROCUREMENTS.items()})
-    named = excluded.assign(who=excluded["accelerator_name"] + ways.fillna("").astype(str))
-    alike = named.groupby([named["gate"].map(formats.GATES), "reason"])["who"].unique().reset_index()
-    rows = ([", ".join(row.who), blocks.detail(formats.sentence(row.reason), row.gate)] for row in show.rows(alike))
+    alike: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for row in show.rows(excluded):
+        way = f" ({words.way_to_pay(row.procurement, False)})" if row.only_an_offer and row.procurement else ""
+        limits = ", ".join(formats.GATES[gate] for gate in row.gates or (row.gate,))
+        alike[limits, row.reason].append(row.accelerator_name + way)
+    rows = (
+        [", ".join(dict.fromkeys(names)), blocks.detail(formats.sentence(reason), limits)]
+        for (limits, reason), names in sorted(alike.items())
+    )
     return blocks.table(caption, ["Accelerator", "Why"], rows)
 
 

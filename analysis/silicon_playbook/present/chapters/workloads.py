@@ -6,7 +6,6 @@ import pandas as pd
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.model import Model
-from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.workloads import (
     BatchWorkload,
     EdgeWorkload,
@@ -17,54 +16,25 @@ from silicon_playbook.inputs.workloads import (
     Workload,
     unit_of_work,
 )
+from silicon_playbook.narrative.performance import per_output
+from silicon_playbook.narrative.workloads import demands, stated
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Tile
 from silicon_playbook.present.charts.memory import memory_fit
 from silicon_playbook.report import Report
 from silicon_playbook.result.performance import WorkloadSummary
 
-_MOST_IN_THE_ANSWER = 3
 _MOST_BARS = 8
 _METHODS = {"full": "All weights", "lora": "LoRA adapters", "qlora": "QLoRA adapters"}
 _NEEDS = {"flash-attention": "FlashAttention", "megatron": "Megatron", "deepspeed": "DeepSpeed"}
 
 
 def answer(report: Report) -> Html:
-    workloads = report.result.workloads
-    if len(workloads) <= _MOST_IN_THE_ANSWER:
-        return blocks.lead(*(_demand(report, workload) for workload in workloads))
-    largest = max(workloads, key=_memory_gb)
-    return blocks.lead(f"Of {len(workloads)} workloads, one needs the most memory.", _demand(report, largest))
+    return blocks.lead(*demands(report))
 
 
 def _memory_gb(workload: WorkloadSummary) -> float:
     return sum(workload.memory_gb.values())
-
-
-def _demand(report: Report, summary: WorkloadSummary) -> str:
-    workload, name = report.workload(summary.name), formats.quoted(summary.name)
-    memory = formats.gigabytes(_memory_gb(summary))
-    if isinstance(workload, BatchWorkload):
-        return (
-            f"{name} must answer {_stated(workload.requests_per_month)} requests a month, each within "
-            f"{formats.count(workload.deadline_hours, 'hour')}, and one copy of its model takes {memory}."
-        )
-    if isinstance(workload, RlWorkload):
-        return (
-            f"{name} must generate {_stated(workload.rollouts)} rollouts and train on them within "
-            f"{formats.days(workload.deadline_days)}, holding {memory} of training state."
-        )
-    if isinstance(workload, RunWorkload):
-        return (
-            f"{name} must do {formats.scientific(summary.flops_per_run or 0)} FLOPs within "
-            f"{formats.days(workload.deadline_days)}, holding {memory} of training state."
-        )
-    if isinstance(workload, EdgeWorkload):
-        return f"{name} must hold {memory} on each of {formats.count(workload.devices, 'device')}."
-    peak = formats.count(float(f"{max(summary.peak_requests_per_second):.3g}"), "request")
-    first, *later = [load for load in summary.peak_requests_per_second if load] or [0.0]
-    grown = " once it has grown" if max(later, default=0) > first else ""
-    return f"{name} must answer up to {peak} a second{grown}, and one copy of its model takes {memory}."
 
 
 def each(
@@ -119,11 +89,6 @@ def _tiles(report: Report, row: Any) -> Html:
     return blocks.tiles(size, Tile("Memory", formats.gigabytes(row.memory_gb), held), work)
 
 
-def _stated(stated: Range, share: bool = False) -> str:
-    write = formats.percent if share else formats.compact
-    return formats.between(write(stated.low), write(stated.high))
-
-
 def _requirements(report: Report, summary: WorkloadSummary) -> list[tuple[str, str]]:
     workload, unit = report.workload(summary.name), report.unit_of_work(summary.name)
     inferred = isinstance(workload.model, Model) and workload.model.inferred
@@ -166,23 +131,23 @@ def _of_model(workload: Workload) -> dict[str, str | None]:
 
 def _training(workload: RunWorkload, unit: str) -> dict[str, str | None]:
     run = "sweep" if workload.kind == "sweep" else "run"
-    size = f"{_stated(workload.tokens)} {unit}s"
+    size = f"{stated(workload.tokens)} {unit}s"
     if workload.epochs != 1:
         size += f" for {formats.count(workload.epochs, 'epoch')}"
     if workload.trials > 1:
         size = f"{formats.count(workload.trials, 'trial')}, each of {size}"
     if isinstance(workload, RlWorkload):
         size = (
-            f"{_stated(workload.rollouts)} rollouts, each of {_stated(workload.input_tokens)} tokens in "
-            f"and {_stated(workload.output_tokens)} out"
+            f"{stated(workload.rollouts)} rollouts, each of {stated(workload.input_tokens)} tokens in "
+            f"and {stated(workload.output_tokens)} out"
         )
-    often = "" if workload.run_dates else f", {_stated(workload.runs_per_year)} a year"
     batch = f"{formats.compact(workload.global_batch_tokens)} {unit}s"
     if unit == "token":
         batch += f", in sequences of {formats.whole(workload.sequence_length)}"
     return {
         f"One {run}": size,
-        "Deadline": f"{formats.days(workload.deadline_days)} for a {run}{often}",
+        "Deadline": f"{formats.days(workload.deadline_days)} for a {run}",
+        f"{formats.capitalised(run)}s a year": None if workload.run_dates else stated(workload.runs_per_year),
         f"{formats.capitalised(run)}s begin on": formats.listing(map(formats.day, workload.run_dates)),
         "What is trained": _METHODS[workload.method] if workload.kind != "pretraining" else None,
         "Batch": batch,
@@ -190,10 +155,11 @@ def _training(workload: RunWorkload, unit: str) -> dict[str, str | None]:
 
 
 def _serving(workload: ServingWorkload) -> dict[str, str | None]:
-    hours = workload.load_by_hour
+    hours, growth = workload.load_by_hour, workload.growth_per_year
+    when = " at the start" if growth.low or growth.high else ""
     return {
-        "Requests a second": f"{_stated(workload.average_requests_per_second)} on average, "
-        f"and {_stated(workload.peak_to_average)} times that in the busiest hour",
+        "Requests a second": f"{stated(workload.average_requests_per_second)} on average{when}, "
+        f"and {stated(workload.peak_to_average)} times that in the busiest hour",
         "Busiest hour": f"From {hours.index(max(hours)):02}:00, in the day’s load as you gave it" if hours else None,
         **_growth_and_services(workload),
     }
@@ -201,7 +167,7 @@ def _serving(workload: ServingWorkload) -> dict[str, str | None]:
 
 def _batch(workload: BatchWorkload) -> dict[str, str | None]:
     return {
-        "Requests a month": _stated(workload.requests_per_month),
+        "Requests a month": stated(workload.requests_per_month),
         "Deadline": f"{formats.count(workload.deadline_hours, 'hour')} for a request",
         **_growth_and_services(workload),
     }
@@ -210,7 +176,7 @@ def _batch(workload: BatchWorkload) -> dict[str, str | None]:
 def _growth_and_services(workload: RequestWorkload) -> dict[str, str | None]:
     growth = workload.growth_per_year
     return {
-        "Growth": f"{_stated(growth, share=True)} a year" if growth.low or growth.high else None,
+        "Growth": f"{stated(growth, share=True)} a year" if growth.low or growth.high else None,
         "Per-token services": None if workload.own_weights else "Accepted",
     }
 
@@ -218,18 +184,19 @@ def _growth_and_services(workload: RequestWorkload) -> dict[str, str | None]:
 def _edge(workload: EdgeWorkload) -> dict[str, str | None]:
     watts, frames = workload.max_watts, workload.frames_per_second
     return {
-        "Devices": f"{formats.whole(workload.devices)}, busy for {_stated(workload.duty_cycle, share=True)} of the day",
+        "Devices": f"{formats.whole(workload.devices)}, busy for {stated(workload.duty_cycle, share=True)} of the day",
         "Power limit": f"{formats.number(watts)} W a device" if watts else None,
         "Frames a second": formats.number(frames) if frames else None,
     }
 
 
 def _requests(workload: RequestWorkload | EdgeWorkload, unit: str) -> dict[str, str | None]:
-    limits = {"to the first token": workload.max_ttft_ms, f"a {unit}": workload.max_tpot_ms}
+    each = per_output(unit) + (" (TPOT)" if unit == "token" else "")
+    limits = {"to the first token (TTFT)": workload.max_ttft_ms, each: workload.max_tpot_ms}
     latency = formats.listing(f"{formats.milliseconds(ms)} {what}" for what, ms in limits.items() if ms)
     if latency and isinstance(workload, ServingWorkload):
         latency += f", for {formats.percent(workload.latency_percentile, 4)} of the busiest hour"
-    request = f"{_stated(workload.input_tokens)} tokens in, {_stated(workload.output_tokens)} out"
+    request = f"{stated(workload.input_tokens)} tokens in, {stated(workload.output_tokens)} out"
     return {"A request": request if unit == "token" else None, "Latency limits": latency}
 
 
@@ -247,7 +214,6 @@ def _arithmetic(report: Report, summary: WorkloadSummary, held: pd.DataFrame, lo
         " + ".join(map(formats.gigabytes, parts.values())),
         formats.gigabytes(_memory_gb(summary)),
     )
-    by_year = ([f"Year {row.year}", formats.number(row.average), formats.number(row.peak)] for row in show.rows(loads))
     fits = (
         [fit.accelerator_name, formats.gigabytes(fit.chip_memory_gb), formats.whole(fit.least_chips)]
         for fit in show.rows(held)
@@ -258,9 +224,21 @@ def _arithmetic(report: Report, summary: WorkloadSummary, held: pd.DataFrame, lo
         memory if len(parts) > 1 else None,
         _compute(report, summary),
         _flops_note(summary),
-        blocks.table("Requests a second, central case", ["Period", "Average", "Peak"], by_year, numeric=[1, 2]),
+        _loads(report.workload(summary.name), loads),
         blocks.table(f"{units} needed for that memory alone", ["Accelerator", "Memory", units], fits, numeric=[1, 2]),
     )
+
+
+def _loads(workload: Workload, loads: pd.DataFrame) -> Html:
+    """A load that grows or shrinks peaks on the year's last or first day, so that day's average is shown too."""
+    ratio = workload.peak_to_average.median if isinstance(workload, ServingWorkload) else 1.0
+    header = ["Period", "Average over the year", "Average on its busiest day"]
+    header += [f"That day’s busiest hour (× {formats.number(ratio)})"] if isinstance(workload, ServingWorkload) else []
+    rows = (
+        [f"Year {row.year}", *map(formats.number, (row.average, row.peak / ratio, row.peak))][: len(header)]
+        for row in show.rows(loads)
+    )
+    return blocks.table("Requests a second, central case", header, rows, numeric=range(1, len(header)))
 
 
 def _flops_note(summary: WorkloadSummary) -> Html:
@@ -268,7 +246,10 @@ def _flops_note(summary: WorkloadSummary) -> Html:
         return blocks.NOTHING
     passes = "the forward and backward passes, with attention" if summary.flops_per_run else "one forward pass"
     each = formats.number(summary.flops_per_token / summary.active_params)
-    return blocks.note(f"A token takes {each} FLOPs for each active parameter, in {passes}.")
+    return blocks.note(
+        f"A token takes {each} FLOPs for each active parameter, in {passes}.",
+        "An input embedding is looked up and not multiplied, so it takes none.",
+    )
 
 
 def _compute(report: Report, summary: WorkloadSummary) -> Html:

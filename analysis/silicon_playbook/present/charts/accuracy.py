@@ -11,7 +11,7 @@ from silicon_playbook.report import Report
 
 _UNITS: dict[Metric, str] = {
     "tokens_per_s_per_chip": "tokens a second a chip",
-    "tpot_ms": "ms a token",
+    "tpot_ms": "ms per output token",
     "ttft_ms": "ms",
     "output_tokens_per_s_total": "output tokens a second",
 }

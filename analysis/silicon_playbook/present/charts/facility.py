@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from silicon_playbook import formats
+from silicon_playbook.narrative.workloads import site_loads
 from silicon_playbook.present import show
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import part_colours
@@ -53,18 +54,10 @@ def site_load(report: Report, footprints: pd.DataFrame) -> Figure | None:
     if limit is not None:
         layers.append(encodings.limit_across_rows(limit, labels, y))
     return Figure(
-        title=_finding(by_plan, max(by_site.query("site == 'own'")["it_load_kw"], default=0), limit),
+        title=site_loads(list(by_plan), max(by_site.query("site == 'own'")["it_load_kw"], default=0), limit),
         chart=alt.layer(*layers),
         alt_text="Bar chart of IT load. " + " ".join(f"{row['label']}: {row['figure']}." for row in totals),
         legend=colours,
         note="" if limit is None else "The dashed line is the limit of your own room.",
         height=encodings.rows_height(labels),
     )
-
-
-def _finding(loads: pd.Series, in_own_room: float, limit: float | None) -> str:
-    if limit and in_own_room:
-        share = formats.percent(in_own_room / limit)
-        return f"The most that any plan asks of your room is {share} of its {formats.kilowatts(limit)}"
-    spread = formats.between(formats.kilowatts(min(loads)), formats.kilowatts(max(loads)))
-    return f"The plans that own hardware need {spread}" + ("" if in_own_room else ", all of it in colocation")

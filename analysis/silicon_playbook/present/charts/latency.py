@@ -7,6 +7,7 @@ import pandas as pd
 
 from silicon_playbook import formats
 from silicon_playbook.formulas.units import MS_PER_SECOND
+from silicon_playbook.narrative import performance as words
 from silicon_playbook.present import show
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import INK, MUTED, fleet_colours, platform_colour, series_colours
@@ -37,20 +38,14 @@ def floor_and_expected(replicas: pd.DataFrame) -> Figure:
         for replica in listed
     ]
     labels = [str(row["label"]) for row in values]
-    chart = encodings.ranged_bars(values, encodings.number_axis(f"Time for a {unit} (ms)"), colours)
+    chart = encodings.ranged_bars(values, encodings.number_axis(f"Time {words.per_output(unit)} (ms)"), colours)
     floors = encodings.chart(row for row in values if row["floor"]).mark_point(shape="diamond", color=INK, size=90)
     y = encodings.rows("label", labels, spare=encodings.FIGURE_WIDTH)
     chart += floors.encode(x="floor:Q", y=y)
     if limit_ms:
         chart += encodings.limit_across_rows(limit_ms, labels, y)
-    title = f"Expect {values[0]['figure']} a {unit}"
-    if first.is_service:
-        title += f", with an 80% range of {values[0]['range']}"
-    elif first.floor_ms:
-        times = formats.number(first.tpot_ms / first.floor_ms, 2)
-        title += f", {times} times the bandwidth floor of {formats.milliseconds(first.floor_ms)}"
     return Figure(
-        title=title,
+        title=words.expected_time(first),
         chart=chart,
         alt_text=f"Bar chart of the expected time for a {unit}. "
         + " ".join(f"{row['label']}: {row['figure']}." for row in values),
@@ -103,10 +98,9 @@ def roofline(replica: Any, curve: pd.DataFrame) -> Figure | None:
         achieved.encode(x=x, y=y, tooltip=encodings.tooltip(users="At once", figure="TFLOPS a chip")),
         encodings.rings(chosen).encode(x=x, y=y),
     )
-    bound = "memory bandwidth" if replica.intensity_flops_per_byte < ridge else "compute"
     intensity = formats.number(replica.intensity_flops_per_byte)
     return Figure(
-        title=f"At {intensity} FLOPs a byte, {bound} sets the ceiling on {replica.accelerator_name}",
+        title=words.ceiling(replica),
         chart=chart,
         alt_text=f"Roofline with its {ridge_text} FLOPs a byte and a peak of {formats.number(peak)} TFLOPS. "
         f"The chosen load works at {intensity} FLOPs a byte.",
@@ -165,11 +159,7 @@ def speed_against_cost(report: Report, replicas: pd.DataFrame, curves: pd.DataFr
     label = next(iter(colours))
     leading = show.rows(drawn[drawn["label"] == label])
     fastest, cheapest = max(leading, key=lambda point: point.speed), min(leading, key=lambda point: point.cost)
-    faster = formats.number(fastest.speed / cheapest.speed, 2)
-    title = (
-        f"On {label}, {faster} times the speed costs {formats.number(fastest.cost / cheapest.cost, 2)} "
-        f"times as much a {unit}"
-    )
+    title = words.price_of_speed(label, unit, fastest.speed / cheapest.speed, fastest.cost / cheapest.cost)
     return Figure(
         title=title,
         chart=encodings.layered(drawn, *layers),

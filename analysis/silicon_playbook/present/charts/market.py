@@ -11,6 +11,7 @@ from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import INK, MUTED, part_colours
 from silicon_playbook.present.charts.figure import Figure
 
+_SAME_PRICE = 0.005
 _ROW_HEIGHT = 24
 _LABEL_WIDTH = 160
 # The third colour of the palette is too like the first, so a class that is seldom drawn takes it.
@@ -58,6 +59,7 @@ def against_medians(listings: Sequence[SellerListing], paid: Sequence[Paid] = ()
         layers.append(encodings.rings(plan).encode(x=x, y=y, tooltip=costed))
         unlisted = encodings.chart(row for row, one in zip(plan, paid, strict=True) if one.listing is None)
         layers.append(unlisted.mark_text(align="right", color=INK).encode(x=alt.value("width"), y=y, text="price:N"))
+    is_adjusted = any(one.listing and abs(one.usd / one.listing.usd - 1) > _SAME_PRICE for one in paid)
     rings = formats.listing(dict.fromkeys(str(row["price"]) for row in plan))
     return Figure(
         title=_finding(ordered, paid),
@@ -66,7 +68,8 @@ def against_medians(listings: Sequence[SellerListing], paid: Sequence[Paid] = ()
         + " ".join(f"{row['seller']}: {row['price']}, {row['position']}." for row in values),
         legend=colours,
         note="Each dot is a listed price. An upright line is the median of a class that has two sellers or more."
-        + (f" A ring marks the price at which the plan is costed: {rings}." if plan else ""),
+        + (f" A ring marks the price at which the plan is costed: {rings}." if plan else "")
+        + (" The Decision chapter says why that is not the listed price." if is_adjusted else ""),
         height=_ROW_HEIGHT * len(labels),
     )
 

@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from silicon_playbook import formats
+from silicon_playbook.narrative import workloads as words
 from silicon_playbook.present import show
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import platform_colours
@@ -39,14 +40,8 @@ def memory_fit(report: Report, memory_fits: pd.DataFrame, needed_gb: float, noun
     in_scale = needed_gb <= 2 * fits[0].chip_memory_gb
     if in_scale:
         layers.append(encodings.limit_across_rows(needed_gb, (row["label"] for row in values), y))
-    least, most = fits[0].least_chips, fits[-1].least_chips
-    chips = formats.count(most, noun)
-    if least != most:
-        chips = f"{formats.whole(least)} to {chips}"
     return Figure(
-        title=f"Holding {formats.gigabytes(needed_gb)} takes {chips}"
-        if most > 1
-        else f"Each of these holds the {formats.gigabytes(needed_gb)} on one {noun}",
+        title=words.memory_fit(needed_gb, fits[0].least_chips, fits[-1].least_chips, noun),
         chart=encodings.layered(values, *layers),
         alt_text=f"Bar chart of the memory on one {noun}, with the number needed. "
         + " ".join(f"{row['label']}: {row['figure']}." for row in values),

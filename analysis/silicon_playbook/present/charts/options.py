@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from silicon_playbook import formats
+from silicon_playbook.narrative.options import cheapest_alone
 from silicon_playbook.present import show
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import platform_colours
@@ -12,7 +12,7 @@ from silicon_playbook.report import Report
 
 
 def option_costs(report: Report, cheapest: pd.DataFrame) -> Figure:
-    """Needs at least two rows of `tables.options`, best first, each with a `label`."""
+    """Returns a bar for each row of `tables.options`. It needs two or more, best first, each with a `label`."""
     options = show.rows(cheapest)
     colours = platform_colours(report, (option.platform for option in options))
     values = [
@@ -36,10 +36,9 @@ def option_costs(report: Report, cheapest: pd.DataFrame) -> Figure:
         )
     )
     first, second, *_ = options
-    gap = report.money(second.expected_cost - first.expected_cost)
-    name = formats.quoted(first.workload)
+    lead = second.expected_cost - first.expected_cost
     return Figure(
-        title=f"On its own, {name} is cheapest on {first.accelerator_name}, by {gap} in expected cost",
+        title=cheapest_alone(first.accelerator_name, first.workload, lead, report.result.currency),
         chart=encodings.layered(values, bars, encodings.row_figures(y)),
         alt_text="Bar chart of expected cost. " + " ".join(f"{row['label']}: {row['figure']}." for row in values),
         legend=colours,

@@ -7,6 +7,7 @@ import altair as alt
 import pandas as pd
 
 from silicon_playbook import formats
+from silicon_playbook.narrative import performance as words
 from silicon_playbook.present import show
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import GREY, PAPER, fleet_colours, part_colours, platform_colour
@@ -45,7 +46,7 @@ def step_breakdown(runs: pd.DataFrame, parts: pd.DataFrame) -> Figure:
     )
     (largest,) = show.rows(drawn[drawn["label"] == labels[0]].nlargest(1, "share"))
     return Figure(
-        title=f"{largest.part} takes {largest.figure} of a step on {parts['fleet'].iloc[0]}",
+        title=words.largest_part_of_a_step(show.rows(runs.loc[[parts["run"].iloc[0]]])[0], largest.part, largest.share),
         chart=bars,
         alt_text="Stacked bars of a step’s time. "
         + " ".join(f"{row.label}, {row.part}: {row.figure}." for row in show.rows(drawn)),
@@ -56,18 +57,13 @@ def step_breakdown(runs: pd.DataFrame, parts: pd.DataFrame) -> Figure:
 
 def both_mfus(runs: pd.DataFrame) -> Figure:
     """A bar for each run's `mfu`, over a pale one for its `benchmark_mfu`."""
-
-    def spread(column: str) -> str:
-        return formats.between(formats.percent(runs[column].min()), formats.percent(runs[column].max()))
-
     colours, labels = fleet_colours(runs), list(runs["name"])
     drawn = runs[["name", "platform_name", "mfu", "benchmark_mfu"]]
     axis, y = encodings.percent_axis("MFU", tickCount=5), encodings.rows("name", labels)
     bars = alt.Chart().encode(y=y, color=encodings.colour("platform_name", colours))
     solid = bars.mark_bar().encode(x=alt.X("mfu:Q", axis=axis, stack=False))
     pale = bars.mark_bar(opacity=0.3).encode(x=alt.X("benchmark_mfu:Q", axis=axis, stack=False))
-    real, tuned = spread("mfu"), spread("benchmark_mfu")
-    title = f"A real run reaches {real} of the dense peak" + f", and a tuned benchmark {tuned}" * (real != tuned)
+    title = words.real_and_benchmark_mfu(list(runs["mfu"]), list(runs["benchmark_mfu"]))
     return Figure(
         title=title,
         chart=encodings.layered(drawn, pale, solid),
@@ -97,8 +93,7 @@ def days_against_deadline(runs: pd.DataFrame) -> Figure:
     y = encodings.rows("label", labels, spare=encodings.FIGURE_WIDTH)
     bars = encodings.ranged_bars(values, encodings.number_axis("Days"), colours)
     return Figure(
-        title=f"On {first.fleet} it takes {formats.days(first.days)}, "
-        f"{formats.percent(first.days / first.deadline_days)} of the time allowed",
+        title=words.time_against_deadline(first),
         chart=bars + encodings.limit_across_rows(first.deadline_days, labels, y),
         alt_text="Bar chart of days to train. " + " ".join(f"{row['label']}: {row['figure']}." for row in values),
         legend=colours,
@@ -131,11 +126,10 @@ def scaling(run: Any, points: pd.DataFrame) -> Figure:
     ring = encodings.rings([{"chips": run.chips, "mfu": run.mfu}]).encode(x="chips:Q", y="mfu:Q")
     *smaller, last = show.rows(points[points["same_batch"]])
     first = next((point for point in smaller if point.chips == run.chips), smaller[0])
-    speed_up = formats.number(last.tokens_per_second / first.tokens_per_second, 2)
+    title, remark = words.scaling(last.chips / first.chips, last.tokens_per_second / first.tokens_per_second)
     ends = ((name, show.rows(series)) for name, series in drawn.groupby("series", sort=False))
     return Figure(
-        title=f"With the same batch, {formats.number(last.chips / first.chips, 2)} times the chips "
-        f"train {speed_up} times as fast",
+        title=title,
         chart=encodings.layered(drawn[["series", "chips", "mfu", "size", "figure"]], lines, ring),
         alt_text="Line chart of MFU against chips. "
         + " ".join(
@@ -145,7 +139,7 @@ def scaling(run: Any, points: pd.DataFrame) -> Figure:
         ),
         legend=colours,
         note=f"The title compares {formats.count(first.chips, 'chip')} with "
-        f"{formats.whole(last.chips)}. The ring marks the fleet chosen.",
+        f"{formats.whole(last.chips)}. The ring marks the fleet chosen.{remark}",
         height=220,
     )
 

@@ -1,6 +1,5 @@
 """Each workload on each accelerator or service in view, as the rows of a table."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
@@ -40,10 +39,11 @@ def fleets_in_view(report: Report, trains: bool, label: Callable[[Placement], st
     by_workload = [placements for placements in found if placements and bool(placements[0].training) == trains]
     fleets = []
     for placements in by_workload:
-        labels = Counter(map(label, placements))
-        for placement in placements:
+        labels = [label(placement) for placement in placements]
+        for at, placement in enumerate(placements):
             way = summary.procurement(placement)
-            fleet = label(placement) + (f", {way}" if labels[label(placement)] > 1 else "")
+            # Only the proposal's own form can repeat a fleet that is already in view.
+            fleet = labels[at] + (", as proposed" if labels[at] in labels[:at] else "")
             own = {
                 "fleet": fleet,
                 "name": f"{formats.quoted(placement.workload)} on {fleet}" if len(by_workload) > 1 else fleet,

@@ -5,9 +5,10 @@ import pandas as pd
 from silicon_playbook.result.adoption import Milestone, PassMark, Phase, SuccessMeasure
 from silicon_playbook.result.checklists import Check, Risk
 from silicon_playbook.result.confidence import FlipPoint, PriceTarget, Swing, TargetPrice, VariableRow
+from silicon_playbook.result.contenders import Contender
 from silicon_playbook.result.costs import PriceUsed
 from silicon_playbook.result.performance import ClaimCheck, Interval
-from silicon_playbook.result.plans import BestOffer, Exclusion, Placement, Plan
+from silicon_playbook.result.plans import SITE_GATES, BestOffer, Exclusion, Placement, Plan
 from silicon_playbook.result.proposal import Bid, PlatformStanding, Unpriced
 from silicon_playbook.result.tables.frames import Topic, columns_of, frame
 
@@ -71,10 +72,14 @@ class ChoiceTables(Topic):
         """What was ruled out, and why. `only_an_offer` marks those whose accelerator has another way in."""
         result = self._result
         rows = (
-            vars(one) | {"only_an_offer": at >= len(result.excluded)}
+            vars(one)
+            | {
+                "only_an_offer": at >= len(result.excluded),
+                "site_reason": one.site_reason or (one.reason if one.gate in SITE_GATES else None),
+            }
             for at, one in enumerate((*result.excluded, *result.excluded_offers))
         )
-        return frame(rows, {**columns_of(Exclusion), "only_an_offer": bool})
+        return frame(rows, {**columns_of(Exclusion), "gates": tuple, "reasons": tuple, "only_an_offer": bool})
 
     @property
     def bids(self) -> pd.DataFrame:
@@ -86,6 +91,11 @@ class ChoiceTables(Topic):
     def platforms(self) -> pd.DataFrame:
         """One row a platform, with its best plan and how far that is behind."""
         return frame(map(vars, self._result.platforms), columns_of(PlatformStanding))
+
+    @property
+    def contenders(self) -> pd.DataFrame:
+        """One row for each workload on each platform, or named accelerator: its speed, fleet and cost alone."""
+        return frame(map(vars, self._result.contenders), {**columns_of(Contender), "ruled_out": tuple})
 
     @property
     def claims(self) -> pd.DataFrame:

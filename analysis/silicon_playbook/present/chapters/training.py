@@ -1,51 +1,26 @@
-"""Each run's time, step and scaling. A table that is not given is the record's."""
+"""Training: how long, on how many chips and at what MFU. A table that is not given is the record's."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from silicon_playbook import formats
+from silicon_playbook.narrative import performance as words
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Row
 from silicon_playbook.present.charts import training as charts
 from silicon_playbook.report import Report
 
-_MOST_IN_THE_ANSWER = 3
-
 
 def recorded(report: Report) -> pd.DataFrame:
+    """Returns `tables.runs`, with each run's work and the figures that the record holds for it."""
     tables = report.tables
     return tables.runs.join(tables.training_work, on="workload").join(tables.recorded_runs)
 
 
 def answer(report: Report) -> Html:
-    runs = show.rows(recorded(report).query("leading"))
-    if not runs:
-        return blocks.lead("No plan in view has a training run.")
-    if len(runs) > _MOST_IN_THE_ANSWER:
-        tightest = max(runs, key=lambda run: run.days / run.deadline_days)
-        return blocks.lead(f"Of {len(runs)} training workloads, one is nearest its deadline.", _finding(tightest))
-    over = None if report.result.best else "These figures are for the best plan over the budget."
-    return blocks.lead(*map(_finding, runs), over)
-
-
-def _finding(run: Any) -> str:
-    each = formats.count(run.chips, "chip")
-    split = f" It runs {run.side_by_side:.0f} trials at a time, on {each} each." if run.side_by_side > 1 else ""
-    if run.generating_days:
-        split += f" Generating the rollouts takes {formats.days(run.generating_days)} of that."
-    if formats.percent(run.benchmark_mfu) != formats.percent(run.mfu):
-        split += f" A tuned benchmark would reach {formats.percent(run.benchmark_mfu)} MFU."
-    return (
-        f"A {_noun(run)} of {formats.quoted(run.workload)} takes {formats.days(run.days)} on "
-        f"{formats.whole(run.chips * run.side_by_side)} {run.accelerator_name} at "
-        f"{formats.percent(run.mfu)} MFU{' while updating' if run.generating_days else ''}, against a deadline of "
-        f"{formats.days(run.deadline_days)}.{split}"
-    )
-
-
-def _noun(run: Any) -> str:
-    return "sweep" if run.kind == "sweep" else "run"
+    return blocks.lead(*words.training_findings(report, show.rows(recorded(report).query("leading"))))
 
 
 def time_to_train(report: Report, runs: pd.DataFrame | None = None) -> Html:
@@ -92,7 +67,7 @@ def _comparison(report: Report, runs: pd.DataFrame) -> Html:
         )
         for run in listed
     )
-    kind = _noun(listed[0])
+    kind = words.run_noun(listed[0])
     header = ["Accelerator", "Chips", "Time, with 80% range", "MFU, real run", f"Cost a {kind}", "Evidence"]
     return blocks.table(f"The same {kind} on each shortlisted accelerator", header, rows, numeric=range(1, 5))
 
@@ -128,3 +103,67 @@ def scaling(report: Report, runs: pd.DataFrame | None = None, points: pd.DataFra
         return charts.scaling(show.rows(own)[0], of_run).html() if of_run["same_batch"].sum() > 1 else blocks.NOTHING
 
     return show.for_each_workload(runs, chart)
+
+
+def both_mfus(runs: pd.DataFrame) -> Html:
+    """`runs` has the columns of `tables.runs`, with `mfu` and `benchmark_mfu`."""
+    return blocks.NOTHING if runs.empty else charts.both_mfus(runs).html()
+
+
+def slowdown_sources(report: Report, runs: pd.DataFrame) -> Html:
+    """A note for each slowdown that applies to these rows of `tables.runs`, and for the rows that have none."""
+    return blocks.join(*map(blocks.note, _sources(report, runs)))
+
+
+def _sources(report: Report, runs: pd.DataFrame) -> Iterator[str]:
+    for key, own in runs.groupby("slowdown_key", sort=False):
+        yield words.slowdown_source(report.result.variable(str(key)), list(own["workload"].unique()))
+    piloted = runs.dropna(subset="pilot_ratio").drop_duplicates(["workload", "accelerator"])
+    yield from map(words.pilot_against_prediction, show.rows(piloted))
+    if runs["flops_per_sample"].notna().any():
+        yield "A network that is not a language model has no slowdown, as its rate is not fitted to benchmarks."
+
+
+def arithmetic(report: Report) -> Html:
+    """The recorded rate, MFU and days with the numbers put in, for books whose cells do not work them out."""
+    return blocks.join(*(_arithmetic(report, run) for run in show.rows(recorded(report).query("leading"))))
+
+
+def _arithmetic(report: Report, run: Any) -> Html:
+    flops = next(summary.flops_per_token for summary in report.result.workloads if summary.name == run.workload)
+    rate, rounds = formats.number(run.tokens_per_second, 4), run.rounds > 1
+    peak = blocks.accelerator_link(f"{formats.number(run.peak_tflops, 4)} TFLOPS", run.accelerator)
+    updating = formats.days(run.days - (run.generating_days or 0))
+    return blocks.folded(
+        f"{formats.quoted(run.workload)} on {run.accelerator_name}",
+        blocks.formula(
+            "MFU",
+            f"{run.unit}s a second × FLOPs a {run.unit} ÷ (chips × dense peak)",
+            blocks.join(f"{rate} × {formats.compact(flops, 4)} ÷ ({formats.whole(run.chips)} × ", peak, ")"),
+            formats.percent(run.mfu, 3),
+        ),
+        blocks.formula(
+            "Time updating" if run.generating_days else "Time",
+            f"{run.unit}s{' × rounds of trials' if rounds else ''} ÷ ({run.unit}s a second × share "
+            "of time not lost to failures and checkpoints)",
+            f"{formats.compact(run.tokens, 4)}{f' × {run.rounds:.0f}' if rounds else ''} "
+            f"÷ ({rate} × {formats.percent(run.goodput, 3)})",
+            updating,
+        ),
+        _generating(run, updating) if run.generating_days else None,
+        blocks.note(blocks.link("How far the model misses published runs", "evidence.html#accuracy")),
+        anchor=blocks.anchor("workings", run.workload),
+    )
+
+
+def _generating(run: Any, updating: str) -> Html:
+    generating = formats.days(run.generating_days)
+    return blocks.join(
+        blocks.formula(
+            "Time generating",
+            "tokens in all the answers ÷ tokens a second for the fleet",
+            f"{formats.compact(run.generated_tokens, 4)} ÷ {formats.number(run.generating_tokens_per_second, 4)}",
+            generating,
+        ),
+        blocks.formula("Time", "updating + generating", f"{updating} + {generating}", formats.days(run.days)),
+    )
