@@ -195,7 +195,7 @@ def _of_buying(
         found.append(first)
     elif first.ground == "fleet_power":
         found = [first if why.ground == first.ground else why for why in found]
-    budget = scenario.profile.finance.budget
+    budget = scenario.budget
     if budget is not None and (elsewhere := in_colocation(workload, accelerator, scenario)):
         paid_out = appraise(evaluate(elsewhere.plan, scenario).terms, scenario)[1]
         if paid_out > budget:
@@ -207,7 +207,7 @@ def room_rejections(workload: Workload, accelerator: Accelerator, scenario: Scen
     """Yields each limit of the site that the smallest fleet for the workload would break, once bought."""
     is_in_own_room = sites_for(accelerator, scenario) == ("own",)
     yield from gates.site_rejections(accelerator, is_in_own_room, scenario)
-    limit_kw = scenario.profile.facility.power_limit_kw
+    limit_kw = scenario.power_limit_kw
     fleet = smallest_fleet(workload, accelerator, scenario) if is_in_own_room and limit_kw is not None else None
     if fleet and fleet.chips and limit_kw is not None:
         chips = fleet.chips + -fleet.chips % smallest_purchase(accelerator)
