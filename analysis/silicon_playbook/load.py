@@ -32,6 +32,8 @@ _RECORD_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"(format|as_of)"')
 
 
 class Loaded(NamedTuple):
+    """A proposal's inputs, with what was said while they were read."""
+
     inputs: Inputs
     asides: Sequence[str] = ()
     """Warnings for whoever runs the command. They may tell of confidential prices, so no result holds them."""
@@ -61,7 +63,7 @@ class Loader:
         return price_sources(accelerators, self._models, self._workspace, self._price_files, self._progress)
 
     def load(self, profile: Path | Mapping[str, Any], settings: Sequence[str] = ()) -> Loaded:
-        """A record's inputs are read back unchanged. Raises `InputError` with every problem."""
+        """The inputs of a profile, or a record's unchanged. Raises `InputError` with every problem."""
         if isinstance(profile, Path) and _is_record(profile):
             if settings or self._price_files:
                 message = "is a record, which is read as it stands; give its profile to use --set or --prices"
@@ -90,6 +92,7 @@ def load_inputs(
     price_files: Sequence[Path] = (),
     progress: Progress | None = None,
 ) -> Inputs:
+    """The inputs of a profile or a record. Raises `InputError` with every problem."""
     return load_checked(profile, workspace, settings, price_files, progress).inputs
 
 
@@ -100,6 +103,7 @@ def load_checked(
     price_files: Sequence[Path] = (),
     progress: Progress | None = None,
 ) -> Loaded:
+    """The same as `load_inputs`, with the warnings and their places."""
     return Loader(workspace, price_files, progress).load(profile, settings)
 
 
@@ -125,6 +129,7 @@ def admit(sources: PriceSources, resolved_with: Callable[[PriceBook], Inputs]) -
 
 
 def read_inputs(path: Path) -> Inputs:
+    """The inputs that a record's `inputs.json` holds. Raises `InputError`."""
     text = read_text(path, MAX_RECORD_BYTES)
     try:
         inputs = Inputs.model_validate_json(text)

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from silicon_playbook.errors import InputError
-from silicon_playbook.inputs.accelerator import Match, find_accelerator, load_accelerators
+from silicon_playbook.inputs.accelerator import AcceleratorMatch, find_accelerator, load_accelerators
 
 BUNDLED = load_accelerators()
 
@@ -79,7 +79,7 @@ def test_availability_replaces_the_bundled_one(with_rows, written, day, announce
 def test_every_name_leads_to_its_own_accelerator():
     for chip in BUNDLED.values():
         for name in (chip.id.upper(), chip.name, *chip.aliases):
-            assert find_accelerator(name, BUNDLED) == Match(chip.id), name
+            assert find_accelerator(name, BUNDLED) == AcceleratorMatch(chip.id), name
 
 
 @pytest.mark.parametrize(

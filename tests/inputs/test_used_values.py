@@ -9,7 +9,7 @@ from silicon_playbook.inputs.catalogue import (
     Catalogue,
     load_assumptions,
     load_catalogue,
-    load_reports,
+    load_used_price_reports,
     load_used_values,
 )
 from silicon_playbook.inputs.prices.plausibility import bundled_reading
@@ -19,7 +19,7 @@ H200_SHARES = (0.74, 0.68)
 
 
 def liquidation_share(measure):
-    of_servers = [one for one in load_reports() if one.per == "node" and one.as_of == date(2026, 8, 1)]
+    of_servers = [one for one in load_used_price_reports() if one.per == "node" and one.as_of == date(2026, 8, 1)]
     usd = {one.measure: one.usd.median for one in of_servers}
     return round(usd[measure] / usd["market value"], 2)
 
@@ -37,7 +37,7 @@ def yearly_losses(chip):
 
 
 def test_every_report_is_sourced_and_of_a_known_accelerator():
-    assert all(one.source and one.accelerator in load_accelerators() for one in load_reports())
+    assert all(one.source and one.accelerator in load_accelerators() for one in load_used_price_reports())
 
 
 def test_whole_servers_on_the_open_market_set_the_value_where_there_are_any():

@@ -6,7 +6,7 @@ import typer
 
 from silicon_playbook.cli.options import warn
 from silicon_playbook.cli.prices import report_reading, show_progress
-from silicon_playbook.inputs.prices.store import Added
+from silicon_playbook.inputs.prices.store import AddedPriceFile
 from silicon_playbook.publish.listener import BuildOutcome, Listener
 
 
@@ -28,7 +28,7 @@ class Terminal(Listener):
     def reading(self, path: Path, share: float) -> None:
         show_progress(path, share)
 
-    def prices_added(self, added: Added) -> None:
+    def prices_added(self, added: AddedPriceFile) -> None:
         report_reading(added.given, added.reading)
         if added.confidential:
             self.step(f"{added.given} is confidential, and is kept as {added.place}")

@@ -50,7 +50,7 @@ def show(
     from silicon_playbook.inputs.prices.plausibility import read_checked
     from silicon_playbook.inputs.prices.precedence import has_expired
     from silicon_playbook.inputs.prices.price import Price
-    from silicon_playbook.inputs.prices.reading import Context
+    from silicon_playbook.inputs.prices.reading import PriceContext
 
     if as_json and as_csv:
         raise InputError(Problem("give --json or --csv, not both"))
@@ -60,7 +60,9 @@ def show(
     accelerators, models = load_accelerators(folder), load_models(folder)
     found: list[Price | TokenPrice] = []
     if files:
-        for path, reading in zip(files, read_checked(files, Context(accelerators, folder, show_progress)), strict=True):
+        for path, reading in zip(
+            files, read_checked(files, PriceContext(accelerators, folder, show_progress)), strict=True
+        ):
             report_reading(path, reading)
             found += [*reading.prices, *(() if as_csv else reading.alternatives)]
             found += with_model_ids(reading.token_prices, models)

@@ -19,6 +19,58 @@ from silicon_playbook.inputs.tables import Columns, SheetRow, parse_rows, read_t
 from silicon_playbook.inputs.terms import Basis
 from silicon_playbook.resources import PARAMS_DIR
 
+_MONTHS_IN = {"q": 3, "h": 6}
+_PERIOD = re.compile(r"(?P<year>\d{4})(?:[- ]?(?P<part>q[1-4]|h[12]))?|(?P<first>q[1-4]|h[12])[- ]?(?P<last>\d{4})")
+
+_FILE = Path("catalogue", "accelerators.csv")
+_COLUMNS = Columns(
+    ("accelerator", "field", "value"),
+    ("unit", "basis", "source", "as_of", "note"),
+    {"source": ("source_url",)},
+)
+
+_GIB = 2**30 / 1e9
+_OPERATIONS = {"TFLOPS": 1, "TOPS": 1, "PFLOPS": 1e3}
+_BYTES = {"GB": 1, "GiB": _GIB, "MB": 1e-3, "TB": 1e3}
+_RATES = {"GB/s": 1, "GiB/s": _GIB, "TB/s": 1e3, "PB/s": 1e6, "Gb/s": 1 / 8, "Tb/s": 1e3 / 8}
+# Vendors usually add both directions, so a link with no direction stated is halved.
+_DIRECTIONS = {"one-way": 1, "both ways": 0.5, "direction not stated": 0.5}
+_LINKS = {f"{rate} {way}": size * share for rate, size in _RATES.items() for way, share in _DIRECTIONS.items()}
+_KILOWATTS = {"kW": 1, "W": 1e-3}
+_CHIPS = {"chips": 1, "": 1}
+
+_MEASURES: dict[str, tuple[str, Mapping[str, float]]] = {
+    "bf16_dense": ("bf16_tflops", _OPERATIONS),
+    "fp8_dense": ("fp8_tflops", _OPERATIONS),
+    "fp4_dense": ("fp4_tflops", _OPERATIONS),
+    "int8_dense": ("int8_tops", _OPERATIONS),
+    "npu_peak": ("npu_tops", _OPERATIONS),
+    "memory": ("memory_gb", _BYTES),
+    "memory_bandwidth": ("memory_bandwidth_gb_s", _RATES),
+    "tdp": ("tdp_w", {"W": 1, "kW": 1e3}),
+    "chips_per_node": ("chips_per_node", _CHIPS),
+    "scale_up_domain": ("scale_up_domain", _CHIPS),
+    "scale_up_bandwidth": ("scale_up_gb_s", _LINKS),
+    "scale_up_pair_bandwidth": ("scale_up_pair_gb_s", _LINKS),
+    "scale_out_bandwidth": ("scale_out_gb_s", _LINKS),
+    "node_max_power": ("node_power_kw", _KILOWATTS),
+    "rack_max_power": ("rack_power_kw", _KILOWATTS),
+    "rack_units": ("rack_units", {"U": 1, "": 1}),
+}
+_LISTS = ("aliases", "default_for")
+_FLAGS = ("trains", "runs_language_models")
+_IDENTITY = ("name", "platform", "kin", "design", "market", *_LISTS, *_FLAGS)
+_EVIDENCE_ONLY = ("memory_kind", "on_chip_sram", "measured_mean_power", "lowest_power_mode", "all_in_power_per_chip")
+_FIELDS = (*_IDENTITY, *_MEASURES, "cooling", "availability", *_EVIDENCE_ONLY)
+_INHERITED = ("platform", "design", "market")
+
+_MAKERS = re.compile(
+    r"\b(nvidia|tesla|geforce|amd|instinct|google|cloud|aws|amazon|intel|habana|cerebras(?=.*\d)|apple|qualcomm"
+    r"|microsoft|meta|tensor core|gpus?|accelerator|superchip|(hbm|gddr)\w*)\b"
+)
+_MEMORY = re.compile(r"\b(\d{1,4}) ?g(?:i?b)?\b")
+_BOARDS = re.compile(r"\b(sxm|hgx|dgx|oam|pcie)\b")
+
 
 class SourcedFigure(Frozen):
     """A figure as its source gives it."""
@@ -78,10 +130,6 @@ class Accelerator(Frozen):
     __hash__ = property(attrgetter("id.__hash__"))
 
 
-_MONTHS_IN = {"q": 3, "h": 6}
-_PERIOD = re.compile(r"(?P<year>\d{4})(?:[- ]?(?P<part>q[1-4]|h[12]))?|(?P<first>q[1-4]|h[12])[- ]?(?P<last>\d{4})")
-
-
 class Availability(NamedTuple):
     available_from: date | None
     announced: bool
@@ -89,7 +137,10 @@ class Availability(NamedTuple):
 
 
 def parse_availability(text: str) -> Availability:
-    """A quarter, half or year is only a promise, and is kept if it ships on the last day. Raises `ValueError`."""
+    """The day from which a catalogue row says that a chip can be had. Raises `ValueError`.
+
+    A quarter, half or year is only a promise, and is kept if the chip ships on its last day.
+    """
     written = " ".join(text.lower().split())
     if written in ("shipping", "discontinued"):
         return Availability(None, announced=False, discontinued=written == "discontinued")
@@ -113,59 +164,11 @@ def _day_after(period: re.Match[str]) -> date:
     return date(int(period["year"] or period["last"]) + years, months + 1, 1)
 
 
-_FILE = Path("catalogue", "accelerators.csv")
-_COLUMNS = Columns(
-    ("accelerator", "field", "value"),
-    ("unit", "basis", "source", "as_of", "note"),
-    {"source": ("source_url",)},
-)
-
-_GIB = 2**30 / 1e9
-_OPERATIONS = {"TFLOPS": 1, "TOPS": 1, "PFLOPS": 1e3}
-_BYTES = {"GB": 1, "GiB": _GIB, "MB": 1e-3, "TB": 1e3}
-_RATES = {"GB/s": 1, "GiB/s": _GIB, "TB/s": 1e3, "PB/s": 1e6, "Gb/s": 1 / 8, "Tb/s": 1e3 / 8}
-# Vendors usually add both directions, so a link with no direction stated is halved.
-_DIRECTIONS = {"one-way": 1, "both ways": 0.5, "direction not stated": 0.5}
-_LINKS = {f"{rate} {way}": size * share for rate, size in _RATES.items() for way, share in _DIRECTIONS.items()}
-_KILOWATTS = {"kW": 1, "W": 1e-3}
-_CHIPS = {"chips": 1, "": 1}
-
-_MEASURES: dict[str, tuple[str, Mapping[str, float]]] = {
-    "bf16_dense": ("bf16_tflops", _OPERATIONS),
-    "fp8_dense": ("fp8_tflops", _OPERATIONS),
-    "fp4_dense": ("fp4_tflops", _OPERATIONS),
-    "int8_dense": ("int8_tops", _OPERATIONS),
-    "npu_peak": ("npu_tops", _OPERATIONS),
-    "memory": ("memory_gb", _BYTES),
-    "memory_bandwidth": ("memory_bandwidth_gb_s", _RATES),
-    "tdp": ("tdp_w", {"W": 1, "kW": 1e3}),
-    "chips_per_node": ("chips_per_node", _CHIPS),
-    "scale_up_domain": ("scale_up_domain", _CHIPS),
-    "scale_up_bandwidth": ("scale_up_gb_s", _LINKS),
-    "scale_up_pair_bandwidth": ("scale_up_pair_gb_s", _LINKS),
-    "scale_out_bandwidth": ("scale_out_gb_s", _LINKS),
-    "node_max_power": ("node_power_kw", _KILOWATTS),
-    "rack_max_power": ("rack_power_kw", _KILOWATTS),
-    "rack_units": ("rack_units", {"U": 1, "": 1}),
-}
 _CHOICES = {
     "design": get_args(Accelerator.__annotations__["design"]),
     "market": get_args(Accelerator.__annotations__["market"]),
     "cooling": ("air", "liquid"),
 }
-_LISTS = ("aliases", "default_for")
-_FLAGS = ("trains", "runs_language_models")
-_IDENTITY = ("name", "platform", "kin", "design", "market", *_LISTS, *_FLAGS)
-_EVIDENCE_ONLY = ("memory_kind", "on_chip_sram", "measured_mean_power", "lowest_power_mode", "all_in_power_per_chip")
-_FIELDS = (*_IDENTITY, *_MEASURES, "cooling", "availability", *_EVIDENCE_ONLY)
-_INHERITED = ("platform", "design", "market")
-
-_MAKERS = re.compile(
-    r"\b(nvidia|tesla|geforce|amd|instinct|google|cloud|aws|amazon|intel|habana|cerebras(?=.*\d)|apple|qualcomm"
-    r"|microsoft|meta|tensor core|gpus?|accelerator|superchip|(hbm|gddr)\w*)\b"
-)
-_MEMORY = re.compile(r"\b(\d{1,4}) ?g(?:i?b)?\b")
-_BOARDS = re.compile(r"\b(sxm|hgx|dgx|oam|pcie)\b")
 
 
 @dataclass(frozen=True)
@@ -178,7 +181,7 @@ class _Entry:
 
 
 @dataclass(frozen=True)
-class Match:
+class AcceleratorMatch:
     id: str
     note: str | None = None
     """Says which variant was taken, where the spelling left a choice."""
@@ -191,10 +194,10 @@ def load_accelerators(workspace: Path | None = None) -> dict[str, Accelerator]:
     return _assemble([PARAMS_DIR / _FILE, workspace / _FILE])
 
 
-def find_accelerator(spelling: str, accelerators: Mapping[str, Accelerator]) -> Match:
+def find_accelerator(spelling: str, accelerators: Mapping[str, Accelerator]) -> AcceleratorMatch:
     """The accelerator that a usual spelling means. Raises `ValueError`, with any name that it is a slip for."""
     if spelling in accelerators:
-        return Match(spelling)
+        return AcceleratorMatch(spelling)
     words = _words(spelling[:200])
     memory = _MEMORY.search(words)
     # Each try leaves out more of what describes a part without naming it.
@@ -207,11 +210,12 @@ def find_accelerator(spelling: str, accelerators: Mapping[str, Accelerator]) -> 
             if memory and memory[0] not in attempt and abs(int(memory[1]) / (chip.memory_gb or 1) - 1) > 0.1:
                 continue
             sure = attempt.replace(" ", "") in own and ("pcie" in attempt) == ("pcie" in words)
-            return Match(chip.id, None if sure else f"{spelling!r} was taken as the {chip.name} ({chip.id})")
+            return AcceleratorMatch(chip.id, None if sure else f"{spelling!r} was taken as the {chip.name} ({chip.id})")
     raise ValueError(unknown_accelerator(spelling, accelerators))
 
 
 def unknown_accelerator(spelling: str, accelerators: Mapping[str, Accelerator]) -> str:
+    """The message for a spelling that means no accelerator, with the one that was probably meant."""
     meant = slip_for(spelling, accelerators)
     hint = f"did you mean {meant!r}?" if meant else f"add your own in {_FILE.as_posix()}"
     return f"unknown accelerator {spelling[:80]!r}; {hint}"
@@ -228,7 +232,7 @@ def slip_for(spelling: str, accelerators: Mapping[str, Accelerator]) -> str | No
     return names[meant] if meant else None
 
 
-def id_of_stranger(spelling: str) -> str:
+def id_for_unknown(spelling: str) -> str:
     """An id for a part that the catalogue lacks, without its maker's name. Empty if that is all there is."""
     return "-".join(_words(spelling[:60]).split())
 

@@ -120,6 +120,7 @@ class Calibration(Frozen):
 
 @cache
 def load_calibration() -> Calibration:
+    """The bundled fit of the performance models."""
     return Calibration.model_validate_json(CALIBRATION_FILE.read_bytes())
 
 

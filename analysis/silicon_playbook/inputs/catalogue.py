@@ -22,9 +22,13 @@ Support: TypeAlias = Literal["full", "nearly full", "partial", "bridge", "early"
 SERVICE_PLATFORM = "api"
 """The platform of a per-token service that does not say what it runs on."""
 
+_USED_VALUE_COLUMNS = Columns(
+    ("accelerator", "per", "chips", "measure", "usd"), ("share_of_new", "basis", "source", "as_of", "note")
+)
+
 
 class Platform(Frozen):
-    """Undated rules of thumb."""
+    """A software platform: what it runs, and what it takes a team to adopt it. These are undated rules of thumb."""
 
     id: str
     name: str
@@ -47,6 +51,8 @@ def load_platforms() -> dict[str, Platform]:
 
 
 class Assumption(Frozen):
+    """One of the cost model's own figures, with its source."""
+
     id: str
     label: str
     value: Range
@@ -58,7 +64,7 @@ class Assumption(Frozen):
 
 
 class OfferRule(Frozen):
-    """Fleet limits are in nodes of the accelerator. `None` is no limit."""
+    """What a class of offer can be counted on for. Fleet limits are in nodes, and `None` is no limit."""
 
     is_offer: bool = True
     serves: bool = True
@@ -70,7 +76,7 @@ class OfferRule(Frozen):
 
 
 class BookingTerms(Frozen):
-    """Of a seller's blocks or queue, for one run."""
+    """The terms on which a seller books chips, or queues work, for one run."""
 
     provider: str
     procurement: Procurement
@@ -109,11 +115,6 @@ def load_offer_rules() -> dict[str, OfferRule]:
     return {name: OfferRule.model_validate(rule) for name, rule in rules.items()}
 
 
-_COLUMNS = Columns(
-    ("accelerator", "per", "chips", "measure", "usd"), ("share_of_new", "basis", "source", "as_of", "note")
-)
-
-
 class UsedValue(Frozen):
     """What one chip is worth on the open market. A seller in a hurry gets less."""
 
@@ -135,14 +136,19 @@ class UsedPriceReport(Frozen):
 
 
 @cache
-def load_reports() -> tuple[UsedPriceReport, ...]:
-    return tuple(map(_report, read_table(PARAMS_DIR / "catalogue" / "used-values.csv", _COLUMNS).rows))
+def load_used_price_reports() -> tuple[UsedPriceReport, ...]:
+    return tuple(
+        map(_used_price_report, read_table(PARAMS_DIR / "catalogue" / "used-values.csv", _USED_VALUE_COLUMNS).rows)
+    )
 
 
 def load_used_values() -> dict[str, UsedValue]:
-    """By accelerator. An undated report is left out, since there is no telling how much has been lost since."""
+    """The value of one used chip in US dollars, by accelerator.
+
+    An undated report is left out, since there is no telling how much value has been lost since.
+    """
     dated: dict[str, list[tuple[date, UsedPriceReport]]] = defaultdict(list)
-    for report in load_reports():
+    for report in load_used_price_reports():
         if report.as_of and report.measure in ("market value", "asking"):
             dated[report.accelerator].append((report.as_of, report))
     return {accelerator: _used_value(reports) for accelerator, reports in dated.items()}
@@ -160,7 +166,7 @@ def _used_value(dated: list[tuple[date, UsedPriceReport]]) -> UsedValue:
     )
 
 
-def _report(row: SheetRow) -> UsedPriceReport:
+def _used_price_report(row: SheetRow) -> UsedPriceReport:
     ends = [float(end) / row.need("chips", row.count) for end in row.text("usd").split(" to ")]
     named = {column: row.text(column) for column in ("accelerator", "per", "measure", "source")}
     return UsedPriceReport.model_validate(
@@ -196,6 +202,8 @@ class Misquote(Frozen):
 
 
 class References(Frozen):
+    """Outside figures that the report sets beside its own."""
+
     infrastructure: tuple[InfrastructureCost, ...]
     price_history: tuple[PastPrice, ...]
     misquoted: tuple[Misquote, ...]
@@ -231,6 +239,7 @@ class Catalogue(Frozen):
 
 
 def load_catalogue(workspace: Path | None = None) -> Catalogue:
+    """The bundled catalogue, with the workspace's own accelerators."""
     return Catalogue(
         accelerators=load_accelerators(workspace),
         platforms=load_platforms(),

@@ -13,15 +13,6 @@ from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.forms import Chips, Day
 from silicon_playbook.inputs.terms import BOOKED, CONTRACTS, USUAL_TERM_MONTHS, Procurement
 
-
-class RampStep(Frozen):
-    model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
-
-    starts: Day = Field(alias="from", description="The day from which these chips are held.")
-    chips: Chips
-    """All the chips held from then, not only those added."""
-
-
 _RENTALS: tuple[Procurement, ...] = ("on-demand", "spot", *BOOKED, *CONTRACTS)
 _A_CONTRACT = "a contract (reserved or hosted)"
 _GOES_WITH: dict[str, tuple[tuple[Procurement, ...], str]] = {
@@ -36,6 +27,14 @@ _GOES_WITH: dict[str, tuple[tuple[Procurement, ...], str]] = {
 CONTRACT_KEYS = tuple(_GOES_WITH)
 
 NEEDS_TERM = "`reserved` does not give its term; give the months, as in 60, or write reserved-1y or reserved-3y"
+
+
+class RampStep(Frozen):
+    model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
+
+    starts: Day = Field(alias="from", description="The day from which these chips are held.")
+    chips: Chips
+    """All the chips held from then, not only those added."""
 
 
 def misplaced(key: str, procurement: Procurement) -> str | None:

@@ -21,7 +21,7 @@ _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})")
 
 
 def parse_date(text: str | date, *, day_first: bool | None = None) -> date:
-    """`day_first` settles `03/04/2027`. A month alone is its first day. Raises `ValueError`."""
+    """The date that the text means, or a month's first day. `day_first` settles `03/04/2027`. Raises `ValueError`."""
     if isinstance(text, date):
         return text.date() if isinstance(text, datetime) else text
     written = _TIME.sub("", " ".join(text.split())[:80])

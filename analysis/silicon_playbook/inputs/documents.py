@@ -28,7 +28,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 
 def parse_record(shape: type[Shape], data: object, where: str) -> Shape:
-    """Raises `ValueError`, naming the place."""
+    """The data as that type. Raises `ValueError`, whose message names the place."""
     try:
         return shape.model_validate(data)
     except ValidationError as error:
@@ -38,6 +38,8 @@ def parse_record(shape: type[Shape], data: object, where: str) -> Shape:
 
 
 class DataFile(TableFile):
+    """Another program's file, which may hold a table or JSON."""
+
     @property
     def is_json(self) -> bool:
         return re.match(r'\s*(\{\s*["}]|\[\s*[]["{])', self.opening) is not None
@@ -48,7 +50,7 @@ class DataFile(TableFile):
 
     @cached_property
     def documents(self) -> list[Any]:
-        """One, or several where pages were appended to one file."""
+        """The file's JSON documents: one, or several where pages were appended to one file."""
         with self.text() as file:
             text = file.read(MAX_JSON_CHARACTERS + 1).lstrip("\ufeff")
         if len(text) > MAX_JSON_CHARACTERS:

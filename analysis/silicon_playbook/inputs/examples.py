@@ -36,6 +36,7 @@ def profile_files(target: Path, example: str | None = None) -> dict[Path, str]:
 
 
 def write_new(path: Path, text: str) -> None:
+    """Writes a file that must not exist yet. Raises `InputError` if it does."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("x", encoding="utf-8", errors="replace") as file:

@@ -84,6 +84,7 @@ class StreamedFile:
 
     @cached_property
     def start(self) -> bytes:
+        """The first bytes, unpacked."""
         with self._binary() as file:
             return file.read(_START_BYTES)
 

@@ -42,13 +42,14 @@ class Horizon:
         return max(workload.get("starts") or self.start, self.start), min(workload.get("ends") or self.end, self.end)
 
     def years_of(self, workload: Values) -> float:
+        """The years for which the workload runs within the horizon."""
         first, end = self.span_of(workload)
         length = relativedelta(end, first)
         return float(length.years + length.months / 12 + length.days / 365)
 
 
 def workload_faults(workload: Values, horizon: Horizon | None, horizon_years: float) -> list[Fault]:
-    """With no `horizon`, only those that do not depend on the start."""
+    """What is wrong with a workload's dates or growth. With no `horizon`, only what does not depend on the start."""
     if faults := list(_span_faults(workload, horizon)):
         return faults
     if horizon:
@@ -58,6 +59,7 @@ def workload_faults(workload: Values, horizon: Horizon | None, horizon_years: fl
 
 
 def owned_faults(owned: Values, horizon: Horizon) -> Iterator[Fault]:
+    """A fault if the hardware was bought after the start."""
     if (bought := owned.get("bought")) and bought > horizon.start:
         yield Fault(
             "bought",
@@ -66,7 +68,8 @@ def owned_faults(owned: Values, horizon: Horizon) -> Iterator[Fault]:
         )
 
 
-def commitment_doubts(commitment: Values, horizon: Horizon) -> Iterator[Fault]:
+def commitment_warnings(commitment: Values, horizon: Horizon) -> Iterator[Fault]:
+    """A warning if the commitment ended before the start."""
     if (ends := commitment.get("ends")) and ends < horizon.start:
         yield Fault("ends", f"is before {horizon.start_in_words}, so the commitment is left out of every plan")
 

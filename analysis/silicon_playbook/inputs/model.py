@@ -12,6 +12,8 @@ from silicon_playbook.resources import PARAMS_DIR
 Part: TypeAlias = Literal["attention", "feed_forward", "shared_experts", "experts", "head", "embedding"]
 PLAIN_BITS = 16.0
 
+BYTES_AT_16_BITS = 2
+
 
 class Bits(Frozen):
     """The average bits of a weight in each part of a model, with its scales and any layers left at 16 bits."""
@@ -36,11 +38,12 @@ class Quantization(Frozen):
 
 @cache
 def weight_formats() -> dict[str, Any]:
+    """The tables of `params/catalogue/weight-formats.toml`."""
     return tomllib.loads((PARAMS_DIR / "catalogue" / "weight-formats.toml").read_text(encoding="utf-8"))
 
 
 def shipped_presets() -> dict[str, Quantization]:
-    """By a preset's id, for the models whose makers publish them only quantized."""
+    """The stored format of each preset that its maker publishes only quantized, by id."""
     return {
         model_id: Quantization(**{key: value for key, value in entry.items() if key != "models"})
         for entry in weight_formats()["shipped"]
@@ -55,6 +58,8 @@ def precision_in_name(spelling: str) -> Precision | None:
 
 
 class Preset(Frozen):
+    """What the preset of an embedding, speech or image network knows beyond its FLOPs and memory."""
+
     id: str
     task: str
     params: int
@@ -79,9 +84,6 @@ class Decoding(Frozen):
     """Read in each step."""
     cache_gb: float
     """Kept for each sample, and read in each step."""
-
-
-BYTES_AT_16_BITS = 2
 
 
 class Attention(Frozen):
@@ -162,7 +164,7 @@ class Model(Frozen):
 
     @property
     def expert_width(self) -> float:
-        """As if each expert were three matrices."""
+        """The inner width of one expert, as if it were three matrices."""
         return max(self.expert_params / max(3 * self.experts * self.moe_layers * self.hidden, 1), 1)
 
     @property
@@ -172,7 +174,7 @@ class Model(Frozen):
 
     @property
     def kv_bytes_per_token(self) -> int:
-        """At 16 bits, in every layer that keeps a cache, before any window fills."""
+        """The bytes that one token adds to the KV cache at 16 bits, before any window fills."""
         return BYTES_AT_16_BITS * sum(group.layers * group.cached_values for group in self.attention)
 
 

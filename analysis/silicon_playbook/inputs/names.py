@@ -101,7 +101,7 @@ def choose(what: str, text: str, names: Iterable[Name], spellings: Mapping[Name,
 
 
 def parse_procurement(text: str) -> Procurement:
-    """Understands `On Demand`, `3yr`, `18 months` and the like. `months_in` gives the term. Raises `ValueError`."""
+    """The procurement that `On Demand`, `3yr` or `18 months` means, whose term is `months_in`. Raises `ValueError`."""
     if months := months_in(text):
         return standard_term("reserved", months)[0]
     if normalise(text) and not _TERM.sub("", normalise(text)):

@@ -58,7 +58,7 @@ class Quantity:
 def parse_quantity(
     text: str | float, *, decimal_comma: bool = False, units: Mapping[str, float] | None = None
 ) -> Quantity:
-    """`units` maps the lower-case units that may follow the number to their size, as in `{"s": 1000}`."""
+    """The number that the text means. `units` gives the size of each lower-case unit that may follow it."""
     written = _tidy(text)
     currencies = {_SIGNS.get(sign.upper(), sign.upper()) for sign in _CURRENCY.findall(written)}
     if len(currencies) > 1 and "$" in written and not re.search("[€£¥₹₩]|US|EUR|GBP", written, re.I):

@@ -30,6 +30,7 @@ class Range(Frozen):
 
     @property
     def median(self) -> float:
+        """The geometric mean of the ends where they are positive, and otherwise their mean."""
         if self.certain:
             return self.low
         return math.sqrt(self.low * self.high) if self.low > 0 else (self.low + self.high) / 2

@@ -7,10 +7,10 @@ from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.accelerator import Accelerator, unknown_accelerator
 from silicon_playbook.inputs.approved import Approved, LapsedQuote
 from silicon_playbook.inputs.catalogue import Catalogue
-from silicon_playbook.inputs.horizon import Horizon, commitment_doubts, owned_faults, workload_faults
+from silicon_playbook.inputs.horizon import Horizon, commitment_warnings, owned_faults, workload_faults
 from silicon_playbook.inputs.models.spellings import service_model_key
 from silicon_playbook.inputs.names import find, unknown
-from silicon_playbook.inputs.prices.plausibility import doubts
+from silicon_playbook.inputs.prices.plausibility import unlikely_price_warnings
 from silicon_playbook.inputs.prices.precedence import has_expired, newest_date, offer_key, offers_as_of, overlay
 from silicon_playbook.inputs.prices.price import Price, PriceBook, TokenPrice, per_chip
 from silicon_playbook.inputs.profile import BaseQuote, Consider, Profile, Quote, TokenQuote
@@ -28,7 +28,10 @@ def resolve(
     warnings: Sequence[str] = (),
     approved: Approved | None = None,
 ) -> Inputs:
-    """`warnings` are the profile's own. Those about quotes and prices go into `Inputs.prices.warnings`."""
+    """The frozen inputs of one analysis. Raises `InputError`.
+
+    `warnings` are the profile's own. Those about quotes and prices go into `Inputs.prices.warnings`.
+    """
     _check_accelerators(profile, catalogue.accelerators)
     book = with_quotes(price_book, profile, catalogue.accelerators)
     dates = [day for day in (profile.proposal.start, newest_date(price_book), newest_date(book)) if day]
@@ -60,9 +63,13 @@ def resolve(
 
 
 def with_quotes(book: PriceBook, profile: Profile, accelerators: Mapping[str, Accelerator]) -> PriceBook:
+    """The book with the profile's quotes laid over it, in place of any that it held."""
     prices = [price_of(quote, accelerators) for quote in profile.quotes if isinstance(quote, Quote)]
     token_prices = [token_price_of(quote) for quote in profile.quotes if isinstance(quote, TokenQuote)]
-    return _warned(overlay(_without_quotes(book), prices, token_prices), doubts(prices, accelerators, token_prices))
+    return _warned(
+        overlay(_without_quotes(book), prices, token_prices),
+        unlikely_price_warnings(prices, accelerators, token_prices),
+    )
 
 
 def _check_accelerators(profile: Profile, accelerators: Mapping[str, Accelerator]) -> None:
@@ -91,11 +98,12 @@ def _check_dates(profile: Profile, horizon: Horizon) -> None:
 
 def _ended_commitments(profile: Profile, horizon: Horizon) -> Iterator[str]:
     for index, commitment in enumerate(profile.commitments):
-        for key, message in commitment_doubts(dict(commitment), horizon):
+        for key, message in commitment_warnings(dict(commitment), horizon):
             yield f"commitments.{index}.{key}: {message}"
 
 
 def price_of(quote: Quote, accelerators: Mapping[str, Accelerator]) -> Price:
+    """The quote as a price for one chip, in US dollars."""
     each = per_chip(quote.price, quote.per, quote.chips, quote.procurement, accelerators[quote.accelerator])
     shared = {name: value for name, value in quote if name in Price.model_fields and value is not None}
     # A term of zero is no term, so that it neither keeps two like offers apart nor counts as a change.
@@ -110,6 +118,7 @@ def price_of(quote: Quote, accelerators: Mapping[str, Accelerator]) -> Price:
 
 
 def token_price_of(quote: TokenQuote) -> TokenPrice:
+    """The quote as a price in US dollars for a million tokens."""
     cached, rate = quote.cached_input_price, quote.usd_per_unit
     return TokenPrice(
         **quote.model_dump(include=BaseQuote.model_fields.keys() & TokenPrice.model_fields.keys()),
@@ -172,9 +181,10 @@ def _unknown_sellers(profile: Profile, book: PriceBook) -> Iterator[str]:
 def with_signed_quotes(
     profile: Profile, book: PriceBook, approved: Approved, as_of: date
 ) -> tuple[Profile, PriceBook, Approved]:
-    """The same three, with no expiry on such quotes, which `Approved.lapsed` then names.
+    """The profile, book and approval, with no expiry on a signed quote that later orders rest on.
 
-    The approved plan was costed on them to its end, so the passing of a date alone must not seem to change it.
+    The approved plan was costed on such a quote to its end, so the passing of a date alone must not seem to change it.
+    `Approved.lapsed` names those that have expired.
     """
     kept = [price for price in book.prices if has_expired(price, as_of) and _is_still_the_basis(price, book, approved)]
     lapsed = [LapsedQuote(price.accelerator, price.provider, price.valid_until) for price in kept if price.valid_until]

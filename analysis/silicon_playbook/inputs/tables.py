@@ -4,8 +4,6 @@ import csv
 import io
 import re
 import unicodedata
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
@@ -19,12 +17,37 @@ from silicon_playbook.inputs.dates import day_comes_first, parse_date
 from silicon_playbook.inputs.files import StreamedFile, read_bytes, read_text
 from silicon_playbook.inputs.names import choose, nearest, normalise
 from silicon_playbook.inputs.quantities import Quantity, parse_ends, parse_quantity
+from silicon_playbook.inputs.xlsx import Workbook, read_workbook
 
 MAX_TITLE_ROWS = 50
 DELIMITERS = ",;\t|"
 
 _WITH_UNIT = re.compile(r"(.+?)[(\[]([^()\[\]]*)[)\]]\s*|(.+?)([$€£¥])\s*", re.S)
 _MAX_NAME_LENGTH = 100
+
+Value = TypeVar("Value")
+
+MAX_PROBLEMS = 50
+
+_BLANKS = frozenset({"", "-", "–", "—", "n/a", "na", "null", "none", "undated", "unknown"})
+_FLAGS = {"yes": ("y", "true", "1", "x"), "no": ("n", "false", "0")}
+_UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\ufeff]")
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
+_SERIAL_DAY = re.compile(r"([3-7][0-9]{4})([.,][0-9]+)?")
+
+MAX_TABLE_BYTES = 50_000_000
+
+_COMMENT = re.compile(r"#(?![0-9]|[A-Z/0]+[!?]|N/A)|```")  # Not `#1`, nor a spreadsheet's `#REF!`.
+TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|average):?", re.I)
+_UNIT = re.compile(r"[-–—$€£¥%]?|[(\[].*[)\]]")
+_SIGN = r"(?:[A-Z]{0,3}[$€£¥]? ?)"
+_SHOWS_MARK = {
+    mark: re.compile(
+        rf"{_SIGN}(?:[0-9]+[{mark}](?:[0-9]{{1,2}}|[0-9]{{4,}})|(?:0|[0-9]{{4,}})[{mark}][0-9]+"
+        rf"|[0-9]+(?:[{other} '][0-9]{{3}})+[{mark}][0-9]+) ?[%kM]? ?{_SIGN}"
+    )
+    for mark, other in (".,", ",.")
+}
 
 
 @dataclass(frozen=True)
@@ -61,6 +84,7 @@ class Header:
 
     @property
     def fault(self) -> str | None:
+        """What keeps the header from being used, or None."""
         if self.missing:
             guesses = ((name, nearest(name, self.ignored)) for name in self.missing)
             names = ", ".join(f"{name!r} (is it {near!r}?)" if near else repr(name) for name, near in guesses)
@@ -74,7 +98,7 @@ def best_header(candidates: Iterable[tuple[int, str, Sequence[object]]], columns
     """The first row with every required column, or else the one with the most."""
     best = None
     for line, delimiter, cells in candidates:
-        header = _read(Header(line, delimiter, cells), columns)
+        header = _with_positions(Header(line, delimiter, cells), columns)
         if not header.missing and header.positions:
             return header
         if header.positions and (best is None or len(header.missing) < len(best.missing)):
@@ -97,7 +121,7 @@ def text_candidates(lines: Sequence[str]) -> Iterator[tuple[int, str, Sequence[o
                     continue
 
 
-def _read(header: Header, columns: Columns) -> Header:
+def _with_positions(header: Header, columns: Columns) -> Header:
     names = {at: name for at, cell in enumerate(header.names) if (name := str(cell).strip()[:_MAX_NAME_LENGTH])}
     for known in (columns.by_name, columns.by_spelling):
         taken = set(header.positions)
@@ -122,17 +146,6 @@ def _column_and_unit(name: str, known: Mapping[str, str]) -> tuple[str | None, s
     return known.get(normalise(name)), ""
 
 
-Value = TypeVar("Value")
-
-MAX_PROBLEMS = 50
-
-_BLANKS = frozenset({"", "-", "–", "—", "n/a", "na", "null", "none", "undated", "unknown"})
-_FLAGS = {"yes": ("y", "true", "1", "x"), "no": ("n", "false", "0")}
-_UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\ufeff]")
-_SPREADSHEET_EPOCH = date(1899, 12, 30)
-_SERIAL_DAY = re.compile(r"([3-7][0-9]{4})([.,][0-9]+)?")
-
-
 @dataclass
 class SheetLayout:
     """What the rows of one sheet share."""
@@ -146,7 +159,10 @@ class SheetLayout:
 
 @dataclass(slots=True)
 class SheetRow:
-    """An empty cell or an absent column reads as `""` or `None`. A bad cell raises `InputError`."""
+    """One row, whose cells are read as text, numbers or dates.
+
+    An empty cell or an absent column reads as `""` or `None`. A bad cell raises `InputError`.
+    """
 
     layout: SheetLayout
     line: int
@@ -274,108 +290,6 @@ def parse_rows(rows: Iterable[SheetRow], read: Callable[[SheetRow], Value]) -> l
     return values
 
 
-MAX_UNPACKED_BYTES = 200_000_000
-MAX_CELLS = 10_000_000
-
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)([0-9]+)["'][^<>]*(?<!/)>""")
-_NUMBER_FORMAT = re.compile(r"<numFmt\b[^<>]*>")
-_FOREIGN_SIGN = re.compile(r"[€£¥₹₩]|(?<=\[\$)(?!USD)[A-Z]{3}")
-
-
-@dataclass(frozen=True)
-class Workbook:
-    sheets: dict[str, list[list[object]]]
-    currency_sign: str | None
-    """That of any number format in use which shows a currency other than the dollar."""
-
-
-def read_workbook(content: bytes) -> Workbook:
-    """Raises `ValueError` with a message fit for the user."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            _check_size(archive)
-            has_styles = "xl/styles.xml" in archive.namelist()
-            styles = archive.read("xl/styles.xml").decode("utf-8", "replace") if has_styles else ""
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, UnicodeError) as error:
-        raise _damaged(error) from None
-    return Workbook(_sheets(content), _currency_sign(styles))
-
-
-def _damaged(error: BaseException) -> ValueError:
-    return ValueError(f"is not a readable XLSX workbook ({str(error)[:100]}); save it again as XLSX or CSV")
-
-
-def _check_size(archive: zipfile.ZipFile) -> None:
-    if "xl/workbook.xml" not in archive.namelist():
-        raise ValueError("is an archive, but not an XLSX workbook; unpack it, or save it as XLSX or CSV")
-    if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise ValueError(f"unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:g} MB")
-    # The reader allots the whole rectangle around the filled cells, so one stray cell can exhaust memory.
-    cells = 0
-    for name in archive.namelist():
-        last_row = last_column = 0
-        for cell in _FILLED_CELL.finditer(archive.read(name) if name.endswith(".xml") else b""):
-            last_row = max(last_row, int(cell[2][:12]))
-            last_column = max(last_column, _column_number(cell[1][:12]))
-        cells += last_row * last_column
-    if cells > MAX_CELLS:
-        raise ValueError(f"spans more than the limit of {MAX_CELLS:,} cells; delete any far from the table")
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters.upper()[::-1]))
-
-
-def _sheets(content: bytes) -> dict[str, list[list[object]]]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    sheets: dict[str, list[list[object]]] = {}
-    try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for about in workbook.sheets_metadata:
-            if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
-                sheet = workbook.get_sheet_by_name(about.name)
-                sheets[about.name] = [list(cells) for cells in sheet.to_python(skip_empty_area=False)]
-                for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-                    _fill_down(sheets[about.name][top : bottom + 1], left)
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # A panic in the Rust reader is no `Exception`.
-        raise _damaged(error) from None
-    return sheets
-
-
-def _fill_down(rows: list[list[object]], column: int) -> None:
-    """A cell merged over several rows holds for each of them."""
-    for cells in rows:
-        if column < len(cells):
-            cells[column] = rows[0][column]
-
-
-def _currency_sign(styles: str) -> str | None:
-    in_use = styles.partition("<cellXfs")[2].partition("</cellXfs")[0]
-    for number_format in _NUMBER_FORMAT.findall(styles):
-        sign, name = _FOREIGN_SIGN.search(number_format), re.search(r'numFmtId="\d+"', number_format)
-        if sign and name and name[0] in in_use:
-            return sign[0]
-    return None
-
-
-MAX_TABLE_BYTES = 50_000_000
-
-_COMMENT = re.compile(r"#(?![0-9]|[A-Z/0]+[!?]|N/A)|```")  # Not `#1`, nor a spreadsheet's `#REF!`.
-TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|average):?", re.I)
-_UNIT = re.compile(r"[-–—$€£¥%]?|[(\[].*[)\]]")
-_SIGN = r"(?:[A-Z]{0,3}[$€£¥]? ?)"
-_SHOWS_MARK = {
-    mark: re.compile(
-        rf"{_SIGN}(?:[0-9]+[{mark}](?:[0-9]{{1,2}}|[0-9]{{4,}})|(?:0|[0-9]{{4,}})[{mark}][0-9]+"
-        rf"|[0-9]+(?:[{other} '][0-9]{{3}})+[{mark}][0-9]+) ?[%kM]? ?{_SIGN}"
-    )
-    for mark, other in (".,", ",.")
-}
-
-
 @dataclass(frozen=True)
 class Table:
     rows: Sequence[SheetRow]
@@ -490,6 +404,7 @@ class TableFile(StreamedFile):
 
 
 def read_table(path: Path, columns: Columns) -> Table:
+    """The rows of a CSV, TSV or XLSX file that has these columns. Raises `InputError`."""
     return TableFile(path).read(columns)
 
 

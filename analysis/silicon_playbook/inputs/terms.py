@@ -32,7 +32,7 @@ USUAL_TERM_MONTHS: dict[Procurement, int] = {"reserved-1y": 12, "reserved-3y": 3
 
 
 def standard_term(procurement: Procurement, term_months: int | None) -> tuple[Procurement, int | None]:
-    """One form for the ways to write one term, for comparing them. It has months only where the name lacks them."""
+    """The procurement and months in one form, for comparing terms. The months are None where the name gives them."""
     names = RESERVED if procurement in RESERVED else (procurement,)
     usual = next((name for name in names if term_months and USUAL_TERM_MONTHS.get(name) == term_months), None)
     return (usual, None) if usual else (procurement, term_months)

@@ -235,6 +235,7 @@ RequestWorkload: TypeAlias = ServingWorkload | BatchWorkload
 
 
 def unit_of_work(workload: Workload) -> str:
+    """What the workload counts: `token`, `sample` or `frame`."""
     if isinstance(workload.model, Model):
         return "token"
     return "frame" if workload.kind == "edge" else "sample"

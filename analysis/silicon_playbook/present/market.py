@@ -6,8 +6,8 @@ from datetime import date
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.market import (
-    Grid,
     Market,
+    PriceGrid,
     SellerListing,
     age,
     dollars,
@@ -44,7 +44,7 @@ def by_seller_and_term(listings: Sequence[SellerListing], used: Collection[Selle
     return blocks.tag("div", *(_table(grid, used) for grid in grids(listings)), id=anchor(listings[0].accelerator))
 
 
-def _table(grid: Grid, used: Collection[SellerListing]) -> Html:
+def _table(grid: PriceGrid, used: Collection[SellerListing]) -> Html:
     rows: list[Row] = []
     for group in grid.groups:
         if len(grid.groups) > 1 or any(group.medians):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from silicon_playbook.errors import InputError, PlaybookError
-from silicon_playbook.inputs.prices.store import Added
+from silicon_playbook.inputs.prices.store import AddedPriceFile
 from silicon_playbook.result.changes import Changes, VersionDecision
 from silicon_playbook.result.proposal import FromHere
 
@@ -52,7 +52,7 @@ class Listener:
     def reading(self, path: Path, share: float) -> None:
         """This much of a large price file has been read."""
 
-    def prices_added(self, added: Added) -> None:
+    def prices_added(self, added: AddedPriceFile) -> None:
         """A price file is now kept in the workspace."""
 
     def serving(self, address: str) -> None:

@@ -6,7 +6,7 @@ from silicon_playbook.inputs.accelerator import load_accelerators
 from silicon_playbook.inputs.models.lookup import load_models
 from silicon_playbook.inputs.prices.book import price_sources
 from silicon_playbook.inputs.prices.plausibility import read_checked
-from silicon_playbook.inputs.prices.reading import Context
+from silicon_playbook.inputs.prices.reading import PriceContext
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +16,7 @@ def fixtures():
 
 @pytest.fixture(scope="session")
 def read():
-    return lambda path: read_checked([path], Context(load_accelerators()))[0]
+    return lambda path: read_checked([path], PriceContext(load_accelerators()))[0]
 
 
 @pytest.fixture(scope="session")

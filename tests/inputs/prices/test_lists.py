@@ -9,7 +9,7 @@ import pytest
 from silicon_playbook.inputs.accelerator import load_accelerators
 from silicon_playbook.inputs.prices.formats import extract
 from silicon_playbook.inputs.prices.plausibility import read_checked
-from silicon_playbook.inputs.prices.reading import Context
+from silicon_playbook.inputs.prices.reading import PriceContext
 
 TODAY = date(2026, 12, 15)
 
@@ -19,7 +19,7 @@ def listing(tmp_path):
     def write_and_read(content, name="list.json", today=TODAY):
         with (tmp_path / name).open("w", newline="") as file:
             csv.writer(file).writerows(content) if name.endswith(".csv") else json.dump(content, file)
-        return read_checked([tmp_path / name], Context(load_accelerators(), today=today))[0]
+        return read_checked([tmp_path / name], PriceContext(load_accelerators(), today=today))[0]
 
     return write_and_read
 

@@ -6,7 +6,7 @@ import pytest
 
 from silicon_playbook.inputs.accelerator import load_accelerators
 from silicon_playbook.inputs.prices.plausibility import read_checked
-from silicon_playbook.inputs.prices.reading import Context
+from silicon_playbook.inputs.prices.reading import PriceContext
 
 ANSWERS = {
     "skypilot-aws-vms.csv": [
@@ -123,7 +123,7 @@ CASES = {
 
 @pytest.mark.parametrize("name", CASES)
 def test_files_that_are_easily_misread(shared, name):
-    context = Context(load_accelerators(), today=date(2026, 12, 30))
+    context = PriceContext(load_accelerators(), today=date(2026, 12, 30))
     (reading,) = read_checked([shared / "cases" / "prices" / name], context)
     current = (price for price in reading.prices if not price.available_from)
     assert sorted((p.accelerator, p.procurement, round(p.usd.median, 6)) for p in current) == CASES[name]

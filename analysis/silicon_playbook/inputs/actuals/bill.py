@@ -12,7 +12,7 @@ from silicon_playbook.inputs.actuals.entries import MAX_FIGURE, ActualEntry, Act
 from silicon_playbook.inputs.dates import YEARS_OF_DATES
 from silicon_playbook.inputs.names import normalise
 from silicon_playbook.inputs.prices.formats import focus_lines as line
-from silicon_playbook.inputs.prices.formats.focus_lines import Account, Items
+from silicon_playbook.inputs.prices.formats.focus_lines import BillItems, NetCharges
 from silicon_playbook.inputs.prices.providers import Instance, known_providers
 from silicon_playbook.inputs.tables import SheetRow, TableFile
 
@@ -44,7 +44,7 @@ def is_a_bill(file: TableFile) -> bool:
 
 
 def read_bill(file: TableFile, baseline: Baseline) -> Actuals:
-    """Reads it a line at a time. Costs are amortized, and before credits and tax."""
+    """Each month's cost and hours of the plan's accelerators. Costs are amortized, and before credits and tax."""
     bill = _Bill(baseline)
     for row in file.stream(line.COLUMNS):
         if any(row.cells):
@@ -55,9 +55,9 @@ def read_bill(file: TableFile, baseline: Baseline) -> Actuals:
 
 class _Bill:
     def __init__(self, baseline: Baseline) -> None:
-        self._baseline, self._items = baseline, Items(baseline.instances)
+        self._baseline, self._items = baseline, BillItems(baseline.instances)
         self._chips_in = lru_cache(maxsize=10_000)(self._chips_named)
-        self._accounts: dict[_Charge, Account] = defaultdict(Account)
+        self._accounts: dict[_Charge, NetCharges] = defaultdict(NetCharges)
         self._days: dict[Period, set[date]] = defaultdict(set)
         """Those for which the bill has use of any kind."""
         self._left_out: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0, 0.0])

@@ -24,6 +24,11 @@ MAX_FIGURE = 1e18
 UNPLANNED = "other"
 """The line of spend that no forecast has."""
 
+_MONTH_FIRST = re.compile(r"([0-9]{1,2})[-/. ]([0-9]{4})")
+_YEAR_FIRST = re.compile(r"([0-9]{4})[- ]?M?([0-9]{2})", re.I)
+_SHORT_YEAR = re.compile(r"([a-z]{3,9})\.?[-/ '’]{0,2}([0-9]{2})", re.I)
+_YEAR_LAST = re.compile(r"([0-9]{1,2})[-/]([0-9]{1,2})[-/][0-9]{2,4}\b.*")
+
 
 class ActualEntry(Frozen):
     """One figure for one month, or part of one. Without a line, an accelerator or a workload, it is for all."""
@@ -91,12 +96,6 @@ class Actuals:
     """What was left out, and what was assumed."""
 
 
-_MONTH_FIRST = re.compile(r"([0-9]{1,2})[-/. ]([0-9]{4})")
-_YEAR_FIRST = re.compile(r"([0-9]{4})[- ]?M?([0-9]{2})", re.I)
-_SHORT_YEAR = re.compile(r"([a-z]{3,9})\.?[-/ '’]{0,2}([0-9]{2})", re.I)
-_YEAR_LAST = re.compile(r"([0-9]{1,2})[-/]([0-9]{1,2})[-/][0-9]{2,4}\b.*")
-
-
 class Period(NamedTuple):
     first: date
     end: date
@@ -117,7 +116,7 @@ class Period(NamedTuple):
 
 
 def read_days(rows: Sequence[SheetRow]) -> list[date]:
-    """Of each row's `month`. A month alone is its first day."""
+    """The day that each row's `month` gives. A month alone is its first day."""
     # In a column of months, the part of 01/02/2027 that never changes is the day.
     pairs = [match.groups() for row in rows if (match := _YEAR_LAST.fullmatch(row.text("month")))]
     firsts, seconds = ({int(pair[side]) for pair in pairs} for side in (0, 1))

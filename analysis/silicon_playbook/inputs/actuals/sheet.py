@@ -52,6 +52,17 @@ _SPEND = ("spend", "cost", "costs", "amount", "spent", "spending", "actual", "ac
 _CHIPS = ("chip", "gpu", "tpu", "accelerator", "device")
 _RATES = ("requests per second", "requests per sec", "requests/s", "req/s", "rps", "qps")
 
+_CODE_LAST = re.compile(rf"(?<![a-z])({'|'.join(sorted(CURRENCY_CODES))})\W*$", re.I)
+_THOUSANDS = re.compile(r"'?000'?s?|thousands", re.I)
+_NO_SIZE = re.compile(
+    r"\b(in|per month|a month|monthly|net|actual|total|average|avg|h|hours|rps|req/s|count)\b|/ ?mo(nth)?|[-–—,#]", re.I
+)
+
+_TOTAL = re.compile(r"(.* )?(grand |sub-?)?(totals?|sum|ytd|year to date)\b.*|average|q[1-4]\b.*", re.I)
+_ALL = ("total", "subtotal", "grandtotal", "sum", "all")
+_ROUNDING = 0.005
+"""Of a total: what its lines may leave over."""
+
 
 def _qualified(*names: str) -> tuple[str, ...]:
     return tuple(f"{word} {name}" for name in names for word in ("", "actual", "real", "total", "monthly"))
@@ -77,19 +88,13 @@ COLUMNS = Columns(
     },
 )
 
-_CODE_LAST = re.compile(rf"(?<![a-z])({'|'.join(sorted(CURRENCY_CODES))})\W*$", re.I)
-_THOUSANDS = re.compile(r"'?000'?s?|thousands", re.I)
-_NO_SIZE = re.compile(
-    r"\b(in|per month|a month|monthly|net|actual|total|average|avg|h|hours|rps|req/s|count)\b|/ ?mo(nth)?|[-–—,#]", re.I
-)
 
-
-class Unit(NamedTuple):
+class ColumnUnit(NamedTuple):
     size: float
     currency: str | None
 
 
-def unit_of(row: SheetRow, column: str, own_currency: str = "USD") -> Unit:
+def unit_of(row: SheetRow, column: str, own_currency: str = "USD") -> ColumnUnit:
     """What a column's title says, as in `Spend ($k)`, `cost_eur` or `Requests (millions)`.
 
     Raises `ValueError` where `$` could be either of two currencies.
@@ -105,13 +110,7 @@ def unit_of(row: SheetRow, column: str, own_currency: str = "USD") -> Unit:
         one = None
     if one is None or one.percent:
         raise row.error(f"its title has the unit {written!r}; write a currency, thousands, millions or none", column)
-    return Unit(one.value, sign_currency(one, written, own_currency))
-
-
-_TOTAL = re.compile(r"(.* )?(grand |sub-?)?(totals?|sum|ytd|year to date)\b.*|average|q[1-4]\b.*", re.I)
-_ALL = ("total", "subtotal", "grandtotal", "sum", "all")
-_ROUNDING = 0.005
-"""Of a total: what its lines may leave over."""
+    return ColumnUnit(one.value, sign_currency(one, written, own_currency))
 
 
 class _Figure(NamedTuple):
@@ -126,6 +125,7 @@ class _Figure(NamedTuple):
 
 
 def read_sheet(file: TableFile, baseline: Baseline, today: date) -> Actuals:
+    """The monthly figures of a sheet, with notes on what was left out."""
     table = file.read(COLUMNS)
     if table.columns.isdisjoint((*MEASURES, *LINES)):
         others = f"; its other columns are {formats.listing(map(repr, table.ignored[:12]))}" if table.ignored else ""

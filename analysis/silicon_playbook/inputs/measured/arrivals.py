@@ -39,6 +39,18 @@ _TIME_OF_DAY = re.compile(r"([0-9]{1,4}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)"
 _STARTS_WITH_HOUR = re.compile(r"[0-9]{1,2}:[0-9]{2}")
 _RATE = ("average_requests_per_second",)
 
+_MINUTE = 60 * MICROSECONDS
+_HOUR = 60 * _MINUTE
+_DAY = 24 * _HOUR
+_LEAST_DAY = 23.5 * _HOUR
+_PIECE_BYTES = 8_000_000
+_BUSIER = 1.1
+_UNEVEN_DAYS = 0.02
+_LEAST_PER_HOUR = 10
+_LEAST_EVEN_ROWS = 10
+_STRAY_SHARE = 0.001
+_PEAK = ("peak_to_average",)
+
 
 def day_column(row: SheetRow) -> str:
     """Returns the column that holds the row's day: the date's, where the time is only a time of day."""
@@ -180,19 +192,6 @@ def _joined(row: SheetRow) -> datetime:
         raise ValueError(f"expected a time of day such as 14:05:00, not {text[:40]!r}")
 
     return row.need(TIME, lambda column: row.parse(column, read))
-
-
-_MINUTE = 60 * MICROSECONDS
-_HOUR = 60 * _MINUTE
-_DAY = 24 * _HOUR
-_LEAST_DAY = 23.5 * _HOUR
-_PIECE_BYTES = 8_000_000
-_BUSIER = 1.1
-_UNEVEN_DAYS = 0.02
-_LEAST_PER_HOUR = 10
-_LEAST_EVEN_ROWS = 10
-_STRAY_SHARE = 0.001
-_PEAK = ("peak_to_average",)
 
 
 class Arrivals:

@@ -8,6 +8,10 @@ from pydantic import field_serializer
 
 from silicon_playbook.frozen import Frozen
 
+Figures: TypeAlias = dict[str, float | date | list[float]]
+
+_DIGITS = 5
+
 
 class Note(NamedTuple):
     """What a reader must know of the figures. It quotes nothing from the file, since a record may keep it."""
@@ -125,13 +129,8 @@ class ClusterUsage(_Measured):
 Measurement: TypeAlias = ServingBenchmark | TrainingLog | Trace | ClusterUsage
 
 
-Figures: TypeAlias = dict[str, float | date | list[float]]
-
-_DIGITS = 5
-
-
 def workload_keys(trace: Trace) -> Figures:
-    """Those of a serving workload. `load_by_hour` stands in for `peak_to_average`."""
+    """The keys of a serving workload that the trace gives. `load_by_hour` stands in for `peak_to_average`."""
     figures = _rounded(
         average_requests_per_second=trace.whole_day_requests_per_second or trace.requests_per_second,
         input_tokens=max(trace.input_tokens, 1),
@@ -144,7 +143,10 @@ def workload_keys(trace: Trace) -> Figures:
 def pilot_keys(
     run: ServingBenchmark | TrainingLog, chips: int | None = None, sequence_length: int | None = None
 ) -> Figures:
-    """Those of a pilot. A log may need the pilot's own `chips` or `sequence_length` to give a speed."""
+    """The keys of a pilot that the run gives.
+
+    A log may need the pilot's own `chips` or `sequence_length` for a speed.
+    """
     day: Figures = {"date": run.date} if run.date else {}
     if isinstance(run, TrainingLog):
         chips, length = chips or run.chips, sequence_length or run.sequence_length

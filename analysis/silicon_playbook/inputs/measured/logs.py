@@ -96,6 +96,7 @@ def steady(steps: Sequence[LoggedStep]) -> Sequence[LoggedStep]:
 
 
 def mean_time(steps: Sequence[LoggedStep]) -> float:
+    """The mean of the steps' `time`, in seconds."""
     return fmean(step.time for step in steps)
 
 

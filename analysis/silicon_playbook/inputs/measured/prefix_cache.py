@@ -22,8 +22,11 @@ _STRAY_SHARE = 0.1
 _CONVERTER_BLOCK = 128
 _RATE = ("cache_hit_rate",)
 
+_KEYS = ("cache_hit_rate", "input_tokens")
+_MOST_OVERFULL = 0.01
 
-class Prefixes:
+
+class PrefixCache:
     """A cache that never evicts. The ids seen are kept in a Bloom filter, whose rare mistakes are all hits."""
 
     def __init__(self) -> None:
@@ -112,10 +115,6 @@ def _mixed(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         numbers = (numbers ^ (numbers >> np.uint64(shift))) * np.uint64(factor)
     return numbers ^ (numbers >> np.uint64(31))
-
-
-_KEYS = ("cache_hit_rate", "input_tokens")
-_MOST_OVERFULL = 0.01
 
 
 class CacheHits:

@@ -37,6 +37,8 @@ _MAX_RECORD_LINES = 1000
 _SPREADSHEET_1970 = 25_569
 """The number that a spreadsheet gives to the first day of 1970."""
 
+_MIG_SLICE = re.compile(r"[0-9]g\.[0-9]+gb")
+
 
 class ClusterJob(NamedTuple):
     """One run of a job. Times are in seconds, on any one clock."""
@@ -211,9 +213,6 @@ def _gpus(text: str) -> tuple[int, tuple[tuple[str, int], ...]]:
     counts = {match["type"]: int(match["count"]) for match in found if match}
     total = counts.pop(None, None)
     return sum(counts.values()) if total is None else total, tuple(counts.items())
-
-
-_MIG_SLICE = re.compile(r"[0-9]g\.[0-9]+gb")
 
 
 def usage_of(tool: str, records: Sequence[ClusterJob], notes: Sequence[Note]) -> ClusterUsage:

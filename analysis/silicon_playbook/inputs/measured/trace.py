@@ -14,7 +14,7 @@ from silicon_playbook.arrays import Ints
 from silicon_playbook.formats import count
 from silicon_playbook.inputs.measured.arrivals import MICROSECONDS, TIME, Arrivals, Clock
 from silicon_playbook.inputs.measured.figures import Note, Percentiles, Trace
-from silicon_playbook.inputs.measured.prefix_cache import CacheHits, Prefixes
+from silicon_playbook.inputs.measured.prefix_cache import CacheHits, PrefixCache
 from silicon_playbook.inputs.measured.source import MeasuredFile
 from silicon_playbook.inputs.measured.trace_rows import CACHE, GROUPS, IDS, INPUT, OUTPUT, REQUESTS, batches, header_of
 from silicon_playbook.inputs.names import normalise
@@ -82,7 +82,7 @@ class _Tally:
         self.lengths = {column: _Lengths() for column in (INPUT, OUTPUT) if column in header.positions}
         self.cache = CacheHits(str(header.names[header.positions[INPUT]]))
         self.groups: dict[str, set[str]] = {column: set() for column in GROUPS if column in header.positions}
-        self.prefixes = Prefixes() if IDS in header.positions and header.positions.keys().isdisjoint(CACHE) else None
+        self.prefixes = PrefixCache() if IDS in header.positions and header.positions.keys().isdisjoint(CACHE) else None
         self.known_cells: dict[object, int] = {}
         self.failed = 0
 

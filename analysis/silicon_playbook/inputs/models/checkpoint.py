@@ -23,6 +23,11 @@ _KEY, _VALUE = ("k_proj", "kv_a_proj_with_mqa", "qkv_proj", "wkv"), ("v_proj", "
 _INPUT, _OUTPUT = ("in_proj", "in_proj_qkv", "in_proj_qkvz", "q_proj"), ("o_proj", "out_proj", "wo_b")
 _GATE, _UP, _DOWN = ("gate_proj", "gate_up_proj", "w1"), ("up_proj", "gate_up_proj", "w3"), ("down_proj", "w2")
 
+_RECURRENT_SHARES: dict[tuple[str, ...], float] = {_INPUT: 2 / 3, _OUTPUT: 1 / 3}
+
+_KEYS = ("quantization_config", "compression_config", "quantization")
+_NESTED = ("text_config", "llm_config", "language_config")
+
 
 class Matrix(NamedTuple):
     part: Part
@@ -33,7 +38,7 @@ class Matrix(NamedTuple):
 
 
 def params_by_part(model: Model) -> dict[Part, int]:
-    """All but the routers, which stay at 16 bits. The norms, which are few, count with the feed-forward layers."""
+    """The parameters in each part, without the routers, which stay at 16 bits. Norms count as feed-forward."""
     head = min(model.vocab * model.hidden, model.matmul_params)
     left = max(model.total_params - model.expert_params - model.lookup_params - head, 0)
     parts: dict[Part, int] = {"experts": model.expert_params, "head": head, "embedding": model.lookup_params}
@@ -77,7 +82,7 @@ def _compiled(expression: str) -> re.Pattern[str]:
 
 
 def matrices_of(model: Model, config: Mapping[str, Any]) -> Iterator[Matrix]:
-    """`config` is the language model's own. The first expert of a layer stands for them all."""
+    """The model's matrices under a checkpoint's names, with the first expert of a layer standing for them all."""
     family = str(config.get("model_type"))
     yield Matrix("embedding", 1, ("embed_tokens", "embeddings"))
     yield Matrix("head", 1, ("lm_head", "head") if model.lookup_params else ("embed_tokens",))
@@ -99,9 +104,6 @@ def matrices_of(model: Model, config: Mapping[str, Any]) -> Iterator[Matrix]:
         for part, names in blocks.items():
             if ("dense" if part == "feed_forward" else "moe") in kinds:
                 yield from (Matrix(part, 1, _named(layer, tuple(names), leaf)) for leaf in leaves)
-
-
-_RECURRENT_SHARES: dict[tuple[str, ...], float] = {_INPUT: 2 / 3, _OUTPUT: 1 / 3}
 
 
 def _named(layer: int, holders: tuple[str, ...], leaves: tuple[str, ...]) -> tuple[str, ...]:
@@ -139,12 +141,8 @@ def _layer_kinds(model: Model, config: Mapping[str, Any]) -> list[set[str]]:
     ]
 
 
-_KEYS = ("quantization_config", "compression_config", "quantization")
-_NESTED = ("text_config", "llm_config", "language_config")
-
-
 def quantization_of(config: Mapping[str, Any], model: Model) -> Quantization | None:
-    """None where the weights are at 16 bits. Raises `InputError`, whose problem names the key but no file."""
+    """How the config's weights are stored, or None at 16 bits. Raises `InputError`, which names the key but no file."""
     own = next((config[key] for key in _NESTED if isinstance(config.get(key), dict)), config)
     key, settings = next(((key, at[key]) for at in (config, own) for key in _KEYS if at.get(key)), ("", None))
     if settings is None:

@@ -25,7 +25,7 @@ _SETS_NO_SIZE = re.compile(
 
 
 def from_config(config: Mapping[str, Any], model_id: str) -> Model:
-    """Raises `InputError`, whose problems name the keys but no file."""
+    """The model that a Hugging Face config describes. Raises `InputError`, which names the keys but no file."""
     keys = ConfigKeys(config)
     shape = shape_of(keys)
     model = build_model(shape, model_id, model_id)

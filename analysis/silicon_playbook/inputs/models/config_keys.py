@@ -14,6 +14,17 @@ AS_NETWORK = "give its flops_per_sample and memory_gb, or name a preset (`playbo
 ENCODER = f"is an encoder, which generates no tokens; {AS_NETWORK}"
 _ENCODER_HEAD = re.compile(r"For(MaskedLM|CTC|(Image|Audio|Video)Classification|ObjectDetection|\w+Segmentation)$")
 
+_NESTS = ("text_config", "language_config", "llm_config", "thinker_config")
+_INHERITED = ("model_type", "tie_word_embeddings", "vocab_size")
+# Mappings whose keys are read as if they stood beside the others, with a prefix where they would clash.
+_SECTIONS = {
+    "attn_config": "",
+    "ffn_config": "",
+    "sparse_attention_config": "",
+    "linear_attn_config": "linear_attn_config.",
+    "attention_other_setting": "attention_other_setting.",
+}
+
 
 class Family(NamedTuple):
     name: str
@@ -25,7 +36,7 @@ class Family(NamedTuple):
 
 
 def family_of(config: Mapping[str, Any], own: Mapping[str, Any]) -> Family:
-    """`own` is the language model's part of `config`. Raises `InputError` for a family that cannot be sized."""
+    """The family of `own`, the language model's part of `config`. Raises `InputError` if it cannot be sized."""
     table = _table()
     classes = own.get("architectures") or config.get("architectures")
     architecture = str(classes[0]) if isinstance(classes, list) and classes else ""
@@ -89,18 +100,6 @@ def _table() -> dict[str, dict[str, Any]]:
     return tomllib.loads((PARAMS_DIR / "catalogue" / "models-families.toml").read_text(encoding="utf-8"))
 
 
-_NESTS = ("text_config", "language_config", "llm_config", "thinker_config")
-_INHERITED = ("model_type", "tie_word_embeddings", "vocab_size")
-# Mappings whose keys are read as if they stood beside the others, with a prefix where they would clash.
-_SECTIONS = {
-    "attn_config": "",
-    "ffn_config": "",
-    "sparse_attention_config": "",
-    "linear_attn_config": "linear_attn_config.",
-    "attention_other_setting": "attention_other_setting.",
-}
-
-
 class ConfigKeys:
     """Reads sizes from the language model's part of a config, and gathers what is missing or wrong."""
 
@@ -135,6 +134,7 @@ class ConfigKeys:
         return None if value is None else self.whole(name, value)
 
     def whole(self, name: str, value: Any) -> int:
+        """The value as a whole number, or 1, with a problem noted, if it is not one."""
         if isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) < 12:
             value = int(value)
         if type(value) not in (int, float) or not 0 <= value <= 1e9 or value != int(value):
@@ -143,6 +143,7 @@ class ConfigKeys:
         return int(value)
 
     def size(self, *names: str) -> int:
+        """The first of these keys as a number above zero, or 1, with a problem noted, if there is none."""
         value = self.optional(*names)
         if not value:
             self.refuse(names[0], "is missing; add it, as no size is guessed" if value is None else "cannot be 0")
@@ -159,7 +160,7 @@ class ConfigKeys:
         return next((value for name in names if isinstance(value := self.values.get(name), list)), [])
 
     def for_each_layer(self, layers: int, *names: str) -> list[Any]:
-        """Empty where no such list is given. A list may go on to the multi-token prediction layers, which are cut."""
+        """One item a layer from the first such list, or none. Items for multi-token prediction layers are cut."""
         marks = self.listed(*names)
         if marks and not layers <= len(marks) <= layers + self.draft_layers:
             name = next(name for name in names if self.values.get(name) is marks)
@@ -168,7 +169,7 @@ class ConfigKeys:
 
     @property
     def draft_layers(self) -> int:
-        """Not `num_mtp_modules`, which MiniMax-M2 states though its checkpoints hold none."""
+        """The multi-token prediction layers. MiniMax-M2's `num_mtp_modules` is not read: its checkpoints hold none."""
         return self.optional("num_nextn_predict_layers", "mtp_num_hidden_layers", "num_mtp_layers") or 0
 
     def refuse(self, key: str, message: str) -> None:

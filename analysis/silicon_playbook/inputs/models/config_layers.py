@@ -39,6 +39,48 @@ _NOT_MODELLED = {
 }
 _LISTS = ("layer_types", "layers_block_type")
 
+_HEADS = ("num_attention_heads", "n_head", "n_heads")
+_KV_HEADS = ("num_kv_heads", "kv_n_heads", "num_key_value_heads", "multi_query_group_num", "num_attention_groups")
+_HEAD_DIM = ("head_dim", "attention_head_dim", "kv_channels")
+# Keys that give the layers with a window, or those without, a size of their own.
+_OWN_SIZES: dict[str, dict[str, tuple[str, ...]]] = {
+    "window": {
+        "heads": (
+            "num_sliding_attention_heads",
+            "swa_num_attention_heads",
+            "attention_other_setting.num_attention_heads",
+        ),
+        "kv_heads": ("swa_num_key_value_heads", "attention_other_setting.num_attention_groups"),
+        "head_dim": ("swa_head_dim", "attention_other_setting.head_dim"),
+    },
+    "global": {"kv_heads": ("num_global_key_value_heads",), "head_dim": ("global_head_dim",)},
+}
+_BY_LAYER = {"num_attention_heads": "heads", "num_key_value_heads": "kv_heads", "head_dim": "head_dim"}
+
+STATE_BYTES_PER_VALUE = 4
+"""Engines keep a recurrent state in 32 bits, as its errors add up from token to token."""
+
+_EXPERTS = ("n_routed_experts", "num_local_experts", "num_experts", "moe_num_experts")
+_PER_TOKEN = (
+    "num_experts_per_tok",
+    "num_experts_per_token",
+    "experts_per_token",
+    "top_k_experts",
+    "moe_top_k",
+    "moe_topk",
+    "moe_k",
+)
+_FFN = ("intermediate_size", "ffn_hidden_size", "ffn_dim", "n_inner")
+_DENSE_FFN = ("intermediate_size_mlp", "dense_intermediate_size", "prefix_dense_intermediate_size")
+_SHARED = ("n_shared_experts", "num_shared_experts", "moe_num_shared_experts", "num_shared_expert")
+_SHARED_FFN = (
+    "shared_expert_intermediate_size",
+    "moe_shared_expert_intermediate_size",
+    "shared_intermediate_size",
+    "share_expert_dim",
+    "share_expert_dims",
+)
+
 
 def layer_kinds(keys: ConfigKeys) -> list[str]:
     """One of `ATTENTION_KINDS` or `recurrent` for each layer; also `moe` or `dense` where those stand alone."""
@@ -80,6 +122,7 @@ def layer_kinds(keys: ConfigKeys) -> list[str]:
 
 
 def window_of(keys: ConfigKeys) -> int | None:
+    """The tokens that a sliding window keeps, or None if there is no window."""
     if not keys.flag("use_sliding_window", default=True):
         return None
     return keys.optional("sliding_window", "sliding_window_size", "attention_chunk_size") or None
@@ -122,26 +165,8 @@ def _layers_with_window(keys: ConfigKeys, layers: int) -> set[int]:
     return set(range(keys.optional("max_window_layers") or 0, layers))
 
 
-_HEADS = ("num_attention_heads", "n_head", "n_heads")
-_KV_HEADS = ("num_kv_heads", "kv_n_heads", "num_key_value_heads", "multi_query_group_num", "num_attention_groups")
-_HEAD_DIM = ("head_dim", "attention_head_dim", "kv_channels")
-# Keys that give the layers with a window, or those without, a size of their own.
-_OWN_SIZES: dict[str, dict[str, tuple[str, ...]]] = {
-    "window": {
-        "heads": (
-            "num_sliding_attention_heads",
-            "swa_num_attention_heads",
-            "attention_other_setting.num_attention_heads",
-        ),
-        "kv_heads": ("swa_num_key_value_heads", "attention_other_setting.num_attention_groups"),
-        "head_dim": ("swa_head_dim", "attention_other_setting.head_dim"),
-    },
-    "global": {"kv_heads": ("num_global_key_value_heads",), "head_dim": ("global_head_dim",)},
-}
-_BY_LAYER = {"num_attention_heads": "heads", "num_key_value_heads": "kv_heads", "head_dim": "head_dim"}
-
-
 def attention_sizes(keys: ConfigKeys, hidden: int, kinds: list[str]) -> dict[str, Any]:
+    """The fields of `Shape` that describe attention."""
     layers = sum(kind in ATTENTION_KINDS for kind in kinds)
     if not layers:
         return {"attention_layers": 0, "heads": 1, "kv_heads": 1, "head_dim": 1}
@@ -305,11 +330,8 @@ def _compressed(keys: ConfigKeys, kinds: list[str]) -> dict[str, Any]:
     return sizes | index | sparse
 
 
-STATE_BYTES_PER_VALUE = 4
-"""Engines keep a recurrent state in 32 bits, as its errors add up from token to token."""
-
-
 def recurrent_layer(keys: ConfigKeys, hidden: int) -> dict[str, int]:
+    """The fields of `Shape` that describe one layer which keeps a state in place of a KV cache."""
     if keys.family == "kimi_linear":
         params, state = _kimi_delta(keys, hidden)
     elif keys.optional("linear_num_value_heads"):
@@ -365,29 +387,8 @@ def _mamba(keys: ConfigKeys, hidden: int) -> tuple[int, int]:
     return inner * per_channel, inner * state
 
 
-_EXPERTS = ("n_routed_experts", "num_local_experts", "num_experts", "moe_num_experts")
-_PER_TOKEN = (
-    "num_experts_per_tok",
-    "num_experts_per_token",
-    "experts_per_token",
-    "top_k_experts",
-    "moe_top_k",
-    "moe_topk",
-    "moe_k",
-)
-_FFN = ("intermediate_size", "ffn_hidden_size", "ffn_dim", "n_inner")
-_DENSE_FFN = ("intermediate_size_mlp", "dense_intermediate_size", "prefix_dense_intermediate_size")
-_SHARED = ("n_shared_experts", "num_shared_experts", "moe_num_shared_experts", "num_shared_expert")
-_SHARED_FFN = (
-    "shared_expert_intermediate_size",
-    "moe_shared_expert_intermediate_size",
-    "shared_intermediate_size",
-    "share_expert_dim",
-    "share_expert_dims",
-)
-
-
 def feed_forward_sizes(keys: ConfigKeys, hidden: int, kinds: list[str]) -> dict[str, Any]:
+    """The fields of `Shape` that describe the feed-forward blocks and the experts."""
     has_experts = keys.flag("enable_moe_block", default=True) and (keys.optional(*_EXPERTS) or 0) > 1
     if "always_routed" in keys.traits:
         has_experts = bool(keys.size(*_EXPERTS))

@@ -50,7 +50,7 @@ def load_models(workspace: Path | None = None) -> dict[str, Model]:
 
 
 def resolve_model(spec: str | Mapping[str, object], models: Mapping[str, Model], folder: Path) -> Model | OtherNetwork:
-    """A relative path starts from `folder`. Raises `InputError`."""
+    """The model that a name, a path or a mapping of sizes means. A path starts from `folder`. Raises `InputError`."""
     if not isinstance(spec, str):
         return from_sizes(spec)
     spelling = spec.strip()
@@ -75,7 +75,7 @@ def resolve_model(spec: str | Mapping[str, object], models: Mapping[str, Model],
 
 
 def spec_from_argument(text: str) -> str | Mapping[str, object]:
-    """On a command line, `70B` stands for `{params: 70B}`, and a mapping may be written out."""
+    """What `resolve_model` takes, from a command line: `70B` is `{params: 70B}`, and a mapping may be written out."""
     if re.fullmatch(r"[0-9.]+ ?([mbt]|e[0-9]+)", text.strip(), re.I):
         return {"params": text}
     if not (text.startswith("{") and text.endswith("}")):

@@ -49,7 +49,7 @@ def presets_like(config: Mapping[str, Any]) -> list[str]:
 
 
 def network_of(preset_id: str, tokens: int | None = None, trains: bool = False) -> OtherNetwork:
-    """`tokens` is the length of a text. A network that `trains` learns from one pass, with no generating."""
+    """The preset's network for texts of `tokens`. One that `trains` learns from one pass, with no generating."""
     entry, assumed = _entries()[preset_id], _catalogue()["assumed"]
     sample, params = entry["sample"], entry.get("params", 0)
     if "max_tokens" in entry:

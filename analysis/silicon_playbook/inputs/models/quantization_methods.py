@@ -42,7 +42,7 @@ _EXPERTS, _HEAD, _EMBEDDING = ["experts"], ["lm_head"], ["embed_tokens"]
 
 
 def recipe_of(settings: Settings, expert_dtype: object = None) -> Recipe:
-    """Raises `ValueError`, which names what is not understood."""
+    """The rules that give each matrix its format. Raises `ValueError`, which names what is not understood."""
     method = _method(settings)
     if method not in _METHODS:
         raise ValueError(f"the method {method[:80]!r} is not modelled, only {', '.join(sorted(_METHODS))}")

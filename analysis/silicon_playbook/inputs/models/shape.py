@@ -15,6 +15,9 @@ Size = Annotated[int, Field(gt=0, le=10**9)]
 SizeOrZero = Annotated[int, Field(ge=0, le=10**9)]
 Total = Annotated[int, Field(ge=0, le=MAX_PARAMS)]
 
+Block = tuple[Attention, int]
+"""A kind of attention layer, with the parameters in one such layer."""
+
 
 class Shape(Frozen):
     layers: Annotated[int, Field(gt=0, le=MAX_LAYERS)]
@@ -112,6 +115,7 @@ class Shape(Frozen):
 
     @property
     def matrices(self) -> int:
+        """The matrices in one feed-forward block."""
         return 3 if self.gated else 2
 
     @property
@@ -188,11 +192,8 @@ def _given(value: int | None, default: int) -> int:
     return default if value is None else value
 
 
-Block = tuple[Attention, int]
-"""A kind of attention layer, with the parameters in one such layer."""
-
-
 def attention_blocks(shape: Shape) -> list[Block]:
+    """Each kind of attention layer that the shape has, with the parameters in one such layer."""
     layers, sparse = shape.layers_with_attention, shape.layers_with_sparse_attention
     index = _index(shape, sparse if shape.index_layers is None else min(shape.index_layers, sparse))
     if shape.compression:

@@ -52,16 +52,23 @@ _UNITS = {
     "operations_per_frame": _OPERATIONS,
 }
 
+SAME_SIZE = 0.04
+PARAMS_PER_SQUARE = 12
+"""A plain transformer layer holds this many times the square of its width."""
+MANY_HEADS = 64
+_COUNT_IN_NAME = re.compile(r"(?<![0-9.x])(a?)([0-9]+(?:\.[0-9]+)?)([mbt])(?![a-z])")
+_POWERS = {"m": 1e6, "b": 1e9, "t": 1e12}
+
 
 def from_sizes(sizes: Mapping[str, object], model_id: str | None = None) -> Model | OtherNetwork:
-    """Raises `InputError`, whose problems name the keys but no file."""
+    """The model or other network that a mapping of sizes describes. Raises `InputError`, which names no file."""
     is_network = any(find(str(key), _NETWORK_KEYS[:-1]) for key in sizes)
     values = _read(sizes, _NETWORK_KEYS if is_network else _MODEL_KEYS)
     return _network(values) if is_network else language_model(values, model_id)
 
 
 def language_model(sizes: Mapping[str, Any], model_id: str | None = None) -> Model:
-    """`sizes` holds plain values under the keys of `Shape`, with `params` and `active_params`."""
+    """The model with these sizes: plain values under the keys of `Shape`, with `params` and `active_params`."""
     given = {key: value for key, value in sizes.items() if key in Shape.model_fields}
     params, active = sizes.get("params"), sizes.get("active_params")
     _check_totals(params, active, given)
@@ -239,14 +246,6 @@ def _rounded(params: int) -> str:
         (size, suffix) for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1, "")) if params >= size
     )
     return f"{params / size:.4g}{suffix}"
-
-
-SAME_SIZE = 0.04
-PARAMS_PER_SQUARE = 12
-"""A plain transformer layer holds this many times the square of its width."""
-MANY_HEADS = 64
-_COUNT_IN_NAME = re.compile(r"(?<![0-9.x])(a?)([0-9]+(?:\.[0-9]+)?)([mbt])(?![a-z])")
-_POWERS = {"m": 1e6, "b": 1e9, "t": 1e12}
 
 
 def model_of_run(name: str, sizes: Mapping[str, int], models: Mapping[str, Model]) -> Model:

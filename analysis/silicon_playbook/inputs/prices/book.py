@@ -10,10 +10,15 @@ from silicon_playbook.inputs.files import Progress
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.models.spellings import match_model
 from silicon_playbook.inputs.prices.market import is_public, public_listings
-from silicon_playbook.inputs.prices.plausibility import bundled_reading, doubts, origin_of, read_checked
+from silicon_playbook.inputs.prices.plausibility import (
+    bundled_reading,
+    origin_of,
+    read_checked,
+    unlikely_price_warnings,
+)
 from silicon_playbook.inputs.prices.precedence import newest_date, offer_key, offers_as_of, overlay
 from silicon_playbook.inputs.prices.price import Price, PriceBook, Row, TokenPrice
-from silicon_playbook.inputs.prices.reading import Context, PricesRead
+from silicon_playbook.inputs.prices.reading import PriceContext, PricesRead
 from silicon_playbook.inputs.prices.store import is_confidential, workspace_files
 
 __all__ = ["PriceSources", "newest_date", "offers_as_of", "overlay", "price_sources", "with_model_ids"]
@@ -39,13 +44,14 @@ class PriceSources:
 
     @cached_property
     def whole(self) -> PriceBook:
-        """With every price and every warning, so for no proposal."""
+        """The book with every price and every warning, which no proposal may be given."""
         offers = self.confidential_offers
         book = self.admitting(offers) if offers else self.public
         return book.model_copy(update={"warnings": (*self.folder_warnings, *book.warnings)})
 
     @cached_property
     def public(self) -> PriceBook:
+        """The book without any confidential price."""
         return self.admitting(())
 
     @cached_property
@@ -65,7 +71,7 @@ class PriceSources:
             if len(own.rows) < len(reading.rows):
                 origin = UNNAMED_ORIGIN
                 own = PriceBook.of(_admitted(reading.stamped(origin=origin), offers))
-                warnings = tuple(doubts(own.prices, self.accelerators, own.token_prices))
+                warnings = tuple(unlikely_price_warnings(own.prices, self.accelerators, own.token_prices))
             book = book.model_copy(update={"warnings": (*book.warnings, *(f"{origin}: {text}" for text in warnings))})
             book = overlay(book, _known(own.prices, self.accelerators), own.token_prices)
         return book
@@ -83,10 +89,11 @@ def price_sources(
     files: Sequence[Path] = (),
     progress: Progress | None = None,
 ) -> PriceSources:
+    """The bundled prices, the workspace's and those of any other files, read and checked but not yet combined."""
     kept, warnings = workspace_files(workspace) if workspace else ([], [])
     paths = [*kept, *files]
     read = []
-    for path, reading in zip(paths, read_checked(paths, Context(accelerators, workspace, progress)), strict=True):
+    for path, reading in zip(paths, read_checked(paths, PriceContext(accelerators, workspace, progress)), strict=True):
         named = reading.model_copy(update={"token_prices": tuple(with_model_ids(reading.token_prices, models))})
         if not is_confidential(path):
             read.append((origin_of(path), named))

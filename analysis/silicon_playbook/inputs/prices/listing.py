@@ -5,32 +5,18 @@ from datetime import date
 from typing import Any
 
 from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.prices.market import Grid, Market, SellerListing, age, dollars, grids
+from silicon_playbook.inputs.prices.market import Market, PriceGrid, SellerListing, age, dollars, grids
 from silicon_playbook.inputs.prices.price import Price, TokenPrice, amount, conditions
 from silicon_playbook.inputs.prices.providers import find_provider
 from silicon_playbook.inputs.ranges import Range
 
 SHEET_COLUMNS = (
-    *("accelerator", "provider", "instance", "chips", "region", "zone", "procurement", "price", "per"),
-    *(
-        "currency",
-        "usd_per_chip_hour",
-        "includes_host",
-        "offer_class",
-        "as_of",
-        "valid_until",
-        "confidential",
-    ),
-    *(
-        "support_per_year",
-        "lead_time_months",
-        "max_chips",
-        *("term_months", "discount", "prepayment", "credits", "min_chips", "available_from"),
-        "model",
-        "input_usd_per_mtok",
-        "output_usd_per_mtok",
-    ),
-    *("cached_input_usd_per_mtok", "max_input_tokens", "deprecation_date", "origin", "source", "note"),
+    *("accelerator", "provider", "instance", "chips", "region", "zone", "procurement", "price", "per", "currency"),
+    *("usd_per_chip_hour", "includes_host", "offer_class", "as_of", "valid_until", "confidential"),
+    *("support_per_year", "lead_time_months", "max_chips"),
+    *("term_months", "discount", "prepayment", "credits", "min_chips", "available_from"),
+    *("model", "input_usd_per_mtok", "output_usd_per_mtok", "cached_input_usd_per_mtok", "max_input_tokens"),
+    *("deprecation_date", "origin", "source", "note"),
 )
 
 _WIDEST_COLUMN = 48
@@ -42,7 +28,7 @@ _MARKET_KEY = (
 
 
 def record(price: Price | TokenPrice, accelerators: Mapping[str, Accelerator]) -> dict[str, Any]:
-    """Every record has the first six keys. What does not apply to it is null."""
+    """The price as a JSON record. Every record has the first six keys, and what does not apply is null."""
     if isinstance(price, TokenPrice):
         return {
             "accelerator": accelerator_of(price),
@@ -84,7 +70,7 @@ def market_keys(price: Price | TokenPrice, market: Market) -> dict[str, Any]:
 
 
 def sheet_rows(prices: Iterable[Price | TokenPrice]) -> list[list[object]]:
-    """With its header, ready to be edited and added again."""
+    """The prices as the rows of a sheet with its header, ready to be edited and added again."""
     cells = (_cells(price) for price in prices)
     return [list(SHEET_COLUMNS), *([row.get(column) for column in SHEET_COLUMNS] for row in cells)]
 
@@ -192,7 +178,7 @@ def market_tables(prices: Iterable[Price], market: Market, accelerators: Mapping
     return "\n\n".join([*shown, f"{_MARKET_KEY}\n{_footing(market)}"]) if shown else "No prices."
 
 
-def _market_table(grid: Grid) -> str:
+def _market_table(grid: PriceGrid) -> str:
     lines = [["", *grid.terms]]
     for group in grid.groups:
         lines.append([group.name + (": median" if any(group.medians) else ""), *map(_median_cell, group.medians)])

@@ -16,6 +16,30 @@ from silicon_playbook.inputs.terms import OfferClass, Procurement, standard_term
 
 _SECOND_HAND = ("second-hand", "secondary source")
 
+SELLER_CLASSES: dict[OfferClass, str] = {
+    "gpu-cloud": "specialist clouds",
+    "hyperscaler": "large clouds",
+    "marketplace": "marketplaces",
+    "list": "hardware sellers",
+    "estimate": "unconfirmed reports",
+    "cross-check": "market surveys",
+}
+"""In the order in which they are shown."""
+
+_TERMS: dict[Procurement, str] = {
+    "on-demand": "On demand",
+    "spot": "Spot",
+    "flex-start": "Flex-start",
+    "block": "Booked block",
+    "reserved-1y": "1 year",
+    "reserved-3y": "3 years",
+    "reserved": "Reserved",
+    "hosted": "Hosted",
+    "purchase": "To buy",
+}
+_DAYS_A_MONTH = 365.25 / 12
+_SAME_PRICE = 0.005
+
 
 class GoingRate(NamedTuple):
     """One accelerator, in one class of seller, on one term."""
@@ -25,6 +49,7 @@ class GoingRate(NamedTuple):
 
     @property
     def median_usd(self) -> float:
+        """The median over sellers, taken in logarithms, of one chip's price."""
         return math.exp(median(map(math.log, self.usd_by_seller.values())))
 
     @property
@@ -51,7 +76,7 @@ def public_listings(prices: Iterable[Price]) -> tuple[Price, ...]:
 
 
 def seller_class(price: Price) -> OfferClass:
-    """A quote or an estimate stands in the market of its seller's class. Purchases make one market."""
+    """The class of the market that the price is in. A quote or an estimate takes its seller's; purchases share one."""
     if price.procurement == "purchase":
         return "list"
     return (
@@ -62,11 +87,12 @@ def seller_class(price: Price) -> OfferClass:
 
 
 def market_key(price: Price) -> Hashable:
+    """A key that is the same for the prices of one accelerator, class of seller and term."""
     return price.accelerator, seller_class(price), price.term, price.includes_host
 
 
 def going_rates(listings: Iterable[Price]) -> dict[Hashable, GoingRate]:
-    """By `market_key`. A seller counts once, however many instances it lists."""
+    """The sellers' prices in each market, by `market_key`. A seller counts once, however many instances it lists."""
     sellers: dict[Hashable, dict[str, float]] = defaultdict(dict)
     for price in sorted(listings, key=lambda price: price.usd.median):
         sellers[market_key(price)].setdefault(price.provider, price.usd.median)
@@ -89,31 +115,6 @@ def usual_discounts(listings: Iterable[Price]) -> dict[tuple[OfferClass, Procure
             shares[offer_class, way][provider].append(usd / hourly)
     medians = {key: [median(own) for own in by_seller.values()] for key, by_seller in shares.items()}
     return {key: Range(low=min(each), high=max(each)) for key, each in medians.items() if len(each) > 1}
-
-
-SELLER_CLASSES: dict[OfferClass, str] = {
-    "gpu-cloud": "specialist clouds",
-    "hyperscaler": "large clouds",
-    "marketplace": "marketplaces",
-    "list": "hardware sellers",
-    "estimate": "unconfirmed reports",
-    "cross-check": "market surveys",
-}
-"""In the order in which they are shown."""
-
-_TERMS: dict[Procurement, str] = {
-    "on-demand": "On demand",
-    "spot": "Spot",
-    "flex-start": "Flex-start",
-    "block": "Booked block",
-    "reserved-1y": "1 year",
-    "reserved-3y": "3 years",
-    "reserved": "Reserved",
-    "hosted": "Hosted",
-    "purchase": "To buy",
-}
-_DAYS_A_MONTH = 365.25 / 12
-_SAME_PRICE = 0.005
 
 
 class SellerListing(NamedTuple):
@@ -158,7 +159,7 @@ class Market:
         return position(price.net_usd.median, rate.median_usd, rate.sellers) if rate else ""
 
     def by_seller(self, prices: Iterable[Price], accelerators: Mapping[str, Accelerator]) -> list[SellerListing]:
-        """Cheapest first. A user's own figure stands beside the seller's listing, and not in its place."""
+        """Each seller's lowest price in each market, cheapest first. A user's own figure stands beside the listing."""
         lowest: dict[Hashable, Price] = {}
         for price in sorted(map(_classed, prices), key=lambda price: price.net_usd.median):
             lowest.setdefault((market_key(price), price.provider, is_public(price)), price)
@@ -191,7 +192,7 @@ def _classed(price: Price) -> Price:
     return price.model_copy(update={"offer_class": usual_class(price.provider, price.procurement)})
 
 
-class Group(NamedTuple):
+class SellerGroup(NamedTuple):
     """One class of seller. Each line has a cell for each of the grid's terms."""
 
     name: str
@@ -200,25 +201,25 @@ class Group(NamedTuple):
     sellers: list[tuple[str, list[SellerListing | None]]]
 
 
-class Grid(NamedTuple):
+class PriceGrid(NamedTuple):
     """One accelerator's rents, or else its purchase prices, with a row for each seller and a column for each term."""
 
     accelerator: str
     name: str
     terms: list[str]
-    groups: list[Group]
+    groups: list[SellerGroup]
     unit: str
 
 
-def grids(listings: Iterable[SellerListing]) -> list[Grid]:
-    """By the accelerator's name, with its rents first."""
+def grids(listings: Iterable[SellerListing]) -> list[PriceGrid]:
+    """One table for each accelerator's rents and one for its purchase prices, in order of name."""
     alike: dict[tuple[str, str, bool], list[SellerListing]] = defaultdict(list)
     for one in listings:
         alike[one.accelerator_name.casefold(), one.accelerator, one.procurement == "purchase"].append(one)
     return [_grid(alike[key]) for key in sorted(alike)]
 
 
-def _grid(listings: Sequence[SellerListing]) -> Grid:
+def _grid(listings: Sequence[SellerListing]) -> PriceGrid:
     # In this order, the first sight of each seller is its price on the first term that it lists.
     ordered = sorted(listings, key=lambda one: (list(_TERMS).index(one.procurement), one.term, one.usd))
     terms = list(dict.fromkeys(listing.term for listing in ordered))
@@ -231,9 +232,9 @@ def _grid(listings: Sequence[SellerListing]) -> Grid:
         medians = {listing.term: listing for listing in members if listing.sellers > 1}
         if members:
             lines = [(seller, list(map(cells.get, terms))) for seller, cells in sellers.items()]
-            groups.append(Group(formats.capitalised(name), list(map(medians.get, terms)), lines))
+            groups.append(SellerGroup(formats.capitalised(name), list(map(medians.get, terms)), lines))
     first = ordered[0]
-    return Grid(first.accelerator, first.accelerator_name, terms, groups, unit(first.procurement))
+    return PriceGrid(first.accelerator, first.accelerator_name, terms, groups, unit(first.procurement))
 
 
 def unit(procurement: Procurement) -> str:

@@ -9,14 +9,15 @@ from silicon_playbook.errors import InputError, Problem
 from silicon_playbook.inputs.accelerator import Accelerator, load_accelerators
 from silicon_playbook.inputs.prices.formats import extract, read_price_file
 from silicon_playbook.inputs.prices.price import UNSTATED_AMOUNT, Price, TokenPrice, amount, first_few, price_rules
-from silicon_playbook.inputs.prices.reading import Context, PricesRead
+from silicon_playbook.inputs.prices.reading import PriceContext, PricesRead
 from silicon_playbook.inputs.tables import cell_text
 from silicon_playbook.resources import PARAMS_DIR
 
 
-def doubts(
+def unlikely_price_warnings(
     prices: Sequence[Price], accelerators: Mapping[str, Accelerator], token_prices: Sequence[TokenPrice] = ()
 ) -> list[str]:
+    """Warnings of the prices that are possible, but far from the bundled ones."""
     current = [price for price in prices if not (price.listed and price.available_from)]
     on_demand = {_place(price): price for price in current if price.procurement == "on-demand"}
     usable = [price for price in prices if price.accelerator in accelerators]
@@ -107,7 +108,7 @@ def _token_doubt(price: TokenPrice) -> str | None:
 
 @cache
 def bundled_reading() -> PricesRead:
-    context = Context(load_accelerators())
+    context = PriceContext(load_accelerators())
     machines, tokens = (
         read_price_file(PARAMS_DIR / "catalogue" / name, context) for name in ("prices.csv", "token-prices.csv")
     )
@@ -115,7 +116,7 @@ def bundled_reading() -> PricesRead:
     return machines.model_copy(update={"prices": listed, "token_prices": tokens.token_prices})
 
 
-def read_checked(paths: Sequence[Path], context: Context) -> list[PricesRead]:
+def read_checked(paths: Sequence[Path], context: PriceContext) -> list[PricesRead]:
     """One reading a file, or one `InputError` with the problems of all."""
     readings: list[PricesRead] = []
     problems: list[Problem] = []
@@ -133,8 +134,8 @@ def origin_of(path: Path) -> str:
     return cell_text(path.name.removesuffix(extract.SUFFIX))
 
 
-def _checked(reading: PricesRead, origin: str, context: Context) -> PricesRead:
-    warnings = [*reading.warnings, *doubts(reading.prices, context.accelerators, reading.token_prices)]
+def _checked(reading: PricesRead, origin: str, context: PriceContext) -> PricesRead:
+    warnings = [*reading.warnings, *unlikely_price_warnings(reading.prices, context.accelerators, reading.token_prices)]
     if strangers := sorted({price.accelerator for price in reading.prices} - set(context.accelerators)):
         warnings.append(f"prices for {', '.join(strangers)} are not used: the catalogue has no such accelerator")
     if not reading.rows:

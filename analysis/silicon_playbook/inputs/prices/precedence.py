@@ -251,7 +251,7 @@ def combine(prices: Sequence[Price]) -> tuple[list[Price], list[str]]:
 
 
 def widened(price: Price) -> Price:
-    """An estimate is never certain."""
+    """The price, with a range around it if it is an estimate that was given as one number."""
     if price.offer_class != "estimate" or not price.usd.certain:
         return price
     spread = price_rules().estimate_spread

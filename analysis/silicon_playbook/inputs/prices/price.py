@@ -19,9 +19,32 @@ from silicon_playbook.inputs.tables import Columns, read_table
 from silicon_playbook.inputs.terms import USUAL_TERM_MONTHS, OfferClass, Procurement, standard_term
 from silicon_playbook.resources import PARAMS_DIR
 
+Per: TypeAlias = Literal[
+    "chip-hour", "instance-hour", "chip-month", "instance-month", "chip-year", "instance-year", "chip", "node"
+]
+
+HOURS_A_YEAR = 8760
+TERM_YEARS: dict[Procurement, int] = {"reserved-1y": 1, "reserved-3y": 3}
+
+_HOURS = {"hour": 1, "month": HOURS_A_YEAR / 12, "year": HOURS_A_YEAR}
+_WORDS = {
+    "chip": ("gpu", "tpu", "accelerator", "card", "device", "wafer"),
+    "instance": ("node", "server", "system", "machine", "vm", "rack"),
+    "hour": ("h", "hr", "hrs", "hourly"),
+    "month": ("mo", "mth", "monthly"),
+    "year": ("yr", "annum", "yearly"),
+}
+_MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in (meaning, *words)}
+
+MAX_OF_A_KIND = 3
+UNSTATED_AMOUNT = "a confidential price"
+
 
 class Price(Frozen):
-    """Where `chips` or `offer_class` is left unset, `overlay` takes it from the prices that this replaces."""
+    """One seller's price for one accelerator.
+
+    Where `chips` or `offer_class` is left unset, `overlay` takes it from the prices that this one replaces.
+    """
 
     accelerator: str
     provider: str
@@ -153,27 +176,9 @@ class PriceBook(Frozen):
         )
 
 
-Per: TypeAlias = Literal[
-    "chip-hour", "instance-hour", "chip-month", "instance-month", "chip-year", "instance-year", "chip", "node"
-]
-
-HOURS_A_YEAR = 8760
-TERM_YEARS: dict[Procurement, int] = {"reserved-1y": 1, "reserved-3y": 3}
-
-_HOURS = {"hour": 1, "month": HOURS_A_YEAR / 12, "year": HOURS_A_YEAR}
-_WORDS = {
-    "chip": ("gpu", "tpu", "accelerator", "card", "device", "wafer"),
-    "instance": ("node", "server", "system", "machine", "vm", "rack"),
-    "hour": ("h", "hr", "hrs", "hourly"),
-    "month": ("mo", "mth", "monthly"),
-    "year": ("yr", "annum", "yearly"),
-}
-_MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in (meaning, *words)}
-
-
 @lru_cache(maxsize=256)
 def parse_per(text: str) -> Per:
-    """Understands `GPU-hour`, `per node per month`, `$/GPU/hr`, `server` and the like."""
+    """The unit that `GPU-hour`, `per node per month`, `$/GPU/hr` or `server` means. Raises `ValueError`."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
     meant = "-".join(
         _MEANINGS.get(word) or _MEANINGS.get(word.removesuffix("s"), word)
@@ -204,7 +209,7 @@ def per_chip(
 
 
 def includes_host(per: Per, accelerator: Accelerator | None) -> bool:
-    """What is taken where a price does not say: a chip that is bought by itself needs a server."""
+    """Whether a price that does not say includes the server. A chip that is bought by itself needs one."""
     return per != "chip" or _is_whole_system(accelerator)
 
 
@@ -212,12 +217,11 @@ def _is_whole_system(accelerator: Accelerator | None) -> bool:
     return accelerator is not None and (accelerator.design == "wafer" or accelerator.market == "edge")
 
 
-MAX_OF_A_KIND = 3
-UNSTATED_AMOUNT = "a confidential price"
-
-
 def amount(price: Price, *, in_full: bool = False) -> str:
-    """A warning may end in a log, so it does not give a confidential price. `in_full` is before any discount."""
+    """The price in words, after its discount, and withheld if it is confidential, since a warning may be logged.
+
+    `in_full` gives the range before any discount, even if it is confidential.
+    """
     if price.confidential and not in_full:
         return UNSTATED_AMOUNT
     digits, unit = (0, "chip") if price.procurement == "purchase" else (2, "chip-hour")
@@ -242,7 +246,7 @@ def conditions(price: Price) -> str:
 
 
 def first_few(warnings: Sequence[str], others: str) -> list[str]:
-    """A file of thousands of rows must not give thousands of warnings. `others` says what the rest are."""
+    """The first few distinct warnings, and a count of the rest. `others` says what the rest are."""
     distinct = list(dict.fromkeys(warnings))
     if len(distinct) <= MAX_OF_A_KIND + 1:
         return distinct
@@ -251,6 +255,8 @@ def first_few(warnings: Sequence[str], others: str) -> list[str]:
 
 @dataclass(frozen=True)
 class PriceRules:
+    """The factors by which prices are widened, weighted by age and judged unlikely."""
+
     estimate_spread: float
     half_life_days: float
     dear_factor: float

@@ -12,6 +12,13 @@ from silicon_playbook.resources import PARAMS_DIR
 
 _PROVIDER_COLUMNS = Columns(("provider", "name", "aliases", "offer_class", "serves_on"))
 
+INSTANCES_FILE = Path("catalogue", "instances.csv")
+
+_INSTANCE_COLUMNS = Columns(
+    ("provider", "instance", "accelerator", "chips"),
+    ("gpu", "series", "vcpus", "memory_gib", "gpu_covers_host", "on_demand"),
+)
+
 
 @dataclass(frozen=True)
 class Provider:
@@ -23,7 +30,7 @@ class Provider:
 
 @cache
 def known_providers() -> dict[str, Provider]:
-    """By each of their normalised spellings."""
+    """The providers of the catalogue, by each of their normalised spellings."""
     providers = {}
     for row in read_table(PARAMS_DIR / "catalogue" / "providers.csv", _PROVIDER_COLUMNS).rows:
         offer_class = cast(OfferClass | None, row.text("offer_class") or None)
@@ -35,7 +42,7 @@ def known_providers() -> dict[str, Provider]:
 
 @lru_cache(maxsize=4096)
 def find_provider(spelling: str) -> Provider:
-    """A provider that is not known keeps the user's spelling."""
+    """The provider that is spelt so. One that is not known keeps the user's spelling."""
     return known_providers().get(normalise(spelling)) or Provider(spelling, spelling)
 
 
@@ -48,18 +55,11 @@ def provider_name(spelling: str) -> str:
 
 
 def usual_class(provider: str, procurement: Procurement) -> OfferClass:
+    """The class of that provider's offers, for a price that does not state one."""
     known = find_provider(provider).offer_class
     if procurement == "purchase":
         return known if known in ("estimate", "cross-check") else "list"
     return known or "gpu-cloud"
-
-
-FILE = Path("catalogue", "instances.csv")
-
-_INSTANCE_COLUMNS = Columns(
-    ("provider", "instance", "accelerator", "chips"),
-    ("gpu", "series", "vcpus", "memory_gib", "gpu_covers_host", "on_demand"),
-)
 
 
 @dataclass(frozen=True)
@@ -80,17 +80,17 @@ class Instance:
 
 
 def load_instances(workspace: Path | None) -> dict[str, Instance]:
-    """By lower-case name, with the workspace's own table laid over the bundled one."""
-    own = workspace / FILE if workspace else None
-    return _bundled() | (_read(own) if own and own.exists() else {})
+    """The cloud instances by lower-case name, with the workspace's own table laid over the bundled one."""
+    own = workspace / INSTANCES_FILE if workspace else None
+    return _bundled_instances() | (_read_instances(own) if own and own.exists() else {})
 
 
 @cache
-def _bundled() -> dict[str, Instance]:
-    return _read(PARAMS_DIR / FILE)
+def _bundled_instances() -> dict[str, Instance]:
+    return _read_instances(PARAMS_DIR / INSTANCES_FILE)
 
 
-def _read(path: Path) -> dict[str, Instance]:
+def _read_instances(path: Path) -> dict[str, Instance]:
     return {found.name.lower(): found for found in parse_rows(read_table(path, _INSTANCE_COLUMNS).rows, _instance)}
 
 

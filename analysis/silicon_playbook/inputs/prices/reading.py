@@ -14,7 +14,7 @@ from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.documents import DataFile
 from silicon_playbook.inputs.files import Progress, StreamedFile
 from silicon_playbook.inputs.prices.price import Price, Row, TokenPrice
-from silicon_playbook.inputs.prices.providers import FILE, Instance, load_instances, usual_class
+from silicon_playbook.inputs.prices.providers import INSTANCES_FILE, Instance, load_instances, usual_class
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.tables import cell_text
 from silicon_playbook.inputs.terms import Procurement
@@ -25,9 +25,11 @@ LEAST_USD, MOST_USD = 1e-9, 1e12
 NO_ACCELERATOR = "no accelerator"
 NOT_ON_DEMAND = "a rate for a machine that is not sold on demand, but only reserved, booked or as spot"
 
+MAX_JSON_DEPTH = 1_000
+
 
 @dataclass(frozen=True)
-class Context:
+class PriceContext:
     accelerators: Mapping[str, Accelerator]
     workspace: Path | None = None
     progress: Progress | None = None
@@ -39,7 +41,7 @@ class Context:
         return load_instances(self.workspace)
 
 
-class Skipped(Frozen):
+class SkippedRows(Frozen):
     reason: str
     count: int
     example: str
@@ -51,7 +53,7 @@ class PricesRead(Frozen):
     alternatives: tuple[Price, ...] = ()
     """Listed, but never put in force: another way to pay for an offer in `prices`, or a part of one."""
     token_prices: tuple[TokenPrice, ...] = ()
-    skipped: tuple[Skipped, ...] = ()
+    skipped: tuple[SkippedRows, ...] = ()
     warnings: tuple[str, ...] = ()
 
     @property
@@ -90,7 +92,7 @@ class PriceCollector:
                 self.warnings.append(f"left out {self._examples[reason]}, and any like it: {reason}")
 
     def skip_unknown(self, instance: str) -> None:
-        self.skip(f"an instance that is not known; add it to {FILE.as_posix()}", instance, warn=True)
+        self.skip(f"an instance that is not known; add it to {INSTANCES_FILE.as_posix()}", instance, warn=True)
 
     def skip_foreign(self, currency: str, example: str, *, needed: bool = True) -> None:
         self.skip(f"priced in {currency[:10]}, not USD", example, warn=needed)
@@ -144,7 +146,7 @@ class PriceCollector:
             alternatives=tuple(dict.fromkeys((*self.alternatives, *parts))),
             token_prices=tuple(dict.fromkeys(self.token_prices)),
             skipped=tuple(
-                Skipped(reason=reason, count=count, example=self._examples[reason])
+                SkippedRows(reason=reason, count=count, example=self._examples[reason])
                 for reason, count in self._counts.items()
             ),
             warnings=tuple(dict.fromkeys(self.warnings)),
@@ -153,9 +155,6 @@ class PriceCollector:
 
 def _offer(price: Price) -> tuple[str, ...]:
     return price.accelerator, price.provider, price.procurement, price.region
-
-
-MAX_JSON_DEPTH = 1_000
 
 
 class PriceFile(DataFile):

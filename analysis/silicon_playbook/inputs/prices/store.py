@@ -14,7 +14,7 @@ from silicon_playbook.inputs.files import Progress, read_bytes, read_text
 from silicon_playbook.inputs.names import unknown
 from silicon_playbook.inputs.prices.formats import extract, sheet, token_sheet
 from silicon_playbook.inputs.prices.plausibility import origin_of, read_checked
-from silicon_playbook.inputs.prices.reading import Context, PriceFile, PricesRead
+from silicon_playbook.inputs.prices.reading import PriceContext, PriceFile, PricesRead
 from silicon_playbook.inputs.tables import MAX_TABLE_BYTES
 
 FOLDER = "prices"
@@ -45,6 +45,7 @@ def workspace_files(workspace: Path) -> tuple[list[Path], list[str]]:
 
 
 def files_by_name(folder: Path) -> dict[str, Path]:
+    """The files in the prices folder and its confidential folder. Raises `InputError` if a name is in both."""
     present: dict[str, Path] = {}
     for parent in filter(Path.exists, (folder, folder / CONFIDENTIAL)):
         if not parent.is_dir():
@@ -66,20 +67,24 @@ def place_of(path: Path) -> str:
 
 
 def names_in_order(listing: str) -> list[str]:
+    """The file names in the text of `order.txt`."""
     return [line.strip() for line in listing.splitlines() if line.strip() and not line.startswith("#")]
 
 
 def order_listing(names: Iterable[str]) -> bytes:
+    """The content of an `order.txt` that lists these names."""
     return (_ORDER_HEADING + "".join(f"{name}\n" for name in names)).encode("utf-8", "replace")
 
 
 def free_name(wanted: str, taken: Iterable[str]) -> str:
+    """The wanted file name, with a number in front if it is taken."""
     folded = {name.casefold() for name in taken}
     names = (wanted if number == 1 else f"{number}-{wanted}" for number in count(1))
     return next(name for name in names if name.casefold() not in folded)
 
 
 def size_of(path: Path) -> int:
+    """The file's size in bytes, or 0 if it is not a file."""
     return path.stat().st_size if path.is_file() else 0
 
 
@@ -99,7 +104,7 @@ def _shown(path: Path) -> str:
 
 
 @dataclass(frozen=True)
-class Added:
+class AddedPriceFile:
     given: Path
     name: str
     """Its name in `prices/`, or in `prices/confidential/`."""
@@ -114,14 +119,14 @@ class Added:
 
 def add_price_files(
     workspace: Path, files: Sequence[Path], progress: Progress | None = None, *, confidential: bool = False
-) -> list[Added]:
+) -> list[AddedPriceFile]:
     """Keeps all the files, after those kept before, or none. A file kept already only moves to the end.
 
     A confidential file stays so, and so is the next file of its name, such as next month's bill.
     """
     if not files:
         return []
-    readings = read_checked(files, Context(load_accelerators(workspace), workspace, progress))
+    readings = read_checked(files, PriceContext(load_accelerators(workspace), workspace, progress))
     _refuse_empty(files, readings)
     with _locked(workspace) as folder:
         kept = {path.name: path for path in workspace_files(workspace)[0]}
@@ -138,7 +143,7 @@ def add_price_files(
             if confidential or is_confidential(path) or (known is None and marked & _namesakes(wanted, kept)):
                 marked.add(name)
             order = [*(other for other in order if other != name), name]
-            added.append(Added(path, name, reading, is_new=known is None, confidential=name in marked))
+            added.append(AddedPriceFile(path, name, reading, is_new=known is None, confidential=name in marked))
         contents = {_kept_at(folder, name, name in marked): content for name, content in new.items()}
         _write_together(folder, {folder / ORDER: order_listing(order), **contents})
         for name in marked:

@@ -19,7 +19,7 @@ _WORKSPACE_FOLDERS = ("prices", "catalogue", "reports", "book")
 
 
 def settings_from(given: object) -> tuple[str, ...]:
-    """Papermill's `-p` gives text, which is one setting or a JSON list of them."""
+    """The settings as KEY=VALUE texts. Papermill's `-p` gives text, which is one setting or a JSON list of them."""
     if isinstance(given, str):
         given = _listed(given.strip())
     if isinstance(given, Mapping | bytes) or not isinstance(given, Iterable):
@@ -47,7 +47,7 @@ def _bad_settings(why: str) -> InputError:
 
 
 def workspace_from(given: str | Path | None) -> Path:
-    """By default the current folder. A notebook runs in the workspace's `book/`, or in a folder under that."""
+    """The workspace's folder: the one given, the one above the `book/` that a notebook runs in, or the current one."""
     if given:
         return _path(given, "workspace", "a folder's path")
     here = Path.cwd()
@@ -63,6 +63,7 @@ def workspace_from(given: str | Path | None) -> Path:
 
 
 def profile_from(given: object, workspace: Path) -> Path | Mapping[str, Any]:
+    """The profile's mapping, or its path, which is looked for in the workspace too."""
     if isinstance(given, Mapping):
         return given
     return _located(_path(given, "profile", "a file's path or a mapping"), workspace)
@@ -86,5 +87,5 @@ def _located(path: Path, workspace: Path) -> Path:
 
 
 def kind_of(value: object) -> str:
-    """For a message. An object's own text may be huge, or may fail."""
+    """The value's type in words, for a message. The object's own text may be huge, or may fail."""
     return "None" if value is None else f"a value of type {type(value).__name__}"

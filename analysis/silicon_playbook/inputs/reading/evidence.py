@@ -37,6 +37,16 @@ _SERVING_ONLY = ("ttft_ms", "tpot_ms", "concurrency", "provider", "input_tokens"
 _TRAINING_ONLY = ("sequence_length", "whole_run")
 _LENGTHS = ("input_tokens", "output_tokens", "sequence_length")
 
+_KINDS = {
+    "serving-benchmark": "a serving benchmark",
+    "training-log": "a training log",
+    "trace": "a request trace",
+    "cluster-usage": "cluster usage",
+}
+_SAME_KEY = {stand_in: name for name, stand_in in STAND_INS.items()} | STAND_INS
+_SAME_CONCURRENCY = 0.05
+_MOST_RUNS_LISTED = 12
+
 
 def read_pilot(
     node: Node, workloads: Sequence[Section], models: Mapping[str, Model], context: ProfileContext
@@ -80,17 +90,6 @@ def _read_about_workload(
             for measure in filter(section.given, _TRAINING_ONLY):
                 section.refuse(measure, f"applies to training, but {name!r} is not a training workload")
     return section
-
-
-_KINDS = {
-    "serving-benchmark": "a serving benchmark",
-    "training-log": "a training log",
-    "trace": "a request trace",
-    "cluster-usage": "cluster usage",
-}
-_SAME_KEY = {stand_in: name for name, stand_in in STAND_INS.items()} | STAND_INS
-_SAME_CONCURRENCY = 0.05
-_MOST_RUNS_LISTED = 12
 
 
 def take_traffic(workload: Section) -> None:

@@ -15,6 +15,13 @@ from silicon_playbook.inputs.reading.sections import ProfileContext, Section
 _CURRENCY_KEYS = ("currency", "usd_per_unit")
 _ROOM_KEYS = ("power_limit_kw", "rack_limit_kw", "liquid_cooling", "liquid_retrofit")
 
+INPUT_PREFIXES = {
+    "price:": Number(1e-9, MOST_MONEY, style="money"),
+    "speed:": Number(1e-9, 1e13, style="ratio"),
+    "porting:": DURATION_MONTHS,
+}
+_UNLIKELY_FACTOR = 20
+
 
 def read_finance(node: Node, context: ProfileContext) -> Section:
     """Sets the context's currency too, so it comes before any other amount is read."""
@@ -100,14 +107,6 @@ def facts_of(
         "own-room": housing and facility.values.get("site", "own" if has_room else None) in ("own", "either"),
     }
     return {fact for fact, holds in facts.items() if holds}
-
-
-INPUT_PREFIXES = {
-    "price:": Number(1e-9, MOST_MONEY, style="money"),
-    "speed:": Number(1e-9, 1e13, style="ratio"),
-    "porting:": DURATION_MONTHS,
-}
-_UNLIKELY_FACTOR = 20
 
 
 def read_assumptions(node: Node, context: ProfileContext) -> dict[str, Range]:

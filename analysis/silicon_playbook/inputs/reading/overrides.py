@@ -17,6 +17,13 @@ from silicon_playbook.inputs.reading.yaml_nodes import parse_document, read_docu
 SHARED_SECTIONS = ("finance", "team", "facility")
 MAX_EXTENDS = 10
 
+_SOURCE = "--set"
+
+_LISTS = ("workloads", "quotes", "owned", "commitments", "pilots", "claims")
+_PLAN = "proposal.plan"
+_FREE_TEXT = ("title", "name", "note", "source")
+_NO_VALUE = Node(None, _SOURCE)
+
 
 def extended(document: Node, chain: tuple[Path, ...], context: ProfileContext) -> Node:
     """`document`, which was read from the last file of `chain`, over the sections that it extends."""
@@ -85,14 +92,6 @@ def _merged(base: Node, over: Node) -> Node:
         return base if over.value is None else over
     own = {name: _merged(base.value[name], node) if name in base.value else node for name, node in over.value.items()}
     return replace(over, value=base.value | own)
-
-
-_SOURCE = "--set"
-
-_LISTS = ("workloads", "quotes", "owned", "commitments", "pilots", "claims")
-_PLAN = "proposal.plan"
-_FREE_TEXT = ("title", "name", "note", "source")
-_NO_VALUE = Node(None, _SOURCE)
 
 
 def with_setting(document: Node, setting: str, problems: list[Problem]) -> Node:

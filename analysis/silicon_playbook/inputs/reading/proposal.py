@@ -17,6 +17,13 @@ from silicon_playbook.inputs.terms import RESERVED, USUAL_TERM_MONTHS
 
 MAX_PLAN_ENTRIES = 20
 
+MAX_ID_LENGTH = 80
+ID_PATTERN = "^[a-z0-9]+([._-][a-z0-9]+)*$"
+
+# Windows reserves its device names; the site and the records keep files beside the proposals' folders.
+_RESERVED = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?|.*\.(html|json|lock|js|css|txt)")
+_HASH_LENGTH = 8
+
 
 def read_proposal(node: Node, context: ProfileContext) -> Section:
     section = Section(node, context, Proposal, apart=["plan"]).read().complete()
@@ -80,20 +87,12 @@ def _settle_procurement(entry: Section) -> None:
             entry.refuse("term_months", f"differs from the {months} months of its procurement; write reserved")
 
 
-MAX_ID_LENGTH = 80
-ID_PATTERN = "^[a-z0-9]+([._-][a-z0-9]+)*$"
-
-# Windows reserves its device names; the site and the records keep files beside the proposals' folders.
-_RESERVED = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?|.*\.(html|json|lock|js|css|txt)")
-_HASH_LENGTH = 8
-
-
 def is_safe_id(text: str) -> bool:
     return len(text) <= MAX_ID_LENGTH and bool(re.fullmatch(ID_PATTERN, text)) and not _RESERVED.fullmatch(text)
 
 
 def id_from(title: str) -> str:
-    """Where the id would lose more of the title than its case and spaces, a hash keeps it distinct."""
+    """A safe id for the title. Where it would lose more than case and spaces, a hash keeps it distinct."""
     plain = "-".join(title.casefold().split())
     if is_safe_id(plain):
         return plain

@@ -7,11 +7,11 @@ from dataclasses import replace
 from silicon_playbook.formats import money
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.contracts import CONTRACT_KEYS, NEEDS_TERM, RampStep, contract_faults, misplaced
-from silicon_playbook.inputs.horizon import Horizon, commitment_doubts, owned_faults
+from silicon_playbook.inputs.horizon import Horizon, commitment_warnings, owned_faults
 from silicon_playbook.inputs.model import Model
 from silicon_playbook.inputs.models.spellings import match_model, service_model_key
 from silicon_playbook.inputs.names import months_in, parse_procurement
-from silicon_playbook.inputs.prices.plausibility import dearest_to_buy, doubts
+from silicon_playbook.inputs.prices.plausibility import dearest_to_buy, unlikely_price_warnings
 from silicon_playbook.inputs.prices.price import Price, includes_host, per_chip
 from silicon_playbook.inputs.profile import Commitment, Owned, Quote, TokenQuote
 from silicon_playbook.inputs.quantities import parse_ends, sign_currency, two_readings
@@ -143,7 +143,7 @@ def read_commitment(node: Node, horizon: Horizon | None, context: ProfileContext
     values = section.values
     if values.keys() >= {"starts", "ends"} and values["ends"] < values["starts"]:
         section.refuse("ends", f"is before starts, which is {values['starts']}; give the commitment's last day")
-    for warning in commitment_doubts(values, horizon) if horizon else ():
+    for warning in commitment_warnings(values, horizon) if horizon else ():
         section.warn(*warning)
     if values.get("per") in ("chip", "node"):
         section.refuse("per", "a commitment is priced by time; write chip-hour or instance-hour, or list it as owned")
@@ -176,7 +176,7 @@ def _check_price(commitment: Section, accelerator: Accelerator) -> None:
         usd=hourly.scaled(commitment.context.usd_per_unit),
         confidential=values.get("confidential", False),
     )
-    for warning in doubts([price], commitment.context.catalogue.accelerators):
+    for warning in unlikely_price_warnings([price], commitment.context.catalogue.accelerators):
         commitment.warn("price", warning)
 
 

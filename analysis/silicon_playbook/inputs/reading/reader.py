@@ -39,7 +39,7 @@ class ReadProfile:
     file: str
 
     def placed(self, problem: Problem) -> Problem:
-        """A problem that was found after the context, with its file and line where they are known."""
+        """A problem that was found after the reading, with its file and line where they are known."""
         item, _, name = (problem.key or "").rpartition(".")
         node = self.items[item].entries.get(name) if item in self.items else None
         return replace(problem, file=node.file, line=node.line) if node else problem

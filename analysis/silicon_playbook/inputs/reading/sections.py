@@ -112,6 +112,7 @@ class Section:
         return self
 
     def take_default(self, name: str, facts: Collection[str] = ()) -> None:
+        """Fills in one key that is left out from the first rule that applies, or reports it missing."""
         if self.given(name) or name in self.values:
             return
         rule = next((rule for rule in rules_for(self.node.key, name) if rule.applies(facts)), None)

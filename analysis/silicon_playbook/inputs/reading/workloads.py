@@ -45,9 +45,13 @@ _EVERY_KEY = keys_of(*SECTION_TYPES["workloads"])
 _LANGUAGE_ONLY = ("input_tokens", "output_tokens", "sequence_length", "acceptable_models")
 _NETWORK_ONLY = {"samples": "tokens", "frames_per_second": "max_tpot_ms"}
 
+_SAMPLE_KEYS = {"tokens": "samples", "global_batch_tokens": "global_batch"}
+
+_HOURS_A_DAY = 24
+
 
 def read_workloads(items: list[Node], models: Mapping[str, Model], context: ProfileContext) -> list[Section]:
-    """Each has its `name`, even where the rest could not be read."""
+    """One section for each workload. Each has its `name`, even where the rest could not be read."""
     if len(items) > MAX_WORKLOADS:
         message = f"has {len(items):,} workloads, more than the limit of {MAX_WORKLOADS}"
         raise InputError(items[MAX_WORKLOADS].problem(message, "workloads"))
@@ -207,9 +211,6 @@ def _settle_precisions(section: Section) -> None:
         section.values["precisions"] = ("bf16", *precisions)
 
 
-_SAMPLE_KEYS = {"tokens": "samples", "global_batch_tokens": "global_batch"}
-
-
 def _settle_shipped_format(section: Section, named: Precision | None) -> None:
     """For inference. `named` is the precision in the name by which the profile calls a catalogue model."""
     model = section.values.get("model")
@@ -260,9 +261,6 @@ def _settle_frame_rate(section: Section, network: OtherNetwork) -> None:
     elif preset.audio_seconds and not section.given("frames_per_second"):
         rate = section.values["frames_per_second"] = 1 / preset.audio_seconds
         section.note_default("frames_per_second", f"{rate:.3g}", "Assumption: it keeps up with one stream of audio")
-
-
-_HOURS_A_DAY = 24
 
 
 def settle_timing(workload: Section, proposal: Section, horizon: Horizon | None, horizon_years: float) -> None:

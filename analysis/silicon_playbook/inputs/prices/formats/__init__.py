@@ -5,7 +5,7 @@ from typing import Protocol, cast
 
 from silicon_playbook.inputs.documents import FileFormat, find_format
 from silicon_playbook.inputs.prices.formats import sheet
-from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PriceFile, PricesRead
+from silicon_playbook.inputs.prices.reading import PriceCollector, PriceContext, PriceFile, PricesRead
 
 # Tried in this order.
 _MODULES = (
@@ -23,11 +23,11 @@ _MODULES = (
 
 
 class PriceFormat(FileFormat, Protocol):
-    def read(self, file: PriceFile, context: Context, findings: PriceCollector) -> None:
+    def read(self, file: PriceFile, context: PriceContext, findings: PriceCollector) -> None:
         """May raise `ValueError` for a fault of the file as a whole."""
 
 
-def read_price_file(path: Path, context: Context) -> PricesRead:
+def read_price_file(path: Path, context: PriceContext) -> PricesRead:
     """The prices in a file of any known format, which its content tells."""
     file = PriceFile(path, context.progress)
     reader = _format_of(file)

@@ -13,7 +13,7 @@ from silicon_playbook.inputs.prices.formats.aws import (
     ReservedTerm,
     plain_instance,
 )
-from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PriceFile
+from silicon_playbook.inputs.prices.reading import PriceCollector, PriceContext, PriceFile
 from silicon_playbook.inputs.tables import Columns, SheetRow
 
 __all__ = ["NAME", "read", "recognises"]
@@ -33,7 +33,7 @@ def recognises(file: PriceFile) -> bool:
     return file.has(_COLUMNS)
 
 
-def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
+def read(file: PriceFile, context: PriceContext, findings: PriceCollector) -> None:
     title = _PUBLISHED.search(file.opening)
     published = parse_date(title[1]) if title else None
     charges = Charges(findings, context.today)
@@ -42,7 +42,7 @@ def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
     charges.finish()
 
 
-def _read_row(row: SheetRow, published: date | None, charges: Charges, context: Context) -> None:
+def _read_row(row: SheetRow, published: date | None, charges: Charges, context: PriceContext) -> None:
     def hourly() -> float | None:
         return row.number("PricePerUnit") if row.text("Unit") == "Hrs" else None
 

@@ -17,7 +17,7 @@ from silicon_playbook.inputs.prices.formats.aws import (
     ReservedTerm,
     plain_instance,
 )
-from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PriceFile
+from silicon_playbook.inputs.prices.reading import PriceCollector, PriceContext, PriceFile
 from silicon_playbook.inputs.tables import cell_text
 
 __all__ = ["NAME", "read", "recognises"]
@@ -54,7 +54,7 @@ def recognises(file: PriceFile) -> bool:
     return file.mentions("PriceList", "offerCode", "priceDimensions", "productFamily")
 
 
-def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
+def read(file: PriceFile, context: PriceContext, findings: PriceCollector) -> None:
     charges = Charges(findings, context.today)
     if file.mentions("PriceList") or not file.mentions("offerCode", "products"):
         _read_answer(file, context, charges)
@@ -63,7 +63,7 @@ def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
     charges.finish()
 
 
-def _read_bulk(file: PriceFile, context: Context, charges: Charges) -> None:
+def _read_bulk(file: PriceFile, context: PriceContext, charges: Charges) -> None:
     title = _PUBLISHED.search(file.opening)
     published = parse_date(title[1]) if title else None
     wanted = {}
@@ -75,7 +75,7 @@ def _read_bulk(file: PriceFile, context: Context, charges: Charges) -> None:
             _add_terms(value, path, wanted[sku], published, charges)
 
 
-def _read_answer(file: PriceFile, context: Context, charges: Charges) -> None:
+def _read_answer(file: PriceFile, context: PriceContext, charges: Charges) -> None:
     for number, item in enumerate(file.listed("PriceList"), 1):
         try:
             data = json.loads(item) if isinstance(item, str) else item
@@ -89,7 +89,7 @@ def _read_answer(file: PriceFile, context: Context, charges: Charges) -> None:
         charges.findings.one_page("NextToken")
 
 
-def _located(product: _Product, context: Context, findings: PriceCollector) -> ReservedTerm | None:
+def _located(product: _Product, context: PriceContext, findings: PriceCollector) -> ReservedTerm | None:
     """What the product's terms share."""
     attributes = {name.lower(): value for name, value in product.attributes.items()}
 

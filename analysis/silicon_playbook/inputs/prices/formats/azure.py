@@ -11,7 +11,13 @@ from silicon_playbook.inputs.dates import parse_date
 from silicon_playbook.inputs.documents import ForeignDocument, ForeignText, parse_record
 from silicon_playbook.inputs.prices.price import HOURS_A_YEAR, TERM_YEARS, Price
 from silicon_playbook.inputs.prices.providers import Instance
-from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Context, PriceCollector, PriceFile, today_and_later
+from silicon_playbook.inputs.prices.reading import (
+    NO_ACCELERATOR,
+    PriceCollector,
+    PriceContext,
+    PriceFile,
+    today_and_later,
+)
 from silicon_playbook.inputs.terms import Procurement
 
 NAME = "Azure Retail Prices"
@@ -46,7 +52,7 @@ def recognises(file: PriceFile) -> bool:
     return file.mentions("armSkuName", "retailPrice", "NextPageLink")
 
 
-def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
+def read(file: PriceFile, context: PriceContext, findings: PriceCollector) -> None:
     items = [parse_record(_Item, item, f"item {number}") for number, item in enumerate(file.listed("Items"), 1)]
     envelope = file.documents[0] if isinstance(file.documents[0], dict) else {}
     # An item is dated by its last change. The newest that has begun is the nearest to the day of the download.
@@ -76,7 +82,7 @@ def _hours(item: _Item, procurement: Procurement) -> int:
     return int(block[1]) if block else 1
 
 
-def _instance(item: _Item, context: Context, findings: PriceCollector) -> Instance | None:
+def _instance(item: _Item, context: PriceContext, findings: PriceCollector) -> Instance | None:
     name = item.arm_sku_name or ""
     instance = context.instances.get(name.lower()) or context.instances.get(f"standard_{name.lower()}")
     if instance is None and _GPU_SERIES.match(name):

@@ -8,7 +8,7 @@ from silicon_playbook.frozen import Frozen
 from silicon_playbook.inputs.documents import MAX_JSON_CHARACTERS
 from silicon_playbook.inputs.files import read_text
 from silicon_playbook.inputs.prices.price import Price
-from silicon_playbook.inputs.prices.reading import MOST_USD, Context, PriceCollector, PriceFile, PricesRead
+from silicon_playbook.inputs.prices.reading import MOST_USD, PriceCollector, PriceContext, PriceFile, PricesRead
 
 NAME = "extract of a large price file"
 SUFFIX = ".extract.json"
@@ -25,7 +25,7 @@ def recognises(file: PriceFile) -> bool:
 
 
 def load(file: PriceFile) -> Extract:
-    """Raises `ValueError` for one that was damaged."""
+    """The extract that the file holds. Raises `ValueError` if it is damaged."""
     try:
         extract = Extract.model_validate_json(read_text(file.path, MAX_JSON_CHARACTERS))
     except ValidationError:
@@ -39,7 +39,7 @@ def _is_sound(price: Price) -> bool:
     return 0 < price.usd.low <= price.usd.high <= MOST_USD and price.chips >= 1
 
 
-def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
+def read(file: PriceFile, context: PriceContext, findings: PriceCollector) -> None:
     reading = load(file).reading
     findings.prices += map(_with_listed, reading.prices)
     findings.alternatives += map(_with_listed, reading.alternatives)

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from silicon_playbook.inputs.prices.formats import focus_lines as line
-from silicon_playbook.inputs.prices.formats.focus_lines import Account, Items, Total
-from silicon_playbook.inputs.prices.formats.gcp_skus import Part, usd_an_hour
+from silicon_playbook.inputs.prices.formats.focus_lines import BilledTotal, BillItems, NetCharges
+from silicon_playbook.inputs.prices.formats.gcp_skus import MachinePart, usd_an_hour
 from silicon_playbook.inputs.prices.providers import Instance
-from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, Context, PriceCollector, PriceFile
+from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, PriceCollector, PriceContext, PriceFile
 from silicon_playbook.inputs.tables import SheetRow
 from silicon_playbook.inputs.terms import Procurement, standard_term
 
@@ -20,7 +20,7 @@ _LIKE_AN_INSTANCE = re.compile(r"\b(?:p|g|trn|inf)[0-9][a-z0-9-]*\.[0-9]*(?:x?la
 
 
 class _Offer(NamedTuple):
-    item: Instance | Part
+    item: Instance | MachinePart
     region: str
     procurement: Procurement
     term_months: int | None = None
@@ -35,7 +35,7 @@ def recognises(file: PriceFile) -> bool:
     return file.has(line.COLUMNS)
 
 
-def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
+def read(file: PriceFile, context: PriceContext, findings: PriceCollector) -> None:
     bill = _Bill(context, findings)
     for row in file.stream(line.COLUMNS):
         bill.enter(row)
@@ -43,11 +43,11 @@ def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
 
 
 class _Bill:
-    def __init__(self, context: Context, findings: PriceCollector) -> None:
-        items = Items(context.instances)
+    def __init__(self, context: PriceContext, findings: PriceCollector) -> None:
+        items = BillItems(context.instances)
         self._findings, self._machines, self._item_in = findings, items.machines, items.named_in
-        self._accounts: dict[tuple[_Offer, _Commitment | None], Account] = defaultdict(Account)
-        self._blocks_bought: dict[_Offer, Account] = defaultdict(Account)
+        self._accounts: dict[tuple[_Offer, _Commitment | None], NetCharges] = defaultdict(NetCharges)
+        self._blocks_bought: dict[_Offer, NetCharges] = defaultdict(NetCharges)
         self._terms: dict[str, int] = {}
         self._used_usd: dict[str, float] = defaultdict(float)
         self._unused_usd: dict[str, float] = defaultdict(float)
@@ -84,7 +84,7 @@ class _Bill:
         else:
             self._findings.skip(NO_ACCELERATOR, description[:100])
 
-    def _charge(self, row: SheetRow, item: Instance | Part, commitment: str) -> None:
+    def _charge(self, row: SheetRow, item: Instance | MachinePart, commitment: str) -> None:
         procurement = line.procurement_of(row)
         offer = _Offer(item, line.cell(row, "RegionId"), procurement)
         usd, hours = line.usd_paid(row, procurement), 0 if line.is_discount(row) else line.hours_of(row)
@@ -106,7 +106,7 @@ class _Bill:
                 self._used_usd[commitment] += usd
 
     def add_prices(self) -> None:
-        totals: dict[_Offer, Total] = defaultdict(Total)
+        totals: dict[_Offer, BilledTotal] = defaultdict(BilledTotal)
         unused: dict[_Offer, float] = defaultdict(float)
         untold = set()
         for (billed, under), account in self._accounts.items():
@@ -127,13 +127,15 @@ class _Bill:
         for offer, total in totals.items():
             self._add_price(offer, totals, unused[offer] / total.usd if total.rate else 0, is_untold=offer in untold)
 
-    def _add_price(self, offer: _Offer, totals: Mapping[_Offer, Total], unused: float, *, is_untold: bool) -> None:
+    def _add_price(
+        self, offer: _Offer, totals: Mapping[_Offer, BilledTotal], unused: float, *, is_untold: bool
+    ) -> None:
         """`unused` is the commitment that was paid for nothing, as a multiple of what was used."""
         item, total = offer.item, totals[offer]
         if total.rate is None:
             self._findings.skip("charges and reversals that leave no hours or no cost", item.name, warn=True)
             return
-        if isinstance(item, Part) and item.kind != "gpu":
+        if isinstance(item, MachinePart) and item.kind != "gpu":
             return
         instance, usd = (item, total.rate) if isinstance(item, Instance) else self._machine(offer, totals)
         chip_hours = total.hours * (instance.chips if instance is item else 1)
@@ -156,11 +158,11 @@ class _Bill:
         about |= {"billed_chip_hours": chip_hours, "note": "; ".join(notes), "includes_host": bool(instance.name)}
         self._findings.add(self._findings.rental(instance, offer.procurement, usd, listed=False, **about))
 
-    def _machine(self, offer: _Offer, totals: Mapping[_Offer, Total]) -> tuple[Instance, float]:
+    def _machine(self, offer: _Offer, totals: Mapping[_Offer, BilledTotal]) -> tuple[Instance, float]:
         """Google bills a machine's parts and names no machine, so the one with eight such GPUs is priced."""
 
-        def rate(part: Part) -> float | None:
-            return totals.get(offer._replace(item=part), Total()).rate
+        def rate(part: MachinePart) -> float | None:
+            return totals.get(offer._replace(item=part), BilledTotal()).rate
 
         for machine in sorted(self._machines.holding(offer.item.name), key=lambda one: (one.chips != 8, -one.chips)):
             if usd := usd_an_hour(machine, rate):

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from silicon_playbook.inputs.names import normalise
-from silicon_playbook.inputs.prices.formats.gcp_skus import Machines, Part
+from silicon_playbook.inputs.prices.formats.gcp_skus import GoogleMachines, MachinePart
 from silicon_playbook.inputs.prices.price import HOURS_A_YEAR
 from silicon_playbook.inputs.prices.providers import Instance
 from silicon_playbook.inputs.tables import Columns, SheetRow
@@ -52,9 +52,13 @@ _SPOT = re.compile(r"\bspot\b|SpotUsage|preemptible", re.I)
 _TERM = re.compile(r"(?<![a-z0-9.])P?([0-9]{1,2}|one|three|five)[-_ ]?(y|yrs?|years?|mo|months?)(?-i:(?![a-z]))", re.I)
 _NUMBERS = {"one": 1, "three": 3, "five": 5}
 
+_LONGEST_NAME_WORDS = 5
+
+_NOTHING = 1e-9
+
 
 def cell(row: SheetRow, column: str) -> str:
-    """Empty where the bill writes NULL."""
+    """The cell's text, which is empty where the bill writes NULL."""
     return "" if row.is_blank(column) else row.text(column)
 
 
@@ -75,12 +79,13 @@ def is_fee(row: SheetRow) -> bool:
 
 
 def is_plain(row: SheetRow) -> bool:
+    """Whether the line is for a shared machine in use, with no licence or other extra in its price."""
     idle = cell(row, "CapacityReservationStatus").lower() == "unused"
     return not (idle or _NOT_PLAIN.search(row.text("ChargeDescription")))
 
 
 def is_discount(row: SheetRow) -> bool:
-    """A negotiated discount on a line of its own, as opposed to a credit that is given once."""
+    """Whether the line is a negotiated discount, as opposed to a credit that is given once."""
     return bool(_DISCOUNT.search(row.text("ChargeDescription"))) and (row.number("BilledCost") or 0) < 0
 
 
@@ -91,7 +96,7 @@ def is_unused_commitment(row: SheetRow) -> bool:
 
 
 def procurement_of(row: SheetRow) -> Procurement:
-    """`reserved` for any commitment, whose term another line may give."""
+    """How the line's hours were bought: `reserved` for any commitment, whose term another line may give."""
     words, category = f"{row.text('ChargeDescription')} {row.text('x_UsageType')}", cell(row, "PricingCategory").lower()
     if _BLOCK.search(words):
         return "block"
@@ -120,7 +125,7 @@ def term_months(row: SheetRow) -> int | None:
 
 
 def usd_paid(row: SheetRow, procurement: Procurement) -> float:
-    """`EffectiveCost`, which counts discounts and the line's share of what was prepaid."""
+    """The line's `EffectiveCost`, which counts discounts and its share of a prepayment, or else its `BilledCost`."""
     billed, effective = row.number("BilledCost") or 0, row.number("EffectiveCost")
     if effective is None or (effective == 0 and procurement != "reserved" and not is_discount(row)):
         return billed
@@ -129,7 +134,7 @@ def usd_paid(row: SheetRow, procurement: Procurement) -> float:
 
 
 def hours_of(row: SheetRow) -> float | None:
-    """Signed, and None where the unit is not one of time. Prices may be for blocks, such as 10 hours."""
+    """The line's hours, with their sign, or None where its unit is not one of time. A unit may be 10 hours."""
     quantity, unit = row.number("PricingQuantity"), _unit(row, "PricingUnit")
     used, used_unit = row.number("ConsumedQuantity"), _unit(row, "ConsumedUnit")
     consumed = used * used_unit[0] * used_unit[1] if used and used_unit else None
@@ -157,16 +162,15 @@ def _unit(row: SheetRow, column: str) -> tuple[int, float] | None:
     return max(1, int((match[1] or "1").replace(",", ""))), _HOURS_IN[match[2].lower()]
 
 
-_LONGEST_NAME_WORDS = 5
+class BillItems:
+    """Finds the machine, or the part of one, that a line's description names."""
 
-
-class Items:
     def __init__(self, instances: Mapping[str, Instance]) -> None:
         self._names = {normalise(name.removeprefix("standard_")): known for name, known in instances.items()}
-        self.machines = Machines(instances.values())
+        self.machines = GoogleMachines(instances.values())
         self.named_in = lru_cache(maxsize=10_000)(self._named_in)
 
-    def _named_in(self, description: str) -> Instance | Part | None:
+    def _named_in(self, description: str) -> Instance | MachinePart | None:
         """Bills write `Standard_NC24ads_A100_v4` as `NC24ads A100 v4`, so runs of whole words are tried."""
         words = re.findall(r"[a-z0-9]+", description.lower())
         runs = (words[at : at + size] for size in range(_LONGEST_NAME_WORDS, 0, -1) for at in range(len(words)))
@@ -174,22 +178,20 @@ class Items:
         return instance or self.machines.part_in(description)
 
 
-_NOTHING = 1e-9
-
-
 @dataclass
-class Total:
+class BilledTotal:
     hours: float = 0
     usd: float = 0
     last_day: date | None = None
 
-    def add(self, other: "Total") -> None:
+    def add(self, other: "BilledTotal") -> None:
         self.hours += other.hours
         self.usd += other.usd
         self.last_day = max(filter(None, (self.last_day, other.last_day)), default=None)
 
     @property
     def rate(self) -> float | None:
+        """US dollars an hour, or None if nothing was paid or used."""
         return self.usd / self.hours if min(self.hours, self.usd) > _NOTHING else None
 
 
@@ -204,16 +206,18 @@ class _Kind(NamedTuple):
 
 
 @dataclass
-class Account:
-    _lines: dict[_Kind, Total] = field(default_factory=lambda: defaultdict(Total))
+class NetCharges:
+    """The charges for one thing on one bill, net of what reverses or corrects them."""
+
+    _lines: dict[_Kind, BilledTotal] = field(default_factory=lambda: defaultdict(BilledTotal))
 
     def enter(self, hours: float, usd: float, day: date | None, corrected_in: date | None = None) -> None:
-        """`corrected_in` is the billing period of a line that corrects an earlier invoice."""
+        """Adds a line. `corrected_in` is the billing period of one that corrects an earlier invoice."""
         rate = float(f"{abs(usd / hours):.4g}") if hours else 0
         kind = _Kind((day or date.min).replace(day=1), rate, usd < 0, corrected_in)
-        self._lines[kind].add(Total(hours, usd, day if usd > 0 else None))
+        self._lines[kind].add(BilledTotal(hours, usd, day if usd > 0 else None))
 
-    def net(self) -> tuple[Total, bool]:
+    def net(self) -> tuple[BilledTotal, bool]:
         """What was paid, and whether a correction was left out because what it corrects is not on this bill."""
         charged = {(kind.month, kind.rate) for kind in self._lines if not (kind.takes_back or kind.corrected_in)}
         months = {month for month, _ in charged}
@@ -222,14 +226,14 @@ class Account:
             kind for kind in self._lines if kind.takes_back and first_charged.get(kind.rate, date.max) <= kind.month
         }
         reversed_months = {kind.month for kind in reversals if kind.corrected_in}
-        total, is_partial = Total(), False
+        total, is_partial = BilledTotal(), False
         for kind, lines in self._lines.items():
             is_of_this_bill = kind.month in months and kind.month < (kind.corrected_in or date.min)
             if kind.corrected_in and not (is_of_this_bill or kind.month in reversed_months):
                 is_partial = True
             elif kind.takes_back and lines.hours > 0:
                 # Not every bill signs its hours. Money back at the rate charged undoes them; less is a rebate.
-                total.add(Total(-lines.hours if kind in reversals else 0, lines.usd))
+                total.add(BilledTotal(-lines.hours if kind in reversals else 0, lines.usd))
             else:
                 total.add(lines)
         return total, is_partial

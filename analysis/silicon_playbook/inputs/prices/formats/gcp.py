@@ -11,8 +11,8 @@ from silicon_playbook.inputs.dates import parse_date
 from silicon_playbook.inputs.documents import ForeignDocument, ForeignText, parse_record
 from silicon_playbook.inputs.prices.formats.gcp_skus import (
     SPECIAL,
-    Machines,
-    Part,
+    GoogleMachines,
+    MachinePart,
     parts_of,
     procurement_in,
     usd_an_hour,
@@ -22,8 +22,8 @@ from silicon_playbook.inputs.prices.providers import Instance
 from silicon_playbook.inputs.prices.reading import (
     NO_ACCELERATOR,
     NOT_ON_DEMAND,
-    Context,
     PriceCollector,
+    PriceContext,
     PriceFile,
     today_and_later,
 )
@@ -76,7 +76,7 @@ class _Sku(_Camel):
     pricing_info: tuple[_Pricing, ...] = ()
 
 
-_Rates = dict[tuple[Part, str, Procurement], dict[date, float]]
+_Rates = dict[tuple[MachinePart, str, Procurement], dict[date, float]]
 """By part, region and procurement, and then by the day from which each holds."""
 
 
@@ -84,8 +84,8 @@ def recognises(file: PriceFile) -> bool:
     return file.mentions("skus", "pricingInfo")
 
 
-def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
-    machines = Machines(context.instances.values())
+def read(file: PriceFile, context: PriceContext, findings: PriceCollector) -> None:
+    machines = GoogleMachines(context.instances.values())
     rates: _Rates = {}
     for number, item in enumerate(file.listed("skus"), 1):
         for key, by_start in _rates_of(parse_record(_Sku, item, f"SKU {number}"), machines, findings).items():
@@ -126,7 +126,7 @@ def _begun(starts: Iterable[date], day: date) -> list[date]:
     return [start for start in starts if start <= day]
 
 
-def _rates_of(sku: _Sku, machines: Machines, findings: PriceCollector) -> _Rates:
+def _rates_of(sku: _Sku, machines: GoogleMachines, findings: PriceCollector) -> _Rates:
     part = machines.part_in(sku.description)
     procurement = procurement_in(sku.description) or _USAGE.get(sku.category.usage_type)
     priced = [pricing for pricing in sku.pricing_info if pricing.pricing_expression.tiered_rates]

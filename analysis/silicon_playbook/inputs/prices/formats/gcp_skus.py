@@ -33,18 +33,18 @@ _RTX_PRO = re.compile(r"(G4 )?(Nvidia )?RTX (PRO 6000( 96 ?GB)?|6000 96 ?GB)( GP
 _HOST = re.compile(r"(?P<series>\w+) (?:Instance )?(?P<part>Core|Cpu|Ram)", re.I)
 
 
-class Part(NamedTuple):
+class MachinePart(NamedTuple):
     kind: Literal["gpu", "core", "ram"]
     name: str
     """The accelerator's name or the machine's series, normalised."""
 
 
 def procurement_in(description: str) -> Procurement | None:
-    """It outranks the SKU's `usageType`, which says OnDemand for scheduled prices and for some spot prices."""
+    """The procurement that a description names. It outranks `usageType`, which says OnDemand for some others too."""
     return next((name for name, words in _PROCUREMENTS.items() if words.search(description)), None)
 
 
-class Machines:
+class GoogleMachines:
     """The machine types that Google prices part by part."""
 
     def __init__(self, instances: Iterable[Instance]) -> None:
@@ -52,21 +52,21 @@ class Machines:
         self._gpus = {normalise(machine.gpu) for machine in self._machines}
         self._series = {normalise(machine.series) for machine in self._machines}
 
-    def part_in(self, description: str) -> Part | None:
+    def part_in(self, description: str) -> MachinePart | None:
         if SPECIAL.search(description) and procurement_in(description) not in ("block", "flex-start"):
             return None
         item = _PLACE.sub("", " ".join(_TERMS.sub(" ", description[:300]).split()))
         if gpu := _GPU.fullmatch(item):
             model, variant = gpu["model"].lower(), normalise(gpu["variant"])
             if "mega" in variant or "plus" in variant:
-                return Part("gpu", f"{model}mega")
-            return Part("gpu", model + variant if model + variant in self._gpus else model)
+                return MachinePart("gpu", f"{model}mega")
+            return MachinePart("gpu", model + variant if model + variant in self._gpus else model)
         if _RTX_PRO.fullmatch(item):
-            return Part("gpu", "rtxpro6000")
+            return MachinePart("gpu", "rtxpro6000")
         if item.lower().startswith("tpu") and normalise(item) in self._gpus:
-            return Part("gpu", normalise(item))
+            return MachinePart("gpu", normalise(item))
         if (host := _HOST.fullmatch(item)) and normalise(host["series"]) in self._series:
-            return Part("ram" if host["part"].lower() == "ram" else "core", normalise(host["series"]))
+            return MachinePart("ram" if host["part"].lower() == "ram" else "core", normalise(host["series"]))
         return None
 
     def holding(self, gpu: str) -> list[Instance]:
@@ -78,17 +78,17 @@ class Machines:
         return Instance("gcp", "", fitting[0].accelerator if fitting else gpu, 1, fitting[0].gpu if fitting else gpu)
 
 
-def parts_of(machine: Instance) -> dict[Part, float]:
+def parts_of(machine: Instance) -> dict[MachinePart, float]:
     """How many of each part it is charged for."""
-    gpus: dict[Part, float] = {Part("gpu", normalise(machine.gpu)): machine.chips}
+    gpus: dict[MachinePart, float] = {MachinePart("gpu", normalise(machine.gpu)): machine.chips}
     if machine.gpu_covers_host or not machine.name:
         return gpus
     series = normalise(machine.series)
-    return gpus | {Part("core", series): machine.vcpus, Part("ram", series): machine.memory_gib}
+    return gpus | {MachinePart("core", series): machine.vcpus, MachinePart("ram", series): machine.memory_gib}
 
 
-def usd_an_hour(machine: Instance, rate: Callable[[Part], float | None]) -> float | None:
-    """None unless every part has a price."""
+def usd_an_hour(machine: Instance, rate: Callable[[MachinePart], float | None]) -> float | None:
+    """The whole machine's price in US dollars an hour, or None unless every part has a price."""
     total = 0.0
     for part, count in parts_of(machine).items():
         usd = rate(part)

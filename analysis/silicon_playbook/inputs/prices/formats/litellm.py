@@ -10,7 +10,7 @@ from silicon_playbook.inputs.dates import parse_date
 from silicon_playbook.inputs.documents import ForeignDocument, ForeignText, parse_record
 from silicon_playbook.inputs.prices.price import TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_id
-from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PriceFile
+from silicon_playbook.inputs.prices.reading import PriceCollector, PriceContext, PriceFile
 from silicon_playbook.inputs.tables import cell_text
 
 NAME = "LiteLLM price map"
@@ -39,7 +39,7 @@ def recognises(file: PriceFile) -> bool:
     return file.mentions("litellm_provider")
 
 
-def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
+def read(file: PriceFile, context: PriceContext, findings: PriceCollector) -> None:
     seen = set()
     for document in file.documents:
         if not isinstance(document, dict):

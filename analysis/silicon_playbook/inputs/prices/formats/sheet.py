@@ -4,14 +4,14 @@ import difflib
 import re
 from typing import Any, get_args
 
-from silicon_playbook.inputs.accelerator import find_accelerator, id_of_stranger, slip_for
+from silicon_playbook.inputs.accelerator import find_accelerator, id_for_unknown, slip_for
 from silicon_playbook.inputs.contracts import CONTRACT_KEYS
 from silicon_playbook.inputs.names import choose, normalise, parse_procurement
 from silicon_playbook.inputs.prices.formats.sheet_cells import CURRENCY_COLUMNS, chip_count, contract_terms, usd_amount
 from silicon_playbook.inputs.prices.formats.token_sheet import TOKEN_COLUMNS, stated_source, token_price
 from silicon_playbook.inputs.prices.price import Price, includes_host, parse_per, per_chip
 from silicon_playbook.inputs.prices.providers import known_providers, provider_id
-from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PriceFile
+from silicon_playbook.inputs.prices.reading import PriceCollector, PriceContext, PriceFile
 from silicon_playbook.inputs.ranges import Range
 from silicon_playbook.inputs.tables import Columns, SheetRow, Table, parse_rows
 from silicon_playbook.inputs.terms import OfferClass, Procurement
@@ -65,7 +65,7 @@ def resembles(file: PriceFile) -> bool:
     return any(len(header.missing) <= 3 for header in file.headers(COLUMNS).values())
 
 
-def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
+def read(file: PriceFile, context: PriceContext, findings: PriceCollector) -> None:
     table = file.read(COLUMNS)
     _check_other_columns(file, table, findings)
     shown_in = file.currency_sign
@@ -103,7 +103,7 @@ def _close_to(text: str, spellings: dict[str, Any]) -> str | None:
 
 
 def _price(
-    row: SheetRow, procurement: Procurement, shown_in: str | None, context: Context, findings: PriceCollector
+    row: SheetRow, procurement: Procurement, shown_in: str | None, context: PriceContext, findings: PriceCollector
 ) -> Price:
     chip_id = row.need("accelerator", lambda column: row.parse(column, lambda t: _chip_id(t, context, findings)))
     accelerator = context.accelerators.get(chip_id)
@@ -142,12 +142,12 @@ def _price(
     )
 
 
-def _chip_id(spelling: str, context: Context, findings: PriceCollector) -> str:
+def _chip_id(spelling: str, context: PriceContext, findings: PriceCollector) -> str:
     try:
         match = find_accelerator(spelling, context.accelerators)
     except ValueError:
         # A part that the catalogue lacks is listed and not used. Only a slip of the keys is a fault of the sheet.
-        stranger = id_of_stranger(spelling)
+        stranger = id_for_unknown(spelling)
         real = {normalise(known.accelerator): known.accelerator for known in context.instances.values()}
         if normalise(stranger) not in real and (not stranger or slip_for(spelling, context.accelerators)):
             raise

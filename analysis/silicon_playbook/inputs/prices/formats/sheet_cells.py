@@ -23,7 +23,10 @@ _SHARED_SIGNS = {"$": ("CAD", "AUD", "NZD", "HKD", "SGD", "MXN", "TWD"), "¥": (
 
 
 def usd_amount(row: SheetRow, column: str, *, hourly: bool, small: bool, shown_in: str | None = None) -> Range:
-    """`small` is a price that is usually below 1,000. `shown_in` is the currency of a workbook's formats."""
+    """The cell's price in US dollars.
+
+    `small` is for a price that is usually below 1,000. `shown_in` is the currency of a workbook's number formats.
+    """
     low, high = row.need(column, lambda _: row.ends(column, _without_hour if hourly else str))
     rate = _rate(row, _currency(row, column, low, shown_in))
     for end in (low, high):
@@ -36,7 +39,7 @@ def usd_amount(row: SheetRow, column: str, *, hourly: bool, small: bool, shown_i
 
 
 def usd_beside_price(row: SheetRow, column: str, shown_in: str | None) -> float:
-    """A sum that is in the currency of the row's price, unless it says that it is in US dollars."""
+    """The cell's sum in US dollars. It is written in the currency of the row's price, unless it says US dollars."""
     of_price = _currency(row, "price", row.need("price", lambda _: row.ends("price", _without_hour))[0], shown_in)
     amount = row.need(column, row.quantity)
     currency = _currency(row, column, amount, None, otherwise=of_price)
@@ -106,7 +109,7 @@ def _rate(row: SheetRow, currency: str) -> float:
 
 
 def contract_terms(row: SheetRow, procurement: Procurement, shown_in: str | None) -> dict[str, Any]:
-    """By the fields of `Price`. What the row leaves empty is None."""
+    """The row's contract terms, by the fields of `Price`. What the row leaves empty is None."""
     refuse_misplaced(row, procurement)
     if _is_filled(row, "ramp"):
         raise row.error("a price sheet takes no ramp; give this offer under `quotes` in the profile", "ramp")

@@ -6,12 +6,18 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from silicon_playbook.inputs.accelerator import Accelerator, Match, find_accelerator
+from silicon_playbook.inputs.accelerator import Accelerator, AcceleratorMatch, find_accelerator
 from silicon_playbook.inputs.names import normalise
-from silicon_playbook.inputs.prices.formats.gcp_skus import Machines
+from silicon_playbook.inputs.prices.formats.gcp_skus import GoogleMachines
 from silicon_playbook.inputs.prices.price import first_few
 from silicon_playbook.inputs.prices.providers import Instance, known_providers, provider_id
-from silicon_playbook.inputs.prices.reading import NO_ACCELERATOR, NOT_ON_DEMAND, Context, PriceCollector, PriceFile
+from silicon_playbook.inputs.prices.reading import (
+    NO_ACCELERATOR,
+    NOT_ON_DEMAND,
+    PriceCollector,
+    PriceContext,
+    PriceFile,
+)
 from silicon_playbook.inputs.tables import Columns, SheetRow, parse_rows
 from silicon_playbook.inputs.terms import Procurement
 
@@ -38,12 +44,26 @@ _INSTANCE_STYLES = {
 
 _Hosts = dict[tuple[str, str, str], SheetRow]
 
+# These sellers write SXM wherever they mean it.
+_PLAIN_H100_IS_PCIE = ("runpod", "shadeform", "hyperstack")
+_PLAIN_A100_GB = 40
+_SAME_MEMORY = 0.1
+_LEAST_OF_A_WHOLE_CARD = 0.6
+
+# NVLink bridges join PCIe cards too, and NVL72 is a rack.
+_BOARD = re.compile(r"sxm|pcie|nvl(?!ink|72|36)", re.I)
+_WORKSTATION = re.compile(r"6000[-_ ]?(blackwell[-_ ]?)?(ws|wk|workstation)", re.I)
+_STATED_GB = re.compile(
+    r"[a-z][0-9]{2,3}(?:[-_. ]?(?:sxm[0-9]?|pcie|nvlink|nvl))?[-_. ]([0-9]{2,3}) ?gb?(?![a-z])", re.I
+)
+_INFO_NAME = re.compile(r"""['"]Name['"]: *['"]([^'"]*)""")
+
 
 def recognises(file: PriceFile) -> bool:
     return file.has(_COLUMNS)
 
 
-def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
+def read(file: PriceFile, context: PriceContext, findings: PriceCollector) -> None:
     rows = file.read(_COLUMNS).rows
     if not rows:
         return
@@ -87,7 +107,7 @@ def _place(row: SheetRow) -> tuple[str, str]:
 
 
 def _offers(
-    row: SheetRow, provider: str, hosts: _Hosts, names: Collection[str], context: Context, findings: PriceCollector
+    row: SheetRow, provider: str, hosts: _Hosts, names: Collection[str], context: PriceContext, findings: PriceCollector
 ) -> Iterator[tuple[Instance, SheetRow | None]]:
     """The instances that a row prices, each with the row of its host where that is priced apart."""
     name, listed = row.text("InstanceType"), row.text("AcceleratorName")
@@ -105,7 +125,7 @@ def _offers(
         findings.skip("a share of one GPU", name or listed)
     else:
         chips = row.need("AcceleratorCount", row.count)
-        fitting = [] if name or provider != "gcp" else Machines(context.instances.values()).holding(listed)
+        fitting = [] if name or provider != "gcp" else GoogleMachines(context.instances.values()).holding(listed)
         if paired := _with_hosts(row, [machine for machine in fitting if machine.chips == chips], hosts):
             yield from paired
             return
@@ -124,7 +144,7 @@ def _with_hosts(row: SheetRow, fitting: Sequence[Instance], hosts: _Hosts) -> li
     ]
 
 
-def _tpu_id(version: str, context: Context) -> str:
+def _tpu_id(version: str, context: PriceContext) -> str:
     try:
         return find_accelerator(f"tpu-{version}", context.accelerators).id
     except ValueError:
@@ -167,25 +187,14 @@ def _add(
     findings.add(price)
 
 
-# These sellers write SXM wherever they mean it.
-_PLAIN_H100_IS_PCIE = ("runpod", "shadeform", "hyperstack")
-_PLAIN_A100_GB = 40
-_SAME_MEMORY = 0.1
-_LEAST_OF_A_WHOLE_CARD = 0.6
-
-# NVLink bridges join PCIe cards too, and NVL72 is a rack.
-_BOARD = re.compile(r"sxm|pcie|nvl(?!ink|72|36)", re.I)
-_WORKSTATION = re.compile(r"6000[-_ ]?(blackwell[-_ ]?)?(ws|wk|workstation)", re.I)
-_STATED_GB = re.compile(
-    r"[a-z][0-9]{2,3}(?:[-_. ]?(?:sxm[0-9]?|pcie|nvlink|nvl))?[-_. ]([0-9]{2,3}) ?gb?(?![a-z])", re.I
-)
-_INFO_NAME = re.compile(r"""['"]Name['"]: *['"]([^'"]*)""")
 _INFO_SIZE, _INFO_TOTAL = (
     re.compile(rf"""['"]{key}['"]: *['"]?([0-9]{{1,9}})""") for key in ("SizeInMiB", "TotalGpuMemoryInMiB")
 )
 
 
-def card_of(row: SheetRow, provider: str, names: Collection[str], accelerators: Mapping[str, Accelerator]) -> Match:
+def card_of(
+    row: SheetRow, provider: str, names: Collection[str], accelerators: Mapping[str, Accelerator]
+) -> AcceleratorMatch:
     """`names` are all the file's accelerators, normalised. A card that the catalogue lacks gets an id of its own."""
     listed, instance = row.text("AcceleratorName"), row.text("InstanceType")
     described = _INFO_NAME.search(row.text("GpuInfo"))
@@ -202,7 +211,7 @@ def card_of(row: SheetRow, provider: str, names: Collection[str], accelerators: 
     try:
         match = find_accelerator(spelling, accelerators)
     except ValueError:
-        return Match((spelling if board in ("nvl", "ws") else listed).lower().replace(" ", "-"))
+        return AcceleratorMatch((spelling if board in ("nvl", "ws") else listed).lower().replace(" ", "-"))
     if normalise(listed).startswith("a100") and not sizes:
         sizes = [_PLAIN_A100_GB]
     return _by_memory(match, listed, sizes, accelerators)
@@ -218,7 +227,9 @@ def _sizes_gb(row: SheetRow) -> list[float]:
     return [gb / cards, gb] if size == total else [gb, gb / cards]
 
 
-def _by_memory(match: Match, listed: str, sizes: list[float], accelerators: Mapping[str, Accelerator]) -> Match:
+def _by_memory(
+    match: AcceleratorMatch, listed: str, sizes: list[float], accelerators: Mapping[str, Accelerator]
+) -> AcceleratorMatch:
     named = accelerators[match.id]
     family = named.id.partition("-")[0]
     variants = [chip for chip in accelerators.values() if chip.id.partition("-")[0] == family and not family.isalpha()]
@@ -227,7 +238,7 @@ def _by_memory(match: Match, listed: str, sizes: list[float], accelerators: Mapp
             if chip.memory_gb and abs(gb / chip.memory_gb - 1) <= _SAME_MEMORY:
                 # Where memory alone tells the variants apart, no choice is left to warn of.
                 alike = [other for other in variants if other.memory_gb == chip.memory_gb]
-                return match if chip is named and len(alike) != 1 else Match(chip.id)
+                return match if chip is named and len(alike) != 1 else AcceleratorMatch(chip.id)
     if sizes and max(sizes) < _LEAST_OF_A_WHOLE_CARD * (named.memory_gb or 0):
-        return Match(f"{listed.lower().replace(' ', '-')}-{max(sizes):.0f}gb")
+        return AcceleratorMatch(f"{listed.lower().replace(' ', '-')}-{max(sizes):.0f}gb")
     return match

@@ -4,7 +4,7 @@ from silicon_playbook.inputs.contracts import CONTRACT_KEYS
 from silicon_playbook.inputs.prices.formats.sheet_cells import CURRENCY_COLUMNS, refuse_misplaced, usd_amount
 from silicon_playbook.inputs.prices.price import TokenPrice
 from silicon_playbook.inputs.prices.providers import provider_id
-from silicon_playbook.inputs.prices.reading import Context, PriceCollector, PriceFile
+from silicon_playbook.inputs.prices.reading import PriceCollector, PriceContext, PriceFile
 from silicon_playbook.inputs.tables import Columns, SheetRow, parse_rows
 
 NAME = "per-token price sheet"
@@ -28,7 +28,7 @@ def recognises(file: PriceFile) -> bool:
     return file.has(_COLUMNS)
 
 
-def read(file: PriceFile, context: Context, findings: PriceCollector) -> None:
+def read(file: PriceFile, context: PriceContext, findings: PriceCollector) -> None:
     shown_in = file.currency_sign
     findings.token_prices += parse_rows(file.read(_COLUMNS).rows, lambda row: token_price(row, shown_in))
 
