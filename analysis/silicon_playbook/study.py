@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from silicon_playbook.demand.pilots.standings import standings
 from silicon_playbook.explain.findings import findings_of, outline_of
 from silicon_playbook.guidance.adoption import agreed_trials, plan_adoption
 from silicon_playbook.guidance.checklists import assess
@@ -20,9 +21,11 @@ from silicon_playbook.inputs.reading.arguments import (
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.inputs.workloads import reading_order
 from silicon_playbook.load import load_checked, load_inputs
+from silicon_playbook.narrative.adoption.pilots import left_out
 from silicon_playbook.report import Report
 from silicon_playbook.result import Result
 from silicon_playbook.result.findings import Outline
+from silicon_playbook.scenario.scenario import Scenario
 
 
 def analyze(
@@ -46,7 +49,13 @@ def check(profile: GivenProfile, *, workspace: str | Path | None = None, setting
     """Returns the profile's warnings, or raises `InputError` with every problem."""
     folder = workspace_from(workspace)
     loaded = load_checked(profile_from(profile, folder), folder, settings_from(settings))
-    return [str(warning) for warning in loaded.warnings]
+    return [*map(str, loaded.warnings), *pilot_warnings(loaded.inputs)]
+
+
+def pilot_warnings(inputs: Inputs) -> list[str]:
+    """Returns why an analysis would not count some of the profile's pilots, without making one."""
+    found = standings(Scenario(with_a_usable_fit(inputs)))
+    return list(dict.fromkeys(text for standing in found for text in left_out(inputs.profile, standing)))
 
 
 def analyze_inputs(inputs: Inputs) -> Result:

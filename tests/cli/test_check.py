@@ -28,3 +28,16 @@ def test_warnings_have_their_place_and_do_not_fail(tmp_path):
     assert done.returncode == 0
     assert "Warning: a, line 18: team.incumbent: 'H100' was taken as" in done.stderr
     assert "share one history" in done.stderr
+
+
+def test_warns_of_a_pilot_that_an_analysis_would_set_aside(tmp_path):
+    profile = """
+        proposal: {title: %s}
+        workloads: [{name: tune, kind: finetuning, model: llama-3.1-8b, tokens: 1B}]
+        pilots: [{workload: tune, accelerator: h200, chips: 8, tokens_per_second: %s}]
+    """
+    done = check(tmp_path, a=profile % ("A", "7M"), b=profile % ("B", "70k"))
+    (warning,) = done.stderr.splitlines()
+    assert done.returncode == 0
+    assert warning.startswith("Warning: a: The pilot of")
+    assert "(pilots.0) is set aside and proves nothing, as its speed is beyond physics" in warning

@@ -32,6 +32,11 @@ def check(
         proposal_id = inputs.profile.proposal.id
         for warning in warnings:
             warn(str(warning))
+        if inputs.profile.pilots:
+            from silicon_playbook.study import pilot_warnings  # Only pilots need the engine, which is slow to import.
+
+            for text in pilot_warnings(inputs):
+                warn(f"{path}: {text}")
         if (first := first_with_id.setdefault(proposal_id, path)).resolve() != path.resolve():
             warn(f"{path}: proposal.id: {first} is {proposal_id!r} too, so they would share one history")
         measured = sum(default.measured for default in inputs.defaults)

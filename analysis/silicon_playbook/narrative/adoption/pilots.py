@@ -7,6 +7,7 @@ from silicon_playbook import formats
 from silicon_playbook.demand.pilots.measurements import NEAR_DOUBLINGS, Breach, Measurement, Unused
 from silicon_playbook.demand.pilots.standings import PilotStanding
 from silicon_playbook.formulas.units import MS_PER_SECOND
+from silicon_playbook.inputs.profile import Profile
 from silicon_playbook.inputs.workloads import RequestWorkload, RunWorkload, Workload, unit_of_work
 from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import PassMark, PilotResult
@@ -38,12 +39,18 @@ def notices(
     workload = report.workload(standing.workload)
     return (
         *_of_failure(standing),
-        *(_left_out(report, standing, workload, one) for one in standing.left_out),
+        *left_out(report.profile, standing),
         *_of_disagreements(report, standing),
         *(" ".join([miss, *_after_a_miss(report, agreed, kept)]) for miss in _of_misses(standing, marks)),
         *_of_unmeasured(standing, workload, marks),
         *_of_no_service(report, standing, workload),
     )
+
+
+def left_out(profile: Profile, standing: PilotStanding) -> list[str]:
+    """Returns why each of its pilots that is set aside, or that sets no speed, does not count."""
+    workload = next(one for one in profile.workloads if one.name == standing.workload)
+    return [_left_out(profile, standing, workload, one) for one in standing.left_out]
 
 
 def notes(report: Report, standing: PilotStanding) -> tuple[str, ...]:
@@ -61,8 +68,8 @@ def checks_run(pilot: PilotResult) -> str | None:
     return " ".join(f"{outcome}: {formats.listing(checks)}." for outcome, checks in names.items())
 
 
-def _entry(report: Report, place: int) -> str:
-    day = report.profile.pilots[place].date
+def _entry(profile: Profile, place: int) -> str:
+    day = profile.pilots[place].date
     return f"pilots.{place}" + (f" of {formats.day(day)}" if day else "")
 
 
@@ -75,8 +82,8 @@ def _of_failure(standing: PilotStanding) -> Iterator[str]:
         )
 
 
-def _left_out(report: Report, standing: PilotStanding, workload: Workload, one: Measurement) -> str:
-    name = f"The pilot of {standing.subject} ({_entry(report, one.place)})"
+def _left_out(profile: Profile, standing: PilotStanding, workload: Workload, one: Measurement) -> str:
+    name = f"The pilot of {standing.subject} ({_entry(profile, one.place)})"
     if not one.is_set_aside:
         return f"{name} sets no speed: {_UNUSED[one.unused or 'layout']}."
     if not one.breaches:
@@ -116,7 +123,7 @@ def _fix(one: Measurement, workload: Workload) -> str:
 def _of_disagreements(report: Report, standing: PilotStanding) -> Iterator[str]:
     for one in standing.timing("tokens_per_second"):
         if one.disagreement:
-            name = f"The pilot of {standing.subject} ({_entry(report, one.place)})"
+            name = f"The pilot of {standing.subject} ({_entry(report.profile, one.place)})"
             yield f"{name} is counted as it is written, but its figures disagree. {_disagreement(one)}"
 
 
@@ -211,7 +218,8 @@ def superseded(report: Report, standing: PilotStanding) -> Iterator[str]:
         )
     for (place, by), replaced in keys.items():
         yield (
-            f"For {standing.subject}, {_entry(report, place)} is superseded by {_entry(report, by)}:"
+            f"For {standing.subject}, {_entry(report.profile, place)} is superseded by"
+            f" {_entry(report.profile, by)}:"
             f" its {formats.listing(replaced)} no longer {'counts' if len(replaced) == 1 else 'count'}."
         )
 
@@ -222,7 +230,7 @@ def _compared(report: Report, one: Measurement) -> Iterator[str]:
         precision = f" at {formats.precision(one.precision)}" if one.precision else ""
         tuned = " as a tuned benchmark" * (len(one.lengths) == 1)
         yield (
-            f"In {_entry(report, one.place)}, the speed{precision} was {formats.percent(speed)} of what the model"
+            f"In {_entry(report.profile, one.place)}, the speed{precision} was {formats.percent(speed)} of what the model"
             f" predicts for that same pilot{tuned}. That ratio corrects the model."
         )
         if tuned and one.pilot.whole_run:
