@@ -97,11 +97,33 @@ def test_a_small_instance_does_not_hide_what_stops_a_large_one():
 
 
 def test_a_listed_accelerator_is_never_said_to_be_unlisted():
-    report = report_of(case(serving(precisions=["fp4"]), consider={"accelerators": ["h100-sxm"]}))
-    said = [one.reason for one in report.result.excluded if one.accelerator == "h100-sxm"]
-    said += [remedy.reason for remedy in report.result.recommendation.remedies[:1]]
-    assert report.result.best or all("no FP4 arithmetic" in one for one in said)
-    assert not any("not among" in one for one in said)
+    def result_on(chip):
+        return analyze_inputs(case(serving(precisions=["fp4"]), consider={"accelerators": [chip]}))
+
+    assert result_on("h100-sxm").best.placements[0].precision == "fp4", "it widens the weights"
+    lacking = result_on("trainium2")
+    assert "no FP4 arithmetic" in lacking.recommendation.remedies[0].reason
+    assert not any("not among" in remedy.reason for remedy in lacking.recommendation.remedies)
+
+
+def test_missing_operators_neither_hide_the_room_nor_are_hidden_by_it():
+    plan = [{"accelerator": "mi355x", "procurement": "purchase"}]
+    report = report_of(
+        quoted(
+            serving(needs=["custom-attention"]),
+            quotes=[quote("mi355x", "purchase", 30_000), RENTAL],
+            facility={"site": "own"},
+            proposal={"title": "A case", "start": "2027-01-01", "plan": plan},
+        )
+    )
+    assert next(one for one in report.result.excluded if one.accelerator == "mi355x").gates == ("operators", "cooling")
+    assert "custom attention" in report.result.proposed.because
+    assert "liquid cooling" in report.result.proposed.reasons[1]
+
+
+def test_a_price_that_is_no_offer_is_not_blamed_where_offers_exist():
+    out = reason_for("h100-sxm", case(training(deadline_days=0.01), consider={"accelerators": ["h100-sxm"]}))
+    assert (out.gate, len(out.reasons)) == ("deadline", 1)
 
 
 def test_hardware_that_the_room_bars_is_costed_in_colocation():

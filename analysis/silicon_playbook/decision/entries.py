@@ -39,9 +39,10 @@ class Share(NamedTuple):
 
 
 def entries_of(scenario: Scenario) -> list[PlanEntry]:
-    """Hourly rent beside a purchase or a contract for the same chips is its overflow, and so is what is in hand.
+    """Returns the entries of `proposal.plan` that take work of their own.
 
-    Every pool has both at their best anyway, so such an entry takes no work of its own.
+    An entry for hourly rent, or for chips in hand, beside a purchase or contract for the same chips is left out, since
+    every pool already has both at their best.
     """
     entries = list(dict.fromkeys(scenario.profile.proposal.plan))
 
@@ -55,13 +56,15 @@ def entries_of(scenario: Scenario) -> list[PlanEntry]:
 
 
 def is_on_its_hardware(entry: PlanEntry) -> Test:
-    """For a per-token service, any such service."""
+    """Returns a test of whether work is on the entry's accelerator or, if it names none, on any per-token service."""
     if entry.accelerator is None:
         return lambda placed: placed.procurement == "per-token"
     return lambda placed: placed.accelerator.id == entry.accelerator
 
 
 def is_as_asked(entry: PlanEntry, scenario: Scenario) -> Test:
+    """Returns a test of whether work is placed on the entry's own terms."""
+
     def fits(placed: Placed) -> bool:
         held = held_for(entry, scenario)
         if placed.source is None:
@@ -72,7 +75,7 @@ def is_as_asked(entry: PlanEntry, scenario: Scenario) -> Test:
 
 
 def held_for(entry: PlanEntry, scenario: Scenario) -> InHand | None:
-    """The chips in hand that the entry may mean. One that names a way to pay asks for new ones."""
+    """Returns the chips in hand that the entry may mean. One that names a way to pay asks for new ones."""
     held = next((one for one in in_hand(scenario) if one.accelerator.id == entry.accelerator), None)
     if held is None or ((entry.procurement or entry.term_months) and entry.provider != "owned"):
         return None
@@ -82,6 +85,7 @@ def held_for(entry: PlanEntry, scenario: Scenario) -> InHand | None:
 
 
 def matches(entry: PlanEntry, source: Offer | Service) -> bool:
+    """Returns whether the offer or service fits all that the entry states."""
     if entry.accelerator not in (None, source.accelerator.id):
         return False
     if isinstance(source, Offer):
@@ -102,6 +106,7 @@ def accelerator_of(entry: PlanEntry, scenario: Scenario) -> Accelerator:
 
 
 def sources_for(share: Share, scenario: Scenario) -> list[Offer | Service]:
+    """Returns the offers and services that match the entry."""
     entry, requests = share.entry, (task[0] for task in share.tasks if isinstance(task[0], RequestWorkload))
     services = [service for workload in requests for service in services_for(workload, scenario)]
     offers = market_for(accelerator_of(entry, scenario), scenario).offers if entry.accelerator else []
@@ -110,6 +115,7 @@ def sources_for(share: Share, scenario: Scenario) -> list[Offer | Service]:
 
 
 def obstacle(share: Share, hardware_can: bool, field: Field) -> Rejection:
+    """Returns why the entry cannot take its work. `hardware_can` says whether its accelerator can on other terms."""
     scenario, entry = field.scenario, share.entry
     accelerator = accelerator_of(entry, scenario)
     if sources := sources_for(share, scenario):
@@ -118,6 +124,8 @@ def obstacle(share: Share, hardware_can: bool, field: Field) -> Rejection:
         return _without_a_service(share, scenario)
     refused = [why for price, why in market_for(accelerator, scenario).refused if _is_on_its_terms(entry, price)]
     unfit = [] if hardware_can else [why_not(field, share.tasks, accelerator, [])]
+    if len(share.tasks) == 1 and unfit and unfit[0] is not NO_WHOLE_PLAN:
+        return unfit[0]  # No price and no room would help.
     quoted = (
         price_of(q, scenario.inputs.catalogue.accelerators) for q in scenario.profile.quotes if isinstance(q, Quote)
     )
@@ -138,7 +146,7 @@ def _without_a_service(share: Share, scenario: Scenario) -> Rejection:
 
 
 def at_its_size(share: Share, field: Field) -> tuple[list[Candidate], Rejection | None]:
-    """All of the entry's work in one pool of the size that it gives, or why that cannot be."""
+    """Returns the ways to do all of the entry's work in one pool of the size that it gives, or why there is none."""
     scenario, scope = field.scenario, field.scope._replace(thorough=True)
     options = list(_sized_options(share, field))
     against = {option: why for option in options if (why := _against_its_terms(option))}
@@ -210,8 +218,8 @@ def _least_size(option: Option, sized: Sequence[Candidate], field: Field) -> int
     return round(min(sizes, default=0))
 
 
-def is_rounded_up(choice: Choice) -> Rejection | None:
-    """Where whole servers come to so much more than was asked for that it is another proposal."""
+def rounding_rejection(choice: Choice) -> Rejection | None:
+    """Returns a rejection if whole servers come to so much more than was asked for that it is another proposal."""
     for option in (candidate.option for candidate in choice.candidates):
         if option.chips and isinstance(option.source, Offer) and _whole(option) > _MOST_ROUNDING * option.chips:
             return Rejection("supply", "not_whole_units", option.source.unit_chips, option.chips)
@@ -219,7 +227,7 @@ def is_rounded_up(choice: Choice) -> Rejection | None:
 
 
 def with_usual_id(as_asked: Choice, field: Field) -> Choice:
-    """Where the size that was asked for is the one that the search would choose, the plan keeps its usual id."""
+    """Returns the same plan, under its usual id where the size that was asked for is the search's own choice."""
     if not any(candidate.option.chips for candidate in as_asked.candidates):
         return as_asked
     usual = []

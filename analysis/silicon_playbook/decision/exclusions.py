@@ -101,17 +101,26 @@ def obstacles_to(workload: Workload, seen: Sequence[RuledOut], scenario: Scenari
     if why := _out_of_scope(workload, accelerator, [out for own in by_way.values() for out in own], scenario):
         return [Obstacle(why), *(one for one in tokens if one.rejection.gate != "scope")]
     found = [Obstacle(why) for why in on_any_terms(workload, accelerator, scenario)]
-    if found and found[0].rejection.ground in NOT_A_CANDIDATE:
+    if found and found[0].rejection.ground in (*NOT_A_CANDIDATE, *_CANNOT_RUN_IT):
         return found
     unplaced = (out.rejection for out in by_way.get(None, ()))
     found += [Obstacle(why) for why in unplaced if why.gate == "price" or not found]
-    has_no_general_reason = not found
+    if found:
+        return [*found, *_beside_general_reasons(workload, accelerator, scenario), *tokens]
     bought = _of_buying(workload, accelerator, [out.rejection for out in by_way.get("bought", ())], scenario)
     rented = [most_telling([out.rejection for out in by_way["rented"]])] if "rented" in by_way else []
     found += [*(Obstacle(why, "bought") for why in bought), *(Obstacle(why, "rented") for why in rented)]
-    if has_no_general_reason and not isinstance(workload, EdgeWorkload) and not (bought and rented):
+    if not isinstance(workload, EdgeWorkload) and not (bought and rented):
         found.append(Obstacle(Rejection("price", "no_offer_to_rent" if bought else "no_offer_to_buy")))
     return [*found, *tokens]
+
+
+def _beside_general_reasons(workload: Workload, accelerator: Accelerator, scenario: Scenario) -> Iterator[Obstacle]:
+    """The search sizes no offer of hardware that fails on any terms, so the site and residency are checked here."""
+    offers, refused = market_for(accelerator, scenario)
+    if any(offer.bought for offer in offers) or any(why.gate in SITE_GATES for _, why in refused):
+        yield from (Obstacle(why, "bought") for why in room_rejections(workload, accelerator, scenario))
+    yield from [Obstacle(why, "rented") for _, why in refused if why.gate == "residency"][:1]
 
 
 def _way_of(procurement: str | None) -> Way | None:

@@ -196,7 +196,7 @@ def site_rejections(accelerator: Accelerator, joins_own_room: bool, scenario: Sc
 
 
 def is_open_to(listing: TokenPrice, workload: Workload, scenario: Scenario) -> bool:
-    """Whether the profile lets this service bid for the work, however well it would then do it."""
+    """Returns whether the profile lets this service bid for the work, however well it would then do it."""
     return (
         isinstance(workload, RequestWorkload)
         and offers_to_serve(listing, workload)

@@ -35,11 +35,12 @@ _PRICED_WITHOUT_A_TERM = ("purchase", "on-demand", "reserved-1y", "reserved-3y")
 
 
 def every_offer_of(accelerator_id: str) -> str:
-    """Stands, in `Among`, for all the offers and options on that accelerator."""
+    """Returns the entry that stands, in `Among`, for all the offers and options on that accelerator."""
     return f"{accelerator_id}:*"
 
 
 def is_open(accelerator: Accelerator, among: Among) -> bool:
+    """Returns whether every offer on the accelerator is to be weighed."""
     return among is None or every_offer_of(accelerator.id) in among
 
 
@@ -71,6 +72,7 @@ def large_fleet(accelerator: Accelerator, scenario: Scenario) -> Reaches:
 
 @remembered
 def market_for(accelerator: Accelerator, scenario: Scenario) -> AvailableOffers:
+    """Returns the offers that a plan may use, and the prices that were refused, each with its reason."""
     market = _market(accelerator, large_fleet(accelerator, scenario), scenario)
     supposed = [offer for offer in unpriced_offers(accelerator, scenario) if scenario.range_of(offer.price).high]
     return market._replace(offers=[*market.offers, *supposed]) if supposed else market
@@ -118,7 +120,7 @@ def _market(accelerator: Accelerator, reaches: Reaches, scenario: Scenario) -> A
 
 
 def offers_at_any_price(accelerator: Accelerator, scenario: Scenario) -> list[Offer]:
-    """For their terms alone, which no load moves."""
+    """Returns the offers without the price of a large fleet, for callers that need only their terms."""
     return _market(accelerator, (), scenario).offers
 
 
@@ -157,7 +159,7 @@ def _most(limit: int | None) -> float:
 
 
 def is_as_handy(one: Offer, other: Offer) -> bool:
-    """In all but its price and its supply."""
+    """Returns whether `one` is at least as useful as `other`, leaving aside price and supply."""
     return (
         other.unit_chips % one.unit_chips == 0
         and _most(one.most_joined_chips) >= _most(other.most_joined_chips)
@@ -173,7 +175,7 @@ def _serves_as_well(one: Offer, other: Offer) -> bool:
 
 @remembered
 def overflow_offers(accelerator: Accelerator, month: int, among: Among, scenario: Scenario) -> list[Offer]:
-    """On demand by that month, cheapest first, without those that a cheaper one serves as well as."""
+    """Returns the on-demand offers that are ready by that month, cheapest first, less any that a cheaper one equals."""
     ready = (o for o in offers_among(accelerator, among, scenario) if readiness(o, scenario).month <= month)
     kept: list[Offer] = []
     for offer in sorted(
@@ -186,7 +188,7 @@ def overflow_offers(accelerator: Accelerator, month: int, among: Among, scenario
 
 @remembered
 def shorter_contracts(offer: Offer, among: Among, scenario: Scenario) -> list[Offer]:
-    """Those on which a plan may finish, so that it need not renew a long term for its last months."""
+    """Returns the shorter terms on which a plan may finish, in place of renewing a long one for its last months."""
     dearer = undercut(offer.accelerator, among, scenario)
     return [
         other

@@ -13,9 +13,9 @@ from silicon_playbook.decision.entries import (
     held_for,
     is_as_asked,
     is_on_its_hardware,
-    is_rounded_up,
     matches,
     obstacle,
+    rounding_rejection,
     with_usual_id,
 )
 from silicon_playbook.decision.obstacles import NO_WHOLE_PLAN, most_telling
@@ -131,7 +131,7 @@ def _forms(shares: list[Share], left_out: list[tuple[str, Rejection]], field: Fi
         unused = Rejection("capability", "entry_unused", subject=name, details=seller)
         return Forms(None, on_its_hardware, shares, unused, left_out)
     if as_asked is not None:
-        rounding = is_rounded_up(as_asked)
+        rounding = rounding_rejection(as_asked)
         return Forms(with_usual_id(as_asked, field), on_its_hardware or as_asked, shares, rounding, left_out)
     found = [
         (given[share][1] if share in given else None) or obstacle(share, on_its_hardware is not None, field)

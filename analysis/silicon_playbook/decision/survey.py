@@ -22,6 +22,8 @@ from silicon_playbook.supply.services import Service, services_for
 
 
 class RuledOut(NamedTuple):
+    """The first limit that one offer, or without a `procurement` a whole accelerator, breaks for one workload."""
+
     workload: str
     accelerator: Accelerator
     rejection: Rejection
@@ -32,11 +34,12 @@ class RuledOut(NamedTuple):
 
 class Survey(NamedTuple):
     alone: list[tuple[Workload, Candidate, float]]
-    """With its expected cost, which holds its port, and not what is in hand would cost anyway."""
+    """Each with its expected cost. That includes its port, and leaves out what the chips in hand cost anyway."""
     ruled_out: list[RuledOut]
 
 
 def survey(field: Field) -> Survey:
+    """Returns each workload's best options when it is costed alone, and all that was ruled out for it."""
     found, scenario = Survey([], []), field.scenario
     for workload in sorted(scenario.profile.workloads, key=lambda workload: workload.name):
         found.ruled_out.extend(_before_sizing(workload, scenario))

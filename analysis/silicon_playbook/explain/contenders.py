@@ -54,13 +54,14 @@ def _for_workload(
     too_dear = {one.accelerator: one for one in excluded if one.gate == "budget"}
     sized = sorted(sized, key=lambda one: one[0].option.accelerator.id in too_dear)
     cheapest = next((one for one in sized if one[0].option.accelerator.id not in too_dear), None)
-    shown: set[str] = set()
+    shown: set[str] = set()  # Platforms, accelerators and services.
     for candidate, cost in sized:
         accelerator, source = candidate.option.accelerator, candidate.option.source
         name = option_name(accelerator, source)
-        is_named = accelerator.id in named or (isinstance(source, Service) and _is_named(source, scenario))
-        if accelerator.platform not in shown or (is_named and name not in shown):
-            shown |= {accelerator.platform, name}
+        key = source.id if isinstance(source, Service) else name
+        is_named = _is_named(source, scenario) if isinstance(source, Service) else accelerator.id in named
+        if accelerator.platform not in shown or (is_named and key not in shown):
+            shown |= {accelerator.platform, key}
             reasons = too_dear[accelerator.id].reasons if accelerator.id in too_dear else ()
             figures = _costed(workload, candidate, cost, cheapest, scenario)
             yield Contender(**figures, accelerator_name=name, ruled_out=reasons)
@@ -95,14 +96,14 @@ def _is_worth_weighing(workload: Workload, exclusion: Exclusion, scenario: Scena
 
 
 def _remoteness(workload: Workload, exclusion: Exclusion, scenario: Scenario) -> tuple[float, ...]:
-    """A sort key: those that can be sized and have a price come first, and then the smallest or fastest fleet."""
+    """A sort key: those that can be sized and have a price come first, then the smallest or fastest fleet."""
     accelerator = scenario.inputs.catalogue.accelerators.get(exclusion.accelerator)
     fleet = accelerator and smallest_fleet(workload, accelerator, scenario)
-    if not fleet:
+    if not (accelerator and fleet):
         return 1, len(exclusion.reasons), exclusion.gate == "capability"
     figures = _speed(fleet.job, fleet.meets_limits, scenario)
     size = fleet.chips if fleet.meets_limits else figures.get("days") or figures["tpot_ms"]
-    return 0, "price" in exclusion.gates, not fleet.meets_limits, size or 0
+    return 0, "price" in exclusion.gates, not fleet.meets_limits, size or 0, accelerator.node_power_kw or 0
 
 
 def _ruled_out(

@@ -48,7 +48,7 @@ def _loads_by_year(workload: RequestWorkload, scenario: Scenario) -> tuple[tuple
 def summary_of(
     workload: Workload, precision: Precision | None, accelerators: list[str], scenario: Scenario
 ) -> WorkloadSummary:
-    """At the precision that the best plan uses, and with the fit on the named accelerators."""
+    """Returns the workload's memory, FLOPs and load at that precision, and how it fits the named accelerators."""
     model, precision = workload.model, precision or workload.precisions[0]
     memory_gb, flops_per_token = _memory_and_flops(workload, precision, scenario)
     average, peak = _loads_by_year(workload, scenario) if isinstance(workload, RequestWorkload) else ((), ())

@@ -84,21 +84,21 @@ def speed(report: Report, one: Contender) -> tuple[str, str | None] | None:
     if one.tpot_ms:
         each = "output token (TPOT)" if unit == "token" else unit
         return f"{formats.milliseconds(one.tpot_ms)} per {each}", per_chip and f"{per_chip} at full load"
-    return None
+    return ("Not measured", None) if one.procurement == "per-token" else None
 
 
 def standing(report: Report, one: Contender) -> list[str]:
     """Returns sentences that set a contender beside the cheapest for its workload, and say what rules it out."""
     cheapest = cheapest_contender(report, one.workload)
-    if cheapest is not None and one.accelerator_name == cheapest.accelerator_name and not one.ruled_out:
+    if cheapest is not None and one == cheapest:
         return ["It is the cheapest for this workload alone."]
     said = [f"Ruled out: {reasons.in_sentences(one.ruled_out)}."] if one.ruled_out else []
+    if not one.ruled_out:
+        said.append("It meets the limits." if one.days or one.tpot_ms else "A pilot must show that it is fast enough.")
     if cheapest:
         said += filter(None, (_per_chip(one, cheapest), _for_one_user(one, cheapest)))
         said += filter(None, [_for_the_same_money(report, one, cheapest, "It")])
-    if one.procurement == "per-token" and one.tpot_ms is None:
-        said.append("Its speed has not been measured.")
-    elif one.tpot_ms is None and one.days is None:
+    if one.procurement != "per-token" and one.tpot_ms is None and one.days is None:
         said.append("It cannot be sized, so it has no speed or fleet.")
     return said
 

@@ -134,13 +134,14 @@ def further_reasons(rejections: Sequence[Rejection], currency: str) -> list[str]
 
 def _blanks(why: Rejection, currency: str) -> dict[str, str]:
     needed, measure = _amount(why.needed, why, currency), _MEASURES.get("".join(why.details), "")
-    taken = f"{_amount(why.expected or why.needed, why, currency)} {measure}"
-    if why.expected and why.expected <= why.allowed:
+    allowed, expected = (_amount(value, why, currency) for value in (why.allowed, why.expected or why.needed))
+    taken = f"{expected} {measure}"
+    if why.expected and (why.expected <= why.allowed or expected == allowed):
         taken += f", or {needed} with a margin for error"
     instances = f"{why.instance_chips}-chip instances that cannot be joined"
     return {
         "needed": needed,
-        "allowed": _amount(why.allowed, why, currency),
+        "allowed": allowed,
         "least": formats.whole(why.needed),
         "most": formats.whole(why.allowed),
         "taken": taken,

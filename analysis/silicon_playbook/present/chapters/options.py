@@ -67,7 +67,10 @@ def _contender(report: Report, one: Contender) -> list[str | None]:
     behind = formats.money_change(gap, report.result.currency) if gap else None
     return [
         blocks.detail(one.accelerator_name, way and formats.capitalised(way)),
-        speed and blocks.join(blocks.detail(*speed), blocks.grade_badge(one.grade) if one.grade else None),
+        speed
+        and blocks.join(
+            blocks.detail(*speed), blocks.grade_badge(one.grade) if one.grade and (one.days or one.tpot_ms) else None
+        ),
         None if one.chips is None else formats.whole(one.chips),
         None if one.expected_cost is None else blocks.detail(report.money(one.expected_cost), behind),
         " ".join(words.standing(report, one)),
