@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 from profile_strategies import inputs_of
-from silicon_playbook.decision.briefs import Scope
 from silicon_playbook.decision.candidates import candidates_for
+from silicon_playbook.decision.pools import Scope
 from silicon_playbook.decision.search import Field, winner
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import analyze_inputs, recommend

@@ -10,8 +10,8 @@ from cases import every_candidate, every_listed, quote, quoted, serving, trainin
 from silicon_playbook.costs.flows import appraise
 from silicon_playbook.decision import cover
 from silicon_playbook.decision.bridges import bridge_floor, bridges_for
-from silicon_playbook.decision.briefs import Scope
 from silicon_playbook.decision.candidates import candidates_for
+from silicon_playbook.decision.pools import Scope
 from silicon_playbook.decision.search import Field, winner
 from silicon_playbook.errors import PlaybookError
 from silicon_playbook.planning.evaluate import evaluate

@@ -4,6 +4,7 @@ Demand is a stack of layers of chips, each busy for a share of the time. No plan
 cheaper of holding it and renting its busy hours. Mean demand gives a floor too, since that cost is convex.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from functools import reduce
@@ -280,53 +281,75 @@ def _smallest_contract(offer: Offer, scenario: Scenario) -> float:
     return hours * scenario.mean(offer.price) * float(fixed.min() * min((floating / fixed).min(), 1.0)) * _RUN_MARGIN
 
 
-def least_cost(floors: Sequence[tuple[Floor, Span]], brief: PoolRequest, scenario: Scenario) -> float:
-    """Of the brief's work, beyond what its chips in hand would cost if they were given none."""
-    cost = sum(_least_in_span(floor, brief, span, scenario) for floor, span in floors)
-    if brief.offers and not value_of_a_day(scenario):
-        cost = max(cost, _smallest_contract(brief.offers[0], scenario) * (1 - scenario.profile.finance.tax_rate))
-    return cost - credits_of(filter(None, (*brief.offers, *brief.further, brief.overflow)), scenario)
+@remembered
+def floors_by_span(
+    tasks: tuple[tuple[Task, Span], ...], accelerator: Accelerator, scenario: Scenario
+) -> list[tuple[Floor, Span]] | None:
+    """One for each period in which the same tasks are in the pool. None if the accelerator cannot do one of them."""
+    floors, edges = [], sorted({month for _, span in tasks for month in span})
+    for span in map(Span._make, itertools.pairwise(edges)):
+        present = tuple(task for task, own in tasks if own.first <= span.first < own.end)
+        if isinstance(floor := floor_of(present, accelerator, scenario), Rejection):
+            return None
+        floors.append((floor, span))
+    return floors
 
 
-def shared_cluster_floor(brief: PoolRequest, scenario: Scenario) -> float:
+@remembered
+def least_cost(request: PoolRequest, scenario: Scenario) -> float:
+    """A floor under the expected present cost of the request's work, beyond what its chips in hand cost when idle."""
+    floors = floors_by_span(request.tasks, request.accelerator, scenario)
+    return _NEVER if floors is None else _least_over(floors, request, scenario)
+
+
+def _least_over(floors: Sequence[tuple[Floor, Span]], request: PoolRequest, scenario: Scenario) -> float:
+    cost = sum(_least_in_span(floor, request, span, scenario) for floor, span in floors)
+    if request.offers and not value_of_a_day(scenario):
+        cost = max(cost, _smallest_contract(request.offers[0], scenario) * (1 - scenario.profile.finance.tax_rate))
+    return cost - credits_of(filter(None, (*request.offers, *request.further, request.overflow)), scenario)
+
+
+def shared_cluster_floor(request: PoolRequest, scenario: Scenario) -> float:
     """Like `least_cost`, but it counts the whole cluster that several recurring runs have to hold between them.
 
     Finding that cluster is the first step of sizing, so this is asked last. Minus infinity where it does not apply.
     """
-    if len(brief.tasks) < 2 or brief.in_hand or brief.chips or brief.late_months or not brief.offers:
+    if len(request.tasks) < 2 or request.in_hand or request.chips or request.late_months or not request.offers:
         return -math.inf
-    return _shared_cluster_floor(brief, scenario)
+    return _shared_cluster_floor(request, scenario)
 
 
 @remembered
-def _shared_cluster_floor(brief: PoolRequest, scenario: Scenario) -> float:
-    span, *other_spans = {span for _, span in brief.tasks}
-    floor = floor_of(tuple(task for task, _ in brief.tasks), brief.accelerator, scenario)
-    if other_spans or brief.offers[0].ramp or isinstance(floor, Rejection):
+def _shared_cluster_floor(request: PoolRequest, scenario: Scenario) -> float:
+    span, *other_spans = {span for _, span in request.tasks}
+    floor = floor_of(tuple(task for task, _ in request.tasks), request.accelerator, scenario)
+    if other_spans or request.offers[0].ramp or isinstance(floor, Rejection):
         return -math.inf
     if len(floor.runs) < 2 or not all(runs.are_regular for runs in floor.runs):
         return -math.inf
-    rooms = rooms_for(runs_wanted(brief, scenario), brief.accelerator, brief.most_joined_chips, 0, scenario)
+    rooms = rooms_for(runs_wanted(request, scenario), request.accelerator, request.most_joined_chips, 0, scenario)
     if isinstance(rooms, Rejection) or len(rooms[0].runs) < len(floor.runs):
         return -math.inf
-    chips = min(rooms[0].chips, most_chips_on_offer(brief, brief.offers[0], scenario))
-    return least_cost([(floor._replace(cluster_chips=chips), span)], brief, scenario)
+    chips = min(rooms[0].chips, most_chips_on_offer(request, request.offers[0], scenario))
+    return _least_over([(floor._replace(cluster_chips=chips), span)], request, scenario)
 
 
-def _least_in_span(floor: Floor, brief: PoolRequest, span: Span, scenario: Scenario) -> float:
-    months, offers = slice(*span), (*brief.offers, brief.overflow) if brief.overflow else brief.offers
+def _least_in_span(floor: Floor, request: PoolRequest, span: Span, scenario: Scenario) -> float:
+    months, offers = slice(*span), (*request.offers, request.overflow) if request.overflow else request.offers
     in_hand = (
-        [(chips[months], rates[months]) for chips, rates in _in_hand(brief.in_hand, scenario)] if brief.in_hand else []
+        [(chips[months], rates[months]) for chips, rates in _in_hand(request.in_hand, scenario)]
+        if request.in_hand
+        else []
     )
-    offers += brief.further
-    if not (offers or brief.late_months) and floor.busy[months][sum(chips for chips, _ in in_hand) == 0].any():
+    offers += request.further
+    if not (offers or request.late_months) and floor.busy[months][sum(chips for chips, _ in in_hand) == 0].any():
         return _NEVER
     in_cloud = not (in_hand or offers[0].bought)
     rates = _Rates(
         # With nothing on offer, whether the work fits in hand is for the sizing to find.
-        _least(brief.offers + brief.further, scenario)[months] if offers else in_hand[-1][1] * (in_hand[-1][0] > 0),
-        _least((brief.overflow,) if brief.overflow else (), scenario)[months],
-        _running_rates(brief.accelerator, scenario)[months] * in_cloud,
+        _least(request.offers + request.further, scenario)[months] if offers else in_hand[-1][1] * (in_hand[-1][0] > 0),
+        _least((request.overflow,) if request.overflow else (), scenario)[months],
+        _running_rates(request.accelerator, scenario)[months] * in_cloud,
         in_hand,
     )
     kept = 1 - scenario.profile.finance.tax_rate
@@ -334,10 +357,10 @@ def _least_in_span(floor: Floor, brief: PoolRequest, span: Span, scenario: Scena
         serving = _stack_cost(floor.tops[months], floor.shares, rates.held, rates.rented, in_hand)
         return kept * _MARGIN * (serving + float(floor.busy[months] @ rates.running))
     if len(floor.runs) == 1 and not floor.has_requests:
-        return _runs_alone(floor.runs[0], brief, span, rates, kept * _RUN_MARGIN, scenario)
+        return _runs_alone(floor.runs[0], request, span, rates, kept * _RUN_MARGIN, scenario)
     hurried = floor.runs if value_of_a_day(scenario) else ()
     worth = sum(float(runs.days_early.max()) * _worth_of_a_day(runs, span, scenario) for runs in hurried)
-    return kept * _RUN_MARGIN * _mixed(floor, brief, span, rates) - worth
+    return kept * _RUN_MARGIN * _mixed(floor, request, span, rates) - worth
 
 
 def _worth_of_a_day(runs: _Runs, span: Span, scenario: Scenario) -> float:
@@ -350,20 +373,22 @@ def _worth_of_a_day(runs: _Runs, span: Span, scenario: Scenario) -> float:
     )
 
 
-def _months_held(runs: _Runs, brief: PoolRequest, span: Span) -> slice:
+def _months_held(runs: _Runs, request: PoolRequest, span: Span) -> slice:
     """The months of the span in which a cluster for those runs has to be held, if it is held at all."""
-    terms = [offer.term_months or math.inf for offer in brief.offers]
-    if brief.in_hand or not (runs.are_regular and terms and min(terms) >= MONTHS_PER_YEAR):
+    terms = [offer.term_months or math.inf for offer in request.offers]
+    if request.in_hand or not (runs.are_regular and terms and min(terms) >= MONTHS_PER_YEAR):
         return slice(0, 0)
     first = int((runs.starts[slice(*span)] > 0).argmax())
-    return slice(first, months_runs_are_held(brief.offers[0], span).months if brief.overflow else None)
+    return slice(first, months_runs_are_held(request.offers[0], span).months if request.overflow else None)
 
 
-def _runs_alone(runs: _Runs, brief: PoolRequest, span: Span, rates: _Rates, scale: float, scenario: Scenario) -> float:
+def _runs_alone(
+    runs: _Runs, request: PoolRequest, span: Span, rates: _Rates, scale: float, scenario: Scenario
+) -> float:
     """For the arrangement whose cost, less the worth of its days, is least."""
     starts, worth = runs.starts[slice(*span)], _worth_of_a_day(runs, span, scenario)
-    if brief.overflow and not (brief.offers or rates.in_hand):
-        if isinstance(found := renting(runs.workload, span, brief.overflow, scenario), Rejection):
+    if request.overflow and not (request.offers or rates.in_hand):
+        if isinstance(found := renting(runs.workload, span, request.overflow, scenario), Rejection):
             return _NEVER
         costs = found.paid_chip_days * float(starts @ rates.rented) + found.chips * found.days * float(
             starts @ rates.running
@@ -375,11 +400,11 @@ def _runs_alone(runs: _Runs, brief: PoolRequest, span: Span, rates: _Rates, scal
     if rates.in_hand:
         costs = costs * np.maximum(1 - sum(chips.max(initial=0) for chips, _ in rates.in_hand) / runs.chips, 0.0)
     else:
-        costs = np.maximum(costs, runs.chips * rates.held[_months_held(runs, brief, span)].sum())
+        costs = np.maximum(costs, runs.chips * rates.held[_months_held(runs, request, span)].sum())
     return float(((costs + running) * scale - runs.days_early * worth).min())
 
 
-def _mixed(floor: Floor, brief: PoolRequest, span: Span, rates: _Rates) -> float:
+def _mixed(floor: Floor, request: PoolRequest, span: Span, rates: _Rates) -> float:
     months, (held, rented, running, in_hand) = slice(*span), rates
     tops = floor.tops[months]
     each = [math.fsum(runs.starts[months].tolist()) / span.months * runs.least_chip_months for runs in floor.runs]
@@ -391,7 +416,7 @@ def _mixed(floor: Floor, brief: PoolRequest, span: Span, rates: _Rates) -> float
     regular = [
         (float(runs.chips[0]), chips, runs) for runs, chips in zip(floor.runs, each, strict=True) if runs.are_regular
     ]
-    if regular and (brief.offers or in_hand):
+    if regular and (request.offers or in_hand):
         # The widest run, with serving on top of it for as long as it is under way.
         width, chips, runs = max(regular, key=lambda found: found[:2])
         if floor.cluster_chips > width:
@@ -400,8 +425,8 @@ def _mixed(floor: Floor, brief: PoolRequest, span: Span, rates: _Rates) -> float
         under_way, later = min(chips / width, 1.0), slice(first, None)
         stacked = np.concatenate([np.zeros((len(tops), 1)), tops], axis=1)[later] + width
         shares, own = np.concatenate([_ALWAYS, floor.shares]) * under_way, [(c[later], r[later]) for c, r in in_hand]
-        if all((offer.term_months or MONTHS_PER_YEAR) >= MONTHS_PER_YEAR for offer in brief.offers):
+        if all((offer.term_months or MONTHS_PER_YEAR) >= MONTHS_PER_YEAR for offer in request.offers):
             stack = _stack_cost(stacked, shares, held[later], rented[later], own)
-            whole = _months_held(runs, brief, span)
+            whole = _months_held(runs, request, span)
             cost = max(cost, stack + width * float(np.maximum(held - rented * under_way, 0.0)[whole].sum()))
     return cost + float((floor.busy[months] + sum(each)) @ running)

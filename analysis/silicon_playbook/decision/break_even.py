@@ -77,14 +77,14 @@ def _crossing(task: Task, today: Sides, among: frozenset[str], scenario: Scenari
     loads = [_load(workload, scenario) for workload in task if isinstance(workload, RequestWorkload)]
     with InputScan(
         lambda times: {v.key: rounded(times * scenario.range_of(v).median) for v in loads}, scenario
-    ) as dial:
+    ) as scan:
 
         def sides(times: float, within: Among) -> Sides:
-            return _sides(name_of(task), Field(dial.at(times), within))
+            return _sides(name_of(task), Field(scan.at(times), within))
 
         # Small and large loads favour other hardware than today's, so both ends are searched in full.
         ends = {times: sides(times, None) for times in (MULTIPLES[0], MULTIPLES[-1])}
-        among = among.union(*(ways_in(both, dial.at(times)) for times, both in ends.items()))
+        among = among.union(*(ways_in(both, scan.at(times)) for times, both in ends.items()))
         curve = {times: ends.get(times) or sides(times, among) for times in MULTIPLES}
         known = [times for times in MULTIPLES if curve[times].hosting_wins is not None]
         turns = [pair for pair in itertools.pairwise(known) if len({curve[t].hosting_wins for t in pair}) > 1]
@@ -98,7 +98,7 @@ def _crossing(task: Task, today: Sides, among: frozenset[str], scenario: Scenari
                 middle = rounded(math.sqrt(low * high))
                 low, high = (low, middle) if bool(sides(middle, among).hosting_wins) == above else (middle, high)
             in_full = sides(high if above else low, None)
-            if (joining := ways_in(in_full, dial.at(high if above else low))) <= among:
+            if (joining := ways_in(in_full, scan.at(high if above else low))) <= among:
                 break
             among |= joining
         return Crossing(task, loads[0], curve, math.sqrt(low * high), above, in_full)

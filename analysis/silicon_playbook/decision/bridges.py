@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from silicon_playbook.decision import gates
 from silicon_playbook.decision.bounds import floor_of, rough_floor
-from silicon_playbook.decision.briefs import (
+from silicon_playbook.decision.market import offers_among, undercut
+from silicon_playbook.decision.options import Group, Option, accelerators_among, can_run, can_share, service_options
+from silicon_playbook.decision.pools import (
     Costed,
     Ranked,
     Scope,
@@ -20,8 +22,6 @@ from silicon_playbook.decision.briefs import (
     ranked_for,
     subscriptions,
 )
-from silicon_playbook.decision.market import offers_among, undercut
-from silicon_playbook.decision.options import Group, Option, accelerators_among, can_run, can_share, service_options
 from silicon_playbook.demand.work import has_work
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.planning.plan import Plan, Pool
@@ -131,12 +131,12 @@ def _ways_in_hand(
     dearer, offers = undercut(accelerator, scope.among, scenario), offers_among(accelerator, scope.among, scenario)
     top_ups = [o for o in offers if o.committed and o not in dearer and (staying or _can_bridge(o, month, scenario))]
     spans = (*((task, Span(0, month)) for task in tasks), *((task, scenario.horizon) for task in staying))
-    brief, sunk = (
+    request, sunk = (
         PoolRequest(accelerator, spans, held.holdings, interim=not staying),
         idle_cost(held.holdings, scenario),
     )
-    ways = (way for offer in (None, *top_ups) for way in ranked(brief, offer, scope, scenario))
-    return sorted((Ranked(way.floor + sunk, way.brief) for way in ways), key=lambda way: way.floor)
+    ways = (way for offer in (None, *top_ups) for way in ranked(request, offer, scope, scenario))
+    return sorted((Ranked(way.floor + sunk, way.request) for way in ways), key=lambda way: way.floor)
 
 
 def _divided(held: InHand, tasks: Group, scenario: Scenario) -> tuple[Group, Group]:

@@ -6,17 +6,6 @@ from dataclasses import dataclass
 
 from silicon_playbook.decision import gates
 from silicon_playbook.decision.bridges import Bridge, bridges, bridges_for
-from silicon_playbook.decision.briefs import (
-    Costed,
-    Ranked,
-    Scope,
-    cheapest,
-    costed,
-    idle_cost,
-    idle_pools,
-    ranked_for,
-    subscriptions,
-)
 from silicon_playbook.decision.cover import Column
 from silicon_playbook.decision.options import (
     Option,
@@ -26,6 +15,17 @@ from silicon_playbook.decision.options import (
     in_hand_options,
     new_options,
     service_options,
+)
+from silicon_playbook.decision.pools import (
+    Costed,
+    Ranked,
+    Scope,
+    cheapest,
+    costed,
+    idle_cost,
+    idle_pools,
+    ranked_for,
+    subscriptions,
 )
 from silicon_playbook.demand.load import active_span
 from silicon_playbook.demand.schedule import first_run_month
@@ -107,7 +107,7 @@ def _placed(
     else:
         sunk = idle_cost(option.in_hand.holdings, scenario) if option.in_hand else 0.0
         ways = ranked_for(option._replace(leaves=None, staying=()), span, False, late_months, scope, scenario)
-        with_sunk = (Ranked(way.floor + sunk, way.brief) for way in ways)
+        with_sunk = (Ranked(way.floor + sunk, way.request) for way in ways)
         plans, why = cheapest(with_sunk, list(before), scope, scenario, ceiling)
         found = list(plans)
     return [_candidate(option, one, scenario) for one in found if isinstance(one, Costed)], why

@@ -12,11 +12,11 @@ from typing import NamedTuple
 from silicon_playbook.costs.flows import appraise
 from silicon_playbook.decision import gates
 from silicon_playbook.decision.bounds import floor_of
-from silicon_playbook.decision.briefs import Scope
 from silicon_playbook.decision.candidates import Candidate, candidates_for
 from silicon_playbook.decision.market import market_for
 from silicon_playbook.decision.obstacles import most_telling, telling_order, too_late
 from silicon_playbook.decision.options import Option
+from silicon_playbook.decision.pools import Scope
 from silicon_playbook.decision.search import Field, listed_options
 from silicon_playbook.decision.survey import RuledOut, Survey
 from silicon_playbook.demand.load import active_span

@@ -92,14 +92,14 @@ def likely_ways(decision: Decision, scenario: Scenario) -> frozenset[str]:
     return likely
 
 
-def flip_of(variable: Variable, dial: InputScan, decision: Decision, scenario: Scenario) -> Flip | None:
+def flip_of(variable: Variable, scan: InputScan, decision: Decision, scenario: Scenario) -> Flip | None:
     """Where it flips on both sides, the nearer."""
     best, likely = decision.shortlist[0], likely_ways(decision, scenario)
 
     def holds(choice: Choice | None) -> bool:
         return choice is not None and choice.id == best.id
 
-    stops = [(value, dial.winner_at(value, likely)) for value in stops_of(variable, best, scenario)]
+    stops = [(value, scan.winner_at(value, likely)) for value in stops_of(variable, best, scenario)]
     sides = [sorted(pair, key=lambda stop: holds(stop[1])) for pair in itertools.pairwise(stops)]
     brackets = [
         (inside, outside, rival) for (outside, rival), (inside, held_by) in sides if holds(held_by) and not holds(rival)
@@ -107,10 +107,10 @@ def flip_of(variable: Variable, dial: InputScan, decision: Decision, scenario: S
     # Where it flips on both sides, a few halvings show which is the nearer.
     for _ in range(_WIDE_STEPS if len(brackets) > 1 else 0):
         middles = [rounded((inside + outside) / 2) for inside, outside, _ in brackets]
-        halves = list(zip(brackets, middles, (dial.winner_at(middle, likely) for middle in middles), strict=True))
+        halves = list(zip(brackets, middles, (scan.winner_at(middle, likely) for middle in middles), strict=True))
         nearer = [(inside, middle, found) for (inside, _, _), middle, found in halves if not holds(found)]
         brackets = nearer or [(middle, outside, rival) for (_, outside, rival), middle, _ in halves]
-    boundaries = (dial.boundary(holds, inside, outside, likely) for inside, outside, _ in brackets)
+    boundaries = (scan.boundary(holds, inside, outside, likely) for inside, outside, _ in brackets)
     return next((Flip(variable, boundary) for boundary in boundaries if boundary), None)
 
 
@@ -169,28 +169,28 @@ class MainDecision:
         is_over = as_today and field.terms.exceeded(as_today.candidates)
         return field.terms.use(as_today.candidates, BUDGET) if as_today and is_over else None
 
-    def change_beyond(self, flip: Flip, dial: InputScan) -> Change | None:
+    def change_beyond(self, flip: Flip, scan: InputScan) -> Change | None:
         """On the flip's own side or, failing that, the other."""
         variable, (holds_at, flips_at, _, winner) = flip
         stops, now = stops_of(variable, self._best, self._scenario), self._scenario.range_of(variable).median
-        among = self._likely | ways_in([winner], dial.at(flips_at))
+        among = self._likely | ways_in([winner], scan.at(flips_at))
         near, far = (stops[-1], stops[0]) if flips_at > holds_at else (stops[0], stops[-1])
-        if self._has_changed(winner, dial.at(flips_at), among):
+        if self._has_changed(winner, scan.at(flips_at), among):
             value = _round(variable, now, flips_at, flips_at > holds_at)
             # For a price the answer changes only once, so the flip's own runs vouch for the round figure.
             if variable.key.startswith(PRICE):
                 return Change(variable, value, flips_at > holds_at, winner, self._swaps_a_tie(winner))
-            if found := self._confirmed(variable, value, flips_at > holds_at, dial, among):
+            if found := self._confirmed(variable, value, flips_at > holds_at, scan, among):
                 return found
-        return self._between(variable, flips_at, near, dial, among) or self._between(variable, now, far, dial, among)
+        return self._between(variable, flips_at, near, scan, among) or self._between(variable, now, far, scan, among)
 
     def _between(
-        self, variable: Variable, inside: float, end: float, dial: InputScan, among: frozenset[str]
+        self, variable: Variable, inside: float, end: float, scan: InputScan, among: frozenset[str]
     ) -> Change | None:
         now, is_above = self._scenario.range_of(variable).median, end > inside
 
         def has_changed(value: float) -> bool:
-            return self._has_changed(dial.winner_at(value, among), dial.at(value), among)
+            return self._has_changed(scan.winner_at(value, among), scan.at(value), among)
 
         for _ in range(_MOST_CORRECTIONS):
             if math.isclose(inside, end, rel_tol=1e-5) or not has_changed(outside := end):
@@ -201,16 +201,16 @@ class MainDecision:
                 middle = rounded((inside + outside) / 2)
                 inside, outside = (inside, middle) if has_changed(middle) else (middle, outside)
             value = _round(variable, now, outside, is_above)
-            if found := self._confirmed(variable, value, is_above, dial, among):
+            if found := self._confirmed(variable, value, is_above, scan, among):
                 return found
-            inside, among = outside, among | ways_in([dial.winner_at(value)], dial.at(value))
+            inside, among = outside, among | ways_in([scan.winner_at(value)], scan.at(value))
         return None
 
     def _confirmed(
-        self, variable: Variable, value: float, is_above: bool, dial: InputScan, among: frozenset[str]
+        self, variable: Variable, value: float, is_above: bool, scan: InputScan, among: frozenset[str]
     ) -> Change | None:
-        winner = dial.winner_at(value)
-        if not self._has_changed(winner, dial.at(value), among | ways_in([winner], dial.at(value))):
+        winner = scan.winner_at(value)
+        if not self._has_changed(winner, scan.at(value), among | ways_in([winner], scan.at(value))):
             return None
         return Change(variable, value, is_above, winner, self._swaps_a_tie(winner))
 

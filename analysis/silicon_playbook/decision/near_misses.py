@@ -34,7 +34,7 @@ _WORKLOAD_LIMITS = ("deadline_days", "deadline_hours", "max_tpot_ms", "max_ttft_
 _RACK = "facility.rack_limit_kw"
 
 
-class Easing(NamedTuple):
+class RelaxedLimit(NamedTuple):
     key: str
     now: float
     value: float
@@ -44,17 +44,17 @@ class Easing(NamedTuple):
     """The chips in hand on which a run then fits."""
 
 
-class Eased(NamedTuple):
-    easing: Easing
+class RelaxedPlan(NamedTuple):
+    easing: RelaxedLimit
     saving: float
     choice: Choice
     scenario: Scenario
 
 
-def near_misses(decision: Decision, found: Survey, scenario: Scenario) -> list[Eased]:
+def near_misses(decision: Decision, found: Survey, scenario: Scenario) -> list[RelaxedPlan]:
     """The largest saving first. Each limit is tried among the likely plans, and one that saves is re-run in full."""
     best, likely = decision.shortlist[0], likely_ways(decision, scenario)
-    screened: list[Eased] = []
+    screened: list[RelaxedPlan] = []
     for easings in _easings(decision, found, scenario):
         among = likely.union(*(easing.admits for easing in easings))
         *smaller, largest = easings
@@ -69,7 +69,7 @@ def near_misses(decision: Decision, found: Survey, scenario: Scenario) -> list[E
     return sorted(filter(None, confirmed), key=lambda one: -one.saving)
 
 
-def _eased(easing: Easing, best: Choice, among: frozenset[str] | None, scenario: Scenario) -> Eased | None:
+def _eased(easing: RelaxedLimit, best: Choice, among: frozenset[str] | None, scenario: Scenario) -> RelaxedPlan | None:
     looser = scenario.with_limits(changed(scenario.profile, {easing.key: easing.value}))
     choice = winner(looser, among)
     looser.forget()  # Each search holds as much memory as the first did.
@@ -80,10 +80,10 @@ def _eased(easing: Easing, best: Choice, among: frozenset[str] | None, scenario:
     is_inflated = easing.key.endswith("deadline_days") and value_of_a_day(scenario)
     real = min(saving, size - mean_npv(choice, looser)) if is_inflated else saving
     least = _LEAST_SAVING_IN_HAND if easing.fits_on else _LEAST_SAVING
-    return Eased(easing, saving, choice, looser) if real > least * size else None
+    return RelaxedPlan(easing, saving, choice, looser) if real > least * size else None
 
 
-def _easings(decision: Decision, found: Survey, scenario: Scenario) -> Iterator[list[Easing]]:
+def _easings(decision: Decision, found: Survey, scenario: Scenario) -> Iterator[list[RelaxedLimit]]:
     """For each limit that may bind: the values at which something is let through, and last, a quarter more."""
     for key, now in _limits(decision, found, scenario).items():
         is_floor = key.endswith("frames_per_second")
@@ -94,7 +94,7 @@ def _easings(decision: Decision, found: Survey, scenario: Scenario) -> Iterator[
             continue
         within.sort(key=lambda easing: (not easing.fits_on, abs(easing.value - now)))
         nearest = list({easing.value: easing for easing in reversed(within)}.values())[::-1][:_MOST_VALUES]
-        yield [*nearest, Easing(key, now, farthest, frozenset().union(*(easing.admits for easing in within)))]
+        yield [*nearest, RelaxedLimit(key, now, farthest, frozenset().union(*(easing.admits for easing in within)))]
 
 
 def _limits(decision: Decision, found: Survey, scenario: Scenario) -> dict[str, float]:
@@ -113,15 +113,15 @@ def _limits(decision: Decision, found: Survey, scenario: Scenario) -> dict[str, 
     return {key: value for key, value in limits.items() if value}
 
 
-def _admitting(key: str, now: float, found: Survey) -> Iterator[Easing]:
+def _admitting(key: str, now: float, found: Survey) -> Iterator[RelaxedLimit]:
     for out in found.ruled_out:
         lifted_key, value = out.rejection.lifted_by or ("", None)
         if lifted_key == key and value and not isinstance(value, tuple):
             figure = round_figure(value, 3, up=value > now)
-            yield Easing(key, now, figure, frozenset([every_offer_of(out.accelerator.id)]))
+            yield RelaxedLimit(key, now, figure, frozenset([every_offer_of(out.accelerator.id)]))
 
 
-def _fitting_in_hand(key: str, now: float, scenario: Scenario) -> Iterator[Easing]:
+def _fitting_in_hand(key: str, now: float, scenario: Scenario) -> Iterator[RelaxedLimit]:
     runs = (w for w in scenario.profile.workloads if isinstance(w, RunWorkload))
     for workload in (w for w in runs if key == f"workloads.{w.name}.deadline_days"):
         for held in (held for held in in_hand(scenario) if can_run((workload,), held.accelerator, scenario)):
@@ -130,14 +130,14 @@ def _fitting_in_hand(key: str, now: float, scenario: Scenario) -> Iterator[Easin
             fitting = [] if isinstance(every, Rejection) else [run.planned_days for run in every if run.chips <= chips]
             if fitting and min(fitting) > now:
                 ways = frozenset([every_offer_of(held.accelerator.id)])
-                yield Easing(key, now, round_figure(min(fitting), 3, up=True), ways, (held, chips))
+                yield RelaxedLimit(key, now, round_figure(min(fitting), 3, up=True), ways, (held, chips))
 
 
-def _affording(key: str, now: float, decision: Decision) -> Iterator[Easing]:
+def _affording(key: str, now: float, decision: Decision) -> Iterator[RelaxedLimit]:
     """The best plan of all, and each listed one, where only the budget bars it."""
     field, best = decision.field, decision.shortlist[0]
     if key == BUDGET and not field.unconstrained:
         for choice in filter(None, (best_of(field, within_budget=False), *decision.over_budget)):
             if choice.expected_cost < best.expected_cost:
                 needed = round_figure(field.terms.use(choice.candidates, BUDGET), 3, up=True)
-                yield Easing(key, now, needed, ways_in([choice], field.scenario))
+                yield RelaxedLimit(key, now, needed, ways_in([choice], field.scenario))

@@ -13,7 +13,6 @@ from silicon_playbook.costs.porting import Porting
 from silicon_playbook.decision import gates
 from silicon_playbook.decision.bounds import floor_of, rough_floor
 from silicon_playbook.decision.bridges import bridge_floor, bridges_for
-from silicon_playbook.decision.briefs import Scope, idle_cost, ranked_for
 from silicon_playbook.decision.candidates import Candidate, candidates_for, candidates_under, options_alone
 from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.cover import Charge, Terms, cheapest_cover, least_shares
@@ -31,6 +30,7 @@ from silicon_playbook.decision.options import (
     new_options,
     service_options,
 )
+from silicon_playbook.decision.pools import Scope, idle_cost, ranked_for
 from silicon_playbook.demand.work import Task, tasks_of
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.planning.evaluate import port_terms

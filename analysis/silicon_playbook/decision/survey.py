@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from silicon_playbook.decision import gates
 from silicon_playbook.decision.bounds import floor_of
-from silicon_playbook.decision.briefs import idle_cost
 from silicon_playbook.decision.candidates import Candidate, candidates_for
 from silicon_playbook.decision.market import market_for
 from silicon_playbook.decision.obstacles import too_late
 from silicon_playbook.decision.options import accelerators_among
+from silicon_playbook.decision.pools import idle_cost
 from silicon_playbook.decision.search import Field, listed_options
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.terms import Procurement

@@ -74,12 +74,12 @@ def _cutting(own: dict[str, Variable], loser: Choice, decision: Decision, scenar
     with InputScan(
         lambda share: {key: price_at(share, price, scenario) for key, price in own.items()},
         scenario,
-    ) as dial:
-        return _least_cut(own, dial, loser, decision, scenario)
+    ) as scan:
+        return _least_cut(own, scan, loser, decision, scenario)
 
 
 def _least_cut(
-    own: dict[str, Variable], dial: InputScan, loser: Choice, decision: Decision, scenario: Scenario
+    own: dict[str, Variable], scan: InputScan, loser: Choice, decision: Decision, scenario: Scenario
 ) -> PriceCut:
     prices, among = list(own.values()), ways_in([loser, decision.best], scenario)
     at_own_prices = _placed(c for c in loser.candidates if not own.keys().isdisjoint(main_prices(c.plan)))
@@ -87,16 +87,16 @@ def _least_cut(
         lambda choice: choice is not None and at_own_prices <= _placed(choice.candidates),
         lambda choice: choice is not None and not own.keys().isdisjoint(main_prices(choice.plan)),
     ]
-    return first_win(prices, goals if own else [], dial, among)
+    return first_win(prices, goals if own else [], scan, among)
 
 
-def first_win(prices: list[Variable], goals: list[Holds], dial: InputScan, among: frozenset[str]) -> PriceCut:
+def first_win(prices: list[Variable], goals: list[Holds], scan: InputScan, among: frozenset[str]) -> PriceCut:
     for wins, share in itertools.product(goals, _SHARES_TRIED):
-        if not wins(dial.winner_at(share, among)):
+        if not wins(scan.winner_at(share, among)):
             continue
-        if wins(dial.winner_at(1.0, among)) and wins(found := dial.winner_at(1.0)):
+        if wins(scan.winner_at(1.0, among)) and wins(found := scan.winner_at(1.0)):
             return PriceCut(prices, 1.0, found)  # Only the doubt about its price holds it back.
-        if boundary := dial.boundary(wins, share, 1.0, among):
+        if boundary := scan.boundary(wins, share, 1.0, among):
             return PriceCut(prices, boundary.holds_at, boundary.held_by)
     return PriceCut(prices, None, None)
 
@@ -126,8 +126,8 @@ def _target_for_bid(bid: BidChoice, decision: Decision, scenario: Scenario) -> P
 
     with InputScan(
         lambda share: {p.key: price_at(share, p, scenario) for p in prices}, scenario, _BID_TOLERANCE
-    ) as dial:
-        return first_win(prices, [wins], dial, ways_in([bid.choice, decision.best], scenario))
+    ) as scan:
+        return first_win(prices, [wins], scan, ways_in([bid.choice, decision.best], scenario))
 
 
 FASTEST = 3.0
@@ -153,20 +153,20 @@ def reversing_price(
     among = ways_in([loser, forms.on_its_hardware, decision.best], scenario)
     with InputScan(
         lambda share: {key: price_at(share, price, scenario) for key, price in own.items()}, scenario
-    ) as dial:
-        return first_win(list(own.values()), [wins] if own else [], dial, among)
+    ) as scan:
+        return first_win(list(own.values()), [wins] if own else [], scan, among)
 
 
 def reversing_speed(forms: Forms, key: str, decision: Decision, scenario: Scenario) -> float | None:
     """As a multiple of the prediction, up to `FASTEST`."""
     among = ways_in([forms.as_asked, forms.on_its_hardware, decision.best], scenario)
     wins = partial(forms.is_followed_by, scenario=scenario)
-    with InputScan(lambda speed: {key: speed}, scenario, _SPEED_TOLERANCE) as dial:
-        if not wins(dial.winner_at(FASTEST, among)):
+    with InputScan(lambda speed: {key: speed}, scenario, _SPEED_TOLERANCE) as scan:
+        if not wins(scan.winner_at(FASTEST, among)):
             return None
-        if wins(dial.winner_at(1.0, among)) and wins(dial.winner_at(1.0)):
+        if wins(scan.winner_at(1.0, among)) and wins(scan.winner_at(1.0)):
             return 1.0
-        boundary = dial.boundary(wins, FASTEST, 1.0, among)
+        boundary = scan.boundary(wins, FASTEST, 1.0, among)
         return boundary.holds_at if boundary else None
 
 
@@ -208,10 +208,10 @@ def _entry(offer: Offer, best: Choice, scenario: Scenario) -> EntryPrice:
 
     usd = _DEAREST_USD[offer.bought] * standard_chips(offer.accelerator, scenario)
     dearest = usd / scenario.profile.finance.usd_per_unit
-    with InputScan(lambda price: {offer.price.key: price}, scenario, _TOLERANCE, _LEAST_SHARE) as dial:
-        if not wins(nearly_free := dial.winner_at(dearest * _LEAST_SHARE)):
+    with InputScan(lambda price: {offer.price.key: price}, scenario, _TOLERANCE, _LEAST_SHARE) as scan:
+        if not wins(nearly_free := scan.winner_at(dearest * _LEAST_SHARE)):
             return EntryPrice(offer, None, None)
         among = ways_in([best, nearly_free], scenario) | {every_offer_of(offer.accelerator.id)}
-        found = dial.boundary(wins, dearest * _LEAST_SHARE, dearest, among)
+        found = scan.boundary(wins, dearest * _LEAST_SHARE, dearest, among)
     price, winner = (found.holds_at, found.held_by) if found else (dearest, nearly_free)
     return EntryPrice(offer, round_figure(price, 3, up=False), winner)

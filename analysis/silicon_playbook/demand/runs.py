@@ -171,7 +171,7 @@ def arrangements(
     return found
 
 
-class Timely(NamedTuple):
+class TimelyRuns(NamedTuple):
     """The arrangements of a run that meet its deadline, from the fewest chips up."""
 
     runs: list[SizedRun]
@@ -184,7 +184,7 @@ class Timely(NamedTuple):
 @remembered
 def timely_runs(
     workload: RunWorkload, accelerator: Accelerator, on_spot: bool, most_joined_chips: int | None, scenario: Scenario
-) -> Timely | Rejection:
+) -> TimelyRuns | Rejection:
     if isinstance(every := arrangements(workload, accelerator, on_spot, most_joined_chips, scenario), Rejection):
         return every
     if not (runs := [run for run in every if run.planned_days <= workload.deadline_days]):
@@ -198,7 +198,7 @@ def timely_runs(
         if (log_sigma := round(float(run.curve.log_sigma[run.size]), 2)) not in spreads:
             spreads[log_sigma] = np.asarray(run_days(run, scenario.few)) / run.planned_days
         days[at] = spreads[log_sigma] * run.planned_days
-    return Timely(runs, np.array([run.chips for run in runs]), np.array([run.planned_days for run in runs]), days)
+    return TimelyRuns(runs, np.array([run.chips for run in runs]), np.array([run.planned_days for run in runs]), days)
 
 
 def slowdown_variable(workload: RunWorkload, curve: TrainingCurve, scenario: Scenario) -> Variable | None:

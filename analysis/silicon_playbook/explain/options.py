@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from silicon_playbook import formulas
 from silicon_playbook.costs.flows import appraise, central_total
 from silicon_playbook.decision.bids import BidChoice
-from silicon_playbook.decision.briefs import idle_pools
 from silicon_playbook.decision.candidates import Candidate
 from silicon_playbook.decision.exclusions import (
     further_rejections,
@@ -17,6 +16,7 @@ from silicon_playbook.decision.exclusions import (
 )
 from silicon_playbook.decision.market import market_for
 from silicon_playbook.decision.obstacles import telling_order
+from silicon_playbook.decision.pools import idle_pools
 from silicon_playbook.decision.proposal import Forms
 from silicon_playbook.decision.search import Field
 from silicon_playbook.decision.survey import RuledOut, Survey

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from silicon_playbook import formats
 from silicon_playbook.decision.approved import NOTABLE_RESIZE, action_of
 from silicon_playbook.decision.choice import Choice, final_parts
-from silicon_playbook.decision.near_misses import Eased, near_misses
+from silicon_playbook.decision.near_misses import RelaxedPlan, near_misses
 from silicon_playbook.decision.remedies import LimitFix, cures
 from silicon_playbook.decision.sensitivity import Sensitivity
 from silicon_playbook.decision.shortlist import Decision
@@ -92,7 +92,7 @@ def _is_assumed(part: Subscription, field: str) -> bool:
     return {"max_tpot_ms": speed.tpot_ms, "max_ttft_ms": speed.ttft_ms}.get(field, 0.0) is None
 
 
-def _unmeasured(eased: Eased, best: Choice, found: Survey) -> Iterator[str]:
+def _unmeasured(eased: RelaxedPlan, best: Choice, found: Survey) -> Iterator[str]:
     """Where the figure that breaks today's limit is itself only assumed."""
     field, today = eased.easing.key.rpartition(".")[2], {part.accelerator.id for part in final_parts(best.plan)}
     let_through = {out.service.id for out in found.ruled_out if out.service and out.rejection.gate == "latency"}

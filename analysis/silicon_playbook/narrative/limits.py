@@ -6,7 +6,7 @@ from typing import Literal
 from silicon_playbook import formats
 from silicon_playbook.costs.flows import central_total
 from silicon_playbook.decision.choice import Choice, mean_npv
-from silicon_playbook.decision.near_misses import Eased
+from silicon_playbook.decision.near_misses import RelaxedPlan
 from silicon_playbook.decision.remedies import LimitFix
 from silicon_playbook.narrative import reasons
 from silicon_playbook.narrative.labels import plan_label
@@ -75,19 +75,19 @@ def what_binds(fix: LimitFix, currency: str) -> str:
     return f"{accelerator} comes nearest, but {reason}" if accelerator and why.gate in _BY_DEGREE else reason
 
 
-def workload_of(eased: Eased) -> str | None:
+def workload_of(eased: RelaxedPlan) -> str | None:
     """Returns the name of the workload whose limit is eased, if it is a workload's."""
     section, _, rest = eased.easing.key.partition(".")
     return rest.rpartition(".")[0] if section == "workloads" else None
 
 
-def parts_affected(eased: Eased) -> list[Part]:
+def parts_affected(eased: RelaxedPlan) -> list[Part]:
     """Returns the parts of the cheaper plan that the limit bears on."""
     name = workload_of(eased)
     return [part for part in eased.choice.plan if any(name in (None, w.name) for w in part.workloads)]
 
 
-def near_miss(eased: Eased, best: Choice, scenario: Scenario) -> Iterator[str]:
+def near_miss(eased: RelaxedPlan, best: Choice, scenario: Scenario) -> Iterator[str]:
     """Yields the sentences that say what a slightly looser limit would change, and what that saves."""
     (key, now, value, _, fits_on), saving, choice, looser = eased
     field, name, currency = key.rpartition(".")[2], workload_of(eased), scenario.profile.finance.currency

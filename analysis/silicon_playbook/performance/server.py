@@ -74,7 +74,7 @@ class Server:
     def floor_ms(self, load: ServingLoad, chips: Values) -> Values:
         return formulas.bandwidth_floor_ms(load.floor_bytes / GIGA, self.chip.bandwidth / GIGA, chips)
 
-    def doubt(self, job: ServingJob, chips: Values, is_disaggregated: bool = False) -> PredictionError:
+    def prediction_error(self, job: ServingJob, chips: Values, is_disaggregated: bool = False) -> PredictionError:
         calibration, is_sram = self.calibration, self.fit_name == "sram"
         # An SRAM machine's speed for one user is taken to depend on neither its chips nor the length.
         reach = (1.0, 1.0) if is_sram else (chips, job.input_tokens + job.output_tokens)

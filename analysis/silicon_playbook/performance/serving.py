@@ -246,7 +246,7 @@ class _Sweep:
     def curve(self, row: int) -> ReplicaCurve:
         server, load, (size, pools) = self.server, self.load, self.layouts[row]
         at = row, np.unique(self.concurrency[row], return_index=True)[1]
-        doubt = server.doubt(self.job, self.chips[row], bool(pools.prefill_workers))
+        error = server.prediction_error(self.job, self.chips[row], bool(pools.prefill_workers))
         ridge = float(formulas.ridge_flops_per_byte(server.tflops, server.accelerator.memory_bandwidth_gb_s or 1))
         read_gb = (load.trunk_bytes + load.expert_bytes) / GIGA
         weights = weight_bytes(load, size) * pools.decode_workers
@@ -266,10 +266,10 @@ class _Sweep:
             shared_kv_gb=float(shared_kv * size.groups * pools.decode_workers),
             ridge_flops_per_byte=ridge,
             compute_bound_batch=float(formulas.compute_bound_batch(ridge, read_gb, 2 * self.job.model.matmul_params)),
-            grade=doubt.grade,
-            tpot_log_sigma=doubt.log_sigmas["tpot_ms"],
-            ttft_log_sigma=doubt.log_sigmas["ttft_ms"],
-            throughput_log_sigma=doubt.log_sigmas["output_tokens_per_s_total"],
+            grade=error.grade,
+            tpot_log_sigma=error.log_sigmas["tpot_ms"],
+            ttft_log_sigma=error.log_sigmas["ttft_ms"],
+            throughput_log_sigma=error.log_sigmas["output_tokens_per_s_total"],
             concurrency=self.concurrency[at].astype(np.int64),
             ttft_ms=self.ttft_ms[at],
             tpot_ms=self.tpot_ms[at],

@@ -54,9 +54,12 @@ class Allotment(NamedTuple):
 
 def pack_runs(room: Floats, demands: Sequence[RunDemand], wanted: Sequence[Floats]) -> Packing:
     """Runs take turns, and stand side by side where they fit. Those that cannot move go first, then the largest."""
-    nothing = np.zeros_like(room)
-    taken, used, widest, narrowest = [nothing] * len(demands), nothing, nothing, np.full_like(room, np.inf)
+    nothing = np.zeros(len(room))
+    taken, used = [nothing] * len(demands), nothing
+    if not demands:
+        return Packing([], [], nothing, nothing)
     by_size: dict[int, Floats] = {}
+    lanes_of = {chips: room // chips for chips in {demand.run.chips for demand in demands}}
     for at in sorted(range(len(demands)), key=lambda at: (is_movable(demands[at]), -demands[at].run.chips)):
         run, chips = demands[at].run, demands[at].run.chips
         if run.workload.run_dates:
@@ -65,19 +68,18 @@ def pack_runs(room: Floats, demands: Sequence[RunDemand], wanted: Sequence[Float
             taken[at] = np.minimum((room - beside) // chips, wanted[at])
             added = np.maximum(taken[at] - (used - beside) / chips, 0.0)
         else:
-            lanes = room // chips
+            lanes = lanes_of[chips]
             blocked = sum(runs * (lanes - np.maximum(room - size, 0) // chips) for size, runs in by_size.items())
             added = taken[at] = np.maximum(
                 np.minimum(np.minimum(lanes - blocked, (room - used) / chips), wanted[at]), 0.0
             )
         by_size[chips], used = by_size.get(chips, nothing) + added, used + added * chips
-        widest = np.maximum(widest, chips * (taken[at] > 0))
-        narrowest = np.where(taken[at] > 0, np.minimum(narrowest, chips), narrowest)
+    sizes, every = np.array([[demand.run.chips] for demand in demands], float), np.array(taken)
+    widest, narrowest = np.where(every > 0, sizes, 0.0).max(axis=0), np.where(every > 0, sizes, np.inf).min(axis=0)
     step = np.where(used > 0, narrowest, 1.0)
     width = np.minimum(np.maximum(np.ceil(used / step - ROUNDING) * step, widest), room)
     slack = room / np.maximum(used, ROUNDING)
-    most = [np.minimum(runs * slack, room // demand.run.chips) for runs, demand in zip(taken, demands, strict=True)]
-    return Packing(taken, most, used, width)
+    return Packing(taken, list(np.minimum(every * slack, room // sizes)), used, width)
 
 
 def chips_at_once(demands: Sequence[RunDemand], wanted: Sequence[Floats]) -> Floats:
@@ -94,6 +96,7 @@ def takes_turns(runs: Sequence[RunDemand], has_holdings: bool) -> list[bool]:
 
 
 def wanted_runs(runs: Sequence[RunDemand], has_holdings: bool, scenario: Scenario) -> list[Floats]:
+    """For each demand, the planned runs at once by month."""
     turns = takes_turns(runs, has_holdings)
     return [planned_runs(demand, waits, scenario.full) for demand, waits in zip(runs, turns, strict=True)]
 
@@ -194,11 +197,18 @@ def allot(clusters: Mapping[str, Floats], work: Work, scenario: Scenario) -> All
 
 
 @remembered
+def allotment_for(holdings: tuple[Holding, ...], late_months: int, work: Work, scenario: Scenario) -> Allotment:
+    """How those holdings are shared among that work. Pools that differ only in their overflow have the same."""
+    return allot(clusters_of(holdings, late_months, scenario), work, scenario)
+
+
+@remembered
 def allotment_of(pool: Pool, scenario: Scenario) -> Allotment:
-    return allot(clusters_of(pool.holdings, pool.late_months, scenario), pool.work, scenario)
+    return allotment_for(pool.holdings, pool.late_months, pool.work, scenario)
 
 
 def run_chips_at_once(demand: RunDemand, offer: Offer, scenario: Scenario) -> int:
+    """The chips to rent for as many of its runs as are planned at once, in the offer's whole instances."""
     return offer.whole_units(demand.run.chips * math.ceil(planned_level(demand, scenario.full) - ROUNDING))
 
 

@@ -167,7 +167,8 @@ def cheapest_holdings(
 ) -> list[Holding]:
     """For each layer, the cheapest series of terms and gaps. Offers after the first only follow its first term."""
     main, months = offers[0], _signing_months(span, offers, marks)
-    widths, place = np.diff(layers.tops, prepend=0.0), {month: at for at, month in enumerate(months)}
+    widths, place = layers.tops.copy(), {month: at for at, month in enumerate(months)}
+    widths[1:] -= layers.tops[:-1]
     gaps = np.add.reduceat(layers.cost_without[: span.end], months, axis=0)
     least = np.zeros((len(months) + 1, len(widths)))
     choices = np.zeros((len(months), len(widths)), dtype=int)
@@ -179,14 +180,16 @@ def cheapest_holdings(
             cost += least[place.get(term.end, len(months))]
             # Of two that cost the same, the later, so that no chip is held before it has work.
             cheaper = cost < least[at] * (1 - 1e-12)
-            least[at, cheaper], choices[at, cheaper] = cost[cheaper], number
+            np.copyto(least[at], cost, where=cheaper)
+            np.copyto(choices[at], number, where=cheaper)
     held: Counter[tuple[Offer, Span]] = Counter()
     free_from = np.full(len(widths), span.first)
-    for at, month in enumerate(months):
+    for at in choices.any(axis=1).nonzero()[0].tolist():
+        month = months[at]
         for number, offer in enumerate(offers, 1):
-            if (signs := (free_from <= month) & (choices[at] == number)).any():
+            if chips := int(widths @ (signs := (free_from <= month) & (choices[at] == number))):
                 term = Span(month, month + offer.term_months if offer.term_months else span.end)
-                held[offer, term] += int(widths[signs].sum())
+                held[offer, term] += chips
                 free_from[signs] = term.end
     return [Holding(offer, chips, term) for (offer, term), chips in held.items()]
 

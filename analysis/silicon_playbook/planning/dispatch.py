@@ -42,7 +42,7 @@ class Usage:
 
     def averaged(self) -> "Usage":
         """With two draws in place of all: the central case, and their mean."""
-        return Usage(*(central_and_mean(chips) if chips.shape[1] > 1 else chips for chips in vars(self).values()))
+        return Usage(*[central_and_mean(chips) if chips.shape[1] > 1 else chips for chips in vars(self).values()])
 
 
 def _in_span(chips: Floats, span: Span) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from silicon_playbook.arrays import Floats
-from silicon_playbook.demand.runs import MOST_CHIPS, SizedRun, Timely, arrangements, fleet_sizes, timely_runs
+from silicon_playbook.demand.runs import MOST_CHIPS, SizedRun, TimelyRuns, arrangements, fleet_sizes, timely_runs
 from silicon_playbook.demand.schedule import RunDemand, planned_level, run_count
 from silicon_playbook.inputs.accelerator import Accelerator
 from silicon_playbook.inputs.workloads import RunWorkload
@@ -40,7 +40,9 @@ class Room(NamedTuple):
     """That its runs are expected to take in all."""
 
 
+@remembered
 def value_of_a_day(scenario: Scenario) -> float:
+    """The mean worth of finishing a run one day sooner, in the profile's currency."""
     return scenario.mean(scenario.variables.value_of_a_day)
 
 
@@ -139,7 +141,7 @@ def rented_runs(
     ]
 
 
-def _lanes(timely: Timely, span: Span, scenario: Scenario) -> Floats:
+def _lanes(timely: TimelyRuns, span: Span, scenario: Scenario) -> Floats:
     """For each arrangement, the runs at once. Faster ones never need more, so most need no working out."""
     lanes = np.ones(len(timely.runs))
     for at, run in enumerate(timely.runs):
@@ -155,7 +157,7 @@ def _same_day(run: SizedRun) -> int:
     return max(map(dates.count, set(dates)))
 
 
-def _room(chips: int, picks: Sequence[tuple[Timely, int, Span]], scenario: Scenario) -> Room:
+def _room(chips: int, picks: Sequence[tuple[TimelyRuns, int, Span]], scenario: Scenario) -> Room:
     late = days = 0.0
     for timely, at, span in picks:
         run = timely.runs[at]
@@ -165,14 +167,14 @@ def _room(chips: int, picks: Sequence[tuple[Timely, int, Span]], scenario: Scena
     return Room(chips, tuple(RunDemand(timely.runs[at], span) for timely, at, span in picks), late, days)
 
 
-def _rooms_for_one(timely: Timely, span: Span, scenario: Scenario) -> Iterator[Room]:
+def _rooms_for_one(timely: TimelyRuns, span: Span, scenario: Scenario) -> Iterator[Room]:
     sizes = timely.chips * _lanes(timely, span, scenario)
     for at in np.lexsort((timely.planned_days, sizes)):
         yield _room(int(sizes[at]), [(timely, int(at), span)], scenario)
 
 
 def _rooms_for_several(
-    each: list[tuple[Timely, Span]], sizes: list[int], in_hand: int, scenario: Scenario
+    each: list[tuple[TimelyRuns, Span]], sizes: list[int], in_hand: int, scenario: Scenario
 ) -> Iterator[Room]:
     """In each size of room, the runs on as many chips as help them, or else on the most efficient or the fewest."""
     none_yet, depth = True, int(_MOST_MIXES ** (1 / len(each)))

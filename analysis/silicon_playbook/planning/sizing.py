@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,13 +16,13 @@ from silicon_playbook.demand.sharing import serving_demands
 from silicon_playbook.demand.work import Task, Work, has_work, served_in, with_work
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.accelerator import Accelerator
-from silicon_playbook.inputs.approved import Approved
+from silicon_playbook.inputs.approved import PlannedOrder
 from silicon_playbook.inputs.terms import BOOKED
 from silicon_playbook.inputs.workloads import BatchWorkload, EdgeWorkload, RunWorkload, ServingWorkload
 from silicon_playbook.planning.allotment import (
     Packing,
     allot,
-    allotment_of,
+    allotment_for,
     clusters_of,
     pack_runs,
     replica_step,
@@ -44,7 +44,7 @@ from silicon_playbook.scenario.calendar import HOURS_PER_MONTH, HOURS_PER_YEAR, 
 from silicon_playbook.scenario.limits import Rejection
 from silicon_playbook.scenario.scenario import Scenario, remembered
 from silicon_playbook.supply.holdings import Holding, chips_by_month
-from silicon_playbook.supply.offers import Offer
+from silicon_playbook.supply.offers import Offer, own_terms
 from silicon_playbook.supply.site import it_load_kw
 
 _ROUNDING = 1e-6
@@ -71,6 +71,8 @@ class PoolRequest(NamedTuple):
     """Contracts with other sellers, taken in turn for what the first cannot supply."""
     chips: int | None = None
     """A size that is given, and not chosen: what to buy or sign for or else, of hourly rent, the most at once."""
+    orders: tuple[PlannedOrder, ...] | None = None
+    """After an approval, the orders that are yet to be placed. They then say when the given chips come."""
 
     @property
     def most_joined_chips(self) -> int | None:
@@ -78,38 +80,48 @@ class PoolRequest(NamedTuple):
         return min((offer.unit_chips for offer in offers if offer and offer.standalone), default=None)
 
 
-def pools_for(brief: PoolRequest, scenario: Scenario) -> list[Pool] | Rejection:
+def pools_for(request: PoolRequest, scenario: Scenario) -> list[Pool] | Rejection:
     """The sized pools that are worth evaluating for the request, or why it can have none."""
-    if isinstance(requests := _requests(brief, scenario), Rejection):
-        return requests
-    base = (*brief.in_hand, *_ramp(brief))
-    if isinstance(rooms := _rooms(brief, base, scenario), Rejection):
+    if isinstance(inference := _inference_work(request, scenario), Rejection):
+        return inference
+    base = (*request.in_hand, *_ramp(request))
+    if isinstance(rooms := _rooms(request, base, scenario), Rejection):
         return rooms
     pools: list[Pool] = []
     for room in rooms:
-        work = requests._replace(runs=room.runs)
-        pool = Pool(brief.accelerator, base, brief.overflow, work, brief.interim, brief.late_months)
-        pools += _topped_up(brief, pool, room.chips, scenario) if brief.offers else [pool]
+        work = inference._replace(runs=room.runs)
+        pool = Pool(request.accelerator, base, request.overflow, work, request.interim, request.late_months)
+        pools += _topped_up(request, pool, room.chips, scenario) if request.offers else [pool]
     return pools
 
 
-def _topped_up(brief: PoolRequest, bare: Pool, room_chips: int, scenario: Scenario) -> Iterator[Pool]:
-    for added in _acquisitions(brief, bare, room_chips, scenario):
+def _topped_up(request: PoolRequest, bare: Pool, room_chips: int, scenario: Scenario) -> Iterator[Pool]:
+    """The pool with what is worth buying or signing from the main offer, and then from each further seller."""
+    is_capped = bool(request.overflow or request.further or _given_chips(request))
+    alone = request._replace(further=()) if request.further else request
+    for added in _acquisitions(alone, bare, room_chips, is_capped, scenario):
         pool = replace(bare, holdings=(*bare.holdings, *added)) if added else bare
-        if not any(holding.offer is brief.offers[0] for holding in pool.holdings):
+        if not any(holding.offer is request.offers[0] for holding in pool.holdings):
             continue
-        for offer in brief.further:
-            more = _acquisitions(brief._replace(offers=(offer,)), pool, room_chips, scenario)[0]
-            pool = replace(pool, holdings=(*pool.holdings, *more))
+        declined: set[Hashable] = set()
+        for offer in request.further:
+            # They come cheapest first, so terms that were not worth signing are not worth it at the next price either.
+            if (terms := (offer.unit_chips, offer.listing.offer_class, own_terms(offer.listing))) in declined:
+                continue
+            if more := _acquisitions(alone._replace(offers=(offer,)), pool, room_chips, True, scenario)[0]:
+                pool = replace(pool, holdings=(*pool.holdings, *more))
+                declined.clear()
+            elif not offer.listing.credits_usd:
+                declined.add(terms)
         yield pool
 
 
-def _requests(brief: PoolRequest, scenario: Scenario) -> Work | Rejection:
+def _inference_work(request: PoolRequest, scenario: Scenario) -> Work | Rejection:
     """How the serving and batch work runs."""
     spans = {
-        with_work(task, span, scenario): span for task, span in brief.tasks if not isinstance(task[0], RunWorkload)
+        with_work(task, span, scenario): span for task, span in request.tasks if not isinstance(task[0], RunWorkload)
     }
-    offers = [offer for offer in (*brief.offers, *brief.further, brief.overflow) if offer is not None]
+    offers = [offer for offer in (*request.offers, *request.further, request.overflow) if offer is not None]
     if spans and any(offer.procurement == "spot" for offer in offers):
         return Rejection("supply", "spot_cannot_serve")
     if spans and any(offer.procurement in BOOKED for offer in offers):
@@ -118,42 +130,61 @@ def _requests(brief: PoolRequest, scenario: Scenario) -> Work | Rejection:
         return Rejection("supply", "marketplace_cannot_serve")
     if any(isinstance(task[0], EdgeWorkload) for task in spans) and not all(offer.bought for offer in offers):
         return Rejection("capability", "device_not_rented")
-    accelerator, most, batch = brief.accelerator, brief.most_joined_chips, []
-    for workload, span in ((workload, span) for task, span in spans.items() for workload in task):
+    if not spans:
+        return Work()
+    unit = offers[0].unit_chips if offers and not request.in_hand else 1
+    return _deployed(
+        tuple(spans.items()), request.accelerator, request.most_joined_chips, unit, not request.overflow, scenario
+    )
+
+
+@remembered
+def _deployed(
+    tasks: tuple[tuple[Task, Span], ...],
+    accelerator: Accelerator,
+    most_joined_chips: int | None,
+    unit_chips: int,
+    all_held: bool,
+    scenario: Scenario,
+) -> Work | Rejection:
+    """The replicas for serving and batch work: those that take the fewest chips at the peak if they are `all_held`."""
+    most, batch = most_joined_chips, []
+    for workload, span in ((workload, span) for task, span in tasks for workload in task):
         if isinstance(workload, BatchWorkload):
-            if isinstance(
-                demand := batch_demand(workload, accelerator, most, not brief.overflow, span, scenario), Rejection
-            ):
+            if isinstance(demand := batch_demand(workload, accelerator, most, all_held, span, scenario), Rejection):
                 return demand
             batch.append(demand)
-    served = {served_in(task): span for task, span in spans.items() if served_in(task)}
-    unit = offers[0].unit_chips if offers and not brief.in_hand else 1
+    served = {served_in(task): span for task, span in tasks if served_in(task)}
     most = 1 if accelerator.market == "edge" else most
-    serving = serving_demands(served, accelerator, most, unit, brief.overflow is None, scenario)
+    serving = serving_demands(served, accelerator, most, unit_chips, all_held, scenario)
     return serving if isinstance(serving, Rejection) else Work(tuple(serving), (), tuple(batch))
 
 
-def _ramp(brief: PoolRequest) -> Iterator[Holding]:
-    offer, held = brief.offers[0] if brief.offers else None, 0
+def _ramp(request: PoolRequest) -> Iterator[Holding]:
+    offer, held = request.offers[0] if request.offers else None, 0
     for month, chips in offer.ramp if offer else ():
         assert offer and offer.term_months
-        span = Span(max(month - brief.late_months, 0), offer.ramp[0][0] + offer.term_months - brief.late_months)
+        span = Span(max(month - request.late_months, 0), offer.ramp[0][0] + offer.term_months - request.late_months)
         if chips > held and span.months:
             yield Holding(offer, chips - held, span)
         held = chips
 
 
-def _given_chips(brief: PoolRequest) -> int:
+def _given_chips(request: PoolRequest) -> int:
     """Those to buy or sign for, in whole units. Zero where the size is to be chosen, or a ramp has fixed it."""
-    return brief.offers[0].whole_units(brief.chips) if brief.chips and brief.offers and not brief.offers[0].ramp else 0
+    return (
+        request.offers[0].whole_units(request.chips)
+        if request.chips and request.offers and not request.offers[0].ramp
+        else 0
+    )
 
 
-def most_chips_on_offer(brief: PoolRequest, offer: Offer, scenario: Scenario) -> float:
+def most_chips_on_offer(request: PoolRequest, offer: Offer, scenario: Scenario) -> float:
     """What the seller can supply and the room can power, unless the size is given."""
-    if given := _given_chips(brief):
+    if given := _given_chips(request):
         return given
     limit_kw = scenario.power_limit_kw if offer.site == "own" else None
-    owned = sum(holding.chips for holding in brief.in_hand if holding.offer.site == "own")
+    owned = sum(holding.chips for holding in request.in_hand if holding.offer.site == "own")
     powered = math.inf if limit_kw is None else limit_kw / it_load_kw(offer.accelerator, 1) - owned
     most = min(offer.committed_chips or math.inf, powered + 1e-9)
     return most if most == math.inf else max(most // offer.unit_chips * offer.unit_chips, 0)
@@ -170,33 +201,35 @@ def _rented_rooms(wanted: Wanted, overflow: Offer, chips: int | None, scenario: 
     return [Room(0, runs, 0.0, 0.0) for runs in dict.fromkeys(choices)]
 
 
-def runs_wanted(brief: PoolRequest, scenario: Scenario) -> Wanted:
+def runs_wanted(request: PoolRequest, scenario: Scenario) -> Wanted:
     """The request's workloads that have runs in their spans, each with its span."""
     return tuple(
-        (w, span) for (w, *_), span in brief.tasks if isinstance(w, RunWorkload) and has_work((w,), span, scenario)
+        (w, span) for (w, *_), span in request.tasks if isinstance(w, RunWorkload) and has_work((w,), span, scenario)
     )
 
 
-def _rooms(brief: PoolRequest, base: tuple[Holding, ...], scenario: Scenario) -> list[Room] | Rejection:
+def _rooms(request: PoolRequest, base: tuple[Holding, ...], scenario: Scenario) -> list[Room] | Rejection:
     """The ways to arrange the runs that are worth evaluating."""
-    wanted = runs_wanted(brief, scenario)
+    wanted = runs_wanted(request, scenario)
     if not wanted:
         return [Room(0, (), 0.0, 0.0)]
-    offer = brief.offers[0] if brief.offers else None
-    rented = _rented_rooms(wanted, brief.overflow, brief.chips, scenario) if brief.overflow and not offer else []
+    offer = request.offers[0] if request.offers else None
+    rented = _rented_rooms(wanted, request.overflow, request.chips, scenario) if request.overflow and not offer else []
     if not base and not offer:
         return rented
-    clusters = clusters_of(base, brief.late_months, scenario)
+    clusters = clusters_of(base, request.late_months, scenario)
     in_hand = int(max((chips.max() for chips in clusters.values()), default=0))
     joined = int(clusters[offer.cluster].max()) if offer and offer.cluster in clusters else 0
-    given = _given_chips(brief)
+    given = _given_chips(request)
     in_hand = max(in_hand, joined + given)
-    if isinstance(rooms := rooms_for(wanted, brief.accelerator, brief.most_joined_chips, in_hand, scenario), Rejection):
+    if isinstance(
+        rooms := rooms_for(wanted, request.accelerator, request.most_joined_chips, in_hand, scenario), Rejection
+    ):
         return rooms
-    most = max(in_hand, joined + (most_chips_on_offer(brief, offer, scenario) if offer and not offer.ramp else 0))
+    most = max(in_hand, joined + (most_chips_on_offer(request, offer, scenario) if offer and not offer.ramp else 0))
     rooms = [room for room in rooms if room.chips <= most] or rooms[:1]
     if offer is None or given:
-        main = offer or Pool(brief.accelerator, base).main_offer
+        main = offer or Pool(request.accelerator, base).main_offer
         hourly = scenario.mean(main.price) / (
             scenario.assumption_median("shortfall_payback_years") * HOURS_PER_YEAR if main.bought else 1
         )
@@ -204,7 +237,7 @@ def _rooms(brief: PoolRequest, base: tuple[Holding, ...], scenario: Scenario) ->
             *held_runs(rooms, in_hand, None, 0.0, hourly, scenario),
             *([] if isinstance(rented, Rejection) else rented[:1]),
         ]
-    span = Span(brief.first_month, max(span.end for _, span in wanted))
+    span = Span(request.first_month, max(span.end for _, span in wanted))
     if not span.months:
         return []
     term = (
@@ -218,6 +251,17 @@ def _rooms(brief: PoolRequest, base: tuple[Holding, ...], scenario: Scenario) ->
     return [*chosen, rooms[0]] if in_hand > joined and rooms[0] not in chosen else chosen
 
 
+class _Addition(NamedTuple):
+    """Where chips are to be added. It names no seller or price, so what follows from it serves every offer."""
+
+    holdings: tuple[Holding, ...]
+    late_months: int
+    work: Work
+    cluster: str | None
+    """That of the holdings which they join, if any."""
+    room_chips: int
+
+
 class _Shortage(NamedTuple):
     """By month, the chips to add in one cluster so that nothing overflows."""
 
@@ -225,20 +269,25 @@ class _Shortage(NamedTuple):
     for_runs: Floats
     runs: Packing
     """The runs, in a room of their own."""
+    begins: list[int]
+    """The months in which a shortage follows a month without one."""
 
 
-def _shortage(pool: Pool, offer: Offer, room_chips: int, scenario: Scenario) -> _Shortage:
-    work, nothing = pool.work, np.zeros(scenario.horizon_months)
-    clusters = clusters_of(pool.holdings, pool.late_months, scenario)
-    same, step = clusters.pop(offer.cluster, nothing), replica_step(work.serving, scenario)
+@remembered
+def _shortage(place: _Addition, scenario: Scenario) -> _Shortage:
+    holdings, late_months, work, cluster, room_chips = place
+    clusters, nothing = clusters_of(holdings, late_months, scenario), np.zeros(scenario.horizon_months)
+    same, step = clusters.pop(cluster) if cluster else nothing, replica_step(work.serving, scenario)
     packing = _packed(work.runs, room_chips, scenario)
     requests, width = request_chips(work, packing, scenario), packing.width
     if clusters:
-        elsewhere = allot(clusters, work, scenario)
+        elsewhere = allot(clusters, work, scenario) if cluster else allotment_for(holdings, late_months, work, scenario)
         width = np.where(np.any(elsewhere.runs_left, axis=0), width, 0.0) if work.runs else nothing
         free = np.where(width > 0, elsewhere.serving_chips_between, elsewhere.serving_chips)
         requests = np.maximum(requests - free // step * step, 0.0)
-    return _Shortage(np.maximum(width + requests - same, 0.0), np.maximum(width - same, 0.0), packing)
+    total = np.maximum(width + requests - same, 0.0)
+    begins = np.flatnonzero((total[1:] > 0) & (total[:-1] == 0)) + 1
+    return _Shortage(total, np.maximum(width - same, 0.0), packing, begins.tolist())
 
 
 @remembered
@@ -266,15 +315,23 @@ def _must_hold(short: _Shortage, work: Work, offer: Offer, overflow: Offer, span
     return np.asarray(beyond + short.for_runs * held)
 
 
-def _acquisitions(brief: PoolRequest, pool: Pool, room_chips: int, scenario: Scenario) -> list[tuple[Holding, ...]]:
-    """What to buy or sign: the cheapest at the offers' prices, and then others that credits may make cheaper."""
-    offer, overflow, work, unit = brief.offers[0], brief.overflow, pool.work, brief.offers[0].unit_chips
+@remembered
+def _acquisitions(
+    request: PoolRequest, pool: Pool, room_chips: int, is_capped: bool, scenario: Scenario
+) -> list[tuple[Holding, ...]]:
+    """What to buy or sign: the cheapest at the offers' prices, and then others that credits may make cheaper.
+
+    If it `is_capped`, it takes no more than the seller can supply, since something else can do the rest.
+    """
+    offer, overflow, work, unit = request.offers[0], request.overflow, pool.work, request.offers[0].unit_chips
     spans = [span.within(active_span(job.workload, scenario)) for job, span in work.jobs]
     end = max(span.end for span in (*spans, *(window(demand, scenario) for demand in work.runs)))
-    span = Span(max([brief.first_month, *(h.span.end for h in pool.acquired if h.offer is offer)]), end)
-    short = _shortage(pool, offer, room_chips, scenario)
+    span = Span(max([request.first_month, *(h.span.end for h in pool.acquired if h.offer is offer)]), end)
+    joins = offer.cluster if any(holding.offer.cluster == offer.cluster for holding in pool.holdings) else None
+    place = _Addition(pool.holdings, pool.late_months, work, joins, room_chips)
+    short = _shortage(place, scenario)
     must, levels = short.total, short.total[slice(*span)]
-    given = _given_chips(brief)
+    given = _given_chips(request)
     if not (levels.any() or (given and span.months)):
         return [()]
     if overflow is not None:
@@ -283,25 +340,29 @@ def _acquisitions(brief: PoolRequest, pool: Pool, room_chips: int, scenario: Sce
         size *= max(math.ceil(highest / size / MOST_LEVELS), 1)
         lowest = float(short.for_runs[slice(*span)].min())
         levels = np.concatenate([np.arange(lowest + size, highest, size), [highest], must, short.for_runs])
-    if given and scenario.inputs.approved:
-        return _as_approved(brief, scenario.inputs.approved, span, must, scenario)
+    if given and request.orders is not None:
+        return _as_ordered(request, request.orders, span, must, scenario)
     if given:
         levels = np.append(levels, given)
-    if overflow is not None or brief.further or given:
-        levels = np.minimum(levels, most_chips_on_offer(brief, offer, scenario))
-    tops = np.unique(np.ceil(np.maximum(levels[levels > 0], offer.listing.min_chips or 0) / unit) * unit)
+    if is_capped:
+        levels = np.minimum(levels, most_chips_on_offer(request, offer, scenario))
+    least = offer.listing.min_chips or 0
+    tops = np.array(
+        sorted({math.ceil(max(level, least) / unit) * unit for level in set(levels.tolist()) if level > 0}), float
+    )
     if not tops.size:
         return [()]
     without = None
     if overflow is not None:
-        without = _chips_not_rented(pool, tops, short, scenario) * cost_of_renting(offer, overflow, scenario)[:, None]
+        not_rented = _chips_not_rented(place, tops.tobytes(), scenario)
+        without = not_rented * cost_of_renting(offer, overflow, scenario)[:, None]
     opens = [holding.span.end - pool.late_months for holding in pool.holdings] + [span.first for span in spans]
-    marks = [*opens, *(np.flatnonzero((short.total[1:] > 0) & (short.total[:-1] == 0)) + 1).tolist()]
+    marks = [*opens, *short.begins]
 
     def cheapest(count: int, rent_weight: float, at_once: int = 0) -> tuple[Holding, ...]:
         needed = np.maximum(must, at_once * (np.arange(len(must)) == span.first)) if at_once else must
         layers = layers_of(tops[:count], needed, None if without is None else without[:, :count] * rent_weight)
-        return tuple(cheapest_holdings(layers, span, brief.offers, marks, bool(work.runs), scenario))
+        return tuple(cheapest_holdings(layers, span, request.offers, marks, bool(work.runs), scenario))
 
     found = [cheapest(len(tops), 1.0)]
     if given:
@@ -316,24 +377,26 @@ def _acquisitions(brief: PoolRequest, pool: Pool, room_chips: int, scenario: Sce
     return list(dict.fromkeys(found))
 
 
-def _as_approved(
-    brief: PoolRequest, approved: Approved, span: Span, must: Floats, scenario: Scenario
+def _as_ordered(
+    request: PoolRequest, orders: Sequence[PlannedOrder], span: Span, must: Floats, scenario: Scenario
 ) -> list[tuple[Holding, ...]]:
-    """After an approval, a size is given by the orders that it has yet to place. Empty if they no longer do."""
+    """The holdings that those orders give, or none if they no longer cover the chips that `must` be held."""
     held = []
-    for offer, order in itertools.product(brief.offers, approved.planned):
+    for offer, order in itertools.product(request.offers, orders):
         theirs = (order.accelerator, order.provider, order.term_months)
-        first = max(round(scenario.month_of(order.starts)) - brief.late_months, span.first)
+        first = max(round(scenario.month_of(order.starts)) - request.late_months, span.first)
         if theirs == (offer.accelerator.id, offer.provider, offer.term_months) and first < span.end:
             term = Span(first, first + offer.term_months if offer.term_months else span.end)
             held.append(Holding(offer, offer.whole_units(order.chips), term))
     return [tuple(held)] if (chips_by_month(held, scenario.horizon_months) >= must - _ROUNDING).all() else []
 
 
-def _chips_not_rented(pool: Pool, tops: Floats, short: _Shortage, scenario: Scenario) -> Floats:
+@remembered
+def _chips_not_rented(place: _Addition, layer_tops: bytes, scenario: Scenario) -> Floats:
     """By month and layer, the mean chips on overflow that holding the layer does without."""
-    work, edges, for_runs = pool.work, np.concatenate([[0.0], tops]), short.for_runs[:, None]
-    base = allotment_of(pool, scenario) if pool.holdings or work.runs else None
+    (holdings, late_months, work, *_), short, tops = place, _shortage(place, scenario), np.frombuffer(layer_tops)
+    edges, for_runs = np.concatenate([[0.0], tops]), short.for_runs[:, None]
+    base = allotment_for(holdings, late_months, work, scenario) if holdings or work.runs else None
     saved: Floats = np.zeros((scenario.horizon_months, len(tops)))
     if work.serving or work.batch:
         held = base.serving_chips_between[:, None] if base else np.zeros((scenario.horizon_months, 1))
@@ -350,6 +413,6 @@ def _chips_not_rented(pool: Pool, tops: Floats, short: _Shortage, scenario: Scen
         rented = np.sum(
             [left * demand.run.chips for left, demand in zip(base.runs_left, work.runs, strict=True)], axis=0
         )
-        rented = np.minimum(rented, short.runs.mean_chips) if len(work.runs) > 1 and pool.holdings else rented
+        rented = np.minimum(rented, short.runs.mean_chips) if len(work.runs) > 1 and holdings else rented
         saved = saved + np.diff(np.minimum(edges, for_runs), axis=1) * rented[:, None] / np.maximum(for_runs, 1.0)
     return saved

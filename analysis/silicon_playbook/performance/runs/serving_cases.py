@@ -74,7 +74,7 @@ def serving_case(run: ServingRun, calibration: Calibration) -> FitCase:
     traits = traits_of_run(run, precision, calibration) | traits_of_model(run.model, run.accelerator, calibration)
 
     def log_sigmas(fitted: Calibration) -> Mapping[Metric, float]:
-        return replace(server, calibration=fitted).doubt(job, sizes[0], is_split).log_sigmas
+        return replace(server, calibration=fitted).prediction_error(job, sizes[0], is_split).log_sigmas
 
     return FitCase(
         run=run,

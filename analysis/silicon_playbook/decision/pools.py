@@ -4,11 +4,19 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from silicon_playbook.costs.flows import appraise
 from silicon_playbook.costs.porting import Porting
-from silicon_playbook.decision.bounds import floor_of, is_no_cheaper, least_cost, most_needed, shared_cluster_floor
+from silicon_playbook.decision.bounds import (
+    floor_of,
+    floors_by_span,
+    is_no_cheaper,
+    least_cost,
+    most_needed,
+    shared_cluster_floor,
+)
 from silicon_playbook.decision.market import Among, is_as_handy, offers_among, overflow_offers, shorter_contracts
 from silicon_playbook.decision.options import Option
 from silicon_playbook.demand.load import active_span
@@ -55,7 +63,7 @@ class Costed(NamedTuple):
 
 class Ranked(NamedTuple):
     floor: float
-    brief: PoolRequest
+    request: PoolRequest
 
 
 @remembered
@@ -68,18 +76,18 @@ def costed(plan: Plan, scenario: Scenario) -> Costed | Violation:
 
 
 def _further_sellers(
-    brief: PoolRequest, offer: Offer, month: int, scope: Scope, scenario: Scenario
+    request: PoolRequest, offer: Offer, month: int, scope: Scope, scenario: Scenario
 ) -> Iterator[tuple[Offer, ...]]:
     """Where requests need more than the offer can supply: for each term, the next cheapest contracts of that term."""
-    most = most_chips_on_offer(brief, offer, scenario)
-    if most == math.inf or offer.ramp or all(isinstance(task[0], RunWorkload) for task, _ in brief.tasks):
+    most = most_chips_on_offer(request, offer, scenario)
+    if most == math.inf or offer.ramp or all(isinstance(task[0], RunWorkload) for task, _ in request.tasks):
         return
-    floor = floor_of(tuple(task for task, _ in brief.tasks), brief.accelerator, scenario)
+    floor = floor_of(tuple(task for task, _ in request.tasks), request.accelerator, scenario)
     if isinstance(floor, Rejection) or (needed := _HEADROOM * most_needed(floor)) <= most:
         return
     by_term: dict[int, list[Offer]] = defaultdict(list)
     for other in sorted(
-        offers_among(brief.accelerator, scope.among, scenario), key=lambda o: (scenario.mean(o.price), o.id)
+        offers_among(request.accelerator, scope.among, scenario), key=lambda o: (scenario.mean(o.price), o.id)
     ):
         if (
             other.term_months
@@ -93,57 +101,55 @@ def _further_sellers(
     yield from (tuple(chain) for chain in by_term.values() if chain)
 
 
-def _variants(brief: PoolRequest, offer: Offer | None, scope: Scope, scenario: Scenario) -> Iterator[PoolRequest]:
+def _variants(request: PoolRequest, offer: Offer | None, scope: Scope, scenario: Scenario) -> Iterator[PoolRequest]:
     """With each offer for overflow or none, and each way to finish."""
     if offer is not None and not offer.committed:
-        yield brief._replace(overflow=offer)
+        yield request._replace(overflow=offer)
         return
-    first, end = min(span.first for _, span in brief.tasks), max(span.end for _, span in brief.tasks)
+    first, end = min(span.first for _, span in request.tasks), max(span.end for _, span in request.tasks)
     series: list[tuple[Offer, ...]] = [(offer,) if offer else ()]
-    start = max(readiness(offer, scenario).month - brief.late_months, first) if offer else 0
+    start = max(readiness(offer, scenario).month - request.late_months, first) if offer else 0
     uneven = False
     if offer is not None and offer.term_months:
-        spans = {active_span(workload, scenario) for task, _ in brief.tasks for workload in task}
-        uneven = bool((end - first) % offer.term_months or spans != {scenario.horizon} or brief.in_hand or offer.ramp)
+        spans = {active_span(workload, scenario) for task, _ in request.tasks for workload in task}
+        uneven = bool((end - first) % offer.term_months or spans != {scenario.horizon} or request.in_hand or offer.ramp)
         if uneven and end - start > offer.term_months:
             series += [(offer, shorter) for shorter in shorter_contracts(offer, scope.among, scenario)]
     # Runs take all of a cluster or none, so overflow helps them only in months that no holding covers.
-    overflows = brief.in_hand or uneven or any(not isinstance(task[0], RunWorkload) for task, _ in brief.tasks)
-    peaks = overflow_offers(brief.accelerator, first + brief.late_months, scope.among, scenario) if overflows else []
-    if any(isinstance(task[0], ServingWorkload) for task, _ in brief.tasks):
+    overflows = request.in_hand or uneven or any(not isinstance(task[0], RunWorkload) for task, _ in request.tasks)
+    peaks = (
+        overflow_offers(request.accelerator, first + request.late_months, scope.among, scenario) if overflows else []
+    )
+    if any(isinstance(task[0], ServingWorkload) for task, _ in request.tasks):
         peaks = [peak for peak in peaks if peak.serves]
-    in_hand = [brief.in_hand]
-    if scope.may_sell and not brief.late_months and len(set(map(is_for_sale, brief.in_hand))) > 1:
-        in_hand.append(tuple(h._replace(span=Span(0, 0)) if is_for_sale(h) else h for h in brief.in_hand))
-    further = list(_further_sellers(brief, offer, start, scope, scenario)) if offer and not brief.chips else []
+    in_hand = [request.in_hand]
+    if scope.may_sell and not request.late_months and len(set(map(is_for_sale, request.in_hand))) > 1:
+        in_hand.append(tuple(h._replace(span=Span(0, 0)) if is_for_sale(h) else h for h in request.in_hand))
+    further = list(_further_sellers(request, offer, start, scope, scenario)) if offer and not request.chips else []
     for (offers, more), peak, held in itertools.product(
         [*((one, ()) for one in series), *((series[0], chain) for chain in further)], [*peaks, None], in_hand
     ):
         yield PoolRequest(
-            brief.accelerator,
-            brief.tasks,
+            request.accelerator,
+            request.tasks,
             held,
             offers,
             start,
             peak,
-            brief.interim,
-            brief.late_months,
+            request.interim,
+            request.late_months,
             more,
-            brief.chips,
+            request.chips,
+            request.orders,
         )
 
 
-def ranked(brief: PoolRequest, offer: Offer | None, scope: Scope, scenario: Scenario) -> list[Ranked]:
+def ranked(request: PoolRequest, offer: Offer | None, scope: Scope, scenario: Scenario) -> list[Ranked]:
     """Its variants on that offer, from the lowest floor up. Empty if the accelerator cannot do the work."""
-    edges = sorted({month for _, span in brief.tasks for month in span})
-    floors = []
-    for span in map(Span._make, itertools.pairwise(edges)):
-        tasks = tuple(task for task, own in brief.tasks if own.first <= span.first < own.end)
-        if isinstance(floor := floor_of(tasks, brief.accelerator, scenario), Rejection):
-            return []
-        floors.append((floor, span))
-    each = (Ranked(least_cost(floors, one, scenario), one) for one in _variants(brief, offer, scope, scenario))
-    return sorted(each, key=lambda one: one.floor)
+    if floors_by_span(request.tasks, request.accelerator, scenario) is None:
+        return []
+    each = [Ranked(least_cost(one, scenario), one) for one in _variants(request, offer, scope, scenario)]
+    return sorted(each, key=attrgetter("floor"))
 
 
 @remembered
@@ -152,19 +158,17 @@ def ranked_for(
 ) -> list[Ranked]:
     assert not isinstance(option.source, Service)
     held = option.in_hand.holdings if option.in_hand else ()
-    brief = PoolRequest(
+    approved, tasks = scenario.inputs.approved, tuple((task, span) for task in option.tasks)
+    request = PoolRequest(
         option.accelerator,
-        tuple((task, span) for task in option.tasks),
+        tasks,
         held,
-        (),
-        0,
-        None,
-        interim,
-        late_months,
-        (),
-        option.chips,
+        interim=interim,
+        late_months=late_months,
+        chips=option.chips,
+        orders=approved.planned if approved and option.chips else None,
     )
-    return ranked(brief, option.source, scope, scenario)
+    return ranked(request, option.source, scope, scenario)
 
 
 def subscriptions(option: Option, span: Span, interim: bool, late_months: int, scenario: Scenario) -> Plan:
@@ -208,13 +212,13 @@ def _uses_its_holdings(pool: Pool, scenario: Scenario) -> bool:
 
 
 @remembered
-def _useful_pools(brief: PoolRequest, may_sell: bool, scenario: Scenario) -> list[Pool] | Rejection:
+def _useful_pools(request: PoolRequest, may_sell: bool, scenario: Scenario) -> list[Pool] | Rejection:
     """The request's pools that use what they hold, with and without selling what they do not need."""
-    if isinstance(pools := pools_for(brief, scenario), Rejection):
+    if isinstance(pools := pools_for(request, scenario), Rejection):
         return pools
-    pools = [pool for pool in pools if _uses_its_holdings(pool, scenario) or (brief.chips and brief.in_hand)]
+    pools = [pool for pool in pools if _uses_its_holdings(pool, scenario) or (request.chips and request.in_hand)]
     pools += [sold for pool in pools for sold in with_sales(pool, scenario)] if may_sell else []
-    return pools[::-1] if brief.in_hand else pools
+    return pools[::-1] if request.in_hand else pools
 
 
 @remembered
@@ -238,7 +242,7 @@ def _as_good(pool: Pool, rival: Offer | None, scenario: Scenario) -> bool:
 
 
 def cheapest(
-    briefs: Iterable[Ranked],
+    requests: Iterable[Ranked],
     beside: list[tuple[float, Plan]],
     scope: Scope,
     scenario: Scenario,
@@ -251,14 +255,16 @@ def cheapest(
     found: list[Costed] = []
     why: Rejection | None = None
     feasible: dict[PoolRequest, list[Pool]] = defaultdict(list)
-    for floor, brief in briefs:
+    for floor, request in requests:
         if floor + beside[0][0] >= ceiling:
             break
-        if found and any(_as_good(pool, brief.overflow, scenario) for pool in feasible[brief._replace(overflow=None)]):
+        if found and any(
+            _as_good(pool, request.overflow, scenario) for pool in feasible[request._replace(overflow=None)]
+        ):
             continue
-        if ceiling < math.inf and shared_cluster_floor(brief, scenario) + beside[0][0] >= ceiling:
+        if ceiling < math.inf and shared_cluster_floor(request, scenario) + beside[0][0] >= ceiling:
             continue
-        if isinstance(pools := _useful_pools(brief, scope.may_sell and bool(brief.in_hand), scenario), Rejection):
+        if isinstance(pools := _useful_pools(request, scope.may_sell and bool(request.in_hand), scenario), Rejection):
             why = why or pools
             continue
         for pool, (before, others) in itertools.product(pools, beside):
@@ -270,7 +276,7 @@ def cheapest(
                 found.append(one)
                 if not scope.thorough:
                     ceiling = min(ceiling, one.cost)
-                    feasible[brief._replace(overflow=None)].append(pool)
+                    feasible[request._replace(overflow=None)].append(pool)
     found.sort(key=lambda one: one.cost)
     return found if scope.thorough else found[:1], None if found else why
 
