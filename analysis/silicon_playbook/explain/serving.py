@@ -301,7 +301,7 @@ def _step(server: Server, load: ServingLoad, curve: ReplicaCurve, timing: TokenT
         experts_gb=load.expert_bytes / GIGA,
         routed_share=load.routed_share,
         routing_evenness=fitted["routing_evenness"],
-        weights_efficiency=work.weights_read_bytes / (work.reading * server.chip.bandwidth * replica.tp),
+        weights_efficiency=work.weights_read_bytes / (work.reading * server.chip.bandwidth_bytes_s * replica.tp),
         kv_efficiency=fitted["kv_bandwidth"],
         layer_flops=flops,
         matmul_efficiency=matmul,

@@ -11,21 +11,23 @@ from silicon_playbook.inputs.calibration import Calibration
 
 
 class Chip(NamedTuple):
-    """In FLOPs and bytes, and seconds."""
+    """One chip's limits, in FLOPs, bytes and seconds."""
 
-    peak: Values
-    attention_peak: Values
-    memory: Values
-    bandwidth: Values
+    peak_flops: Values
+    attention_peak_flops: Values
+    memory_bytes: Values
+    bandwidth_bytes_s: Values
     node: Values
+    """The chips in a node; `domain`, those that share its fastest links."""
     domain: Values
     scale_up: Values
+    """In bytes a second for each chip, as are the other links."""
     scale_up_pair: Values
     pcie: Values
     scale_out: Values
 
     def link(self, span: Values) -> Floats:
-        """The bandwidth of each chip in a group of neighbours. In a mesh, a small group has fewer links."""
+        """The bytes a second of each chip in a group of neighbours. In a mesh, a small group has fewer links."""
         in_domain = np.minimum(self.scale_up, self.scale_up_pair * np.maximum(span - 1, 1))
         return np.where(span <= self.domain, in_domain, np.where(span <= self.node, self.pcie, self.scale_out))
 
@@ -35,10 +37,10 @@ def chip_of(accelerator: Accelerator, tflops: float, calibration: Calibration) -
     pcie = calibration.assume("pcie_gb_s")
     scale_up = accelerator.scale_up_gb_s or pcie
     return Chip(
-        peak=tflops * TERA,
-        attention_peak=(accelerator.bf16_tflops or tflops) * TERA,
-        memory=(accelerator.memory_gb or 0) * GIGA,
-        bandwidth=(accelerator.memory_bandwidth_gb_s or 0) * GIGA,
+        peak_flops=tflops * TERA,
+        attention_peak_flops=(accelerator.bf16_tflops or tflops) * TERA,
+        memory_bytes=(accelerator.memory_gb or 0) * GIGA,
+        bandwidth_bytes_s=(accelerator.memory_bandwidth_gb_s or 0) * GIGA,
         node=accelerator.chips_per_node,
         domain=accelerator.scale_up_domain,
         scale_up=scale_up * GIGA,

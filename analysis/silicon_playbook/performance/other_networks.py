@@ -112,13 +112,14 @@ def _training_steps(
     chip = chip_of(accelerator, tflops, calibration)
     state = other_training_state_gb(network, calibration) * GIGA
     streamed = accelerator.design == "wafer"
-    places = np.flatnonzero(streamed | (state <= fleets * chip.memory * calibration.assume("usable_memory")))
+    places = np.flatnonzero(streamed | (state <= fleets * chip.memory_bytes * calibration.assume("usable_memory")))
     used = np.asarray(fleets, float)[places]
     flops = TRAINING_PASSES * network.flops_per_sample * batch / used
     bandwidth = np.maximum(chip.link(used), np.minimum(chip.scale_out * chip.domain, chip.scale_up))
     gradients = formulas.ring_all_reduce(network.memory_gb * GIGA, used) / bandwidth
     seconds: dict[str, Values] = {
-        "compute": flops / (chip.peak * calibration.assume("other_matmul")) + calibration.assume("other_step_ms") / 1e3,
+        "compute": flops / (chip.peak_flops * calibration.assume("other_matmul"))
+        + calibration.assume("other_step_ms") / 1e3,
         "communication": gradients * calibration.assume("other_gradients_exposed"),
     }
     memory: dict[str, Values] = {} if streamed else {"state": state / used}

@@ -72,7 +72,7 @@ class Server:
         return reduce(TokenTiming.or_faster, ways)
 
     def floor_ms(self, load: ServingLoad, chips: Values) -> Values:
-        return formulas.bandwidth_floor_ms(load.floor_bytes / GIGA, self.chip.bandwidth / GIGA, chips)
+        return formulas.bandwidth_floor_ms(load.floor_bytes / GIGA, self.chip.bandwidth_bytes_s / GIGA, chips)
 
     def prediction_error(self, job: ServingJob, chips: Values, is_disaggregated: bool = False) -> PredictionError:
         calibration, is_sram = self.calibration, self.fit_name == "sram"

@@ -175,5 +175,5 @@ def weight_bytes(load: ServingLoad, replica: ReplicaLayout) -> Values:
 
 def kv_capacity(chip: Chip, load: ServingLoad, replica: ReplicaLayout, calibration: Calibration) -> Values:
     """Requests at their full length that fit beside the weights. Below 1, the replica is too small."""
-    room = chip.memory * calibration.assume("usable_memory") - weight_bytes(load, replica) / replica.chips
+    room = chip.memory_bytes * calibration.assume("usable_memory") - weight_bytes(load, replica) / replica.chips
     return np.floor((room * replica.pp - load.kv_shared_bytes) / np.maximum(load.kv_kept_bytes, 1)) * replica.groups

@@ -62,7 +62,7 @@ def decode_step(
     tokens = batch * (1 + drafted)
     trunk, experts = _computing_seconds(chip, load, replica, fitted)
     matmul = tokens * (trunk + experts + _head_seconds(chip, load, replica, fitted))
-    attention = _at_peak(load.decode_attention_flops, chip.attention_peak, replica.tp, fitted["decode_attention"])
+    attention = _at_peak(load.decode_attention_flops, chip.attention_peak_flops, replica.tp, fitted["decode_attention"])
     attention = tokens * (attention + _index_seconds(chip, load.decode_index_flops, fitted))
     read, reading = _reading_weights(chip, load, replica, tokens * replica.groups, fitted)
     reading = np.maximum(reading, _from_memory(load.floor_bytes, chip, replica.chips, 1))
@@ -100,7 +100,7 @@ def decode_step(
 
 def prefill(chip: Chip, load: ServingLoad, replica: ReplicaLayout, fitted: Coefficients) -> Prefill:
     trunk, experts = _computing_seconds(chip, load, replica, fitted)
-    attention = _at_peak(load.prefill_attention_flops, chip.attention_peak, replica.tp, fitted["attention"])
+    attention = _at_peak(load.prefill_attention_flops, chip.attention_peak_flops, replica.tp, fitted["attention"])
     attention = attention + _index_seconds(chip, load.prefill_index_flops, fitted)
     # With many tokens at once, each is sent to a distant node once, however many of its experts are there.
     nodes = np.maximum(replica.tp * replica.groups / chip.domain, 1)
@@ -131,7 +131,7 @@ def _reading_weights(
 
 
 def _from_memory(size_bytes: Values, chip: Chip, chips: Values, efficiency: Values) -> Values:
-    return memory_time_ms(size_bytes / GIGA, chip.bandwidth / GIGA, chips, efficiency) / MS_PER_SECOND
+    return memory_time_ms(size_bytes / GIGA, chip.bandwidth_bytes_s / GIGA, chips, efficiency) / MS_PER_SECOND
 
 
 def _at_peak(flops: Values, peak: Values, chips: Values, efficiency: Values) -> Values:
@@ -143,10 +143,10 @@ def _computing_seconds(
 ) -> tuple[Values, Values]:
     """For one more token in a pass: outside the routed experts, and in them."""
     # Norms and residuals are repeated on every tensor-parallel chip; the rest is divided.
-    a_byte = (1 + 1 / replica.tp) / (2 * chip.bandwidth)
-    trunk = _at_peak(load.trunk_flops, chip.peak, replica.tp, fitted["matmul"])
+    a_byte = (1 + 1 / replica.tp) / (2 * chip.bandwidth_bytes_s)
+    trunk = _at_peak(load.trunk_flops, chip.peak_flops, replica.tp, fitted["matmul"])
     flops = load.expert_flops * (1 + fitted["narrow_expert_width"] / load.expert_width)
-    experts = _at_peak(flops, chip.peak, replica.tp, fitted["expert_matmul"])
+    experts = _at_peak(flops, chip.peak_flops, replica.tp, fitted["expert_matmul"])
     experts = experts + fitted["routing_bytes"] * load.routed_values * a_byte
     # Every group waits for the one whose experts were picked most. Copies of the favourites keep that bounded.
     busiest = _slicing(replica, fitted) + fitted["expert_imbalance"] * (1 - 1 / replica.groups)
@@ -155,7 +155,7 @@ def _computing_seconds(
 
 def _index_seconds(chip: Chip, flops: Values, fitted: Coefficients) -> Values:
     """Sparse attention scores every earlier token and picks the best, on each tensor-parallel chip anew."""
-    return _at_peak(flops, chip.attention_peak, 1, fitted["index"])
+    return _at_peak(flops, chip.attention_peak_flops, 1, fitted["index"])
 
 
 def _exchange_seconds(
@@ -183,7 +183,7 @@ def _hidden(sending: Values, computing: Values, fitted: Coefficients) -> Values:
 
 def _head_seconds(chip: Chip, load: ServingLoad, replica: ReplicaLayout, fitted: Coefficients) -> Values:
     """The output layer runs at 16 bits, and only for a token that is sampled."""
-    return _at_peak(load.head_flops, chip.attention_peak, replica.tp, fitted["matmul"])
+    return _at_peak(load.head_flops, chip.attention_peak_flops, replica.tp, fitted["matmul"])
 
 
 def _reduction_latency(chip: Chip, load: ServingLoad, replica: ReplicaLayout, fitted: Coefficients) -> Values:

@@ -43,7 +43,7 @@ def timing(
     in_layers = load.trunk_flops + load.expert_flops
     crossing_ms = layer_crossing_ms(load.layers, fitted["layer_us"], in_layers / load.layers, fitted["width_exponent"])
     crossing = crossing_ms / MS_PER_SECOND
-    achieved = replica.chips * chip.peak * fitted["matmul"]
+    achieved = replica.chips * chip.peak_flops * fitted["matmul"]
     flops = in_layers + load.head_flops + load.decode_attention_flops + load.decode_index_flops
     # Each layer works on one request at a time, and all together on no more than the chips can compute.
     busy = traffic.concurrency * np.maximum(crossing / load.layers, flops / achieved)

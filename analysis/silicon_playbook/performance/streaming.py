@@ -21,7 +21,7 @@ def wafer_layout(chips: Values, load: TrainingLoad) -> TrainingLayout:
 
 def step_seconds(chip: Chip, load: TrainingLoad, layout: TrainingLayout, fitted: Coefficients) -> dict[str, Values]:
     flops = load.trunk_flops + load.expert_flops + load.attention_flops
-    compute = step_tokens(load, layout) / layout.dp * flops / (chip.peak * fitted["matmul"])
+    compute = step_tokens(load, layout) / layout.dp * flops / (chip.peak_flops * fitted["matmul"])
     # Every weight comes in for the forward and the backward pass, and its gradient leaves at 32 bits.
     streamed = (load.trunk_params + load.expert_params) * 2 * (load.weight_bytes + load.gradient_bytes)
     streaming = overlapped(compute, streamed / (chip.scale_out * fitted["link"])) - compute
@@ -35,4 +35,4 @@ def step_seconds(chip: Chip, load: TrainingLoad, layout: TrainingLayout, fitted:
 def activation_bytes(chip: Chip, load: TrainingLoad, calibration: Calibration) -> tuple[float, bool]:
     """One layer's activations for one sequence, and whether they fit. The rest can wait off the wafer."""
     held = float(load.sequence * load.activation_bytes / load.layers)
-    return held, held <= float(chip.memory) * calibration.assume("usable_memory")
+    return held, held <= float(chip.memory_bytes) * calibration.assume("usable_memory")

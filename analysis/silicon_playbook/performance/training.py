@@ -232,7 +232,7 @@ def _best_steps(
         seconds["uneven routing"] = sum(seconds.values()) * calibration.assume("uneven_routing")
     activations = training_layouts.activation_bytes(load, layout, layout.recomputed)
     memory = training_layouts.state_bytes(load, layout) | {"activations": activations}
-    attention_share = float(fitted["attention"] * chip.attention_peak / chip.peak)
+    attention_share = float(fitted["attention"] * chip.attention_peak_flops / chip.peak_flops)
     kernels = Kernels(fitted["matmul"], attention_share, float(load.attention_flops))
     return Steps(fleets[best], layout, training_step.step_tokens(load, layout), seconds, memory, kernels)
 

@@ -104,7 +104,7 @@ def fill_memory(
     chip: Chip, load: TrainingLoad, layout: TrainingLayout, calibration: Calibration, recomputed: float | None = None
 ) -> tuple[TrainingLayout, Bools]:
     """Recomputes no more than it must, then takes the largest useful microbatch; and says what fits."""
-    room = chip.memory * calibration.assume("usable_memory") - sum(state_bytes(load, layout).values())
+    room = chip.memory_bytes * calibration.assume("usable_memory") - sum(state_bytes(load, layout).values())
     most, least = activation_bytes(load, layout, 0), activation_bytes(load, layout, 1)
     needed = np.clip((most - room) / np.maximum(most - least, 1), 0, 1)
     share = needed if recomputed is None else np.full_like(needed, recomputed)

@@ -29,9 +29,9 @@ def step_seconds(chip: Chip, load: TrainingLoad, layout: TrainingLayout, fitted:
         layout.recomputed * fitted["full_recompute"] + layout.selective * fitted["selective_recompute"]
     )
     in_layers = tokens_on_chip * _exchange_seconds_per_token(chip, load, layout, fitted) * (1 + layout.recomputed / 2)
-    adapters = tokens_on_chip * load.has_adapters * fitted["adapter_bytes"] * load.columns / chip.bandwidth
+    adapters = tokens_on_chip * load.has_adapters * fitted["adapter_bytes"] * load.columns / chip.bandwidth_bytes_s
     unpacking = microbatches * load.is_packed * fitted["unpack_bytes"] * sum(params_on_chip(load, layout))
-    unpacking = unpacking / chip.bandwidth
+    unpacking = unpacking / chip.bandwidth_bytes_s
     work = compute + adapters + unpacking
     busy = work * (1 + again) + in_layers
     gradients = _data_parallel_seconds(chip, load, layout, microbatches) / fitted["link"]
@@ -64,11 +64,13 @@ def _seconds_per_token(chip: Chip, load: TrainingLoad, layout: TrainingLayout, f
     moved = fitted["elementwise_bytes"] * load.layers * load.hidden + fitted["routing_bytes"] * load.routed_values
     moved = moved + fitted["logit_bytes"] * load.vocab
     moved = moved + load.is_cast * fitted["cast_bytes"] * load.columns
-    seconds_per_flop = (1 - fitted["kept_at_16_bits"]) / chip.peak + fitted["kept_at_16_bits"] / chip.attention_peak
+    seconds_per_flop = (1 - fitted["kept_at_16_bits"]) / chip.peak_flops + fitted[
+        "kept_at_16_bits"
+    ] / chip.attention_peak_flops
     return (
         (trunk + experts) * seconds_per_flop / fitted["matmul"]
-        + load.attention_flops / (chip.attention_peak * fitted["attention"])
-        + moved / chip.bandwidth
+        + load.attention_flops / (chip.attention_peak_flops * fitted["attention"])
+        + moved / chip.bandwidth_bytes_s
     )
 
 
@@ -76,7 +78,7 @@ def _seconds_per_microbatch(chip: Chip, load: TrainingLoad, layout: TrainingLayo
     """However few its tokens, a microbatch reads the weights, adds to the gradients and launches kernels."""
     moved = fitted["weight_passes"] * (load.weight_bytes + load.gradient_bytes) * sum(params_on_chip(load, layout))
     launches = fitted["layer_us"] * load.layers + fitted["expert_us"] * load.expert_layers * load.experts / layout.ep
-    return moved / chip.bandwidth + launches * MICRO / layout.pp
+    return moved / chip.bandwidth_bytes_s + launches * MICRO / layout.pp
 
 
 def _latency_seconds(load: TrainingLoad, layout: TrainingLayout, fitted: Coefficients) -> Values:

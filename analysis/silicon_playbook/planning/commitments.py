@@ -184,7 +184,7 @@ def cheapest_holdings(
             np.copyto(choices[at], number, where=cheaper)
     held: Counter[tuple[Offer, Span]] = Counter()
     free_from = np.full(len(widths), span.first)
-    for at in choices.any(axis=1).nonzero()[0].tolist():
+    for at in np.flatnonzero(choices.any(axis=1)).tolist():
         month = months[at]
         for number, offer in enumerate(offers, 1):
             if chips := int(widths @ (signs := (free_from <= month) & (choices[at] == number))):

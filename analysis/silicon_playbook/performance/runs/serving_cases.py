@@ -118,7 +118,7 @@ def _benchmark_capacity(
 ) -> Values:
     """Benchmarks fill the memory. Most engines also hand it out as requests grow, not all at the start."""
     calibration = server.calibration
-    chip = server.chip._replace(memory=server.chip.memory * calibration.assume("benchmark_memory_multiple"))
+    chip = server.chip._replace(memory_bytes=server.chip.memory_bytes * calibration.assume("benchmark_memory_multiple"))
     reserves = software_family(run.software) == "tensorrt-llm"
     in_use = 1 if reserves else 1 - job.output_tokens / 2 / (job.input_tokens + job.output_tokens)
     return np.maximum(kv_capacity(chip, load, replicas, calibration) / in_use, 1)

@@ -65,7 +65,7 @@ def training_case(run: TrainingRun, calibration: Calibration) -> FitCase:
         chips=chips,
         tokens=job.sequence_length,
         log_sigmas=log_sigmas,
-        limits={"tokens_per_s_per_chip": float(chip.peak) / training_flops_per_token(job)},
+        limits={"tokens_per_s_per_chip": float(chip.peak_flops) / training_flops_per_token(job)},
     )
 
 
@@ -105,7 +105,7 @@ def _usual_chips(run: TrainingRun, chip: Chip, calibration: Calibration) -> int:
     """A power of two of whole replicas, on which the state takes a small part of the memory."""
     replica = max((run.tp or 1) * (run.pp or 1) * (run.cp or 1), (run.ep or 1) * (run.pp or 1))
     state = training_state_gb(job_of(run, 1, calibration), calibration) * GIGA
-    least = max(state / (float(chip.memory) * calibration.assume("blank_state_share")), float(chip.node), replica)
+    least = max(state / (float(chip.memory_bytes) * calibration.assume("blank_state_share")), float(chip.node), replica)
     return int(replica * 2 ** np.ceil(np.log2(least / replica)))
 
 
