@@ -152,8 +152,11 @@ class Report:
         return {variable.key: variable for variable in self.result.variables}
 
     def flip(self, key: str, direction: str) -> FlipPoint | None:
-        """Returns the value of an input, `above` or `below` which another plan wins."""
-        flips = self.result.confidence.flip_points
+        """Returns the value of an input, `above` or `below` which another plan beats the advised one.
+
+        Flip points are found for the best plan, so there is none where a plan that is tied with it is advised.
+        """
+        flips = self.result.confidence.flip_points if self.result.advised is self.result.best else ()
         return next((flip for flip in flips if flip.key == key and flip.direction == direction), None)
 
     def least_cost_alone(self, workload: str) -> float:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import cache
 
 import pytest
 from ruamel.yaml import YAML
@@ -70,7 +71,8 @@ def test_work_that_waits_on_interim_chips_is_in_service_only_after_the_decision(
         (n, decided) for n in ("Decide", "Sign", "In service")
     ]
     assert (phases(report)["interim"].starts_on, phases(report)["interim"].ends_on) == (date(2027, 1, 1), decided)
-    assert next(one.target for one in adoption.targets if one.measure == "In service") == "1 Jul 2027"
+    targets = {one.measure: one.target for one in adoption.targets}
+    assert (targets.get("In service"), targets["Off the interim hardware"]) == (None, "1 Jul 2027")
     text = page("adoption", report) + page("checklists", report) + page("decision", report)
     assert "for 6 months, starting on 1 Jan 2027" in text
     assert not re.search(r"\b(two|2)[ -]month", text)
@@ -115,10 +117,11 @@ def test_chips_that_the_work_already_runs_on_are_measured_and_no_seller_is_asked
     assert adoption.pass_marks
 
 
-def next_generation(*pilots):
+@cache
+def next_generation():
     """A year on H100s, and then cheap H200s."""
     later = reserved(24, accelerator="h200", price=1, available_from="2028-01-01")
-    return small_report(chat(), quotes=[reserved(12), later], months=36, pilots=list(pilots))
+    return small_report(chat(), quotes=[reserved(12), later], months=36)
 
 
 def test_the_first_trial_is_of_what_is_signed_first():
@@ -129,6 +132,8 @@ def test_the_first_trial_is_of_what_is_signed_first():
     assert "H200" not in adoption.next_step
     assert (found["trial"].name, found["trial"].ends_on) == ("Trial on H100 SXM chips", date(2027, 1, 1))
     assert (found["trial-2"].name, found["trial-2"].ends_on) == ("Trial on H200s", date(2028, 1, 1))
+    assert (found["rollout"].starts_on, found["rollout-2"].starts_on) == (date(2027, 1, 1), date(2028, 1, 1))
+    assert adoption.vendor_terms[0].text.startswith("NVIDIA H100 SXM 1-year price at acme: $2.00")
     pilots = YAML(typ="safe").load(adoption.pilots_yaml)["pilots"]
     assert [pilot["accelerator"] for pilot in pilots] == ["h100-sxm", "h200"]
 
@@ -184,3 +189,13 @@ def test_the_way_back_does_not_buy_what_the_plan_buys():
 def test_a_course_that_was_out_of_scope_is_not_blamed_on_a_chip_that_nobody_sells():
     (rule,) = (one for one in example_report("three-bids").result.checklists.rules_of_thumb if one.id == "leaving_gpus")
     assert rule.comparison.endswith("could be costed within this proposal's scope.")
+
+
+def test_a_tied_proposal_is_not_told_that_it_loses_to_itself():
+    proposal = {"title": "A case", "start": "2027-01-01", "plan": [{"accelerator": "h100-sxm", "provider": "close"}]}
+    report = small_report(chat(), quotes=[reserved(24), reserved(24, provider="close", price=2.005)], proposal=proposal)
+    result = report.result
+    assert result.advised is not result.best
+    assert result.confidence.flip_points
+    assert all(mark.flip is None for mark in result.adoption.pass_marks)
+    assert f"wins: {result.advised.label}." not in page("adoption", report)

@@ -136,3 +136,5 @@ def test_a_platform_that_the_team_runs_does_not_wait_for_the_pilot_of_another():
     assert found["pilot"] == paid(result, "pilot")
     assert found["rollout"][0] >= found["pilot"][1]
     assert result.adoption.pilots_yaml.count("checks:") == 1
+    assert marked(result, "H100 SXM chips at acme")[0] == day(0) < marked(result, "Decide")[0]
+    assert "Sign" not in [milestone.name for milestone in result.adoption.milestones]

@@ -77,6 +77,8 @@ def _rollout_month(plan: Plan, orders: tuple[Order, ...]) -> int:
 
     ported = [p for p in plan.placements if any(port.platform == p.platform for port in plan.ports)]
     ordered = [p for p in plan.placements if any(runs_on(p, order.holding) for order in orders[:1])]
+    if orders and not (ported or ordered):
+        return orders[0].first_month  # Of interim hardware.
     moved = [p for p in plan.placements if not stays_in_hand(plan, p)]
     return min(map(month, ported or ordered or moved or plan.placements))
 

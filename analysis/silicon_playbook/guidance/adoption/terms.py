@@ -36,7 +36,8 @@ def rival_bids(report: Report, plans: Sequence[Plan]) -> list[TargetPrice]:
     for target in sorted(targets, key=lambda t: (t.cut, len(t.prices), t.wins_as is not None)):
         if (target.cut or 0) <= largest and by_cut.setdefault(target.cut, target) is target:
             by_winner.setdefault(target.wins_as or report.result.plan(target.plan).label, target)
-    return list(by_winner.values())[:_MOST_RIVALS]
+    own = report.result.advised and report.result.advised.label
+    return [target for winner, target in by_winner.items() if winner != own][:_MOST_RIVALS]
 
 
 def _guarantees(report: Report, placement: Placement) -> Iterator[str]:

@@ -108,7 +108,7 @@ def events(report: Report, schedule: Schedule) -> list[DatedEvent]:
     running, runs = _running(report, schedule, placements), [p for p in placements if p.days is not None]
     first_result = [_running(report, schedule, runs)] if runs and running.kind == "in service" else []
     later = [event for series in _later(report, schedule, running) for event in _shortened(series)]
-    later = sorted(later, key=lambda event: event.on)[:_MOST_LATER_EVENTS]
+    later = sorted(later, key=lambda event: (event.on, event.kind != "order"))[:_MOST_LATER_EVENTS]
     return sorted([*_decisions(report, schedule), *later, *first_result, running], key=lambda event: event.on)
 
 
@@ -118,7 +118,12 @@ def _decisions(report: Report, schedule: Schedule) -> Iterator[DatedEvent]:
         names = tuple(port.name for port in schedule.pilots if pilot_end_month(port) == end)
         yield DatedEvent("decide", report.day(end), names if len(ends) > 1 else ())
     if schedule.sign_month is not None and (schedule.route != "start" or schedule.orders):
-        yield DatedEvent("sign", report.day(schedule.sign_month))
+        # What is signed before a pilot ends is not what the pilot decides, so it is named.
+        early = [o for o in schedule.orders if o.order_month == schedule.sign_month < (schedule.decide_month or 0)]
+        for order in early:
+            yield DatedEvent("sign", report.day(order.order_month), holding=order.holding, chips=order.chips)
+        if not early:
+            yield DatedEvent("sign", report.day(schedule.sign_month))
 
 
 def _running(report: Report, schedule: Schedule, placements: Sequence[Placement]) -> DatedEvent:

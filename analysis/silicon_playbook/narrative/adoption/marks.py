@@ -48,10 +48,13 @@ def _measures(report: Report, placement: Placement) -> Iterator[tuple[str, str]]
         yield measure_of("tpot_ms", workload), formats.milliseconds(placement.tpot_ms)
     if placement.ttft_ms is not None and unit_of_work(workload) == "token" and placement.kind != "batch":
         yield measure_of("ttft_ms", workload), formats.milliseconds(placement.ttft_ms)
-    if placement.days is None:
-        yield "In service", formats.day(max(placement.first_result_on, ready_on))
-    else:
+    is_interim = placement.starts_on < ready_on and placement.bridge is not None
+    if placement.days is not None:
         yield "First result", formats.day(placement.first_result_on)
+    elif not is_interim:
+        yield "In service", formats.day(placement.first_result_on)
+    if is_interim:
+        yield "Off the interim hardware", formats.day(ready_on)
     costs = {cost.id: cost for cost in placement.unit_costs}
     if cost := next((costs[name] for name in _UNIT_COSTS if name in costs), None):
         yield f"Cost of {cost.label}", report.money(cost.amount)
@@ -66,7 +69,7 @@ def source_of_targets(report: Report) -> list[str]:
         sentences = [f"Today’s values are predicted for the status quo: {today.label}."]
         sentences.append("Put your own measurements beside them.")
     if plan and any(placement.bridge for placement in plan.placements):
-        sentences.append("Speeds and dates of service are for the hardware that the plan ends on, not the interim one.")
+        sentences.append("Speeds are for the hardware that the plan ends on, not the interim one.")
     return sentences
 
 

@@ -146,13 +146,11 @@ def _start(report: Report, schedule: Schedule) -> Iterator[str]:
 
 
 def _pilot(report: Report, schedule: Schedule, decide_month: int) -> Iterator[str]:
-    first, cost = min(port.first_month for port in schedule.pilots), schedule.plan.costs.get("pilot")
+    first = min(port.first_month for port in schedule.pilots)
     yield (
         f"{'Hire the engineers, then pilot' if first else 'Pilot'} {_work(schedule.pilot_trials)} for"
         f" {formats.months(decide_month - first)}, starting {_on(report, first)}."
     )
-    if cost:
-        yield f"That costs about {report.money(cost)}."
     yield f"Decide {_on(report, decide_month)}."
 
 

@@ -192,7 +192,8 @@ def _pilot(report: Report, plan: Plan, trials: Sequence[Trial]) -> Iterator[str]
         pilot, covers = report.result.confidence.pilot, ""
         if pilot and pilot.plan == plan.id:
             unit = "device" if all(placement.kind == "edge" for placement in plan.placements) else "chip"
-            hardware = f" and up to {formats.count(pilot.chips, unit)}" if pilot.chips else ""
+            chips = max([pilot.chips or 0, *(trial.chips or 0 for trial in trials)])
+            hardware = f" and up to {formats.count(chips, unit)}" if chips else ""
             covers = f", for {formats.count(pilot.engineers, 'engineer')}{hardware}"
         yield f"Allow {report.money(cost)}{covers}."
     yield "Carry out the six porting checks, and estimate the rest of the port from the work so far."
@@ -309,7 +310,7 @@ def _event(report: Report, event: DatedEvent) -> str:
         return f"{verb}{another} {chips}{due}"
     return {
         "decide": f"Decide on {formats.listing(event.names)}" if event.names else "Decide",
-        "sign": "Sign",
+        "sign": f"Sign for {chips}" if chips else "Sign",
         "in service": f"In service for {work}" if event.names else "In service",
         "first result": f"First result of {work}" if event.names else "First result",
         "move": f"Move {work} off the interim hardware",

@@ -1,6 +1,6 @@
 """What to ask of the vendor, with this proposal's figures, and the way back if the plan goes wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from silicon_playbook import formats
 from silicon_playbook.narrative.adoption.marks import beyond, trial_subject
@@ -9,6 +9,7 @@ from silicon_playbook.report import Report
 from silicon_playbook.result.adoption import Duty
 from silicon_playbook.result.capacity import HoldingByMonth
 from silicon_playbook.result.confidence import TargetPrice
+from silicon_playbook.result.costs import PriceUsed
 from silicon_playbook.result.orders import ORDERED, holdings_under
 from silicon_playbook.result.performance import Generating, ServingDetail, TrainingDetail
 from silicon_playbook.result.plans import Placement, Plan
@@ -25,8 +26,10 @@ def vendor_terms(
     """Returns the terms by heading. `negotiated` are the placements for which something new is paid."""
     plan = schedule.plan
     trials = formats.listing(trial_subject(trial) for trial in schedule.trials if not trial.on_own_chips)
+    prices = [order.holding.price for order in schedule.orders if order.is_first]
+    prices += [price for placement in negotiated for price in (placement.price, placement.output_price)]
     terms = {
-        "Target price": [sentence for placement in negotiated for sentence in _prices(report, placement)],
+        "Target price": list(_prices(report, filter(None, prices))),
         "Rival bids": [_bid(report, bid) for bid in bids],
         "Trial on real data": [f"Access to run {trials}, before you commit."] if trials else [],
         "Porting help": [
@@ -47,8 +50,8 @@ def target_prices(report: Report, bids: Sequence[TargetPrice]) -> tuple[Duty, ..
     return (Duty(name="Target price", text=" ".join(_bid(report, bid) for bid in bids)),) if bids else ()
 
 
-def _prices(report: Report, placement: Placement) -> Iterator[str]:
-    for price in filter(None, (placement.price, placement.output_price)):
+def _prices(report: Report, prices: Iterable[PriceUsed]) -> Iterator[str]:
+    for price in prices:
         if variable := report.variables.get(price.key):
             flip = report.flip(price.key, "above")
             above = f" Above {formats.variable_figure(variable, flip.value)}, {beyond(flip)}." if flip else ""
