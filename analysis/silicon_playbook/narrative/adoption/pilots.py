@@ -219,8 +219,8 @@ def superseded(report: Report, standing: PilotStanding) -> Iterator[str]:
     for (place, by), replaced in keys.items():
         yield (
             f"For {standing.subject}, {_entry(report.profile, place)} is superseded by"
-            f" {_entry(report.profile, by)}:"
-            f" its {formats.listing(replaced)} no longer {'counts' if len(replaced) == 1 else 'count'}."
+            f" {_entry(report.profile, by)}: its {formats.listing(replaced)} no longer"
+            f" {'counts' if len(replaced) == 1 else 'count'}."
         )
 
 
@@ -230,8 +230,8 @@ def _compared(report: Report, one: Measurement) -> Iterator[str]:
         precision = f" at {formats.precision(one.precision)}" if one.precision else ""
         tuned = " as a tuned benchmark" * (len(one.lengths) == 1)
         yield (
-            f"In {_entry(report.profile, one.place)}, the speed{precision} was {formats.percent(speed)} of what the model"
-            f" predicts for that same pilot{tuned}. That ratio corrects the model."
+            f"In {_entry(report.profile, one.place)}, the speed{precision} was {formats.percent(speed)} of what"
+            f" the model predicts for that same pilot{tuned}. That ratio corrects the model."
         )
         if tuned and one.pilot.whole_run:
             yield "The prediction in the table is lower than that benchmark, as it allows for a real run's delays."
