@@ -86,11 +86,15 @@ def _sizes(parts: list[Part], scenario: Scenario) -> tuple[int, int]:
 def _loss(choice: Choice, best: Choice, gap: Sequence[GapPart], scenario: Scenario) -> Loss:
     theirs, ours = own_parts(choice, best), own_parts(best, choice)
     cause = max(gap, key=lambda part: part.amount).cause
+    (held, peak), (best_held, best_peak) = _sizes(theirs, scenario), _sizes(ours, scenario)
+    signs_for_a_wait = any(isinstance(p, Pool) and p.interim and p.acquired for p in {*choice.plan} ^ {*best.plan})
     return Loss(
         cause,
         choice.expected_cost - best.expected_cost,
-        *_sizes(theirs, scenario),
-        *_sizes(ours, scenario),
+        held_chips=held,
+        peak_chips=peak,
+        best_held_chips=best_held,
+        held_chips_are_all=(held, best_held) == (peak, best_peak) and not signs_for_a_wait,
         chip_hours_ratio=chip_hours_ratio(choice, best, scenario) if cause == "chips" else None,
         has_given_size=any(candidate.option.chips for candidate in choice.candidates),
         per_token_parts=tuple(isinstance(part, Subscription) for part in theirs),

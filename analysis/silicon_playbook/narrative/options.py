@@ -166,9 +166,8 @@ def _main_cause(figures: Loss, horizon_months: int) -> str:
     cause, held, best_held = figures.cause, figures.held_chips, figures.best_held_chips
     if cause == "overhang":
         return f"its contract runs on after the {formats.months(horizon_months)} that are planned for"
-    if cause == "chips" and held > best_held > 0:
-        verb = "takes" if (held, best_held) == (figures.peak_chips, figures.best_peak_chips) else "holds"
-        return f"it {verb} {formats.count(held, 'chip')} against {formats.whole(best_held)}"
+    if cause == "chips" and figures.held_chips_are_all and held > best_held > 0:
+        return f"it takes {formats.count(held, 'chip')} against {formats.whole(best_held)}"
     # Chips rented by the hour come and go, so their peak says little about the bill.
     if (ratio := figures.chip_hours_ratio) and ratio > 1:
         more = f"{formats.number(ratio, 2)} times as many" if ratio >= 2 else f"{formats.percent(ratio - 1)} more"

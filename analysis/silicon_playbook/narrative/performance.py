@@ -7,6 +7,7 @@ from silicon_playbook import formats
 from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import VariableRow
 
+_NEARLY_ALL = 0.99
 _MOST_IN_THE_ANSWER = 3
 _OVER_THE_BUDGET = "These figures are for the best plan over the budget."
 _SUPERLINEAR = 1.02
@@ -142,6 +143,8 @@ def _replica_finding(report: Report, replica: Any, with_cost: bool) -> str:
 
 def largest_part_of_a_token(name: str, part: str, share: float) -> str:
     part = part if part[:2].isupper() else part.lower()
+    if share >= _NEARLY_ALL:
+        return f"For {name}, {'all' if share >= 1 else 'nearly all'} of the time is {part}"
     return f"For {name}, the largest part of the time is {part}, at {formats.percent(share)}"
 
 

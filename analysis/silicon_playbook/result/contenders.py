@@ -50,7 +50,8 @@ class Loss(NamedTuple):
     peak_chips: int
     """With those that are rented by the hour."""
     best_held_chips: int
-    best_peak_chips: int
+    held_chips_are_all: bool
+    """Whether neither plan also rents for peaks or signs for a wait, so that the two counts leave nothing out."""
     chip_hours_ratio: float | None
     has_given_size: bool
     per_token_parts: tuple[bool, ...]

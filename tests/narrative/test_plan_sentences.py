@@ -1,9 +1,10 @@
-"""A plan's label says what runs where, and a verdict on a plan with no price says that it has none."""
+"""What plans are called, and what is said of a proposal that loses or has no price."""
 
 import pytest
 
 from cases import best_plan, quote, quoted, serving, training
 from silicon_playbook.narrative import summary
+from silicon_playbook.narrative.performance import largest_part_of_a_token
 from silicon_playbook.report import Report
 from silicon_playbook.study import analyze_inputs, recommend
 
@@ -44,3 +45,20 @@ def test_a_purchase_with_no_price_is_refused_only_until_it_has_a_quote():
     verdict, action = summary.verdict_and_action(Report(inputs, analyze_inputs(inputs)))
     assert verdict.startswith("Do not buy H200s without a current quote: ")
     assert action.startswith("On the prices that are known, the best plan is to rent")
+
+
+def test_two_fleets_are_not_compared_by_counts_that_leave_out_rented_chips():
+    proposal = proposing(accelerator="h100-sxm", procurement="reserved-3y", chips=64)
+    inputs = quoted(serving(peak_to_average=3), quotes=[RENT, quote("h100-sxm", "reserved-3y", 2)], proposal=proposal)
+    result = analyze_inputs(inputs)
+    assert {holding.kind for holding in result.best.holdings} == {"contract", "on-demand"}
+    assert "chip-hours" in result.proposed.because
+    assert "chips against" not in result.proposed.because
+
+
+@pytest.mark.parametrize(
+    ("share", "said"),
+    [(1.0, "all of the time is weights"), (0.998, "nearly all of the time is weights"), (0.6, "is weights, at 60%")],
+)
+def test_the_only_part_is_not_called_the_largest(share, said):
+    assert largest_part_of_a_token("B200", "Weights", share).endswith(said)
