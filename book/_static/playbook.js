@@ -28,13 +28,18 @@
     document.querySelectorAll(".pb-figure").forEach((figure) => observer.observe(figure));
   }
 
-  function revealTarget() {
-    const target = document.getElementById(location.hash.slice(1));
+  function reveal(hash) {
+    const target = document.getElementById(hash.slice(1));
     if (!target) return;
     for (let node = target; node; node = node.parentElement) {
       if (node.tagName === "DETAILS") node.open = true;
     }
     target.scrollIntoView();
+  }
+
+  // A link to where the address already points fires no `hashchange`.
+  function revealAgain(event) {
+    if (event.target.closest("a[href]")?.href === location.href) reveal(location.hash);
   }
 
   function unfoldForPrint() {
@@ -45,8 +50,9 @@
 
   addEventListener("DOMContentLoaded", () => {
     drawCharts();
-    revealTarget();
+    reveal(location.hash);
   });
-  addEventListener("hashchange", revealTarget);
+  addEventListener("hashchange", () => reveal(location.hash));
+  addEventListener("click", revealAgain);
   addEventListener("beforeprint", unfoldForPrint);
 })();

@@ -3,9 +3,9 @@
   "use strict";
   const html = document.documentElement;
 
-  // The pages outside the books follow the mode that was chosen inside them.
+  // Before anything is painted: the theme waits until the page has loaded, and the pages outside the books lack it.
   function followMode() {
-    const mode = localStorage.getItem("mode") || "auto";
+    const mode = localStorage.getItem("mode") || html.dataset.mode || "auto";
     const dark = mode === "auto" ? matchMedia("(prefers-color-scheme: dark)").matches : mode === "dark";
     html.dataset.theme = dark ? "dark" : "light";
   }
@@ -20,9 +20,31 @@
       const chosen = entry.version === current;
       select.add(new Option(label, address(entry, page), chosen, chosen));
     }
-    select.addEventListener("change", () => location.assign(select.value));
-    addEventListener("pageshow", () => [...select.options].forEach((o) => (o.selected = o.defaultSelected)));
     select.hidden = false;
+  }
+
+  // A closed list changes with each arrow key, so a choice by keyboard waits for Enter or for the link beside it.
+  function followSwitcher(select) {
+    const link = Object.assign(document.createElement("a"), { hidden: true });
+    const isElsewhere = () => !select.selectedOptions[0].defaultSelected;
+    let isBrowsing = false;
+    select.after(link);
+    select.addEventListener("keydown", (event) => {
+      isBrowsing = !event.altKey && !["Enter", " ", "F4"].includes(event.key);
+      if (event.key !== "Enter" || !isElsewhere()) return;
+      event.preventDefault();
+      location.assign(select.value);
+    });
+    for (const type of ["keyup", "pointerdown"]) select.addEventListener(type, () => (isBrowsing = false));
+    select.addEventListener("change", () => {
+      const text = `Open ${select.selectedOptions[0].text.split(" ")[0]}`;
+      Object.assign(link, { href: select.value, text, hidden: !isBrowsing || !isElsewhere() });
+      if (!isBrowsing && isElsewhere()) location.assign(select.value);
+    });
+    addEventListener("pageshow", () => {
+      for (const option of select.options) option.selected = option.defaultSelected;
+      link.hidden = true;
+    });
   }
 
   function showBanner(banner, later, current, page) {
@@ -36,7 +58,7 @@
     banner.hidden = false;
   }
 
-  if (html.classList.contains("pb-site")) followMode();
+  followMode();
 
   addEventListener("DOMContentLoaded", () => {
     const nav = document.querySelector(".pb-versions");
@@ -44,7 +66,9 @@
     if (!nav || !versions) return;
     const current = Number(nav.dataset.version);
     fillSwitcher(nav.querySelector("select"), versions, current, nav.dataset.page);
+    followSwitcher(nav.querySelector("select"));
     const later = versions.filter((entry) => entry.version > current);
-    if (later.length) showBanner(document.getElementById("pb-superseded"), later, current, nav.dataset.page);
+    const banner = document.getElementById("pb-superseded");
+    if (banner && later.length) showBanner(banner, later, current, nav.dataset.page);
   });
 })();

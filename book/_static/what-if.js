@@ -103,6 +103,7 @@
     // The event comes before the controls have been put back.
     form.addEventListener("reset", () => setTimeout(update));
     update();
+    panel.querySelector("ol").tabIndex = 0; // It may scroll on a phone.
     panel.querySelector(".what-if-panel").hidden = false;
   }
 

@@ -115,6 +115,19 @@ def test_a_headline_figure_leads_to_its_arithmetic_unfolded(visit, book_url):
     assert "=" in page.locator("#workings .pb-formula").first.inner_text()
 
 
+def test_workings_that_were_folded_again_reopen_on_a_second_click(visit, book_url):
+    page = visit(book_url + "index.html#workings").page
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = false)")
+    page.locator(".pb-tiles a[href='#workings']").first.click()
+    assert page.locator("#workings .pb-formula").first.is_visible()
+
+
+def test_a_chart_is_not_white_in_the_dark_before_it_is_drawn(visit, book_url):
+    page = visit(book_url + "index.html", color_scheme="dark").page
+    style = page.locator(".pb-static").first.evaluate("p => (s => [s.backgroundColor, s.filter])(getComputedStyle(p))")
+    assert style == ["rgba(0, 0, 0, 0)", "invert(1) hue-rotate(180deg)"]
+
+
 @pytest.mark.parametrize("chapter", CHAPTERS)
 def test_every_link_within_the_book_has_a_target(book_folder, chapter):
     html = (book_folder / f"{chapter}.html").read_text(encoding="utf-8")

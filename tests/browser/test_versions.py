@@ -49,10 +49,43 @@ def test_the_switcher_falls_back_to_the_decision_where_a_version_lacks_the_chapt
     page.wait_for_url(f"{site}/tuning/v1/index.html")
 
 
-@pytest.mark.parametrize("name", ["index", "tuning/history", "tuning/v1/index", "tuning/v2/changes"])
+@pytest.mark.parametrize("confirm", [["Enter"], ["Tab", "Enter"]])
+def test_an_arrow_key_on_the_switcher_stays_on_the_page_until_the_choice_is_confirmed(visit, site, confirm):
+    page = visit(f"{site}/tuning/v2/index.html").page
+    page.get_by_label("Version", exact=True).press("ArrowDown")
+    page.get_by_role("link", name="Open v1").wait_for(timeout=5000)
+    assert page.url == f"{site}/tuning/v2/index.html"
+    for key in confirm:
+        page.keyboard.press(key)
+    page.wait_for_url(f"{site}/tuning/v1/index.html")
+
+
+def test_a_superseded_version_is_searched_and_says_that_it_is_superseded(visit, site):
+    seen = visit(f"{site}/tuning/v1/search.html?q=exactly")
+    assert seen.errors == []
+    assert "superseded" in seen.page.inner_text("#pb-superseded")
+    assert seen.page.locator(".pb-results mark").all_inner_texts() == ["exactly"]
+
+
+FIRST_BACKGROUND = """new MutationObserver(() => {
+  if (document.body) window.firstBackground ??= getComputedStyle(document.body).getPropertyValue("--pb-paper");
+}).observe(document, {childList: true, subtree: true})"""
+PAGES = ["index.html", "tuning/history.html", "tuning/v1/index.html", "tuning/v2/changes.html"]
+PAGES += ["tuning/v1/search.html?q=costs"]
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_dark_mode_is_dark_from_the_first_paint(visit, site, name):
+    page = visit(f"{site}/{name}", color_scheme="dark").page
+    page.add_init_script(f"localStorage.clear(); {FIRST_BACKGROUND}")
+    page.reload()
+    assert page.evaluate("window.firstBackground") == "#14181e"
+
+
+@pytest.mark.parametrize("name", PAGES)
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (400, "dark")])
 def test_a_page_is_offline_accessible_and_fits(visit, signed_site, name, width, scheme):
-    seen = visit(f"{signed_site}/{name}.html", viewport={"width": width, "height": 800}, color_scheme=scheme)
+    seen = visit(f"{signed_site}/{name}", viewport={"width": width, "height": 800}, color_scheme=scheme)
     assert (seen.errors, seen.outside_requests) == ([], [])
     assert seen.page.evaluate("document.documentElement.scrollWidth") <= width
     violations = Axe().run(seen.page).response["violations"]

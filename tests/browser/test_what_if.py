@@ -91,3 +91,15 @@ def test_it_warns_when_a_plan_that_it_does_not_list_would_win(panel):
     assert "not listed" not in panel.inner_text()
     move(panel, flips[0].key, 100 if flips[0].direction == "above" else -100)
     assert f"a plan that is not listed wins: “{flips[0].plan_label}”" in panel.inner_text()
+
+
+def test_on_a_phone_the_ranking_is_in_view_beside_every_slider(visit, book_folder):
+    page = visit((book_folder / "confidence.html").as_uri(), viewport={"width": 390, "height": 700}).page
+    for control in page.locator(".what-if input").all():
+        control.evaluate("input => input.scrollIntoView({block: 'end', behavior: 'instant'})")
+        before = control.bounding_box()
+        control.fill("60")
+        slider, verdict = control.bounding_box(), page.locator(".what-if [role=status]").bounding_box()
+        best = page.locator(".what-if li").first.bounding_box()
+        assert slider == before
+        assert 0 < slider["y"] + slider["height"] <= verdict["y"] < best["y"] + best["height"] <= 700

@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from cases import FLAT_PRICES, NO_OVERHEADS, quote, quoted, serving, training
+from chapters import run_chapter, words
 from releases import RELEASES, unpack
 from signed_plans import approved, from_here, signed
 from silicon_playbook.narrative import summary
@@ -172,6 +173,15 @@ def test_the_expiry_of_a_signed_quote_is_no_move_of_a_price(tmp_path):
     later = from_here(approved(tmp_path, stated), stated, "2027-07-15")
     assert later.approved.lapsed
     assert approved(tmp_path, later).record.changes().moves == ()
+
+
+def test_the_changes_page_does_not_show_what_was_spent_as_a_saving(tmp_path):
+    stated = proposal(A_YEAR)
+    record = approved(tmp_path, from_here(approved(tmp_path, stated), stated, "2027-07-15")).record
+    said = words(run_chapter("changes", Report(record.inputs(), record.result(), record.folder)).page)
+    assert "is no longer counted, since it is spent or its months have passed" in said
+    assert "The two versions count different months" in said
+    assert "Cheaper" not in said
 
 
 def test_a_quote_that_expired_before_it_was_signed_is_gone(piloted):

@@ -166,7 +166,7 @@ def test_after_a_second_approval_the_earlier_months_are_the_first_plan_s(tmp_pat
 
     once, versions = pages(first)
     assert re.search(r"The plan holds v2 , as of \d+ \w+ 20\d\d: Keep the approved plan", once)
-    assert "from here" in words(versions)
+    assert "for the months left" in words(versions)
     assert "Line chart" not in versions
     twice, _ = pages(first, second)
     assert "Keep the approved plan" not in twice

@@ -86,6 +86,8 @@ def colleagues(workspace, tmp_path):
     git(tmp_path, "clone", "--bare", repository(workspace, tmp_path / "seed", inside="our plans"), "origin")
     for name in ("first", "second"):
         git(tmp_path, "clone", "origin", name)
+        # Each has the pages of that version already, which saves making them again in every test.
+        shutil.copytree(workspace / "_build/site", tmp_path / name / "our plans/_build/site")
     return tmp_path / "first/our plans", tmp_path / "second/our plans"
 
 

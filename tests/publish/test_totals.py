@@ -63,6 +63,10 @@ def test_a_tracked_plan_counts_what_it_has_spent_and_is_heading_for():
     assert "Approved $631k in cash for 1 proposal, as estimated from tracked spend Pending $12k" in said
 
 
+def test_a_group_with_no_proposal_has_no_total():
+    assert words(page(claim("a", 1000)).tables).startswith("Pending $12k in cash for 1 proposal Cash paid out")
+
+
 def test_it_is_said_when_the_approved_alone_pass_a_limit():
     claims = [claim(name, kw=60, room=100, approved=name != "c") for name in "abc"]
     said = words(page(*claims).limits)

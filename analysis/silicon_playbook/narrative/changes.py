@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from silicon_playbook import formats
 from silicon_playbook.result import Result
 from silicon_playbook.result.capacity import HoldingKind
-from silicon_playbook.result.changes import Cause, Changes, ChosenPlacement, Move, VersionDecision
+from silicon_playbook.result.changes import Cause, Changes, ChosenPlacement, Move, VersionDecision, WaterfallStep
 
 CAUSES: dict[Cause, str] = {
     "prices": "Prices and quotes",
@@ -108,13 +108,28 @@ def _amounts(changes: Changes) -> dict[Cause, float]:
     return {step.cause: step.amount for step in changes.waterfall if counts(step.amount)}
 
 
+def step_finding(step: WaterfallStep, currency: str) -> str:
+    """What one cause did to the total cost, without a full stop. What is already spent is no saving."""
+    amount = formats.money(abs(step.amount), currency)
+    if step.cause == "approval" and step.amount < 0:
+        return f"{amount} is no longer counted, since it is spent or its months have passed"
+    subject = "Prices" if step.cause == "prices" else f"The change in {_CAUSES_IN_A_SENTENCE[step.cause]}"
+    return f"{subject} {'added' if step.amount > 0 else 'took off'} {amount}"
+
+
 def _by_cause(changes: Changes) -> str:
     """Sentences to append on what each cause did to the cost, other than an approval."""
-    return "".join(
-        f" {'Prices' if cause == 'prices' else f'The change in {_CAUSES_IN_A_SENTENCE[cause]}'} "
-        f"{'added' if amount > 0 else 'took off'} {formats.money(abs(amount), changes.currency)}."
-        for cause, amount in _amounts(changes).items()
-        if cause != "approval"
+    steps = (step for step in changes.waterfall if counts(step.amount) and step.cause != "approval")
+    return "".join(f" {step_finding(step, changes.currency)}." for step in steps)
+
+
+def different_months(changes: Changes) -> str | None:
+    """A warning that the two versions' costs cannot be compared. None unless an approval lies between them."""
+    if "approval" not in _amounts(changes):
+        return None
+    return (
+        "The two versions count different months, and a version made after an approval leaves out what was already "
+        "spent. So compare the plans within a column, and not across a row."
     )
 
 

@@ -214,8 +214,8 @@ def _coverage(caveats: EstimateCaveats) -> Iterator[str]:
         yield f"No spend was given for {formats.month_spans(gaps)}, so the estimate takes the forecast there."
     if idle := caveats.months_with_idle_contract:
         yield (
-            f"In {formats.month_spans(idle)}, fewer chip-hours were used than a contract pays for. "
-            "The split counts the hours that were paid for."
+            f"In some months fewer chip-hours were used than a contract pays for: {formats.month_spans(idle)}. "
+            "The split into price and volume counts the hours that were paid for."
         )
 
 

@@ -161,11 +161,10 @@ def totals_of(
         _cash_table(alike, labels),
         blocks.paragraph(*fitting["cash"]),
         blocks.note(
-            "Cash is what a budget is held against: all that is paid out in the central case, before resale and tax "
-            "relief, which is why it can be more than the total cost above. An approved proposal counts its signed "
-            "plan or, once it is tracked, its estimate to the end. A pending one counts the plan that its latest "
-            "version advises, each over its own horizon. What a plan still owes at the end falls in the month "
-            "after it.",
+            "Cash is all that is paid out in the central case, before resale and tax relief. A budget is held against "
+            "it. An approved proposal counts its signed plan or, once it is tracked, its estimate to the end, and a "
+            "pending one the plan that its latest version advises. So cash can differ from the total cost above. "
+            "Each plan counts over its own horizon, and what it still owes at the end falls in the month after.",
             words.exchange_rates(plans, alike[0]),
         ),
         _power_table(alike, labels) or blocks.paragraph("No plan that is counted runs hardware in your own room."),
@@ -184,11 +183,14 @@ def _tiles(plans: Sequence[ProposalOutlay]) -> Html:
         cash = formats.money(overall(together(group, "cash"), "cash"), plans[0].outlay.currency)
         return blocks.Tile(label, cash, words.about_the_total(group))
 
-    return blocks.tiles(*(tile(label, group) for label, group in _groups(plans).items()), tile("Together", plans))
+    groups = _groups(plans)
+    return blocks.tiles(*itertools.starmap(tile, groups.items()), tile("Together", plans) if len(groups) > 1 else None)
 
 
 def _groups(plans: Sequence[ProposalOutlay]) -> dict[str, list[ProposalOutlay]]:
-    return {"Approved": [c for c in plans if c.approved], "Pending": [c for c in plans if not c.approved]}
+    """The approved and the pending, where there are any."""
+    groups = {"Approved": [p for p in plans if p.approved], "Pending": [p for p in plans if not p.approved]}
+    return {label: group for label, group in groups.items() if group}
 
 
 def _years(plans: Sequence[ProposalOutlay], resource: Resource) -> list[int]:
@@ -225,7 +227,7 @@ def _cash_table(plans: Sequence[ProposalOutlay], labels: Mapping[str, Html]) -> 
         return add(label, [sum(column) for column in zip(*parts, strict=True)], highlight=True)
 
     rows: list[blocks.Row] = []
-    groups, subtotals = {label: group for label, group in _groups(plans).items() if group}, []
+    groups, subtotals = _groups(plans), []
     for label, group in groups.items():
         parts = [add(labels[plan.proposal], rounded(plan.outlay.uses["cash"].by_month)) for plan in group]
         subtotals.append(summed(label, parts + deduct("Less chips that several list", excess_in(group))))
@@ -244,7 +246,7 @@ def _power_table(plans: Sequence[ProposalOutlay], labels: Mapping[str, Html]) ->
         peaks = (overall(by_month, "power", year) for year in (None, *years))
         return blocks.Row((label, *(f"{kw:,.1f} kW" if kw else None for kw in peaks)), highlight)
 
-    rows, groups = [], {label: group for label, group in _groups(users).items() if group}
+    rows, groups = [], _groups(users)
     for label, group in groups.items():
         rows += [*(row(labels[plan.proposal], [plan]) for plan in group), row(label, group, highlight=True)]
     rows += [row("Together", users, highlight=True)] if len(groups) > 1 else []

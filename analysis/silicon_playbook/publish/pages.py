@@ -11,6 +11,7 @@ from typing import Any
 
 from silicon_playbook import formats
 from silicon_playbook.errors import PlaybookError
+from silicon_playbook.publish import search
 from silicon_playbook.publish.disk import copy_files, files_in, remove
 from silicon_playbook.publish.records import NOTEBOOKS, Record
 from silicon_playbook.publish.source import CONFIG_FILE, TOC_FILE, Book, chapter_name, merged
@@ -18,13 +19,23 @@ from silicon_playbook.report import Edition
 
 STATIC = "_static"
 VEGA_FILE = "vega.js"
+CHAPTER_TABLES = {
+    "options": ("options", "excluded"),
+    "cost": ("plans", "holdings", "capacity", "cost-items", "cash-flows"),
+    "training": ("placements",),
+    "latency": ("placements",),
+    "confidence": ("plans", "inputs"),
+    "adoption": ("holdings",),
+    "evidence": ("inputs",),
+}
+"""The files of a record's `data/` that each chapter links at its foot. Decision links them all itself."""
 
 _STATIC_LINK = re.compile(r'(<(?:a|img|link|script)\b[^<>]*?\b(?:href|src)=")((?:\.\./)*_static/)')
 _PLAIN_LINK = re.compile(r'<a\b(?![^<>]*\bdownload\b)[^<>]*?\bhref="(?:\.\./)*([\w./-]+)"')
 _WRITE_FAILURE = re.compile(r"\[Errno \d+\]|\b(?:OS|Permission)Error\(")
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
-# Source maps, translations and fonts that no browser of today asks for: half of the theme's size.
-_UNUSED_STATIC = ("*.map", "*.po", "*.mo", "*.ttf", "*.html")
+# What no page of the site asks for: half of the theme's size.
+_UNUSED_STATIC = ("*.map", "*.po", "*.mo", "*.ttf", "*.html", "searchtools.js", "language_data.js")
 _EXPORT = "window.vegaEmbed = vegaEmbed;"
 Cell = dict[str, Any]
 _HEADING = re.compile(r"\s*(?:\([\w-]+\)=\s*)?(#{1,6}) ")
@@ -50,9 +61,11 @@ def write_pages(record: Record, book: Book, staged: Path, with_static: bool) -> 
     for litter in ("objects.inv", ".buildinfo"):
         (pages / litter).unlink(missing_ok=True)
     downloads = [name for name in record.manifest.hashes if name.endswith((".pdf", ".xlsx", ".csv"))]
-    for page in pages.rglob("*.html"):
-        html = _STATIC_LINK.sub(r"\1../../\2", page.read_text(encoding="utf-8"))
-        page.write_text(_with_download_names(html, downloads, record), encoding="utf-8", newline="\n")
+    built = {name: path.read_text(encoding="utf-8") for name, path in files_in(pages).items() if name.endswith(".html")}
+    for name, html in built.items():
+        linked = _STATIC_LINK.sub(r"\1../../\2", search.without_sphinx_search(name, html))
+        (pages / name).write_text(_with_download_names(linked, downloads, record), encoding="utf-8", newline="\n")
+    (pages / search.INDEX_FILE).write_text(search.index_script(built), encoding="utf-8", newline="\n")
     copy_files({name: record.folder / name for name in downloads}, pages)
     return warnings
 
@@ -82,6 +95,10 @@ def _lay_out(record: Record, book: Book, source: Path) -> None:
         "record_version": manifest.version,
         "recorded_on": formats.day(manifest.date),
         "prices_as_of": formats.day(manifest.summary.standing.as_of),
+        "chapter_tables": {
+            chapter: [f"{stem}.csv" for stem in stems if f"data/{stem}.csv" in manifest.hashes]
+            for chapter, stems in CHAPTER_TABLES.items()
+        },
     }
     config = merged(book.config, {"sphinx": {"config": {"html_context": context}}})
     options = config["sphinx"]["config"]

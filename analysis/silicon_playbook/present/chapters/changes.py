@@ -122,7 +122,8 @@ def shortlist(report: Report, plans: pd.DataFrame | None = None) -> Html:
         )
         for plan in show.rows(ChangeTables(changes).plans if plans is None else plans)
     ]
-    return blocks.table("Expected cost and rank of each plan", ("Plan", *_versions(changes)), rows, numeric=[1, 2])
+    table = blocks.table("Expected cost and rank of each plan", ("Plan", *_versions(changes)), rows, numeric=[1, 2])
+    return table and table + blocks.note(words.different_months(changes))
 
 
 def history(report: Report, versions: pd.DataFrame | None = None) -> Html:

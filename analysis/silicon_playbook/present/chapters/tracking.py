@@ -137,7 +137,7 @@ def _volume_table(quantities: pd.DataFrame, currency: str) -> Html:
         what="Quantity",
         when="Month",
         forecast="Forecast",
-        actual="Actual",
+        actual="Paid for",
         unit_cost=("Forecast cost of each", partial(formats.money, currency=currency, digits=4)),
         volume=("Volume", partial(_change, currency=currency)),
     )

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import altair as alt
 
 from silicon_playbook import formats
-from silicon_playbook.narrative.changes import CAUSES, counts
+from silicon_playbook.narrative.changes import CAUSES, counts, step_finding
 from silicon_playbook.present.charts import encodings
-from silicon_playbook.present.charts.colours import BAD, GOOD, GREY
+from silicon_playbook.present.charts.colours import BAD, GOOD, GREY, MUTED
 from silicon_playbook.present.charts.figure import Figure
 from silicon_playbook.result.changes import Changes, VersionDecision
 
-_COLOURS = {"Total": GREY, "Cheaper": GOOD, "Dearer": BAD}
+_COLOURS = {"Total": GREY, "Cheaper": GOOD, "Dearer": BAD, "No longer counted": MUTED}
 
 
 def waterfall(changes: Changes) -> Figure | None:
@@ -26,7 +26,7 @@ def waterfall(changes: Changes) -> Figure | None:
                 "label": CAUSES[step.cause],
                 "start": total,
                 "end": total + step.amount,
-                "kind": "Dearer" if step.amount > 0 else "Cheaper",
+                "kind": "Dearer" if step.amount > 0 else "No longer counted" if step.cause == "approval" else "Cheaper",
                 "figure": formats.money_change(step.amount, currency),
             }
         )
@@ -35,8 +35,7 @@ def waterfall(changes: Changes) -> Figure | None:
     colours = {kind: colour for kind, colour in _COLOURS.items() if any(row["kind"] == kind for row in values)}
     largest = max(steps, key=lambda step: abs(step.amount))
     return Figure(
-        title=f"{CAUSES[largest.cause]} {'added' if largest.amount > 0 else 'took off'} "
-        + formats.money(abs(largest.amount), currency)
+        title=step_finding(largest, currency)
         + (f", for a plan that wins because {changes.edge.partition(':')[0]}" if changes.edge else ""),
         chart=encodings.waterfall(
             values, encodings.money_axis("Total cost of the recommended plan", currency), colours
