@@ -1,4 +1,4 @@
-"""Ten times the work may take twelve times as long, and must fit in a laptop's memory."""
+"""Ten times the workloads may take eight times as long, and ten times any other work twelve. Memory is a laptop's."""
 
 import shutil
 import sys
@@ -10,6 +10,7 @@ from samples import EXAMPLE
 from timing import Row, medians, peak_megabytes, run, seconds
 
 SLACK = 1.2
+WORKLOADS_SLACK = 0.8
 
 
 def inputs(folder: Path, quick: bool) -> Iterator[Row]:
@@ -22,7 +23,7 @@ def inputs(folder: Path, quick: bool) -> Iterator[Row]:
         lambda _: run(folder, "playbook", "analyze", profile),
         lambda _: run(folder, "playbook", "analyze", EXAMPLE, "--prices", sheet),
     )
-    yield Row(f"`analyze` of {2 * times} workloads", "2 workloads", workloads, usual, SLACK * times)
+    yield Row(f"`analyze` of {2 * times} workloads", "2 workloads", workloads, usual, WORKLOADS_SLACK * times)
     yield Row(f"`analyze` with {times} times the price rows", "The bundled prices", prices, usual, SLACK * times)
 
 

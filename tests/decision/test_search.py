@@ -6,15 +6,17 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from cases import every_candidate, every_listed, quote, quoted, serving, training
+from cases import NO_OVERHEADS, every_candidate, every_listed, quote, quoted, serving, training
 from silicon_playbook.costs.flows import appraise
 from silicon_playbook.decision import cover
+from silicon_playbook.decision.bounds import shared_cluster_floor
 from silicon_playbook.decision.bridges import bridge_floor, bridges_for
 from silicon_playbook.decision.candidates import candidates_for
-from silicon_playbook.decision.pools import Scope
+from silicon_playbook.decision.pools import Scope, cheapest, ranked_for
 from silicon_playbook.decision.search import Field, winner
 from silicon_playbook.errors import PlaybookError
 from silicon_playbook.planning.evaluate import evaluate
+from silicon_playbook.scenario.calendar import Span
 from silicon_playbook.scenario.scenario import Scenario
 from small_profiles import inputs_for, seeds, small_profile, with_two_fleets
 
@@ -82,6 +84,39 @@ def test_no_candidate_costs_less_than_its_floor_and_its_bridge(seed):
         least = floor + (bridges[0].cost if bridges else 0)
         found = candidates_for(option, Scope(thorough=True), scenario)[0]
         assert min((one.cost for one in found), default=math.inf) >= least - 0.01, found[0].id
+
+
+@pytest.mark.parametrize("most_chips", [16, 24, 1000])
+def test_no_pool_of_several_runs_costs_less_than_the_floor_from_their_cluster(most_chips):
+    quotes = [
+        quote("h100-sxm", "reserved-1y", 1.5, max_chips=most_chips),
+        quote("h100-sxm", "reserved-1y", 1.8, provider="dearer", max_chips=most_chips),
+        quote("h100-sxm", "on-demand", 3),
+        quote("h200", "purchase", 25_000),
+    ]
+    work = serving(), training(runs_per_year=16), training(name="tune", tokens="90B", runs_per_year=20)
+    scenario, tighter = Scenario(quoted(*work, quotes=quotes, finance={"horizon_years": 2})), 0
+    for _, option, _ in every_listed(scenario):
+        span = Span(option.month, scenario.horizon_months)
+        for way in ranked_for(option, span, False, 0, Scope(), scenario):
+            floor = shared_cluster_floor(way.request, scenario)
+            for plan in cheapest([way], [(0.0, ())], Scope(thorough=True), scenario)[0]:
+                assert plan.cost >= floor
+                tighter += floor > 1.05 * way.floor
+    assert tighter or most_chips == 16
+
+
+def test_a_budget_that_only_a_far_dearer_plan_fits_still_finds_it():
+    quotes = [quote("h100-sxm", "purchase", 30_000), quote("h100-sxm", "on-demand", 10)]
+    keeps_its_value = {"value_lost_per_year": 0.01, **NO_OVERHEADS}
+
+    def inputs(**finance):
+        finance |= {"horizon_years": 1, "discount_rate": 0}
+        return quoted(training(runs_per_year=12), quotes=quotes, assumptions=keeps_its_value, finance=finance)
+
+    bought = searched_like_brute_force(inputs())
+    rented = searched_like_brute_force(inputs(budget=round(0.9 * appraise(bought.terms, bought.scenario)[1])))
+    assert [one.plan[-1].main_offer.procurement for one in (bought, rented)] == ["purchase", "on-demand"]
 
 
 def two_workloads():

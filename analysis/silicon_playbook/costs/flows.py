@@ -53,7 +53,7 @@ class CostTerm(NamedTuple):
 def by_month(
     line: Line, what: str, quantities: Floats, unit: str, factors: tuple[Variable, ...], price_month: PriceMonth = None
 ) -> Iterator[Flow]:
-    """From month 0, with a row for each month. Nothing, if they are all zero."""
+    """Yields one flow from month 0, with a row of `quantities` for each month, unless they are all zero."""
     if quantities.any():
         yield Flow(line, what, quantities, unit, factors, 0, len(quantities), price_month)
 
@@ -76,7 +76,7 @@ def _summed_weights(first: int, months: int, price_month: PriceMonth, discounted
 
 
 def total(flows: Iterable[Flow], scenario: Scenario, discounted: bool = False) -> Values:
-    """In each draw."""
+    """What the flows add up to in each draw, in the profile's currency."""
     amount: Values = 0.0
     for flow in flows:
         span = (flow.first_month, flow.months, flow.price_month, discounted)
@@ -89,11 +89,12 @@ def total(flows: Iterable[Flow], scenario: Scenario, discounted: bool = False) -
 
 
 def present_value(flows: Iterable[Flow], scenario: Scenario) -> Values:
+    """The flows' discounted total in each draw, in the profile's currency."""
     return total(flows, scenario, discounted=True)
 
 
 def spend(flows: Iterable[Flow], scenario: Scenario) -> Values:
-    """Cash paid out, which is what a budget must cover: resale and tax relief come later, if at all."""
+    """The cash paid out in each draw, which a budget must cover: resale and tax relief come later, if at all."""
     return total((flow for flow in flows if flow.line not in _NOT_SPENT), scenario)
 
 
@@ -108,6 +109,7 @@ class CostTotals(NamedTuple):
 
 
 def totals_of(flows: list[Flow], scenario: Scenario) -> CostTotals:
+    """The flows' TCO, spend, NPV and net cost, in each draw."""
     paid_out, receipts = spend(flows, scenario), total((flow for flow in flows if flow.line in RECEIPTS), scenario)
     npv = present_value((flow for flow in flows if flow.line not in NOT_CASH), scenario)
     others = present_value((flow for flow in flows if flow.line in NOT_CASH), scenario)
@@ -128,7 +130,7 @@ def _mean_sums(first: int, months: int, price_month: PriceMonth, scenario: Scena
 
 
 def terms_of(flows: Iterable[Flow], scenario: Scenario) -> list[CostTerm]:
-    """Inputs are independent, so the mean of each product is the product of the means."""
+    """One term for each flow. Inputs are independent, so the mean of each product is the product of the means."""
     terms, full = [], scenario.full
     for line, _, quantity, _, factors, first, months, price_month, _ in map(averaged, flows):
         if not isinstance(quantity, np.ndarray) or quantity.ndim < 2:
@@ -162,17 +164,18 @@ def appraise(terms: Iterable[CostTerm], scenario: Scenario) -> tuple[float, floa
 
 
 def central_total(terms: Iterable[CostTerm], scenario: Scenario) -> float:
-    """Of those that are cash, undiscounted."""
+    """The undiscounted total of the terms that are cash, in the central case."""
     cash = (term for term in terms if term.line not in NOT_CASH)
     return sum(term.central_total * _mean_and_central(term.factors, scenario.full)[1] for term in cash)
 
 
 def expected_npv(flows: Iterable[Flow], scenario: Scenario) -> float:
+    """The mean present value of the flows, in the profile's currency."""
     return appraise(terms_of(flows, scenario), scenario)[0]
 
 
 def cash_by_month(flows: Iterable[Flow], scenario: Scenario) -> Floats:
-    """From month 0 to the end of the horizon, and by draw."""
+    """The flows' undiscounted cash, by month from 0 to the end of the horizon, and by draw."""
     cash = np.zeros((scenario.horizon_months + 1, 1))
     for flow in flows:
         path = scenario.rates.weights(flow.first_month, flow.months, flow.price_month, discounted=False)
@@ -183,7 +186,7 @@ def cash_by_month(flows: Iterable[Flow], scenario: Scenario) -> Floats:
 
 
 def averaged(flow: Flow) -> Flow:
-    """With two draws in place of all: the central case, and their mean."""
+    """The same flow with two draws in place of all: the central case, and their mean."""
     quantity = flow.quantity
     if not isinstance(quantity, np.ndarray) or quantity.shape[-1:] in ((), (1,), (2,)):
         return flow
@@ -191,7 +194,7 @@ def averaged(flow: Flow) -> Flow:
 
 
 def within_horizon(flow: Flow, scenario: Scenario) -> Iterator[Flow]:
-    """Months beyond the horizon are still owed, and are settled at its end."""
+    """Yields the flow with any months beyond the horizon settled at its end, since they are still owed."""
     horizon = scenario.horizon_months
     inside = min(max(horizon - flow.first_month, 0), flow.months)
     if inside == flow.months or (flow.first_month, flow.months) == (horizon, 1):
@@ -212,7 +215,7 @@ def postponed(flows: Iterable[Flow], months: int, scenario: Scenario) -> list[Fl
 
 
 def after_tax(flows: list[Flow], scenario: Scenario) -> list[Flow]:
-    """Adds the tax that each flow saves or, for resale, costs. There must be profit to set the costs against."""
+    """The flows with the tax that each saves or, for resale, costs. It assumes profit to set the costs against."""
     if not scenario.profile.finance.tax_rate:
         return flows
     return flows + [relief for flow in flows for relief in _tax_on(flow, scenario)]

@@ -47,6 +47,7 @@ def purchase_flows(holding: Holding, training_chips: int, scenario: Scenario) ->
 
 
 def value_left(years: float, scenario: Scenario) -> Values:
+    """The share of its price that hardware is still worth after that many years, in each draw."""
     return formulas.value_left(scenario.assumed("value_lost_per_year"), years)
 
 
@@ -127,7 +128,7 @@ def _keeping(
 
 
 def energy_kwh(accelerator: Accelerator, chips_on: Floats, busy_chips: Floats, scenario: Scenario) -> Floats:
-    """IT energy by month and draw. Draws are shares of the whole node's maximum."""
+    """IT energy in kWh, by month and draw. Busy and idle power are shares of the whole node's maximum."""
     busy, idle = scenario.assumed("busy_power_share"), scenario.assumed("idle_power_share")
     chip_kw = it_load_kw(accelerator, 1)
     return np.asarray(formulas.it_energy_kwh(chips_on[:, None], busy_chips, HOURS_PER_MONTH, chip_kw, idle, busy))

@@ -55,6 +55,7 @@ def _months_variable(porting: Porting, scenario: Scenario) -> Variable:
 
 
 def porting_engineers(porting: Porting, scenario: Scenario) -> float:
+    """How many engineers work on the port."""
     return (
         scenario.profile.team.engineers
         if porting.service is None
@@ -63,12 +64,13 @@ def porting_engineers(porting: Porting, scenario: Scenario) -> float:
 
 
 def hiring_months(porting: Porting, scenario: Scenario) -> int:
+    """The whole months of hiring before a pilot or a port can begin. A per-token service needs none."""
     return whole_months(scenario.profile.team.hiring_months) if porting.service is None else 0
 
 
 @remembered
 def pilot_span(porting: Porting | None, scenario: Scenario) -> Span:
-    """Nothing is signed until it ends. Empty where no pilot is needed."""
+    """The months of the pilot, before whose end nothing is signed. Empty where no pilot is needed."""
     if porting is None or piloted_successfully(porting, scenario):
         return Span(0, 0)
     first, approved = hiring_months(porting, scenario), scenario.inputs.approved
@@ -77,12 +79,13 @@ def pilot_span(porting: Porting | None, scenario: Scenario) -> Span:
 
 
 def pilot_engineers(porting: Porting, scenario: Scenario) -> float:
-    """Trying a per-token service takes no more people than integrating it."""
+    """How many engineers run the pilot. Trying a per-token service takes no more people than integrating it."""
     most = scenario.assumption_median("pilot_engineers")
     return most if porting.service is None else min(most, scenario.assumption_median("integration_engineers"))
 
 
 def months_until_ported(porting: Porting | None, scenario: Scenario) -> float:
+    """The median months from the start until the port is done, with any hiring."""
     if porting is None:
         return 0.0
     return hiring_months(porting, scenario) + scenario.range_of(porting_months(porting, scenario)).median
@@ -127,7 +130,7 @@ def is_past_its_pilot(porting: Porting, scenario: Scenario) -> bool:
 
 @remembered
 def piloted_successfully(porting: Porting, scenario: Scenario) -> bool:
-    """Trying a vendor's service proves that service, not its hardware in your hands."""
+    """Whether a pilot has proved it. Trying a vendor's service proves that service, not its hardware in your hands."""
     if porting.unmeasured:
         return False
     if is_past_its_pilot(porting, scenario):

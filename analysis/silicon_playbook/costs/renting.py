@@ -26,7 +26,7 @@ def priced_in(offer: Offer, month: int, first_signed: int) -> int | None:
 
 
 def contract_flows(holdings: Sequence[Holding], scenario: Scenario) -> Iterator[Flow]:
-    """For the holdings of one offer. Those that end together are one contract, which is paid whether used or not."""
+    """Yields the flows of one offer's holdings. Those that end together are one contract, paid whether used or not."""
     first_signed = min(holding.span.first for holding in holdings)
     for end, together in itertools.groupby(sorted(holdings, key=lambda h: h.span.end), key=lambda h: h.span.end):
         for flow in _one_contract(list(together), end, first_signed):
@@ -64,7 +64,7 @@ def _one_contract(holdings: list[Holding], end: int, first_signed: int) -> Itera
 
 
 def credit_flows(offer: Offer, flows: Sequence[Flow], scenario: Scenario) -> Iterator[Flow]:
-    """Credits pay the offer's first bills. They do not pay a prepayment, and what is left over is lost."""
+    """Yields the credits that pay the offer's first bills. They pay no prepayment, and what is left over is lost."""
     bills = [f for f in flows if f.line in ("rent", "waiting") and offer.price in f.factors and not is_prepayment(f)]
     credits = credits_of([offer], scenario)
     used = np.diff(np.minimum(cash_by_month(bills, scenario).cumsum(axis=0), credits), axis=0, prepend=0.0)
@@ -82,7 +82,7 @@ def credits_name(offer: Offer) -> str:
 def hourly_flows(
     offer: Offer, on_demand_chips: Floats, booked_chips: Floats, line: Line, scenario: Scenario
 ) -> Iterator[Flow]:
-    """Chips are averages over each month's hours, by draw."""
+    """Yields the rent of chips on demand and in booked blocks. Chips are averages over each month's hours, by draw."""
     where = f"{offer.accelerator.name} at {provider_name(offer.provider)}"
     block = (offer.price, *block_premium(offer, scenario))
     yield from by_month(

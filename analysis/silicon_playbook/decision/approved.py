@@ -29,7 +29,10 @@ class Kept(NamedTuple):
 
 
 def kept_plan(approved: Approved, field: Field) -> Kept:
-    """Each workload stays on its approved terms, or the nearest that can be had. Sizes may follow today's load."""
+    """The approved plan from here on: each workload on its approved terms, or on the nearest that can be had.
+
+    Sizes may follow today's figures.
+    """
     placements = _by_task(approved, field)
     sellers = frozenset(placement.accelerator for placement in placements.values())
 

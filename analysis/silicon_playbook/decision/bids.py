@@ -32,7 +32,7 @@ class BidChoice(NamedTuple):
 
 
 def bids_of(field: Field, leader: Choice | None) -> list[BidChoice]:
-    """In the profile's order."""
+    """What became of each of the profile's quotes, in their order."""
     return [_bid(quote, field, leader) for quote in field.scenario.profile.quotes]
 
 

@@ -132,7 +132,7 @@ def _requests(
 
 @remembered
 def floor_of(group: Group, accelerator: Accelerator, scenario: Scenario) -> Floor | Rejection:
-    """Or why the accelerator cannot meet some task's limits at any size."""
+    """The least that the group takes of the accelerator, or why it cannot meet some task's limits at any size."""
     alone, shares = (
         sum(not isinstance(task[0], RunWorkload | BatchWorkload) for task in group) == 1,
         step_shares(scenario),
@@ -220,7 +220,10 @@ def _credits_on(accelerator: Accelerator, scenario: Scenario) -> float:
 
 
 def rough_floor(group: Group, offer: Offer, span: Span, among: Among, scenario: Scenario) -> float:
-    """Lower than `least_cost`, and far quicker: the mean chips, at the least rate of any offer that may join this."""
+    """A present cost below `least_cost`, and far quicker.
+
+    The mean chips at the least rate of any offer that may join.
+    """
     if value_of_a_day(scenario):
         return -math.inf
     months, accelerator = slice(*span), offer.accelerator
@@ -229,6 +232,7 @@ def rough_floor(group: Group, offer: Offer, span: Span, among: Among, scenario: 
 
 
 def most_needed(floor: Floor) -> float:
+    """The chips of the floor's highest peak, with every run at once."""
     return float((floor.tops[:, -1] + floor.batch).max()) + sum(float(runs.chips[0]) for runs in floor.runs)
 
 

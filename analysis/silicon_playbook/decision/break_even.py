@@ -25,7 +25,7 @@ _MOST_WORKLOADS = 2
 _HOSTED_RIVALS = 4
 
 
-class Sides(NamedTuple):
+class ServiceAndHosting(NamedTuple):
     """The best whole plan with the task on a service, and with it hosted. The budget is set aside."""
 
     service: Choice | None
@@ -38,23 +38,25 @@ class Sides(NamedTuple):
         return self.hosting.expected_cost < self.service.expected_cost
 
 
-class Crossing(NamedTuple):
+class BreakEvenLoad(NamedTuple):
     task: Task
     variable: Variable
-    curve: dict[float, Sides]
+    curve: dict[float, ServiceAndHosting]
     """By multiple of today's load."""
     multiple: float | None
     hosting_wins_above: bool
-    at_crossing: Sides
+    at_crossing: ServiceAndHosting
 
 
-def _sides(task: str, field: Field) -> Sides:
+def _sides(task: str, field: Field) -> ServiceAndHosting:
     on_service = best_of(field, holding({task}, lambda placed: placed.procurement == "per-token"), False)
-    return Sides(on_service, best_of(field, holding({task}, lambda placed: placed.procurement != "per-token"), False))
+    return ServiceAndHosting(
+        on_service, best_of(field, holding({task}, lambda placed: placed.procurement != "per-token"), False)
+    )
 
 
-def crossings(decision: Decision, found: Survey, scenario: Scenario) -> Iterator[Crossing]:
-    """For the costliest workloads that a service can take."""
+def crossings(decision: Decision, found: Survey, scenario: Scenario) -> Iterator[BreakEvenLoad]:
+    """Yields the break-even of each of the costliest workloads that a service can take."""
     served = {workload.name for workload, one, _ in found.alone if one.option.procurement == "per-token"}
     tasks = {name_of(task): task for task in decision.field.tasks if name_of(task) in served}
     by_cost = (name for name in spend_by_task(decision.leader, scenario) if name in tasks) if decision.leader else ()
@@ -73,13 +75,13 @@ def _load(workload: RequestWorkload, scenario: Scenario) -> Variable:
     return scenario.variables.of(workload, field)
 
 
-def _crossing(task: Task, today: Sides, among: frozenset[str], scenario: Scenario) -> Crossing:
+def _crossing(task: Task, today: ServiceAndHosting, among: frozenset[str], scenario: Scenario) -> BreakEvenLoad:
     loads = [_load(workload, scenario) for workload in task if isinstance(workload, RequestWorkload)]
     with InputScan(
         lambda times: {v.key: rounded(times * scenario.range_of(v).median) for v in loads}, scenario
     ) as scan:
 
-        def sides(times: float, within: Among) -> Sides:
+        def sides(times: float, within: Among) -> ServiceAndHosting:
             return _sides(name_of(task), Field(scan.at(times), within))
 
         # Small and large loads favour other hardware than today's, so both ends are searched in full.
@@ -89,7 +91,7 @@ def _crossing(task: Task, today: Sides, among: frozenset[str], scenario: Scenari
         known = [times for times in MULTIPLES if curve[times].hosting_wins is not None]
         turns = [pair for pair in itertools.pairwise(known) if len({curve[t].hosting_wins for t in pair}) > 1]
         if not turns:
-            return Crossing(task, loads[0], curve, None, bool(today.hosting_wins), today)
+            return BreakEvenLoad(task, loads[0], curve, None, bool(today.hosting_wins), today)
         low, high = first = min(turns, key=lambda pair: abs(math.log(pair[0] * pair[1])))
         above = bool(curve[high].hosting_wins)
         for _ in range(2):
@@ -101,4 +103,4 @@ def _crossing(task: Task, today: Sides, among: frozenset[str], scenario: Scenari
             if (joining := ways_in(in_full, scan.at(high if above else low))) <= among:
                 break
             among |= joining
-        return Crossing(task, loads[0], curve, math.sqrt(low * high), above, in_full)
+        return BreakEvenLoad(task, loads[0], curve, math.sqrt(low * high), above, in_full)

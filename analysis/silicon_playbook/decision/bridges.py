@@ -182,7 +182,7 @@ def _is_worth_a_term(early: Group, ready: int, month: int, scope: Scope, scenari
 
 
 def bridges_for(option: Option, scope: Scope, scenario: Scenario) -> list[Bridge]:
-    """Empty if the option has work before its month that nothing can do."""
+    """The cheapest ways to do the option's work before its month. Empty if there is some that nothing can do."""
     early = _early(option.tasks, option.month, scenario)
     if option.leaves:
         return _bridges_in_hand(option.leaves, early, option.staying, option.month, scope, scenario) if early else []
@@ -218,7 +218,10 @@ def _staying_floor(held: InHand, staying: Group, scope: Scope, scenario: Scenari
 
 
 def bridge_floor(option: Option, scope: Scope, scenario: Scenario) -> float:
-    """Under the cost of any of `bridges_for`. With none, the work may start late and cost its whole span."""
+    """A present cost below that of any of `bridges_for`.
+
+    With no bridge, the work may start late and cost its whole span.
+    """
     early = _early(option.tasks, option.month, scenario)
     if option.leaves:
         here = _divided(option.leaves, early, scenario)[0]

@@ -35,7 +35,7 @@ class Choice:
         ]
 
     def strategy(self, scenario: Scenario) -> frozenset[tuple[str, str, str | None]]:
-        """Plans that differ only in their providers are one strategy."""
+        """Each task's hardware and way of paying, so that plans which differ only in their providers have the same."""
         placed = self.placed(scenario)
         return frozenset((one.task, one.stand_in or one.accelerator.id, one.procurement) for one in placed)
 
@@ -45,7 +45,7 @@ class Choice:
 
 
 def final_part(workload: Workload, plan: Plan) -> Part:
-    """Where the workload ends up."""
+    """The part of the plan in which the workload ends up."""
     return max((part for part in plan if workload in part.workloads), key=lambda part: span_of(workload, part))
 
 
@@ -54,7 +54,7 @@ def final_parts(plan: Plan) -> list[Part]:
 
 
 def prices_of(part: Part) -> list[Variable]:
-    """What it mainly pays. What is in hand has no price to negotiate."""
+    """The prices that the part mainly pays. What is in hand has no price to negotiate."""
     if not isinstance(part, Pool):
         service = part.service
         cached = [service.cached_price] if service.workload.cache_hit_rate else []
@@ -63,7 +63,7 @@ def prices_of(part: Part) -> list[Variable]:
 
 
 def mean_npv(choice: Choice, scenario: Scenario) -> float:
-    """The size against which a lead is judged. Days saved can take the expected cost itself to zero."""
+    """The size of the plan's mean NPV in cash, against which a lead is judged. Days saved can take its cost to zero."""
     cash = (term for term in evaluate(choice.plan, scenario).terms if term.line not in NOT_CASH)
     return abs(appraise(cash, scenario)[0])
 
@@ -79,6 +79,7 @@ def is_near(rival: Choice, best: Choice, scenario: Scenario, margin: str = "tie_
 
 
 def chance_of_beating(rival: Choice, best: Choice, scenario: Scenario) -> float:
+    """The share of the draws in which the rival costs less."""
     theirs, ours = (drawn(evaluate(choice.plan, scenario).net_cost) for choice in (rival, best))
     return float(np.mean(theirs < ours))
 

@@ -72,10 +72,11 @@ def cheapest_cover(
     ignored: Collection[str] = (),
     binding: list[str] | None = None,
 ) -> list[C] | None:
-    """Exact. A limit joins the problem only once a solution breaks it, which keeps most columns dominated.
+    """The cheapest columns that cover every workload once within the limits, or None if none do.
 
-    `columns_under` gives the columns, and may leave out those that cannot be chosen while only those limits bind.
-    `binding` is those to begin with, and gains the rest.
+    A limit joins the problem only once a solution breaks it, which keeps most columns dominated. `columns_under` gives
+    the columns, and may leave out those that cannot be chosen while only those limits bind. `binding` is those to
+    begin with, and gains the rest.
     """
     binding = [] if binding is None else binding
     while True:
@@ -119,7 +120,7 @@ def _undominated(columns: Sequence[C], resources: Sequence[str]) -> list[C]:
 
 
 def by_enumeration(columns: Sequence[C], terms: Terms) -> list[C] | None:
-    """Depth first, leaving a branch once it breaks a limit or cannot beat the best so far."""
+    """The cheapest cover, found depth first. A branch is left once it breaks a limit or cannot beat the best so far."""
     least = {
         name: min((c.cost / len(c.covers) for c in columns if name in c.covers), default=math.inf)
         for name in terms.workloads
@@ -144,7 +145,7 @@ def by_enumeration(columns: Sequence[C], terms: Terms) -> list[C] | None:
 
 
 def by_solver(columns: Sequence[C], terms: Terms) -> list[C] | None:
-    """Set partitioning with fixed charges, by HiGHS."""
+    """The cheapest cover, found by HiGHS as set partitioning with fixed charges."""
     keys = sorted({key for column in columns for key in column.charges}, key=repr)
     items: list[Charge] = [*columns, *(terms.charges[key] for key in keys)]
     padding = [0.0] * len(keys)

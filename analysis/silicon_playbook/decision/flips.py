@@ -68,7 +68,7 @@ def worth_searching(best: Choice, sensitivity: Sensitivity, scenario: Scenario) 
 
 
 def stops_of(variable: Variable, best: Choice, scenario: Scenario) -> list[float]:
-    """Its median, and the farthest values on each side at which it could change the best plan."""
+    """The input's median, and the farthest values on each side at which it could change the best plan."""
     own = _own_keys(best, scenario)
     stated = scenario.range_of(variable)
     low, middle, high = stated.at(np.array([-_FARTHEST_Z, 0.0, _FARTHEST_Z]))
@@ -83,7 +83,7 @@ def stops_of(variable: Variable, best: Choice, scenario: Scenario) -> list[float
 
 
 def likely_ways(decision: Decision, scenario: Scenario) -> frozenset[str]:
-    """Those of the leading plans, and the next cheapest ways to get each of the best plan's placements."""
+    """The offers and options that a quick re-run weighs: the leading plans', and each placement's nearest rivals'."""
     likely = ways_in((*decision.shortlist[:_LEADING_PLANS], decision.status_quo, decision.best_proven), scenario)
     for placed in decision.shortlist[0].candidates:
         rivals = [c for c in decision.field.sized if c.covers == placed.covers and c.charges <= placed.charges]
@@ -93,7 +93,7 @@ def likely_ways(decision: Decision, scenario: Scenario) -> frozenset[str]:
 
 
 def flip_of(variable: Variable, scan: InputScan, decision: Decision, scenario: Scenario) -> Flip | None:
-    """Where it flips on both sides, the nearer."""
+    """Where that input changes the best plan, or None if it does not. Where it does on both sides, the nearer."""
     best, likely = decision.shortlist[0], likely_ways(decision, scenario)
 
     def holds(choice: Choice | None) -> bool:
@@ -170,7 +170,10 @@ class MainDecision:
         return field.terms.use(as_today.candidates, BUDGET) if as_today and is_over else None
 
     def change_beyond(self, flip: Flip, scan: InputScan) -> Change | None:
-        """On the flip's own side or, failing that, the other."""
+        """Where the main decision changes: on the flip's own side or, failing that, the other.
+
+        None if it never does.
+        """
         variable, (holds_at, flips_at, _, winner) = flip
         stops, now = stops_of(variable, self._best, self._scenario), self._scenario.range_of(variable).median
         among = self._likely | ways_in([winner], scan.at(flips_at))

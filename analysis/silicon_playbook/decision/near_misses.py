@@ -52,7 +52,10 @@ class RelaxedPlan(NamedTuple):
 
 
 def near_misses(decision: Decision, found: Survey, scenario: Scenario) -> list[RelaxedPlan]:
-    """The largest saving first. Each limit is tried among the likely plans, and one that saves is re-run in full."""
+    """The relaxed limits that save money, the largest saving first.
+
+    Each is tried among the likely plans, and one that saves is re-run in full.
+    """
     best, likely = decision.shortlist[0], likely_ways(decision, scenario)
     screened: list[RelaxedPlan] = []
     for easings in _easings(decision, found, scenario):

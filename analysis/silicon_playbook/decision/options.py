@@ -71,7 +71,7 @@ class Option(NamedTuple):
         return "per-token" if self.source else None
 
     def key(self, scenario: Scenario) -> str:
-        """The same whatever is pinned, so that a re-run can be held to a few options."""
+        """A name for the option that is the same whatever is pinned, so that a re-run can be held to a few options."""
         waits = self.source is not None and self.month > readiness(self.source, scenario).month
         return f"|{sorted(self.covers)}|{len(self.staying)}|{self.source.id if self.source else ''}|{waits}"
 
@@ -163,7 +163,10 @@ def _bridging_terms(scenario: Scenario) -> list[int]:
 
 @remembered
 def change_months(source: Offer | Service, leaves: InHand | None, scenario: Scenario) -> list[int]:
-    """When work may move to it: once it is ready, at a step of its ramp, or at the end of a contract before it."""
+    """The months in which work may move to it.
+
+    Once it is ready, at a step of its ramp, or as an earlier contract ends.
+    """
     ready, ramp = readiness(source, scenario).month, source.ramp if isinstance(source, Offer) else ()
     ends = [holding.span.end for holding in leaves.holdings] if leaves else []
     months = {ready, *ends, *(month for month, _ in ramp)}
@@ -190,7 +193,7 @@ def new_options(group: Group, accelerator: Accelerator, among: Among, scenario: 
 
 
 def service_options(task: Task, scenario: Scenario) -> Iterator[Option]:
-    """Each stands for the same service for every workload of the task."""
+    """Yields the task's options on per-token services. Each uses the same service for every workload of the task."""
     for service in services_for(task[0], scenario) if isinstance(task[0], RequestWorkload) else ():
         if not gates.service_rejection(service, scenario):
             yield from (
@@ -199,7 +202,10 @@ def service_options(task: Task, scenario: Scenario) -> Iterator[Option]:
 
 
 def in_hand_options(group: Group, held: InHand, among: Among, scenario: Scenario) -> Iterator[Option]:
-    """On what is in hand, as it is or topped up. A top-up that comes later may be waited for on other chips."""
+    """Yields the group's options on what is in hand, as it is or topped up.
+
+    A later top-up may be waited for elsewhere.
+    """
     accelerator = held.accelerator
     ported = whole_months(months_until_ported(porting_for(accelerator.platform, scenario), scenario))
     if ported >= scenario.horizon_months or any(

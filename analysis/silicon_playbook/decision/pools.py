@@ -145,7 +145,7 @@ def _variants(request: PoolRequest, offer: Offer | None, scope: Scope, scenario:
 
 
 def ranked(request: PoolRequest, offer: Offer | None, scope: Scope, scenario: Scenario) -> list[Ranked]:
-    """Its variants on that offer, from the lowest floor up. Empty if the accelerator cannot do the work."""
+    """The request's variants on that offer, from the lowest floor up. Empty if the accelerator cannot do the work."""
     if floors_by_span(request.tasks, request.accelerator, scenario) is None:
         return []
     each = [Ranked(least_cost(one, scenario), one) for one in _variants(request, offer, scope, scenario)]
@@ -156,6 +156,7 @@ def ranked(request: PoolRequest, offer: Offer | None, scope: Scope, scenario: Sc
 def ranked_for(
     option: Option, span: Span, interim: bool, late_months: int, scope: Scope, scenario: Scenario
 ) -> list[Ranked]:
+    """The option's pool requests for that span, from the lowest floor up."""
     assert not isinstance(option.source, Service)
     held = option.in_hand.holdings if option.in_hand else ()
     approved, tasks = scenario.inputs.approved, tuple((task, span) for task in option.tasks)
@@ -186,7 +187,7 @@ def idle_pools(holdings: tuple[Holding, ...], may_sell: bool, scenario: Scenario
 
 @remembered
 def idle_cost(holdings: tuple[Holding, ...], scenario: Scenario) -> float:
-    """The least that what is in hand can cost, which is when it is given no work."""
+    """The least expected present cost of what is in hand, which is when it is given no work."""
     pools = idle_pools(holdings, True, scenario)
     return min(evaluate((pool,), scenario).expected_cost for pool in pools)
 
@@ -282,6 +283,7 @@ def cheapest(
 
 
 def rejection_of(violation: Violation, pool: Pool, scenario: Scenario) -> Rejection:
+    """The limit that a sized pool breaks, as the reason why its option is ruled out."""
     gate, limit, needed, allowed, unit = violation
     if limit == SITE_POWER:
         chips, assumed = round(needed / it_load_kw(pool.accelerator, 1)), has_assumed_power(pool.accelerator)

@@ -29,7 +29,7 @@ class Boundary(NamedTuple):
 
 
 def ways_of(candidates: Iterable[Candidate], scenario: Scenario) -> frozenset[str]:
-    """What a re-run must weigh to find those candidates again."""
+    """The offers and options that a re-run must weigh to find those candidates again."""
     each = ([one.option.key(scenario), *(name for part in one.plan for name in source_ids(part))] for one in candidates)
     return frozenset(itertools.chain.from_iterable(each))
 
@@ -46,12 +46,12 @@ def _near_the_best(field: Field) -> list[Candidate]:
 
 
 def rounded(value: float) -> float:
-    """Short enough to type after `--set`."""
+    """The value to six significant digits, which is short enough to type after `--set`."""
     return float(f"{value:.{_SIGNIFICANT_DIGITS}g}")
 
 
 def round_figure(value: float, digits: int, up: bool) -> float:
-    """To that many significant digits, on the side that is asked for."""
+    """The value to that many significant digits, rounded up or down as asked."""
     if not value:
         return 0.0
     step = 10.0 ** (math.floor(math.log10(abs(value))) - digits + 1)
@@ -86,6 +86,7 @@ class InputScan:
         return self._pinned[value]
 
     def winner_at(self, value: float, among: frozenset[str] | None = None) -> Choice | None:
+        """The best plan with the inputs pinned for that value, among those offers and options or else all."""
         return winner(self.at(value), among)
 
     def _gap(self, value: float, held_by: Choice, failed_by: Choice) -> float:

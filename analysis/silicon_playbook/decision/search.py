@@ -81,7 +81,7 @@ def idle_option(held: InHand) -> Option:
 
 
 def floor_under(option: Option, among: Among, scenario: Scenario) -> float:
-    """Its cost, without its bridge."""
+    """A floor under the option's expected present cost, without its bridge."""
     if not option.tasks or isinstance(option.source, Service):
         return 0.0 if option.tasks else -math.inf
     alone = option._replace(leaves=None, staying=()) if option.leaves else option
@@ -221,7 +221,7 @@ class Field:
         return found
 
     def may_beat(self, listed: Listed, cost: float, scope: Scope) -> bool:
-        """By ever tighter floors, each dearer to work out than the last."""
+        """Whether the option could cost less than that, judged by ever tighter and slower floors."""
         option, scenario = listed.option, self.scenario
         if cost == math.inf:
             return True
@@ -252,7 +252,7 @@ class Field:
     def columns(
         self, allowed: Test | None, may_sell: bool, binding: Collection[str], within: CostCeiling = _NO_CEILING
     ) -> list[Candidate]:
-        """All that could be in the cheapest plan, if only those limits bind.
+        """All the candidates that could be in the cheapest plan under the ceiling, if only those limits bind.
 
         What is in hand is often most of the cost. So plans with all the work together come first, and the little
         that they add to it rules out most other options.
@@ -370,7 +370,7 @@ def best_if_over_budget(
     dearer: frozenset[str] = frozenset(),
     given: Sequence[Candidate] = (),
 ) -> Choice | None:
-    """Within the budget where it can be, so that a strategy that fails on budget alone stays in view."""
+    """The cheapest such plan, within the budget if any is, so that one which fails on budget alone stays in view."""
     regardless = best_of(field, test, False, may_sell, dearer, given)
     if regardless is None or not field.terms.exceeded(regardless.candidates):
         return regardless
@@ -393,7 +393,7 @@ def _most_cost_over_spend(choice: Choice, field: Field) -> float:
 
 
 def holding(tasks: Collection[str], wanted: Test) -> Test:
-    """Holds those tasks to such placements, and leaves the others free."""
+    """Returns a test that holds those tasks to such placements, and leaves the others free."""
     return lambda placed: placed.task not in tasks or wanted(placed)
 
 
@@ -414,4 +414,5 @@ def _winner(among: Among, scenario: Scenario) -> Choice | None:
 
 
 def winner(scenario: Scenario, among: Among = None) -> Choice | None:
+    """The best plan among those offers and options or else all, or None if no plan meets the limits."""
     return _winner(among, scenario)

@@ -63,7 +63,7 @@ class Sensitivity:
         return float(every[0]), every[1:].reshape(-1, 2)
 
     def npv(self, choice: Choice) -> Floats:
-        """For each uncertain input, at its 10th and 90th percentile."""
+        """The plan's NPV with each uncertain input at its 10th and then its 90th percentile, a row for each input."""
         return self._table(evaluate(choice.plan, self._swung).npv)[1]
 
     def lead(self, rival: Choice) -> tuple[float, Floats]:
@@ -92,7 +92,10 @@ class Learning(NamedTuple):
 
 
 def value_of_learning(saving: Floats, learned: list[Floats]) -> Learning:
-    """Regresses the saving on what would be learned, which gives its expectation once that is known."""
+    """What it is worth to know `learned` before choosing.
+
+    A regression of the saving on it gives the saving to expect.
+    """
     terms = np.column_stack([np.ones_like(saving), *(z**power for z in learned for power in (1, 2, 3))])
     expected = terms @ np.linalg.lstsq(terms, saving, rcond=None)[0]
     gain = float(np.maximum(expected, 0.0).mean())
@@ -100,11 +103,13 @@ def value_of_learning(saving: Floats, learned: list[Floats]) -> Learning:
 
 
 def unproven_sources(choice: Choice, scenario: Scenario) -> list[Part]:
+    """The plan's parts on a platform or service that no pilot has proved."""
     ports = ((part, porting_of(part, scenario)) for part in choice.plan)
     return [part for part, porting in ports if porting and not piloted_successfully(porting, scenario)]
 
 
 def learning_from_pilot(choice: Choice, proven: Choice, scenario: Scenario) -> Learning:
+    """What it is worth to learn the plan's speeds and porting times before choosing between it and the proven plan."""
     learned = {}
     for part in unproven_sources(choice, scenario):
         speeds = [speed_variable(workload, part.accelerator, 0.0) for workload in part.workloads]
@@ -123,6 +128,7 @@ def pilot_size(run: SizedRun, scenario: Scenario) -> int:
 
 
 def pilot_chips(part: Part, scenario: Scenario) -> int | None:
+    """The chips or devices that a pilot of the part takes. None for a service."""
     if isinstance(part, Subscription):
         return None
     job = part.work.jobs[0][0]

@@ -29,6 +29,7 @@ def rank(choice: Choice) -> tuple[float, str]:
 
 
 def main_placements(choice: Choice) -> list[Candidate]:
+    """The plan's costliest candidate, and up to two more that each have a fifth of its spend."""
     working = [candidate for candidate in choice.candidates if candidate.option.tasks]
     by_cost = sorted(working, key=lambda candidate: -candidate.uses[BUDGET])[:_MOST_MAIN]
     least = _DETAIL_SHARE * sum(candidate.uses[BUDGET] for candidate in working)
@@ -40,7 +41,7 @@ def _tasks_in_main_pools(choice: Choice) -> frozenset[str]:
 
 
 def spend_by_task(choice: Choice, scenario: Scenario) -> dict[str, float]:
-    """The largest first. Tasks that share a pool share its cost by the chip-hours that they occupy."""
+    """The plan's spend on each task, the largest first. Tasks in one pool share its cost by their chip-hours."""
     spend: dict[str, float] = defaultdict(float)
     for candidate in choice.candidates:
         task_of = {w.name: name_of(task) for task in (*candidate.option.tasks, *candidate.option.staying) for w in task}
@@ -52,7 +53,7 @@ def spend_by_task(choice: Choice, scenario: Scenario) -> dict[str, float]:
 
 
 def main_tasks(choice: Choice, scenario: Scenario) -> list[str]:
-    """The costliest, and any other with a fifth of the cost."""
+    """The names of the costliest task, and of any other with a fifth of the cost."""
     first, *others = (spend := spend_by_task(choice, scenario))
     return [first, *(name for name in others if spend[name] >= _DETAIL_SHARE * sum(spend.values()))]
 
@@ -75,7 +76,10 @@ def tasks_with(
 
 
 def best_with(field: Field, wanted: Test, leader: Choice, dearer: frozenset[str] = frozenset()) -> Choice | None:
-    """With one of the main tasks so placed. The rest follow only if that pays, so hybrids are weighed too."""
+    """The best plan with one of the main tasks so placed.
+
+    The rest follow only if that pays, so hybrids are weighed too.
+    """
     main = (name for name in main_tasks(leader, field.scenario) if field.can_place(name, wanted, dearer))
     names = list(itertools.islice(main, _MOST_MAIN)) or sorted(tasks_with(field, wanted, _MOST_MAIN, dearer))
     return next(iter(best_of_each(field, (holding({name}, wanted) for name in names), dearer)), None)
@@ -87,7 +91,7 @@ _OUT_OF_REACH = 1000
 
 
 def listed_sellers(plan: Plan, scenario: Scenario) -> list[str]:
-    """Those whose listings it pays, the one that is paid most first."""
+    """The sellers whose listings the plan pays, the one that is paid most first."""
     paid: dict[str, float] = defaultdict(float)
     for part in plan:
         if isinstance(part, Pool):
@@ -100,7 +104,7 @@ def listed_sellers(plan: Plan, scenario: Scenario) -> list[str]:
 
 
 def best_without(seller: str, scenario: Scenario) -> Choice | None:
-    """None where no plan meets the limits, on time, without that seller's listings."""
+    """The best plan without that seller's listings, or None where no plan then meets the limits on time."""
     pins = {price.key: _OUT_OF_REACH * scenario.mean(price) for price in _prices_of(seller, scenario)}
     best = winner(pinned := scenario.pinned(pins))
     pinned.forget()

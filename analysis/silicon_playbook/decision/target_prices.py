@@ -45,13 +45,15 @@ def _placed(candidates: Iterable[Candidate]) -> set[str]:
 
 
 def price_at(share: float, price: Variable, scenario: Scenario) -> float:
+    """That share of the price's median."""
     return rounded(share * scenario.range_of(price).median)
 
 
 def target_for(loser: Choice, decision: Decision, scenario: Scenario, known: Iterable[PriceCut] = ()) -> PriceCut:
-    """A cut that the leader shares would favour it too, so the prices that only the loser pays come first.
+    """The least cut in the plan's prices at which it wins.
 
-    One of the `known` targets serves, if it cuts the same prices and this plan then wins, or nothing does.
+    A cut that the leader shares would favour it too, so the prices that only the loser pays come first. One of the
+    `known` targets serves, if it cuts the same prices and this plan then wins, or nothing does.
     """
     assert decision.leader
     every, leaders = main_prices(loser.plan), main_prices(decision.leader.plan)
@@ -91,6 +93,7 @@ def _least_cut(
 
 
 def first_win(prices: list[Variable], goals: list[Holds], scan: InputScan, among: frozenset[str]) -> PriceCut:
+    """The least cut in the prices at which the best plan meets the first of the goals that any cut can meet."""
     for wins, share in itertools.product(goals, _SHARES_TRIED):
         if not wins(scan.winner_at(share, among)):
             continue
@@ -102,7 +105,7 @@ def first_win(prices: list[Variable], goals: list[Holds], scan: InputScan, among
 
 
 def bid_targets(decision: Decision, scenario: Scenario) -> dict[int, PriceCut]:
-    """For the nearest losing bids, by their places among the quotes."""
+    """The cut at which each of the nearest losing bids wins, by its place among the quotes."""
     losing = {
         at: bid.choice.expected_cost
         for at, bid in enumerate(decision.bids)
@@ -135,7 +138,7 @@ _SPEED_TOLERANCE = 0.04
 
 
 def proposed_parts(forms: Forms, loser: Choice) -> Plan:
-    """Those that the proposal's own work ends up in."""
+    """The parts of the plan that the proposal's own work ends up in."""
     work = {workload for share in forms.shares for task in share.tasks for workload in task}
     return tuple(part for part in loser.plan if not part.interim and not work.isdisjoint(part.workloads))
 
@@ -143,7 +146,10 @@ def proposed_parts(forms: Forms, loser: Choice) -> Plan:
 def reversing_price(
     forms: Forms, loser: Choice, decision: Decision, known: Iterable[PriceCut], scenario: Scenario
 ) -> PriceCut:
-    """It cuts the proposal's prices that the best plan does not pay. A `known` target serves if it does just that."""
+    """The cut at which the best plan follows the proposal, in those of its prices that the best plan does not pay.
+
+    A `known` target serves if it does just that.
+    """
     shared = main_prices(decision.best.plan) if decision.best else {}
     own = {key: price for key, price in main_prices(proposed_parts(forms, loser)).items() if key not in shared}
     wins = partial(forms.is_followed_by, scenario=scenario)
@@ -158,7 +164,7 @@ def reversing_price(
 
 
 def reversing_speed(forms: Forms, key: str, decision: Decision, scenario: Scenario) -> float | None:
-    """As a multiple of the prediction, up to `FASTEST`."""
+    """The speed at which the best plan follows the proposal, as a multiple of the prediction. None beyond `FASTEST`."""
     among = ways_in([forms.as_asked, forms.on_its_hardware, decision.best], scenario)
     wins = partial(forms.is_followed_by, scenario=scenario)
     with InputScan(lambda speed: {key: speed}, scenario, _SPEED_TOLERANCE) as scan:
@@ -184,7 +190,7 @@ class EntryPrice(NamedTuple):
 
 
 def entry_prices(decision: Decision, scenario: Scenario) -> Iterator[EntryPrice]:
-    """For each unpriced accelerator that could do some of the work. With no plan to beat, any price would win."""
+    """Yields the price to win of each unpriced accelerator that could do some work, if there is a plan to beat."""
     if (best := decision.best) is None:
         return
     buys = any(isinstance(part, Pool) and any(offer.bought for offer in part.offers) for part in best.plan)

@@ -54,7 +54,10 @@ def predicted_replicas(workload: InferenceWorkload, accelerator: Accelerator, sc
 
 
 def training_precision(workload: RunWorkload, accelerator: Accelerator) -> Precision | None:
-    """FP8 where the profile allows it and the chip is faster at it."""
+    """The precision to train in, or None if it runs none.
+
+    FP8 where the profile allows it and the chip is faster at it.
+    """
     has_fp8 = "fp8" in workload.precisions and accelerator.fp8_tflops is not None
     has_16_bits = any(precision in ("bf16", "fp16") for precision in workload.precisions)
     if has_fp8 and (not has_16_bits or (accelerator.fp8_tflops or 0) > (accelerator.bf16_tflops or 0)):

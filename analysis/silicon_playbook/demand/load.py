@@ -40,19 +40,20 @@ class RequestRate(NamedTuple):
 
 @remembered
 def active_span(workload: Workload, scenario: Scenario) -> Span:
-    """Its dates, to the nearest month, and at least one month."""
+    """The months in which the workload is active: its dates to the nearest month, and at least one month."""
     last = scenario.horizon_months
     first = min(max(round(scenario.month_of(workload.starts)), 0), last - 1) if workload.starts else 0
     return Span(first, min(max(round(scenario.month_of(workload.ends)), first + 1), last) if workload.ends else last)
 
 
 def apart_from_load(workload: Workload, *other_fields: str) -> Hashable:
-    """The same for workloads that differ only in how much they ask for, and when."""
+    """A key that is the same for workloads that differ only in how much they ask for, and when."""
     return tuple(value for field, value in workload if field not in _OF_THE_LOAD and field not in other_fields)
 
 
 @remembered
 def load_of(workload: RequestWorkload, scenario: Scenario) -> RequestRate:
+    """The workload's requests a second, by month and draw."""
     variables, span = scenario.variables, active_span(workload, scenario)
     if isinstance(workload, BatchWorkload):
         start = scenario[variables.of(workload, "requests_per_month")] / (HOURS_PER_MONTH * SECONDS_PER_HOUR)
@@ -66,6 +67,7 @@ def load_of(workload: RequestWorkload, scenario: Scenario) -> RequestRate:
 
 @remembered
 def mean_load(workload: RequestWorkload, scenario: Scenario) -> Floats:
+    """The mean requests a second, by month."""
     return mean_by_row(load_of(workload, scenario.few).average)
 
 
@@ -99,6 +101,7 @@ def day_shape(workload: ServingWorkload, scenario: Scenario) -> Floats:
 
 @remembered
 def mean_day_shape(workload: ServingWorkload, scenario: Scenario) -> Floats:
+    """The mean of each step's load over the day's average."""
     return mean_by_row(day_shape(workload, scenario.few))
 
 

@@ -27,11 +27,12 @@ def lacks_operators(workload: BaseWorkload, accelerator: Accelerator, scenario: 
 
 
 def slowdown(fallback_share: Values, times_slower: Values) -> Values:
-    """Only the share of the time that falls back is slowed."""
+    """The whole time as a multiple, when only `fallback_share` of it is that many times slower."""
     return 1 + fallback_share * (times_slower - 1)
 
 
 def fallback_slowdown(workload: BaseWorkload, accelerator: Accelerator, scenario: Scenario) -> Values:
+    """How many times longer the work takes for operators that fall back, in each draw."""
     piloted = on_hardware(workload, accelerator, scenario)
     if piloted and piloted.timing("tokens_per_second", "tpot_ms"):
         return 1.0  # A measured speed already holds whatever fell back.

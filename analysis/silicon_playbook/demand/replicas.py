@@ -60,12 +60,13 @@ class ReplicaCapacity(NamedTuple):
 
 
 def forward_flops_per_token(workload: Workload) -> float:
+    """The FLOPs of a forward pass for one token or, for other networks, one sample."""
     model = workload.model
     return 2.0 * model.matmul_params if isinstance(model, Model) else model.flops_per_sample
 
 
 def flops_per_output_token(replica: Replica) -> float:
-    """With its share of the prompt."""
+    """The FLOPs for one output token, with its share of the prompt."""
     workload = replica.workload
     prompt = workload.input_tokens.median if isinstance(workload.model, Model) else 0.0
     prompt *= 1 - workload.cache_hit_rate if isinstance(workload, RequestWorkload) else 1
@@ -82,6 +83,7 @@ def replicas_of(workload: InferenceWorkload, accelerator: Accelerator, scenario:
 
 
 def actual_over_predicted_time(replica: Replica, log_sigma: float, scenario: Scenario) -> Values:
+    """The replica's real time over its predicted time in each draw, never below what the hardware allows."""
     slower = time_over_predicted(replica.workload, replica.accelerator, log_sigma, scenario)
     return at_least(slower, replica.least_time_over_predicted)
 
@@ -203,9 +205,10 @@ def _least_concurrency(replica: Replica, scenario: Scenario) -> float:
 
 @remembered
 def capacity(replica: Replica, scenario: Scenario) -> ReplicaCapacity:
-    """A replica that proves slower than predicted takes fewer users at once, but only down to a floor.
+    """The users at once and the requests a second that one replica takes, in each draw.
 
-    Below the floor a team would run at the speed that it can and miss the limit, so no draw costs without bound.
+    A replica that proves slower than predicted takes fewer users at once, but only down to a floor. Below the floor a
+    team would run at the speed that it can and miss the limit, so no draw costs without bound.
     """
     curve, (allowed, too_slow) = replica.curve, _within_limits(replica, scenario)
     concurrency = np.maximum(allowed, _least_concurrency(replica, scenario.full))

@@ -59,7 +59,10 @@ class SizedRun:
 
 
 def fleet_sizes(accelerator: Accelerator) -> Ints:
-    """Powers of two within a node, then whole nodes, in round steps of at most an eighth."""
+    """The numbers of chips to try.
+
+    Powers of two within a node, then whole nodes, in round steps of at most an eighth.
+    """
     node = accelerator.chips_per_node
     doublings = range(int(math.log2(MOST_CHIPS)))
     nodes = {step << doubling for step in range(1, 2 * _SIZES_PER_DOUBLING) for doubling in doublings}
@@ -88,7 +91,7 @@ def training_curve(
 
 
 def trial_tokens(workload: RunWorkload, on_spot: bool, scenario: Scenario) -> Values:
-    """With those that are lost on spot capacity, and trained again."""
+    """The tokens that one trial trains on in each draw, with those that are lost on spot capacity and trained again."""
     variables = scenario.variables
     if isinstance(workload, RlWorkload):
         prompt, answer = (scenario[variables.of(workload, field)] for field in ("input_tokens", "output_tokens"))
@@ -98,12 +101,13 @@ def trial_tokens(workload: RunWorkload, on_spot: bool, scenario: Scenario) -> Va
 
 
 def actual_over_predicted_step(run: SizedRun, scenario: Scenario) -> Values:
-    """No draw, and no stated speed, takes a run past the dense peak."""
+    """A step's real time over its predicted time, in each draw. It never takes a run past the dense peak."""
     log_sigma, mfu = float(run.curve.log_sigma[run.size]), float(run.curve.mfu[run.size])
     return at_least(time_over_predicted(run.workload, run.accelerator, log_sigma, scenario), mfu)
 
 
 def rollout_days(run: SizedRun, scenario: Scenario) -> Values:
+    """The days that an RL run spends generating, in each draw. Zero for other runs."""
     if run.rollout_replica is None or not isinstance(run.workload, RlWorkload):
         return 0.0
     replicas = run.chips // run.rollout_replica.chips
@@ -112,6 +116,7 @@ def rollout_days(run: SizedRun, scenario: Scenario) -> Values:
 
 @remembered
 def run_days(run: SizedRun, scenario: Scenario) -> Values:
+    """The days that one run or sweep takes, in each draw."""
     curve, size = run.curve, run.size
     tokens = trial_tokens(run.workload, run.on_spot, scenario) * actual_over_predicted_step(run, scenario)
     rate = float(curve.tokens_per_second[size]) / real_run_slowdown(run.workload, curve, scenario)
@@ -185,6 +190,7 @@ class TimelyRuns(NamedTuple):
 def timely_runs(
     workload: RunWorkload, accelerator: Accelerator, on_spot: bool, most_joined_chips: int | None, scenario: Scenario
 ) -> TimelyRuns | Rejection:
+    """The arrangements that meet the deadline with the profile's confidence, or why there is none."""
     if isinstance(every := arrangements(workload, accelerator, on_spot, most_joined_chips, scenario), Rejection):
         return every
     if not (runs := [run for run in every if run.planned_days <= workload.deadline_days]):
@@ -219,7 +225,7 @@ def _variable(workload: RunWorkload, scenario: Scenario) -> Variable | None:
 
 
 def real_run_slowdown(workload: RunWorkload, curve: TrainingCurve, scenario: Scenario) -> Values:
-    """In each draw. Failures and checkpoints are no part of it, as goodput holds them."""
+    """A real run's time over a tuned benchmark's, in each draw, apart from the failures and checkpoints in goodput."""
     variable = slowdown_variable(workload, curve, scenario)
     return scenario[variable] if variable else 1.0
 
@@ -242,6 +248,7 @@ def rollout_replica(
 def rollout_tokens_per_second(
     workload: RlWorkload, accelerator: Accelerator, replica: ReplicaCurve, scenario: Scenario
 ) -> Values:
+    """The tokens a second that one replica generates at full batch, in each draw."""
     slower = time_over_predicted(workload, accelerator, replica.throughput_log_sigma, scenario)
     return float(replica.output_tokens_per_second.max()) * scenario.assumed("rollout_efficiency") / slower
 
@@ -249,7 +256,7 @@ def rollout_tokens_per_second(
 def generating_days(
     workload: RlWorkload, accelerator: Accelerator, replica: ReplicaCurve, scenario: Scenario
 ) -> Values:
-    """For one replica to make all of a run's rollouts."""
+    """The days that one replica would take to make all of a run's rollouts, in each draw."""
     rollouts, answer = (scenario[scenario.variables.of(workload, field)] for field in ("rollouts", "output_tokens"))
     rate = rollout_tokens_per_second(workload, accelerator, replica, scenario)
     return days_to_train(rollouts * answer, rate)

@@ -54,6 +54,7 @@ def run_count(workload: RunWorkload, span: Span, scenario: Scenario) -> Values:
 
 
 def first_run_month(workload: RunWorkload, span: Span, scenario: Scenario) -> float:
+    """When the span's first run begins in the central case, in months from the start."""
     if workload.run_dates:
         return _stated_months(workload, span, scenario)[0]
     return central(_evenly_spaced(workload, span, scenario).first)
@@ -72,7 +73,10 @@ def _months_since_each_began(workload: RunWorkload, span: Span, until: Floats, s
 
 
 def runs_under_way(workload: RunWorkload, span: Span, days: Values, scenario: Scenario) -> Floats:
-    """On average, by month and draw, if each takes that long. What outlasts the horizon falls in its last month."""
+    """The mean runs under way by month and draw, if each takes `days`.
+
+    What outlasts the horizon falls in its last month.
+    """
     edges, months = np.arange(scenario.horizon_months, dtype=float)[:, None], days / DAYS_PER_MONTH
     done = _months_since_each_began(workload, span, edges, scenario)
     done = done - _months_since_each_began(workload, span, edges - months, scenario)

@@ -62,7 +62,7 @@ class ServingDemand(NamedTuple):
 
 @remembered
 def busy_chips(replica: Replica, scenario: Scenario) -> Floats:
-    """Those doing useful work, on average, by month and draw."""
+    """The chips doing useful work, on average over each month's hours, by month and draw."""
     workload = replica.workload
     if isinstance(workload, EdgeWorkload):
         duty = scenario[scenario.variables.of(workload, "duty_cycle")]
@@ -113,7 +113,7 @@ def chips_needed(deployment: Deployment, scenario: Scenario) -> Floats:
 
 @remembered
 def planned_chips(deployment: Deployment, scenario: Scenario) -> Floats:
-    """By month and step of the day, enough with the profile's confidence."""
+    """The chips that are enough with the profile's confidence, by month and step of the day."""
     typical = _working_replicas(deployment, scenario.central)[:, :, 0]
     step = typical.shape[1] - 1 - int(typical.sum(axis=0)[::-1].argmax())
     # The margin over the central case changes slowly, so it is found at the ends of years and of workloads.
@@ -131,6 +131,7 @@ def _planned_peak(replica: Replica, scenario: Scenario) -> float:
 
 
 def peak_load(replica: Replica, scenario: Scenario) -> Floats:
+    """The requests a second at the highest peak of the horizon, in each draw."""
     assert isinstance(replica.workload, ServingWorkload)
     peak_to_average = scenario[scenario.variables.of(replica.workload, "peak_to_average")]
     return np.asarray(load_of(replica.workload, scenario).highest.max(axis=0) * peak_to_average)
@@ -168,7 +169,7 @@ def deployments_of(
 
 @remembered
 def mean_busy_chips(replica: Replica, scenario: Scenario) -> Floats:
-    """By month. The load and the speed are independent, so their means multiply."""
+    """The mean busy chips by month. The load and the speed are independent, so their means multiply."""
     if isinstance(replica.workload, EdgeWorkload):
         return mean_by_row(busy_chips(replica, scenario.few))
     return mean_load(replica.workload, scenario) * _chip_seconds(replica, scenario)
@@ -193,7 +194,7 @@ def least_chips(deployment: Deployment, alone: bool, scenario: Scenario) -> Floa
 
 @remembered
 def chips_paid_for(deployment: Deployment, unit_chips: int, for_peak: bool, scenario: Scenario) -> Floats:
-    """By month: the planned peak, or else the mean in whole instances. Being too slow counts at its premium."""
+    """Chips by month: the planned peak, or else the mean in whole instances. Being too slow counts at its premium."""
     few, premium = scenario.few, scenario.mean(scenario.variables.assumed("shortfall_premium"))
     slow = sum(mean_by_row(busy_chips(r, few) * capacity(r, few).too_slow) for r in deployment.replicas)
     if for_peak:
@@ -209,6 +210,7 @@ def chips_paid_for(deployment: Deployment, unit_chips: int, for_peak: bool, scen
 def best_each_year(
     choices: tuple[Deployment, ...], unit_chips: int, for_peak: bool, span: Span, scenario: Scenario
 ) -> list[ServingDemand]:
+    """For each year of the span, the deployment that pays for the fewest chips. Like years are joined."""
     demands: list[ServingDemand] = []
     by_step = [least_chips(choice, True, scenario) for choice in choices]
     least_by_month = [
@@ -237,7 +239,7 @@ class BatchDemand(NamedTuple):
 
 @remembered
 def planned_batch_chips(replica: Replica, scenario: Scenario) -> Floats:
-    """By month, on average over its hours, enough with the profile's confidence."""
+    """The chips that are enough with the profile's confidence, on average over each month's hours."""
     return quantile_by_row(busy_chips(replica, scenario.full), scenario.profile.finance.confidence)
 
 

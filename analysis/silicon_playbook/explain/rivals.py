@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from silicon_playbook import formats
 from silicon_playbook.costs.flows import central_total
-from silicon_playbook.decision.break_even import Crossing, crossings
+from silicon_playbook.decision.break_even import BreakEvenLoad, crossings
 from silicon_playbook.decision.choice import Choice, final_parts
 from silicon_playbook.decision.search import Field
 from silicon_playbook.decision.shortlist import Decision
@@ -57,7 +57,7 @@ def break_evens_of(decision: Decision, found: Survey, scenario: Scenario) -> Ite
     return (_break_even(crossing, scenario) for crossing in crossings(decision, found, scenario))
 
 
-def _break_even(crossing: Crossing, scenario: Scenario) -> BreakEven:
+def _break_even(crossing: BreakEvenLoad, scenario: Scenario) -> BreakEven:
     task, variable, curve, multiple, hosting_wins_above, (service, hosting) = crossing
     field = variable.key.rpartition(".")[2]
     now = sum(scenario.range_of(scenario.variables.of(workload, field)).median for workload in task)

@@ -122,7 +122,7 @@ def disaggregated(
 
 
 def prompts_per_second(load: ServingLoad, pools: Pools, prompt: Prefill, fitted: Coefficients) -> Values:
-    """The most that the prefill pool can take. A busy worker batches short prompts, which share a pass's fixed cost."""
+    """The most prompts a second that the prefill pool can take. A busy worker batches short ones, to share a pass."""
     batched = np.maximum(fitted["prefill_batch_tokens"] / load.prefill_tokens, 1)
     lanes = pools.prefill_workers * pools.prefill_groups * pools.prefill_pp
     rate: Values = lanes / (prompt.work + prompt.fixed / batched)

@@ -33,7 +33,7 @@ class Chip(NamedTuple):
 
 
 def chip_of(accelerator: Accelerator, tflops: float, calibration: Calibration) -> Chip:
-    """A link with no figure is taken to be PCIe in a node and plain Ethernet beyond it."""
+    """The accelerator's figures. A link with no figure is taken to be PCIe in a node and plain Ethernet beyond it."""
     pcie = calibration.assume("pcie_gb_s")
     scale_up = accelerator.scale_up_gb_s or pcie
     return Chip(
@@ -51,7 +51,7 @@ def chip_of(accelerator: Accelerator, tflops: float, calibration: Calibration) -
 
 
 def most_joined_chips(accelerator: Accelerator) -> float:
-    """With no figure for a scale-out link, one job stays within a node."""
+    """The most chips that one job can span. With no figure for a scale-out link, it stays within a node."""
     if accelerator.market == "edge":
         return 1
     return np.inf if accelerator.scale_out_gb_s else max(accelerator.chips_per_node, accelerator.scale_up_domain)

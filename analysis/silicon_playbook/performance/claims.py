@@ -64,6 +64,7 @@ def check_serving_claim(
 
 
 def training_share(accelerator: Accelerator, job: TrainingJob, chips: int, tokens_per_second: float) -> float:
+    """The share of the chips' dense peak (MFU) that training at that rate would take."""
     flops = training_flops_per_token(job)
     return float(formulas.mfu(tokens_per_second, flops, chips, roofline.computing_tflops(accelerator, job.precision)))
 
@@ -77,7 +78,7 @@ def serving_shares(
     concurrency: int,
     tokens_per_read: float = 1,
 ) -> dict[Measure, float]:
-    """The least that decoding can take: no prefill, and every request routed to the same experts."""
+    """The least shares of the hardware's limits that the rate takes: with no prefill, and the same experts for all."""
     model, context = job.model, job.input_tokens + job.output_tokens / 2
     flops = 2 * model.matmul_params + float(roofline.decode_attention_flops(model, context))
     kv_gb = roofline.kv_read_bytes(model, context, usual_kv_precision(precision)) / GIGA

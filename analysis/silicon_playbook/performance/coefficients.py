@@ -99,6 +99,7 @@ def traits_of_experts(model: Model) -> Traits:
 
 
 def coefficients_for(fit: Fit, traits: Traits) -> dict[str, float]:
+    """Each coefficient's value for a setting with those traits, by name."""
     factors = dict.fromkeys(fit.coefficients, 1.0)
     for trait, power in traits.items():
         for name, factor in fit.factors.get(trait, {}).items():

@@ -27,6 +27,7 @@ TRAINING_PASSES = 3
 
 
 def other_training_state_gb(network: OtherNetwork, calibration: Calibration) -> float:
+    """The GB that training the network takes, as an assumed multiple of its memory for inference."""
     return network.memory_gb * calibration.assume("other_training_memory_multiple")
 
 
@@ -73,6 +74,7 @@ def other_replica_curves(
 
 
 def matmul_efficiency(accelerator: Accelerator, calibration: Calibration) -> float:
+    """The assumed share of its peak that the accelerator reaches on such networks."""
     return calibration.assume("other_edge_matmul" if accelerator.market == "edge" else "other_matmul")
 
 
@@ -84,7 +86,10 @@ def pass_ms(
     batch: Values,
     calibration: Calibration,
 ) -> dict[str, Values]:
-    """The parts of one forward pass over a batch. With no figure for the bandwidth, reading takes no time."""
+    """The milliseconds of each part of a forward pass over a batch.
+
+    With no figure for bandwidth, reading takes none.
+    """
     bandwidth = accelerator.memory_bandwidth_gb_s or math.inf
     reading = formulas.memory_time_ms(network.memory_gb, bandwidth, chips, calibration.assume("other_bandwidth"))
     flops, tflops = batch * network.flops_per_sample, roofline.peak_tflops(accelerator, precision) or math.inf

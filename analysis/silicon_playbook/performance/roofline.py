@@ -40,13 +40,13 @@ def weights_gb(params: float, precision: Precision) -> float:
 
 
 def kv_kept_bytes(model: Model, tokens: Values, precision: Precision = "bf16", tp: Values = 1) -> Values:
-    """For one request, on each of `tp` chips."""
+    """The bytes of cache that one request keeps on each of `tp` chips."""
     cache = sum(_cache_bytes(group, tokens, group.window, precision, tp) for group in model.attention)
     return cache + model.state_bytes / tp
 
 
 def kv_read_bytes(model: Model, tokens: Values, precision: Precision, tp: Values = 1) -> Values:
-    """Moved by each chip to decode one token. A recurrent state is read and written back."""
+    """The bytes of cache that each chip moves to decode one token. A recurrent state is read and written back."""
     cache = sum(_cache_bytes(group, tokens, group.reach, precision, tp) for group in model.attention)
     return cache + 2 * model.state_bytes / tp
 
@@ -59,7 +59,7 @@ def _cache_bytes(group: Attention, tokens: Values, window: int | None, precision
 
 
 def causal_attention_flops(model: Model, tokens: Values, cached: Values = 0) -> Values:
-    """In the forward pass, for the average token of a sequence whose first `cached` tokens are done."""
+    """Attention's forward FLOPs for the average token of a sequence whose first `cached` tokens are done."""
     return sum(
         formulas.attention_flops(group.layers, group.flops_per_key, tokens, group.reach or np.inf, cached)
         for group in model.attention
@@ -67,6 +67,7 @@ def causal_attention_flops(model: Model, tokens: Values, cached: Values = 0) -> 
 
 
 def decode_attention_flops(model: Model, tokens: Values) -> Values:
+    """Attention's FLOPs to decode one token after that many."""
     return sum(
         group.layers * group.decode_flops_per_key * np.minimum(tokens, group.reach or np.inf)
         for group in model.attention
@@ -105,7 +106,7 @@ def precisions_to_serve(accelerator: Accelerator, model: Model, accepted: Iterab
 
 
 def stored_bytes_per_param(precision: Precision, calibration: Calibration) -> float:
-    """4-bit weights carry a scale for each small block."""
+    """The bytes that one weight takes in memory. 4-bit weights carry a scale for each small block."""
     if precision == "int4":
         return float(weight_formats()["usual"]["int4_bits"]) / 8
     return calibration.assume("stored_4_bit_bits") / 8 if precision == "fp4" else BYTES_PER_VALUE[precision]

@@ -50,7 +50,7 @@ class Server:
 
     @property
     def disaggregated_runs(self) -> int:
-        """Published on its platform."""
+        """How many disaggregated runs are published on its platform."""
         published = self.calibration.fits[self.fit_name].evidence.get(evidence_keys(self.accelerator)[1])
         return published.disaggregated if published else 0
 
@@ -72,9 +72,11 @@ class Server:
         return reduce(TokenTiming.or_faster, ways)
 
     def floor_ms(self, load: ServingLoad, chips: Values) -> Values:
+        """The least milliseconds for a decoding step on that many chips, which memory bandwidth sets."""
         return formulas.bandwidth_floor_ms(load.floor_bytes / GIGA, self.chip.bandwidth_bytes_s / GIGA, chips)
 
     def prediction_error(self, job: ServingJob, chips: Values, is_disaggregated: bool = False) -> PredictionError:
+        """The grade of a prediction on that many chips, and the log standard deviation of each of its figures."""
         calibration, is_sram = self.calibration, self.fit_name == "sram"
         # An SRAM machine's speed for one user is taken to depend on neither its chips nor the length.
         reach = (1.0, 1.0) if is_sram else (chips, job.input_tokens + job.output_tokens)

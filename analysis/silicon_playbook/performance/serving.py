@@ -158,13 +158,16 @@ def predict_serving(
     calibration: Calibration,
     pools: Pools = ONE_POOL,
 ) -> ServingSpeed:
-    """The job's lengths, the replica's degrees, the pools and the concurrency may all be arrays."""
+    """The latency and throughput of one replica. The lengths, degrees, pools and concurrency may all be arrays."""
     server = server_of(accelerator, job.model, precision, calibration)
     return _speed(server, job, load_of(job, precision, replica.tp, calibration), replica, pools, concurrency)
 
 
 def hosted_speed(accelerator: Accelerator, job: ServingJob, calibration: Calibration) -> HostedSpeed | None:
-    """None but for SRAM machines: no speed is measured for other providers' services."""
+    """The speed of a vendor's own service, for SRAM machines.
+
+    None for others, whose services have no measured speed.
+    """
     if not holds_weights_in_sram(accelerator):
         return None
     precision = sram.hosted_precision(accelerator)
@@ -311,7 +314,7 @@ MOST_CHIPS_IN_POOLS = 256
 
 
 def usual_replicas(server: Server, job: ServingJob) -> list[ReplicaLayout]:
-    """Those that hold the weights and a request, by rising size."""
+    """The layouts worth trying that hold the weights and a request, by rising size."""
     if server.fit_name == "sram":
         return _sram_replicas(server, job)
     accelerator, most = server.accelerator, most_joined_chips(server.accelerator)
@@ -360,6 +363,7 @@ def that_fit(
     requests: int = 1,
     kv_precision: Precision | None = None,
 ) -> list[ReplicaLayout]:
+    """Those of the layouts that hold the weights and that many requests."""
     if not sizes:
         return []
     replicas = ReplicaLayout(*np.array(sizes, float).T)

@@ -169,11 +169,11 @@ def _attention_and_index(model: Model) -> tuple[Model, Model]:
 
 
 def weight_bytes(load: ServingLoad, replica: ReplicaLayout) -> Values:
-    """On the whole replica."""
+    """The bytes of weights on the whole replica."""
     return (load.trunk_bytes + load.lookup_bytes) * replica.groups + load.expert_bytes
 
 
 def kv_capacity(chip: Chip, load: ServingLoad, replica: ReplicaLayout, calibration: Calibration) -> Values:
-    """Requests at their full length that fit beside the weights. Below 1, the replica is too small."""
+    """How many requests at their full length fit beside the weights. Below 1, the replica is too small."""
     room = chip.memory_bytes * calibration.assume("usable_memory") - weight_bytes(load, replica) / replica.chips
     return np.floor((room * replica.pp - load.kv_shared_bytes) / np.maximum(load.kv_kept_bytes, 1)) * replica.groups

@@ -65,4 +65,5 @@ def timing(
 
 
 def tokens_gained(drafted: Values, fitted: Coefficients) -> Values:
+    """The tokens that one pass yields: more than 1 where they are drafted."""
     return np.where(drafted, fitted["draft_speed_up"], 1.0)

@@ -20,6 +20,7 @@ def wafer_layout(chips: Values, load: TrainingLoad) -> TrainingLayout:
 
 
 def step_seconds(chip: Chip, load: TrainingLoad, layout: TrainingLayout, fitted: Coefficients) -> dict[str, Values]:
+    """The seconds of each part of a training step, which add up to it."""
     flops = load.trunk_flops + load.expert_flops + load.attention_flops
     compute = step_tokens(load, layout) / layout.dp * flops / (chip.peak_flops * fitted["matmul"])
     # Every weight comes in for the forward and the backward pass, and its gradient leaves at 32 bits.

@@ -123,7 +123,7 @@ def predict_training(
     if accelerator.trains and tflops and accelerator.memory_gb and accelerator.memory_bandwidth_gb_s:
         chip, load = chip_of(accelerator, tflops, calibration), load_of(job, calibration)
         steps = (_wafer_steps if is_wafer else _best_steps)(accelerator, job, chip, load, chips, calibration)
-    log_sigma, grades = training_doubt(accelerator, job, chips.astype(float), calibration)
+    log_sigma, grades = training_error(accelerator, job, chips.astype(float), calibration)
     return curve_of(
         accelerator,
         chips,
@@ -136,10 +136,10 @@ def predict_training(
     )
 
 
-def training_doubt(
+def training_error(
     accelerator: Accelerator, job: TrainingJob, chips: Values, calibration: Calibration
 ) -> tuple[Values, tuple[Grade, ...]]:
-    """The log sigma and the grade for each fleet."""
+    """For each fleet, the log standard deviation of its predicted speed, and its grade."""
     is_wafer = accelerator.design == "wafer"
     name: FitName = "streaming" if is_wafer else "training"
     support = support_for(name, accelerator, job.model, chips, job.sequence_length, calibration)
@@ -153,11 +153,12 @@ def training_doubt(
 
 
 def failing_chips(accelerator: Accelerator, chips: Values, calibration: Calibration) -> Values:
-    """A wafer fails as often as many chips do."""
+    """How many ordinary chips would fail as often as this fleet. A wafer counts as many."""
     return chips * (calibration.assume("wafer_fails_like_chips") if accelerator.design == "wafer" else 1)
 
 
 def goodput(accelerator: Accelerator, chips: Values, calibration: Calibration) -> Values:
+    """The share of a run's time that is left for training, after failures and checkpoints."""
     assumed = map(calibration.assume, ("chip_hours_between_failures", "checkpoint_seconds", "restart_seconds"))
     return formulas.goodput(failing_chips(accelerator, chips, calibration), *assumed)
 

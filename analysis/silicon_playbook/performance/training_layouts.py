@@ -72,12 +72,13 @@ def layouts_for(chips: Ints, degrees: Degrees, load: TrainingLoad) -> tuple[Ints
 
 
 def params_on_chip(load: TrainingLoad, layout: TrainingLayout) -> tuple[Values, Values]:
-    """Those of the trunk and of the experts that each chip computes with."""
+    """How many parameters of the trunk, and of the experts, each chip computes with."""
     in_experts = load.expert_params / (layout.pp * np.maximum(layout.ep, layout.tp))
     return load.trunk_params / (layout.tp * layout.pp), in_experts
 
 
 def state_bytes(load: TrainingLoad, layout: TrainingLayout) -> dict[str, Values]:
+    """The bytes of weights, gradients and optimizer state on each chip."""
     used = sum(params_on_chip(load, layout))
     spread = (load.trunk_params + load.expert_params) / layout.chips
     # A sharded model is gathered a layer at a time, with the next one on its way.
@@ -91,7 +92,7 @@ def state_bytes(load: TrainingLoad, layout: TrainingLayout) -> dict[str, Values]
 
 
 def activation_bytes(load: TrainingLoad, layout: TrainingLayout, recomputed: Values) -> Values:
-    """A pipeline's first stage holds a microbatch for every stage, so stages save no activations."""
+    """The bytes of activations on each chip. Stages save none, as the first holds a microbatch for every stage."""
     tokens = layout.micro_sequences * load.sequence / layout.cp
     checkpoints = 2 * load.hidden * load.layers + load.activation_bytes / load.layers
     kept = load.activation_bytes + recomputed * np.minimum(checkpoints - load.activation_bytes, 0)

@@ -57,17 +57,18 @@ class TrainingLoad(NamedTuple):
 
 
 def training_flops_per_token(job: TrainingJob) -> float:
-    """Model FLOPs: 6 for each parameter that multiplies (4 if it is frozen), and causal attention."""
+    """The model FLOPs of one token: 6 for each parameter that multiplies (4 if it is frozen), and causal attention."""
     attention = causal_attention_flops(job.model, job.sequence_length)
     return float(training_flops(job.model.matmul_params, attention=attention, frozen=job.method != "full"))
 
 
 def training_state_gb(job: TrainingJob, calibration: Calibration | None = None) -> float:
-    """Weights, gradients and optimizer, before activations."""
+    """The GB of weights, gradients and optimizer state, before activations."""
     return sum(training_state_parts_gb(job, calibration).values())
 
 
 def training_state_parts_gb(job: TrainingJob, calibration: Calibration | None = None) -> dict[str, float]:
+    """The GB of each part of `training_state_gb`."""
     state_bytes = _state_bytes(job, calibration or load_calibration())
     names = ("weights", "gradients", "optimizer")
     return {name: job.model.total_params * size / GIGA for name, size in zip(names, state_bytes, strict=True)}

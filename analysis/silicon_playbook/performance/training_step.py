@@ -16,11 +16,12 @@ MICRO = 1e-6
 
 
 def step_tokens(load: TrainingLoad, layout: TrainingLayout) -> Values:
+    """The tokens in one step of the whole fleet."""
     return formulas.step_tokens(load.batch_sequences * load.sequence, load.sequence, layout.dp)
 
 
 def step_seconds(chip: Chip, load: TrainingLoad, layout: TrainingLayout, fitted: Coefficients) -> dict[str, Values]:
-    """The parts of a step, which add up to it."""
+    """The seconds of each part of a step, which add up to it."""
     tokens_on_chip = step_tokens(load, layout) / layout.chips
     microbatches = np.maximum(load.batch_sequences / layout.dp, 1) / layout.micro_sequences
     compute = tokens_on_chip * _seconds_per_token(chip, load, layout, fitted)
@@ -54,6 +55,7 @@ def step_seconds(chip: Chip, load: TrainingLoad, layout: TrainingLayout, fitted:
 
 
 def tokens_per_second(chip: Chip, load: TrainingLoad, layout: TrainingLayout, fitted: Coefficients) -> Values:
+    """The whole fleet's training rate, before failures and checkpoints."""
     return step_tokens(load, layout) / sum(step_seconds(chip, load, layout, fitted).values())
 
 

@@ -53,7 +53,10 @@ class Allotment(NamedTuple):
 
 
 def pack_runs(room: Floats, demands: Sequence[RunDemand], wanted: Sequence[Floats]) -> Packing:
-    """Runs take turns, and stand side by side where they fit. Those that cannot move go first, then the largest."""
+    """Fits the runs into one cluster of `room` chips by month.
+
+    Runs take turns, and stand side by side where they fit. Those that cannot move go first, then the largest.
+    """
     nothing = np.zeros(len(room))
     taken, used = [nothing] * len(demands), nothing
     if not demands:
@@ -83,7 +86,7 @@ def pack_runs(room: Floats, demands: Sequence[RunDemand], wanted: Sequence[Float
 
 
 def chips_at_once(demands: Sequence[RunDemand], wanted: Sequence[Floats]) -> Floats:
-    """By month, what those runs take where there is room for all."""
+    """The chips that those runs take by month, where there is room for all."""
     side_by_side = np.sum([runs * demand.run.chips for runs, demand in zip(wanted, demands, strict=True)], axis=0)
     if sum(bool(demand.run.workload.run_dates) for demand in demands) < 2:
         return np.asarray(side_by_side)
@@ -111,6 +114,7 @@ def planned_serving(serving: tuple[ServingDemand, ...], scenario: Scenario) -> t
 
 
 def planned_batch(work: Work, scenario: Scenario) -> Floats:
+    """The chips that batch work is planned to keep busy, by month."""
     chips = np.zeros(scenario.horizon_months)
     for replica, (first, end), _ in work.batch:
         chips[first:end] += planned_batch_chips(replica, scenario.full)[first:end]
@@ -119,7 +123,7 @@ def planned_batch(work: Work, scenario: Scenario) -> Floats:
 
 @remembered
 def replica_step(serving: tuple[ServingDemand, ...], scenario: Scenario) -> Floats:
-    """By month, the size of which every replica is a multiple."""
+    """By month, the number of chips of which every replica is a multiple."""
     step = np.zeros(scenario.horizon_months, dtype=int)
     for deployment, (first, end) in serving:
         step[first:end] = np.gcd(step[first:end], deployment.chips)
@@ -163,6 +167,7 @@ def clusters_of(holdings: Iterable[Holding], late_months: int, scenario: Scenari
 
 
 def allot(clusters: Mapping[str, Floats], work: Work, scenario: Scenario) -> Allotment:
+    """Shares the clusters' chips among the work: runs first, then serving and batch work."""
     nothing = np.zeros(scenario.horizon_months)
     left, room, widths = wanted_runs(work.runs, bool(clusters), scenario), [nothing] * len(work.runs), {}
     mean_chips = largest = nothing
@@ -213,7 +218,7 @@ def run_chips_at_once(demand: RunDemand, offer: Offer, scenario: Scenario) -> in
 
 
 def block_weeks(demand: RunDemand, offer: Offer, scenario: Scenario) -> int | None:
-    """Runs that are too large to get on demand are booked ahead, in whole weeks."""
+    """The whole weeks to book for each run, or None where it is small enough to get on demand."""
     if run_chips_at_once(demand, offer, scenario) <= offer.most_unbooked_chips:
         return None
     return max(math.ceil(demand.run.planned_days / DAYS_PER_WEEK), offer.least_block_weeks)

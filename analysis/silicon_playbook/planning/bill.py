@@ -28,17 +28,18 @@ _TRACE = 1e-7
 
 
 def part_flows(part: Part, scenario: Scenario) -> list[Flow]:
-    """After tax, and without what the whole plan shares: ports, credits and overruns."""
+    """The part's flows after tax, without what the whole plan shares: ports, credits and overruns."""
     return [*held_flows(part, scenario), *_work_flows(part, scenario, scenario)]
 
 
 def held_flows(part: Part, scenario: Scenario) -> list[Flow]:
+    """What the part's holdings cost, used or not, after tax."""
     return holding_flows(_held(part, scenario), scenario) if isinstance(part, Pool) else []
 
 
 @remembered
 def mean_work_flows(part: Part, scenario: Scenario) -> list[Flow]:
-    """All but its holdings'. They are small enough to keep, and no change of a price or a rate changes them."""
+    """The part's flows but for its holdings', averaged. They are small enough to keep, and no price changes them."""
     return [averaged(flow) for flow in _work_flows(part, scenario.few, scenario.means)]
 
 
@@ -115,7 +116,7 @@ def holding_terms(part: Part, scenario: Scenario) -> list[CostTerm]:
 
 @remembered
 def chips_switched_on(pool: Pool, scenario: Scenario) -> dict[Site, Floats]:
-    """By month, at each site with hardware: all that the plan buys, and the owned nodes that it uses."""
+    """The chips that draw power by site and month: all that the plan buys, and the owned nodes that it uses."""
     allotment, node, on = allotment_of(pool, scenario.full), pool.accelerator.chips_per_node, {}
     for site in dict.fromkeys(holding.offer.site for holding in pool.holdings if holding.offer.bought):
         bought = chips_by_month((h for h in pool.acquired if h.offer.site == site), scenario.horizon_months)
@@ -153,7 +154,7 @@ def usage_flows(pool: Pool, usage: Usage, scenario: Scenario) -> Iterator[Flow]:
 
 
 def pilot_chips(pool: Pool, usage: Usage, scenario: Scenario) -> float:
-    """On average over the pilot: a share of the first load, at least one replica, and at most `pilot_chips`."""
+    """The mean chips in a pilot: a share of the first load, at least one replica, and at most `pilot_chips`."""
     busy = usage.busy[:, 0]
     chips = float(busy[busy > 0][0] * scenario.assumption_median("pilot_traffic_share")) if busy.any() else 0.0
     sizes = [d.deployment.chips for d in pool.work.serving] + [d.replica.curve.chips for d in pool.work.batch]
@@ -188,13 +189,13 @@ def _days_saved_flows(part: Part, scenario: Scenario) -> Iterator[Flow]:
 
 
 def arrival_month(part: Part) -> int:
-    """When the work comes to it or, if later, when the first chips that it acquires do."""
+    """The month in which the work comes to the part or, if later, the first chips that it acquires do."""
     acquired = [holding.span.first for holding in part.acquired] if isinstance(part, Pool) else []
     return max(part.first_month, min(acquired, default=0))
 
 
 def overrun_flows(part: Part, before: Part, scenario: Scenario) -> list[Flow]:
-    """While a delivery or a port overruns, what was rented until then stays on at its mean rate, and both are paid."""
+    """The rent of the part `before`, which stays on at its mean rate while a delivery or a port overruns."""
     month = arrival_month(part)
     months = overrun_months(source_of(part), month, scenario)
     if not months.any():

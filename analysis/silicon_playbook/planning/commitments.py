@@ -145,7 +145,7 @@ def chips_on_overflow(work: Work, held: Floats, most_chips: int, scenario: Scena
 
 
 def layers_of(tops: Floats, must: Floats, cost_without: Floats | None) -> Layers:
-    """`must` is the chips that have to be held in each month."""
+    """The layers up to each of `tops`, with what it costs to go without each. `must` is the chips to hold by month."""
     needed = np.where(np.concatenate([[0.0], tops[:-1]]) < must[:, None], _MUST, 0.0)
     return Layers(tops, needed if cost_without is None else needed + cost_without)
 

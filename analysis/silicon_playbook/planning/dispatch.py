@@ -84,7 +84,7 @@ def runs_in_pool(demand: RunDemand, waits_its_turn: bool, scenario: Scenario) ->
 
 
 def share_on_held_chips(pool: Pool, at: int, scenario: Scenario) -> Values:
-    """Of the runs of one demand, by month and draw. A run is never divided."""
+    """The share of one demand's runs that held chips take, by month and draw. A run is never divided."""
     if not pool.holdings:
         return 0.0
     allotment, demand = allotment_of(pool, scenario.full), pool.work.runs[at]
@@ -147,6 +147,7 @@ def _beyond(available: Floats, pool: Pool, scenario: Scenario) -> tuple[Floats, 
 
 @remembered
 def serving_peaks(serving: tuple[ServingDemand, ...], scenario: Scenario) -> Floats:
+    """The chips to have running at the day's peak, by month and draw."""
     return np.asarray(serving_need(serving, scenario).max(axis=1))
 
 
@@ -171,6 +172,7 @@ def _add_serving(usage: Usage, pool: Pool, allotment: Allotment, running_share: 
 
 
 def batch_chips(pool: Pool, scenario: Scenario) -> list[Floats]:
+    """For each batch workload, its busy chips by month and draw."""
     return [_in_span(busy_chips(replica, scenario), span) for replica, span, _ in pool.work.batch]
 
 
@@ -198,6 +200,7 @@ def _add_batch(
 
 
 def dispatch(pool: Pool, scenario: Scenario) -> Usage:
+    """What the pool's chips and its overflow do, by month and draw."""
     nothing, allotment = np.zeros((scenario.horizon_months, 1)), allotment_of(pool, scenario.full)
     usage = Usage(*[nothing] * 6)
     _add_runs(usage, pool, scenario)

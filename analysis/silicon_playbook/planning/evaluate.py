@@ -135,11 +135,12 @@ class Evaluation:
 
     @property
     def expected_cost(self) -> float:
+        """The mean present cost, with what is not cash: the figure that ranks plans."""
         return appraise(self.terms, self.scenario)[0]
 
     @cached_property
     def uses(self) -> dict[str, SharedUse]:
-        """Of the room's power and each seller's supply, in the month that takes most, and of terms given only once."""
+        """What it takes of the room's power, of each seller's supply and of one-off terms, in its busiest month."""
         by_month: dict[str, Floats] = {}
         limits = {}
         for part in self.plan:
@@ -174,7 +175,10 @@ class Evaluation:
 
 
 def evaluate(plan: Plan, scenario: Scenario) -> Evaluation:
-    """Each figure is worked out when it is first asked for, so that a search pays only for the expected cost."""
+    """The plan's costs and broken limits.
+
+    Each is worked out when first asked for, so a search pays only for its own.
+    """
     return Evaluation(plan, scenario)
 
 
@@ -278,6 +282,10 @@ def part_violations(part: Part, scenario: Scenario) -> list[Violation]:
 
 
 def terms_broken(plan: Plan, scenario: Scenario) -> Iterator[Violation]:
+    """Yields what a plan from elsewhere may get wrong, and the search never does.
+
+    The work's dates and its offers' terms.
+    """
     pools = [part for part in plan if isinstance(part, Pool)]
     for workload in scenario.profile.workloads:
         if gaps := _gaps_in(workload, plan, scenario):

@@ -63,13 +63,13 @@ def porting_of(part: Part, scenario: Scenario) -> Porting | None:
 
 
 def order_month(source: Offer | Service, month: int, scenario: Scenario) -> int:
-    """When to order or sign, for it to take work in `month`."""
+    """The month in which to order or sign, for it to take work in `month`."""
     return max(month - whole_months(readiness(source, scenario.full).lead_months), 0)
 
 
 @remembered
 def overrun_months(source: Offer | Service, month: int, scenario: Scenario) -> Floats:
-    """In each draw, how long after `month` the delivery or the port ends. In the central case neither overruns."""
+    """The months after `month` that the delivery or the port ends, in each draw. The central case has none."""
     porting = readiness(source, scenario.full).porting
     lead = None if isinstance(source, Service) else lead_time(source, scenario.full)
     ready: Values = order_month(source, month, scenario) + scenario[lead] if lead else 0.0

@@ -180,7 +180,7 @@ def _given_chips(request: PoolRequest) -> int:
 
 
 def most_chips_on_offer(request: PoolRequest, offer: Offer, scenario: Scenario) -> float:
-    """What the seller can supply and the room can power, unless the size is given."""
+    """The most chips that the seller can supply and the room can power, unless the size is given."""
     if given := _given_chips(request):
         return given
     limit_kw = scenario.power_limit_kw if offer.site == "own" else None
@@ -297,7 +297,7 @@ def _packed(runs: tuple[RunDemand, ...], room_chips: int, scenario: Scenario) ->
 
 
 def months_runs_are_held(offer: Offer, span: Span) -> Span:
-    """Where runs recur, a pool keeps their cluster but for a last part-term. Renting it is another option."""
+    """The months for which recurring runs keep their cluster: all but a last part-term. Renting is another option."""
     if offer.term_months is None:
         return span
     whole_terms = max(span.months // offer.term_months, 1) * (offer.term_months >= MONTHS_PER_YEAR)

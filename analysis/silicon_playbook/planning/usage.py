@@ -36,7 +36,7 @@ class Peaks(NamedTuple):
 
 
 def misses_limit(pool: Pool, job: Job, scenario: Scenario) -> Bools:
-    """In which draws the job misses its deadline or its latency limit."""
+    """For each draw, whether the job misses its deadline or its latency limit."""
     if isinstance(job, SizedRun):
         return np.atleast_1d(run_days(job, scenario) > job.workload.deadline_days)
     missed, deployment = capacity(job, scenario).misses_limit, pool.work.deployment_of(job)
@@ -121,7 +121,7 @@ def chips_by_workload(pool: Pool, scenario: Scenario) -> tuple[dict[str, Floats]
 
 
 def cost_shares(part: Part, scenario: Scenario) -> dict[str, float]:
-    """By the chip-hours that each workload occupies."""
+    """Each workload's share of the part's cost, by the chip-hours that it occupies."""
     if not isinstance(part, Pool) or len(part.workloads) < 2:
         return {workload.name: 1.0 for workload in part.workloads}
     hours = {name: float(chips.sum()) + ROUNDING for name, chips in chips_by_workload(part, scenario.full)[0].items()}

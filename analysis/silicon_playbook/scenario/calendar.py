@@ -36,6 +36,7 @@ class Span(NamedTuple):
         return Span(max(self.first, other.first), min(self.end, other.end))
 
     def mask(self, horizon_months: int) -> Bools:
+        """For each month of the horizon, whether it is in the span."""
         inside = np.zeros(horizon_months, dtype=bool)
         inside[max(self.first, 0) : max(self.end, 0)] = True
         return inside
@@ -51,7 +52,7 @@ def months_after(day: date, months: int) -> date:
 
 
 def months_between(start: date, day: date) -> float:
-    """Calendar months, with the days left over as a share of one."""
+    """The calendar months from `start` to `day`, with the days left over as a share of one."""
     apart = relativedelta(day, start)
     return apart.years * MONTHS_PER_YEAR + apart.months + apart.days / (DAYS_PER_MONTH + 1)
 

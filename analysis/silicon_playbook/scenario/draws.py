@@ -38,6 +38,8 @@ def _deviates(name: str) -> Floats:
 
 
 def monte_carlo(shared_variance: float) -> Sampler:
+    """Returns the sampler of all the draws. `shared_variance` is the share of a speed's error that its platform has."""
+
     def sample(variable: Variable) -> Floats:
         if variable.errors is None:
             return _deviates(variable.key)
@@ -57,6 +59,7 @@ def one_at_a_time(keys: Sequence[str]) -> Sampler:
 
 
 def central(values: Values) -> float:
+    """The central case's value."""
     return float(values.flat[0]) if isinstance(values, np.ndarray) else float(values)
 
 
@@ -71,6 +74,7 @@ def drawn(values: Values | Bools) -> Floats:
 
 
 def mean(values: Values | Bools) -> float:
+    """The mean of the draws, without the central case."""
     return float(mean_by_row(values)) if isinstance(values, np.ndarray) and values.ndim else float(values)
 
 
@@ -83,11 +87,12 @@ def _averaging(count: int) -> Floats:
 
 
 def central_and_mean(values: Floats) -> Floats:
+    """The values with two elements in place of the draws: the central case, and the mean."""
     return values @ _averaging(values.shape[-1])
 
 
 def mean_by_row(values: Floats | Bools) -> Floats:
-    """Over the last axis, which is the draws."""
+    """The mean over the last axis, which is the draws."""
     count = values.shape[-1] - 1
     return np.asarray(np.add.reduce(values[..., 1:], axis=-1, dtype=float) / count if count else values[..., 0] * 1.0)
 
@@ -98,6 +103,7 @@ def quantile(values: Values, share: float) -> float:
 
 
 def quantile_by_row(values: Floats, share: float) -> Floats:
+    """As `quantile`, over the last axis."""
     draws = values[..., 1:] if values.shape[-1] > 1 else values
     rank = min(max(round(share * draws.shape[-1]), 1), draws.shape[-1]) - 1
     return np.partition(draws, rank)[..., rank].copy()

@@ -165,12 +165,14 @@ class Scenario:
         return self.profile.facility.rack_limit_kw
 
     def month_of(self, day: date) -> float:
+        """The months from the proposal's start to that day."""
         return months_between(self.start, day)
 
     def _bit(self, key: str) -> int:
         return 1 << self._bits.setdefault(key, len(self._bits))
 
     def range_of(self, variable: Variable) -> Range:
+        """The variable's range, after any value that the profile states or a re-run pins."""
         self._reading[-1] |= self._bit(variable.key)
         self.met.setdefault(variable.key, variable)
         return self._stated.get(variable.key, variable.range)
@@ -179,13 +181,15 @@ class Scenario:
         return _values(variable, self)
 
     def mean(self, variable: Variable) -> float:
+        """The mean of the variable's draws."""
         return _mean(variable, self.full)
 
     def assumed(self, name: str) -> Values:
+        """That assumption of the catalogue, or the profile's own value for it, in each draw."""
         return self[self.variables.assumed(name)]
 
     def assumption_median(self, name: str) -> float:
-        """For a choice that is made once and not in each draw."""
+        """That assumption's median, for a choice that is made once and not in each draw."""
         return self.range_of(self.variables.assumed(name)).median
 
     def at_confidence(self, needed: Values) -> float:
@@ -232,7 +236,7 @@ class Scenario:
         return other
 
     def pinned(self, values: Mapping[str, float]) -> "Scenario":
-        """As if the profile had stated exactly these values."""
+        """The same scenario, as if the profile had stated exactly these values."""
         other = self._blank()
         other._stated = {**self._stated, **{key: Range.exactly(value) for key, value in values.items()}}
         other._shared, other._pinned, other.full = self._memory, sum(map(self._bit, values)), other

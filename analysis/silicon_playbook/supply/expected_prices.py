@@ -74,7 +74,10 @@ def fleet_reach(nodes: float, offer_class: OfferClass, scenario: Scenario) -> fl
 
 
 def expected_price(price: Price, large_fleet: float, scenario: Scenario) -> ExpectedPrice:
-    """A doubted listing runs from itself toward its market's median. `large_fleet` is its `fleet_reach`."""
+    """The range to expect to pay, in US dollars. That of a doubted listing runs from it toward its market's median.
+
+    `large_fleet` is the proposal's `fleet_reach`.
+    """
     if price.estimated_from is not None:
         return _of_estimated_commitment(price, price.estimated_from, large_fleet, scenario)
     weight = scenario.assumption_median("listing_doubts") if is_public(price) else 0.0

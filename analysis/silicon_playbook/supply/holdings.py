@@ -65,6 +65,7 @@ def is_for_sale(holding: Holding) -> bool:
 
 
 def chips_by_month(holdings: Iterable[Holding], horizon_months: int) -> Floats:
+    """The chips that the holdings come to in each month of the horizon."""
     chips = np.zeros(horizon_months)
     for _, count, (first, end) in holdings:
         chips[max(first, 0) : max(end, 0)] += count
@@ -130,7 +131,10 @@ def _worth(accelerator: Accelerator, usd: Range, **about: object) -> Price:
 
 
 def sets_used_value(price: Price) -> bool:
-    """A quote does not, or one that no plan takes would change what every plan costs."""
+    """Whether used chips are valued by this price.
+
+    A quote never is, or one that no plan takes would change them all.
+    """
     return (
         price.procurement == "purchase" and price.offer_class not in ("quote", "cross-check") and not price.is_stopgap
     )

@@ -80,14 +80,16 @@ class Offer:
 
     @property
     def most_unbooked_chips(self) -> float:
-        """The largest run that it takes without a booking."""
+        """The chips of the largest run that it takes without a booking."""
         return 0 if self.procurement == "block" else self.on_demand_chips or math.inf
 
     @property
     def most_joined_chips(self) -> int | None:
+        """The most chips that one job can span, or None for no limit."""
         return self.unit_chips if self.standalone else None
 
     def whole_units(self, chips: int) -> int:
+        """That many chips, rounded up to whole instances, nodes or racks."""
         return chips + -chips % self.unit_chips
 
     def supply(self, booked: bool) -> tuple[str, int | None]:
@@ -204,10 +206,12 @@ def block_premium(offer: Offer, scenario: Scenario) -> tuple[Variable, ...]:
 
 
 def credits_of(offers: Iterable[Offer], scenario: Scenario) -> float:
+    """The offers' credits in all, in the profile's currency."""
     return sum(offer.listing.credits_usd or 0.0 for offer in offers) / scenario.profile.finance.usd_per_unit
 
 
 def smallest_purchase(accelerator: Accelerator) -> int:
+    """The fewest chips that can be bought: a rack where it is sold by the rack, or else a node."""
     return accelerator.scale_up_domain if accelerator.rack_power_kw else accelerator.chips_per_node
 
 

@@ -18,16 +18,17 @@ def sites_for(accelerator: Accelerator, scenario: Scenario) -> tuple[Site, ...]:
 
 
 def node_kw(accelerator: Accelerator) -> float:
-    """Zero where the catalogue has no figure: the gates then let no work run on it."""
+    """A node's maximum power in kW. Zero where the catalogue has no figure: the gates then let no work run on it."""
     return accelerator.node_power_kw or 0.0
 
 
 def it_load_kw(accelerator: Accelerator, chips: int) -> float:
-    """Whole nodes at their maximum, before PUE."""
+    """The maximum power of that many chips with their nodes, in kW, before PUE."""
     return chips / accelerator.chips_per_node * node_kw(accelerator)
 
 
 def least_rack_kw(accelerator: Accelerator) -> float:
+    """The power in kW of the least that a rack must hold: a whole rack-scale system, or else one node."""
     return accelerator.rack_power_kw or node_kw(accelerator)
 
 

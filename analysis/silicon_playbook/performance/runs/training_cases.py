@@ -16,7 +16,7 @@ from silicon_playbook.performance.coefficients import SEARCHED_LAYOUT, Coefficie
 from silicon_playbook.performance.columns import take
 from silicon_playbook.performance.roofline import peak_tflops
 from silicon_playbook.performance.runs.cases import FitCase, Predictor, traits_of_run
-from silicon_playbook.performance.training import training_doubt, traits_of_job
+from silicon_playbook.performance.training import training_error, traits_of_job
 from silicon_playbook.performance.training_layouts import (
     TrainingLayout,
     fill_memory,
@@ -51,7 +51,7 @@ def training_case(run: TrainingRun, calibration: Calibration) -> FitCase:
     name: FitName = "streaming" if is_wafer else "training"
 
     def log_sigmas(fitted: Calibration) -> Mapping[Metric, float]:
-        return {"tokens_per_s_per_chip": float(training_doubt(accelerator, job, chips, fitted)[0])}
+        return {"tokens_per_s_per_chip": float(training_error(accelerator, job, chips, fitted)[0])}
 
     traits = traits_of_run(run, precision, calibration) | traits_of_job(job, accelerator, calibration)
     return FitCase(
