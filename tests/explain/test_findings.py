@@ -127,6 +127,6 @@ def test_a_flip_of_the_main_workload_comes_before_a_likelier_one_of_a_minor_work
 
 def test_a_chip_that_residency_rules_out_is_said_to_lack_an_offer_to_buy():
     result = example_report("sovereign-bank").result
-    assert "no offer to buy it" in next(out.reason for out in result.excluded if out.accelerator == "l4")
+    assert "No offer to buy it" in next(out.reason for out in result.excluded if out.accelerator == "l4")
     of_rentals = [out.reason for out in result.excluded_offers if out.gate == "residency"]
     assert set(of_rentals) == {"the data would leave the premises"}

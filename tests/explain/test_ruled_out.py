@@ -174,3 +174,11 @@ def test_a_quotes_price_to_win_is_told_from_its_whole_plans():
     assert "That is for this whole plan" not in options.what_it_would_take(report, target)
     deeper = target.model_copy(update={"cut": 1 - (1 - target.cut) / 5})
     assert "That is for this whole plan" in options.what_it_would_take(report, deeper)
+
+
+def test_an_accelerator_that_only_a_claim_names_is_sized_and_judged_too():
+    claim = {"accelerator": "l4", "workload": "serve", "chips": 1, "tpot_ms": 3}
+    report = report_of(case(serving(max_tpot_ms=10), consider={"accelerators": ["h100-sxm"]}, claims=[claim]))
+    claimed = contender(report, "l4")
+    assert claimed.tpot_ms > contender(report, "h100-sxm").tpot_ms
+    assert "not among the accelerators to consider; and at best it takes" in claimed.ruled_out[0]

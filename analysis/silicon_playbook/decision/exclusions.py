@@ -99,7 +99,9 @@ def obstacles_to(workload: Workload, seen: Sequence[RuledOut], scenario: Scenari
         room = room_rejections(workload, accelerator, scenario) if is_barred else ()
         return [*too_dear, *(Obstacle(why, "bought") for why in room), *tokens]
     if why := _out_of_scope(workload, accelerator, [out for own in by_way.values() for out in own], scenario):
-        return [Obstacle(why), *(one for one in tokens if one.rejection.gate != "scope")]
+        is_named = accelerator.id in asked_about(workload, scenario)
+        general = map(Obstacle, on_any_terms(workload, accelerator, scenario) if is_named else ())
+        return [Obstacle(why), *(one for one in (*general, *tokens) if one.rejection.gate != "scope")]
     found = [Obstacle(why) for why in on_any_terms(workload, accelerator, scenario)]
     if found and found[0].rejection.ground in (*NOT_A_CANDIDATE, *_CANNOT_RUN_IT):
         return found
