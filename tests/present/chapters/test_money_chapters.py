@@ -129,7 +129,7 @@ def test_over_budget_plans_still_have_a_bill_and_a_price_that_fits():
     report = example_report("frontier-70b", "finance.budget=$5M")
     assert "No plan fits the budget" in words(cost.answer(report))
     assert "Over budget by" in words(cost.answer(report))
-    assert "brings one within the budget" in words(confidence.answer(report))
+    assert "No realistic discount brings a plan within the budget" in words(confidence.answer(report))
     assert all(plan.label in words(confidence.target_prices(report)) for plan in report.result.over_budget)
 
 
