@@ -1,8 +1,10 @@
 import os
+import re
 import subprocess
 import sys
 import tomllib
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -17,6 +19,13 @@ ROOT = Path(__file__).parents[1]
 def test_every_public_name_is_there_and_documented(name):
     assert callable(getattr(silicon_playbook, name))
     assert f"`{name}" in (ROOT / "docs" / "python-api.md").read_text(encoding="utf-8")
+
+
+def test_a_class_name_has_one_meaning():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "analysis").rglob("*.py"))
+    names = Counter(re.findall(r"^class (\w+)", source, re.MULTILINE))
+    assert names["Result"] == 1
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_help_imports_nothing_heavy():

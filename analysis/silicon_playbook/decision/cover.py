@@ -56,9 +56,11 @@ class Terms:
         return [*columns, *(self.charges[key] for key in frozenset().union(*(c.charges for c in columns)))]
 
     def cost(self, chosen: Iterable[Column]) -> float:
+        """Returns the cost of the chosen items, with what they share counted once."""
         return math.fsum(item.cost for item in self.bill(chosen))
 
     def use(self, chosen: Iterable[Column], resource: str) -> float:
+        """Returns how much of a limited resource the chosen items take, in its own unit."""
         return math.fsum(item.uses.get(resource, 0.0) for item in self.bill(chosen))
 
     def exceeded(self, chosen: Sequence[Column]) -> set[str]:

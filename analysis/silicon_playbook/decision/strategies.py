@@ -25,6 +25,7 @@ _DETAIL_SHARE = 0.2
 
 
 def rank(choice: Choice) -> tuple[float, str]:
+    """Returns a sort key: the expected cost, and then the id, so that ties break the same way each time."""
     return choice.expected_cost, choice.id
 
 

@@ -20,31 +20,37 @@ def _lines(plan: Plan, *lines: CostLine) -> float:
 
 @STAKES.add
 def work_on_new_platforms(report: Report, plan: Plan) -> float:
+    """Returns the total cost of the work on platforms that the team does not run yet."""
     return sum(p.tco for p in filter(report.is_new, plan.placements))
 
 
 @STAKES.add
 def porting(report: Report, plan: Plan) -> float:
+    """Returns the cost of the ports and their upkeep."""
     return _lines(plan, "porting")
 
 
 @STAKES.add
 def people(report: Report, plan: Plan) -> float:
+    """Returns the cost of operators and of the ports."""
     return _lines(plan, "staff", "porting")
 
 
 @STAKES.add
 def housing(report: Report, plan: Plan) -> float:
+    """Returns the cost of power, cooling and space."""
     return _lines(plan, "power", "cooling", "space")
 
 
 @STAKES.add
 def committed(report: Report, plan: Plan) -> float:
+    """Returns what the plan's first orders and contracts commit."""
     return plan.committed
 
 
 @STAKES.add
 def supply_gap(report: Report, plan: Plan) -> float:
+    """Returns the premium for finding the capacity elsewhere at short notice, while supply fails."""
     horizon = report.result.horizon_months
     monthly = sum(p.tco * share_not_in_hand(plan, p) for p in plan.placements) / horizon
     return monthly * supply_gap_months(report) * (report.scenario.assumption_median("shortfall_premium") - 1)
@@ -57,6 +63,7 @@ def supply_gap_months(report: Report) -> float:
 
 @STAKES.add
 def price_rise(report: Report, plan: Plan) -> float:
+    """Returns what the bill would grow by with every price at the top of its range."""
     bills = (item for item in plan.items if item.line not in ("tax", "value_lost"))
     return sum(item.total * (_dearer_by(report, item) - 1) for item in bills)
 

@@ -172,7 +172,7 @@ _CHOICES = {
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _CatalogueCell:
     row: SheetRow
     accelerator: str
     field: str
@@ -254,7 +254,7 @@ def _bundled() -> dict[str, Accelerator]:
 
 
 def _assemble(paths: list[Path]) -> dict[str, Accelerator]:
-    entries: dict[str, dict[str, _Entry]] = defaultdict(dict)
+    entries: dict[str, dict[str, _CatalogueCell]] = defaultdict(dict)
     problems = []
     for path in paths:
         for entry in parse_rows(read_table(path, _COLUMNS).rows, _entry):
@@ -269,7 +269,9 @@ def _assemble(paths: list[Path]) -> dict[str, Accelerator]:
     return {chip_id: _accelerator(chip_id, own) for chip_id, own in entries.items()}
 
 
-def _complete(chip_id: str, own: dict[str, _Entry], everyone: Mapping[str, dict[str, _Entry]]) -> list[Problem]:
+def _complete(
+    chip_id: str, own: dict[str, _CatalogueCell], everyone: Mapping[str, dict[str, _CatalogueCell]]
+) -> list[Problem]:
     """Fills in what a new accelerator takes from its kin, and lists what it still lacks."""
     if kin := own.get("kin"):
         if kin.value not in everyone:
@@ -288,7 +290,7 @@ def _id_meant(written: str, ids: Collection[str]) -> str | None:
     return misspelt(written, ids) or next((other for other in ids if other.startswith(f"{written}-")), None)
 
 
-def _accelerator(chip_id: str, own: Mapping[str, _Entry]) -> Accelerator:
+def _accelerator(chip_id: str, own: Mapping[str, _CatalogueCell]) -> Accelerator:
     values = {
         _MEASURES[name][0] if name in _MEASURES else name: entry.value
         for name, entry in own.items()
@@ -300,7 +302,7 @@ def _accelerator(chip_id: str, own: Mapping[str, _Entry]) -> Accelerator:
     return Accelerator.model_validate({"id": chip_id, "name": chip_id, **values, "figures": figures})
 
 
-def _entry(row: SheetRow) -> _Entry:
+def _entry(row: SheetRow) -> _CatalogueCell:
     chip_id = _as_id(row.need("accelerator", row.text))
     if not re.fullmatch(r"[a-z0-9][a-z0-9.-]{0,59}", chip_id):
         raise row.error("an id has only letters, digits, points and hyphens, as in h100-sxm", "accelerator")
@@ -311,7 +313,7 @@ def _entry(row: SheetRow) -> _Entry:
         basis = row.parse("basis", lambda text: _choice("basis", text, get_args(Basis))) or "assumption"
         about = {name: row.text(name) for name in ("unit", "source", "as_of", "note")}
         figure = SourcedFigure.model_validate({"field": field, "value": written, "basis": basis, **about})
-    return _Entry(row, chip_id, field, _value(row, field, written), figure)
+    return _CatalogueCell(row, chip_id, field, _value(row, field, written), figure)
 
 
 def _as_id(text: str) -> str:

@@ -115,6 +115,7 @@ class Calibration(Frozen):
         return {*self.assumed, *(f"{name}: {term}" for name, fit in self.fits.items() for term in fit.coefficients)}
 
     def assume(self, name: str) -> float:
+        """Returns a figure of the performance model that is assumed, not fitted, in the unit that its name gives."""
         return self.assumed[name].value
 
 

@@ -39,10 +39,12 @@ class TokenTiming(NamedTuple):
 
     @property
     def ttft(self) -> Values:
+        """The time to the first token, in seconds."""
         return sum(self.ttft_parts.values())
 
     @property
     def tpot(self) -> Values:
+        """The time per output token, in seconds."""
         return sum(self.tpot_parts.values())
 
     def or_faster(self, other: "TokenTiming") -> "TokenTiming":

@@ -137,6 +137,7 @@ class Support:
     """Its names in `Calibration.widenings`."""
 
     def log_sigma(self, metric: Metric, calibration: Calibration, more: float = 0.0) -> Values:
+        """Returns the standard deviation of the log of a prediction's error, with `more` added in quadrature."""
         beyond = self.doublings * calibration.assume("log_sigma_per_doubling")
         more = np.hypot(more, calibration.assume("few_sources_log_sigma") * self.few_sources)
         widening = math.prod(calibration.widenings.get(name, {}).get(metric, 1.0) for name in self.settings)

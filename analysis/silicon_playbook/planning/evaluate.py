@@ -115,10 +115,12 @@ class Evaluation:
 
     @property
     def npv(self) -> Values:
+        """The present value of the cash flows in each draw, in the proposal's currency."""
         return self.totals.npv
 
     @property
     def net_cost(self) -> Values:
+        """The NPV with the worth of time, in each draw. Its mean ranks the plans."""
         return self.totals.net_cost
 
     @cached_property

@@ -151,6 +151,7 @@ class Scenario:
 
     @property
     def budget(self) -> float | None:
+        """The budget in the proposal's currency, or None if there is none."""
         self._reading[-1] |= self._bit("budget")
         return self.profile.finance.budget
 

@@ -5,7 +5,7 @@ import pytest
 
 from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.models.config import from_config
-from silicon_playbook.inputs.models.config_keys import ConfigKeys, sized_families
+from silicon_playbook.inputs.models.config_keys import ConfigKeys, _table
 
 # Sizes that are no real model's, with what transformers 5.27.1 builds and caches for them.
 COUNTED = [
@@ -39,7 +39,7 @@ def test_a_family_has_the_size_that_its_code_builds(row):
 
 
 def test_no_family_is_sized_without_having_been_counted():
-    assert sorted(ConfigKeys(row["config"]).family for row in COUNTED) == sized_families()
+    assert sorted(ConfigKeys(row["config"]).family for row in COUNTED) == sorted(_table()["sized"])
 
 
 @pytest.mark.parametrize(

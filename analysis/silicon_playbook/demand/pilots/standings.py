@@ -35,7 +35,7 @@ class Superseded(NamedTuple):
     """A figure, `fallback_share` or a check."""
 
 
-class _Entry(NamedTuple):
+class _DatedPilot(NamedTuple):
     turn: int
     """In order of time."""
     place: int
@@ -167,10 +167,10 @@ def _standings(scenario: Scenario) -> list[PilotStanding]:
 
 
 def _of_workload(workload: Workload, pilots: list[tuple[int, Pilot]], scenario: Scenario) -> Iterator[PilotStanding]:
-    groups: dict[tuple[str | None, str | None], list[_Entry]] = defaultdict(list)
+    groups: dict[tuple[str | None, str | None], list[_DatedPilot]] = defaultdict(list)
     for turn, (place, pilot) in enumerate(pilots):
         if pilot.workload == workload.name:
-            entry = _Entry(turn, place, pilot, measurement_of(pilot, place, workload, scenario))
+            entry = _DatedPilot(turn, place, pilot, measurement_of(pilot, place, workload, scenario))
             groups[None if pilot.provider else pilot.accelerator, pilot.provider].append(entry)
     for (accelerator_id, provider), entries in groups.items():
         accelerator = scenario.inputs.catalogue.accelerators.get(accelerator_id or "")
@@ -186,11 +186,11 @@ def _model_key(pilot: Pilot, workload: Workload) -> tuple[str, ...] | None:
     return None if pilot.model is None or is_the_only else service_model_key(pilot.model)
 
 
-def _settled(standing: PilotStanding, entries: list[_Entry]) -> PilotStanding:
+def _settled(standing: PilotStanding, entries: list[_DatedPilot]) -> PilotStanding:
     """From the latest back, so that the first result of each kind is the one that counts."""
-    said_by: dict[str, _Entry] = {}
+    said_by: dict[str, _DatedPilot] = {}
 
-    def is_latest(key: str, entry: _Entry, differs: bool) -> bool:
+    def is_latest(key: str, entry: _DatedPilot, differs: bool) -> bool:
         latest = said_by.setdefault(key, entry)
         if latest is not entry and differs:
             standing.superseded.append(Superseded(entry.place, latest.place, key))

@@ -45,7 +45,7 @@ def is_a_bill(file: TableFile) -> bool:
 
 def read_bill(file: TableFile, baseline: Baseline) -> Actuals:
     """Each month's cost and hours of the plan's accelerators. Costs are amortized, and before credits and tax."""
-    bill = _Bill(baseline)
+    bill = _BilledSpend(baseline)
     for row in file.stream(line.COLUMNS):
         if any(row.cells):
             bill.enter(row)
@@ -53,7 +53,7 @@ def read_bill(file: TableFile, baseline: Baseline) -> Actuals:
     return Actuals(entries, tuple(bill.notes()))
 
 
-class _Bill:
+class _BilledSpend:
     def __init__(self, baseline: Baseline) -> None:
         self._baseline, self._items = baseline, BillItems(baseline.instances)
         self._chips_in = lru_cache(maxsize=10_000)(self._chips_named)

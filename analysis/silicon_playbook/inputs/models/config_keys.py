@@ -56,10 +56,6 @@ def family_of(config: Mapping[str, Any], own: Mapping[str, Any]) -> Family:
     return Family(name, table["sized"].get(name, {}), traits)
 
 
-def sized_families() -> list[str]:
-    return sorted(_table()["sized"])
-
-
 def _why_not(written: str) -> str:
     table = _table()
     if _has_word(written, table["words"]["diffusion"]):

@@ -10,6 +10,7 @@ from silicon_playbook.performance.runs.cases import FitCase
 
 
 def best_shares(cases: Sequence[FitCase], calibration: Calibration) -> dict[str, float]:
+    """Returns the highest share of peak or of bandwidth that any run reached, by kind of claim, rounded up."""
     best: dict[str, float] = {}
     for case in cases:
         for key, share in _shares(case, calibration):

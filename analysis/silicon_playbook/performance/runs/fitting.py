@@ -176,6 +176,7 @@ def unknowns_of(priors: Mapping[str, Prior], traits: set[str]) -> list[tuple[str
 
 
 def expected_logs(priors: Mapping[str, Prior], unknowns: Sequence[tuple[str, str]]) -> Floats:
+    """Returns the log of each unknown factor's prior value."""
     return np.log([priors[name].expected.get(trait, 1.0) for trait, name in unknowns])
 
 

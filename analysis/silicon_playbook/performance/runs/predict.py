@@ -34,11 +34,13 @@ class Prediction:
 
     @property
     def low(self) -> float:
+        """The low end of the 80% interval, in the metric's unit."""
         low = self.predicted / math.exp(Z_90 * self.log_sigma)
         return max(low, self.limit) if self.limit and self.limit <= self.predicted else low
 
     @property
     def high(self) -> float:
+        """The high end of the 80% interval, in the metric's unit."""
         high = self.predicted * math.exp(Z_90 * self.log_sigma)
         return min(high, self.limit) if self.limit and self.limit > self.predicted else high
 

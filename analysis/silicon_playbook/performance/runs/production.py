@@ -41,6 +41,7 @@ class ProductionRun:
 
     @property
     def slowdown(self) -> float:
+        """The published chip-hours over a tuned benchmark's."""
         return self.published_chip_hours / self.benchmark_chip_hours
 
 

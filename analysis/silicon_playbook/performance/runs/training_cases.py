@@ -59,7 +59,7 @@ def training_case(run: TrainingRun, calibration: Calibration) -> FitCase:
         fit_name=name,
         predictor=_PREDICTORS[name],
         traits=traits | ({} if run.tp else SEARCHED_LAYOUT),
-        inputs=(chip, load, layouts, _Fleet(chips)),
+        inputs=(chip, load, layouts, _FleetSize(chips)),
         candidates=np.size(layouts.dp),
         precision=precision,
         chips=chips,
@@ -79,7 +79,7 @@ def usual_batch_tokens(chips: int, calibration: Calibration) -> int:
     return int(max(calibration.assume("blank_batch_tokens"), chips * calibration.assume("blank_tokens_per_chip")))
 
 
-class _Fleet(NamedTuple):
+class _FleetSize(NamedTuple):
     chips: Values
 
 
@@ -88,7 +88,7 @@ def _rate(
     chip: Chip,
     load: TrainingLoad,
     layout: TrainingLayout,
-    fleet: _Fleet,
+    fleet: _FleetSize,
     fitted: Coefficients,
 ) -> dict[Metric, Values]:
     seconds = sum(step_seconds(chip, load, layout, fitted).values())

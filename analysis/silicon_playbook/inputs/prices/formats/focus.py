@@ -36,13 +36,13 @@ def recognises(file: PriceFile) -> bool:
 
 
 def read(file: PriceFile, context: PriceContext, findings: PriceCollector) -> None:
-    bill = _Bill(context, findings)
+    bill = _BilledPrices(context, findings)
     for row in file.stream(line.COLUMNS):
         bill.enter(row)
     bill.add_prices()
 
 
-class _Bill:
+class _BilledPrices:
     def __init__(self, context: PriceContext, findings: PriceCollector) -> None:
         items = BillItems(context.instances)
         self._findings, self._machines, self._item_in = findings, items.machines, items.named_in

@@ -29,7 +29,7 @@ class _Tier(ForeignDocument):
     range: tuple[_Tokens, _Tokens | None] = (0, None)
 
 
-class _Entry(ForeignDocument):
+class _HostedModel(ForeignDocument):
     litellm_provider: ForeignText = Field(min_length=1)
     max_input_tokens: int | None = Field(None, ge=0, le=10**12)
     deprecation_date: str | None = None
@@ -63,7 +63,7 @@ def _prices(key: str, data: object, findings: PriceCollector) -> list[TokenPrice
     else:
         try:
             if tiers := [parse_record(_Tier, tier, key) for tier in _tiers(data)]:
-                return _token_prices(key, parse_record(_Entry, data, key), tiers)
+                return _token_prices(key, parse_record(_HostedModel, data, key), tiers)
             findings.skip("no price for a token", key)
         except ValueError as error:
             # Thousands of hands keep this file, and one bad entry should not bar the rest.
@@ -90,7 +90,7 @@ def _is_priced(tier: object) -> bool:
     return isinstance(tier, dict) and all(tier.get(name) for name in _COSTS[:2])
 
 
-def _token_prices(key: str, entry: _Entry, tiers: list[_Tier]) -> list[TokenPrice]:
+def _token_prices(key: str, entry: _HostedModel, tiers: list[_Tier]) -> list[TokenPrice]:
     """One price a tier, each for prompts up to the tier's end."""
     prices: list[TokenPrice] = []
     for tier in sorted(tiers, key=lambda tier: tier.range[0]):
