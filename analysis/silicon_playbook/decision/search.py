@@ -46,7 +46,7 @@ Test: TypeAlias = Callable[[Placed], bool]
 
 _FEW_TASKS = 4
 _FAR_OVER_BUDGET = 1.2
-"""Where a strategy's cheapest plan is expected to cost this many budgets, its dearer ones are not searched."""
+"""A rival strategy's plans that are expected to cost this many budgets are not searched for one that fits."""
 _NEAR_ENOUGH_TO_SIZE = 0.05
 """An option that loses by less than this share is still sized, so that re-runs know the near rivals."""
 _CEILING_STEPS = 32

@@ -37,14 +37,16 @@ def _deviates(name: str) -> Floats:
     return np.concatenate([[0.0], *map(random.permutation, parts)])
 
 
+@lru_cache(maxsize=256)
+def _mixed(own: str, common: str, shared_variance: float) -> Floats:
+    return np.asarray(shared_variance**0.5 * _deviates(common) + (1 - shared_variance) ** 0.5 * _deviates(own))
+
+
 def monte_carlo(shared_variance: float) -> Sampler:
     """Returns the sampler of all the draws. `shared_variance` is the share of a speed's error that its platform has."""
 
     def sample(variable: Variable) -> Floats:
-        if variable.errors is None:
-            return _deviates(variable.key)
-        own, common = map(_deviates, variable.errors)
-        return np.asarray(shared_variance**0.5 * common + (1 - shared_variance) ** 0.5 * own)
+        return _deviates(variable.key) if variable.errors is None else _mixed(*variable.errors, shared_variance)
 
     return sample
 
