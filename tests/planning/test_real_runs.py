@@ -122,7 +122,7 @@ def test_a_pilot_with_no_speed_replaces_nothing():
         ({}, "80% range of 1.2 to 2. Source: The published chip-hours of 19 whole runs"),
         ({"finance": {"budget": 1000}}, "80% range of 1.2 to 2."),
         ({"assumptions": {"pretraining_slowdown": 1.3}}, "1.3 times as long as a benchmark. Your profile sets that"),
-        ({"pilots": [PILOT]}, "takes the slowdown’s place"),
+        ({"pilots": [PILOT]}, "so no slowdown is added on that accelerator"),
         ({"pilots": [STEPS]}, "so the slowdown still applies"),
     ],
     ids=["default", "over budget", "stated", "whole run", "steady steps"],
@@ -139,7 +139,7 @@ def test_the_decision_names_a_slowdown_that_the_team_has_not_set():
         return [text for text in summary.cautions(report_of(training(), **sections)) if "A real run" in text]
 
     assert said() == [
-        "A real run is taken to last 1.5 times as long as a tuned benchmark suggests. "
+        "A real run is taken to last 1.55 times as long as a tuned benchmark suggests. "
         "If your own runs show otherwise, set assumptions.pretraining_slowdown."
     ]
     assert said(assumptions={"pretraining_slowdown": 1.3}) == said(pilots=[PILOT]) == []
