@@ -47,8 +47,10 @@ def test_a_tied_plan_gives_no_threshold_until_it_wins_clearly():
 def test_a_threshold_at_the_middle_of_an_estimate_is_told_as_its_confirmation_and_not_as_a_rise():
     report = example_report("frontier-70b")
     speed = next(point for point in report.result.confidence.thresholds if "speed" in point.key)
-    assert "if it is confirmed at" in threshold(report, speed.model_copy(update={"value": 1.01, "probability": 0.46}))
-    assert "if it rises to" in threshold(
+    assert "is confirmed to be 101% of the prediction" in threshold(
+        report, speed.model_copy(update={"value": 1.01, "probability": 0.46})
+    )
+    assert "proves 20% higher than predicted" in threshold(
         report, speed.model_copy(update={"value": 1.2, "direction": "above", "probability": 0.1})
     )
 
