@@ -174,6 +174,9 @@ def test_a_quotes_price_to_win_is_told_from_its_whole_plans():
     assert "That is for this whole plan" not in options.what_it_would_take(report, target)
     deeper = target.model_copy(update={"cut": 1 - (1 - target.cut) / 5})
     assert "That is for this whole plan" in options.what_it_would_take(report, deeper)
+    confidence = report.result.confidence.model_copy(update={"target_prices": (deeper,)})
+    edited = Report(report.inputs, report.result.model_copy(update={"confidence": confidence}))
+    assert "That is for this whole plan" in run_chapter("confidence", edited).page
 
 
 def test_an_accelerator_that_only_a_claim_names_is_sized_and_judged_too():

@@ -3,6 +3,9 @@
 import pytest
 
 from cases import best_plan, quote, quoted, serving, training
+from chapters import run_chapter, words
+from silicon_playbook import formats
+from silicon_playbook.guidance.facts.plan import unconfirmed_price_share
 from silicon_playbook.narrative import summary
 from silicon_playbook.narrative.performance import largest_part_of_a_token
 from silicon_playbook.report import Report
@@ -62,3 +65,102 @@ def test_two_fleets_are_not_compared_by_counts_that_leave_out_rented_chips():
 )
 def test_the_only_part_is_not_called_the_largest(share, said):
     assert largest_part_of_a_token("B200", "Weights", share).endswith(said)
+
+
+def reported(*workloads, **sections):
+    inputs = quoted(*workloads, **sections)
+    return Report(inputs, analyze_inputs(inputs))
+
+
+def decision_page(report):
+    return " ".join(words(run_chapter("decision", report).page).split())
+
+
+DEAR_RENT = quote("h100-sxm", "on-demand", 12)
+LONG_CONTRACT = quote("h100-sxm", "reserved", 2, provider="acme", term_months=18)
+SIGNED = {"accelerator": "h100-sxm", "provider": "acme", "chips": 32, "price": 3, "per": "chip-hour"}
+TWO_YEARS = {"horizon_years": 2}
+
+
+def test_an_oversized_purchase_is_not_put_off_behind_a_contract_and_loses_for_its_size():
+    proposal = proposing(accelerator="h200", procurement="purchase", chips=128)
+    quotes = [DEAR_RENT, LONG_CONTRACT, quote("h200", "purchase", 30_000)]
+    report = reported(serving(), quotes=quotes, proposal=proposal, finance=TWO_YEARS)
+    judged = report.result.proposed
+    (placement,) = judged.plan.placements
+    assert (placement.order_month, judged.plan.label) == (0, "Buy 128 H200s from vendor")
+    assert max(judged.gap, key=lambda part: part.amount).cause == "chips"
+
+
+def test_a_proposal_that_is_costed_with_a_delay_says_when_the_work_moves():
+    quotes = [DEAR_RENT, LONG_CONTRACT, quote("h200", "purchase", 300_000)]
+    proposal = proposing(accelerator="h200", procurement="purchase")
+    report = reported(serving(), quotes=quotes, proposal=proposal, finance=TWO_YEARS)
+    page = decision_page(report)
+    assert report.result.proposed.plan.label == "Buy H200s from vendor; first reserve H100 SXM at acme until Jun 2028"
+    assert "with the work moving in Jul 2028, though it is ready in May 2027." in page
+    assert "Do not buy H200s: that plan " in page
+
+
+@pytest.mark.parametrize(
+    ("months", "said"),
+    [(18, "an 18-month"), (8, "an 8-month"), (11, "an 11-month"), (96, "an 8-year"), (6, "a 6-month")],
+)
+def test_a_term_takes_the_article_that_is_spoken(months, said):
+    assert formats.on_a_term(months) == f"on {said} term"
+
+
+def test_owned_chips_that_the_work_leaves_are_said_to_fall_idle():
+    owned = [{"accelerator": "a100-80gb", "chips": 8}]
+    quotes = [quote("a100-80gb", "on-demand", 9), quote("h200", "purchase", 20_000)]
+    page = decision_page(reported(serving(average_requests_per_second=150), quotes=quotes, owned=owned))
+    assert "Use your 8 A100 80GB chips until they fall idle in May 2027" in page
+    assert "From May 2027, it has no work for the 8 A100 80GB chips that you own." in page
+    assert "Give their resale_value under owned, and a plan can sell them." in page
+    assert "on the chips that you already have, until 1 May 2027" in page
+
+
+@pytest.fixture(scope="module")
+def renewal():
+    quotes = [RENT, quote("h100-sxm", "reserved-1y", 3, provider="acme", available_from="2027-07-01", min_chips=64)]
+    return reported(training(), quotes=quotes, commitments=[SIGNED | {"ends": "2027-06-30"}], finance=TWO_YEARS)
+
+
+def test_a_contract_that_is_cheaper_by_the_hour_loses_for_its_idle_hours(renewal):
+    assert renewal.result.best.label == "Use your reserved H100 SXM, then rent from vendor"
+    assert renewal.result.bids[1].reason.startswith("It pays for every hour of a contract that is idle ")
+
+
+def test_only_money_that_is_paid_at_a_doubtful_price_counts_as_unconfirmed(renewal):
+    best = renewal.result.best
+    rent = best.holdings[-1]
+    doubted = rent.model_copy(update={"price": rent.price.model_copy(update={"needs_quote": "it is old"})})
+    (fact,) = unconfirmed_price_share(renewal, best.model_copy(update={"holdings": (best.holdings[0], doubted)}))
+    signed = 32 * 3 * 730 * 6
+    assert fact.value == pytest.approx((best.costs["rent"] - signed) / best.spend, rel=0.02)
+
+
+def test_a_refusal_names_its_subject_and_says_that_one_limit_is_not_the_only_one():
+    proposal = proposing(accelerator="cs-3", procurement="purchase")
+    facility = {"site": "own", "power_limit_kw": 10, "liquid_cooling": False}
+    report = reported(serving(), quotes=[RENT, quote("cs-3", "purchase", 2e6)], proposal=proposal, facility=facility)
+    refusal = "Do not buy Cerebras CS-3 systems: that hardware needs liquid cooling, which the room lacks."
+    assert summary.verdict_and_action(report)[0] == summary.verdict_in_brief(report) == refusal
+    assert summary.reversals(report) == [
+        "To pass the first limit, you would have to allow liquid cooling to be fitted. That alone would not be enough."
+    ]
+
+
+def test_the_steps_hold_a_pilot_its_decision_and_the_move_to_a_service():
+    work = serving(model="qwen3-32b", own_weights=False, max_ttft_ms=2000)
+    service = {"provider": "deepinfra", "procurement": "per-token", "model": "qwen3-32b"}
+    report = reported(work, quotes=[DEAR_RENT, service | {"input_price": 0.08, "output_price": 0.28}])
+    steps = [
+        (step.on.month, step.text) for step in summary.steps(report, report.result.best) if "Rent" not in step.text
+    ]
+    assert steps == [
+        (1, "Pilot DeepInfra's service for 2 months."),
+        (3, "Decide on DeepInfra's service, and go on only if it has passed the pilot."),
+        (3, "Move “serve” to DeepInfra's per-token service."),
+    ]
+    assert "neither the time per output token nor the time to the first token has been" in decision_page(report)

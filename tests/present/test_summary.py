@@ -204,8 +204,8 @@ def test_each_row_of_the_ranking_leads_from_its_total_to_its_expected_cost(name)
         (
             ("trainium-migration",),
             ("Reject", "bad"),
-            "Do not move to AWS Trainium 2: other chips must do the work until it is ready, so it is expected to cost "
-            "$1.3M more. Instead, reserve 80 H100 SXM chips at AWS on a 3-year term.",
+            "Do not move to AWS Trainium 2: that plan must pay for other chips until it is ready, and is "
+            "expected to cost $1.3M more. Instead, reserve 80 H100 SXM chips at AWS on a 3-year term.",
         ),
         (
             ("trainium-migration", "proposal.plan=null"),
@@ -285,7 +285,7 @@ def test_a_quote_that_cannot_be_used_is_among_the_bids_with_its_reason(setting, 
 
 def test_a_first_result_on_interim_hardware_says_so():
     report = reported(planned(placements=(placed(ready_month=4, bridge="X0 on demand"),)))
-    assert summary.key_figures(report)[1].note == "on interim hardware, used until May 2027"
+    assert summary.key_figures(report)[1].note == "on interim hardware, until 1 May 2027"
 
 
 def test_a_team_with_nothing_in_use_is_not_told_that_nothing_changes():
@@ -415,4 +415,6 @@ def test_hardware_that_the_advice_uses_is_not_refused_outright():
     entry = changed(report.profile.proposal.plan[0], workloads=())
     profile = changed(report.profile, proposal=changed(report.profile.proposal, plan=(entry,)))
     report = Report(changed(report.inputs, profile=profile), changed(report.result, proposed=judged))
-    assert summary.headline(report).startswith("Do not use B200s for all of the work: it costs more. Instead, buy")
+    assert summary.headline(report).startswith(
+        "Do not use B200s for all of the work: that plan costs more. Instead, buy"
+    )

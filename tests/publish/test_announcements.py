@@ -67,4 +67,4 @@ def test_the_front_page_leads_with_the_outcome_and_a_new_outcome_is_a_change(bui
     assert 'pb-accent">Recommendation<' in front_page(built)
     playbook(built, "build", write_profile(built / "tuning.yaml", plan=[{"accelerator": "h200"}]))
     page = front_page(built)
-    assert ('pb-bad">Reject<' in page, "Do not use H200s." in page, "Decision changed in v2" in page) == (True,) * 3
+    assert ('pb-bad">Reject<' in page, "Do not use H200s: " in page, "Decision changed in v2" in page) == (True,) * 3

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from silicon_playbook.decision.options import Placed
 from silicon_playbook.inputs.workloads import Workload
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.plan import Part, Plan, Pool, source_ids, span_of
+from silicon_playbook.planning.readiness import readiness
 from silicon_playbook.scenario.draws import drawn
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.scenario.variables import Variable
@@ -51,6 +53,13 @@ def final_part(workload: Workload, plan: Plan) -> Part:
 
 def final_parts(plan: Plan) -> list[Part]:
     return [part for part in plan if part.workloads and not part.interim]
+
+
+def put_off(choice: Choice, scenario: Scenario) -> tuple[int, int] | None:
+    """Returns the month in which the plan's last move could be made, and the later one in which it is. None if none."""
+    options = (candidate.option for candidate in choice.candidates if candidate.option.tasks)
+    months = ((readiness(option.source, scenario).month, option.month) for option in options if option.source)
+    return max(((ready, made) for ready, made in months if ready < made), key=itemgetter(1), default=None)
 
 
 def prices_of(part: Part) -> list[Variable]:

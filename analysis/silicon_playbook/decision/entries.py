@@ -22,6 +22,7 @@ from silicon_playbook.inputs.terms import RESERVED
 from silicon_playbook.inputs.workloads import RequestWorkload
 from silicon_playbook.planning.evaluate import rented_at_peak
 from silicon_playbook.planning.plan import Pool
+from silicon_playbook.planning.readiness import readiness
 from silicon_playbook.scenario.limits import Rejection
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.holdings import InHand, chips_by_month, in_hand
@@ -166,6 +167,34 @@ def at_its_size(share: Share, field: Field) -> tuple[list[Candidate], Rejection 
     return [], most_telling([*against.values(), *others])
 
 
+def without_delays(found: list[Candidate], field: Field) -> list[Candidate]:
+    """Returns the ways to have a given size, less those that put it off only because it is too large.
+
+    An oversized order is cheapest when it comes as late as possible, but other chips then do most of the work, and
+    that is not what was proposed. A delay stays if the search would choose that size then, or if nothing is sooner.
+    """
+    prompt = [one for one in found if not _is_delayed(one.option, field.scenario)]
+    if not prompt:
+        return found
+    least = min(one.cost for one in prompt)
+    return [one for one in found if one in prompt or (one.cost < least and _as_searched(one, field) is not one)]
+
+
+def _is_delayed(option: Option, scenario: Scenario) -> bool:
+    """Whether the work moves over twice as late as it could, and not for a ramp or a commitment that is signed."""
+    assert isinstance(option.source, Offer)
+    held = option.leaves.holdings if option.leaves else ()
+    signed_until = max((holding.span.end for holding in held if not holding.offer.bought), default=0)
+    ramp = (month for month, _ in option.source.ramp)
+    return option.month > max(2 * readiness(option.source, scenario).month, signed_until, *ramp)
+
+
+def _as_searched(one: Candidate, field: Field) -> Candidate:
+    """The search's own candidate, if that has the size that was given, or else the candidate itself."""
+    free = field.candidates(one.option._replace(chips=None)) if one.option.chips else []
+    return next((other for other in free if abs(other.cost - one.cost) <= 1e-9 * abs(one.cost)), one)
+
+
 def _sized_options(share: Share, field: Field) -> Iterator[Option]:
     scenario, accelerator = field.scenario, accelerator_of(share.entry, field.scenario)
     if any(gates.accelerator_rejection(accelerator, task[0], scenario) for task in share.tasks):
@@ -230,8 +259,5 @@ def with_usual_id(as_asked: Choice, field: Field) -> Choice:
     """Returns the same plan, under its usual id where the size that was asked for is the search's own choice."""
     if not any(candidate.option.chips for candidate in as_asked.candidates):
         return as_asked
-    usual = []
-    for one in as_asked.candidates:
-        free = field.candidates(one.option._replace(chips=None)) if one.option.chips else []
-        usual.append(next((other for other in free if abs(other.cost - one.cost) <= 1e-9 * abs(one.cost)), one))
+    usual = [_as_searched(one, field) for one in as_asked.candidates]
     return Choice(tuple(usual), field.terms.cost(usual))

@@ -17,6 +17,7 @@ from silicon_playbook.decision.entries import (
     obstacle,
     rounding_rejection,
     with_usual_id,
+    without_delays,
 )
 from silicon_playbook.decision.obstacles import NO_WHOLE_PLAN, most_telling
 from silicon_playbook.decision.options import Placed, name_of
@@ -122,8 +123,13 @@ def _forms(shares: list[Share], left_out: list[tuple[str, Rejection]], field: Fi
     asked = _all_of({share: _never if share in given else is_as_asked(share.entry, scenario) for share in working})
     dearer = frozenset(share.entry.accelerator for share in working if share.entry.accelerator and share.entry.provider)
     on_its_hardware = best_if_over_budget(field, hardware)
-    candidates = [candidate for found, _ in given.values() for candidate in found]
-    as_asked = best_if_over_budget(field, asked, dearer=dearer, given=candidates)
+    every = [candidate for found, _ in given.values() for candidate in found]
+    prompt = [candidate for found, _ in given.values() for candidate in without_delays(found, field)]
+    # An entry with no work of its own may be the very contract that covers a delay.
+    first_tried = prompt if working == shares else every
+    as_asked = best_if_over_budget(field, asked, dearer=dearer, given=first_tried)
+    if as_asked is None and first_tried != every:
+        as_asked = best_if_over_budget(field, asked, dearer=dearer, given=every)
     idle = (s.entry for s in shares if not s.tasks and not (as_asked and _has_a_part_in(as_asked, s.entry, scenario)))
     if entry := next(idle, None):
         name = accelerator_of(entry, scenario).name if entry.accelerator else ""

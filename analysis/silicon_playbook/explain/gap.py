@@ -3,12 +3,16 @@
 from collections import defaultdict
 from typing import NamedTuple, get_args
 
-from silicon_playbook.costs.flows import Line, appraise
+import numpy as np
+
+from silicon_playbook.costs.flows import Line, appraise, total
+from silicon_playbook.costs.renting import contract_flows
 from silicon_playbook.decision.choice import Choice, final_parts
 from silicon_playbook.planning.dispatch import dispatch
 from silicon_playbook.planning.evaluate import evaluate
 from silicon_playbook.planning.plan import Part, Plan, Pool
 from silicon_playbook.result.proposal import GapCause, GapPart
+from silicon_playbook.scenario.draws import central
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.supply.holdings import chips_by_month
 
@@ -61,6 +65,37 @@ def _fleet(parts: list[Part], scenario: Scenario) -> _Fleet | None:
         months += float(chips_by_month(part.holdings, horizon).sum() + hourly)
         beyond += sum(holding.chips * max(holding.span.end - horizon, 0) for holding in part.holdings)
     return _Fleet(months, beyond, _by_cause(tuple(parts), scenario)["capacity"] / (months + beyond)) if months else None
+
+
+class UnusedContracts(NamedTuple):
+    """What a plan pays under new contracts for hours that do no work, undiscounted, in the central case."""
+
+    idle_share: float
+    """Of their hours within the horizon."""
+    idle_cost: float
+    overhang_cost: float
+    """For their hours after the horizon."""
+
+
+def unused_contracts(parts: list[Part], scenario: Scenario) -> UnusedContracts:
+    """Returns the unused part of those parts' new contracts. Chips in hand are taken to be used first."""
+    horizon = scenario.horizon_months
+    within = idle = beyond = cost = 0.0
+    for pool in (part for part in parts if isinstance(part, Pool)):
+        if not (signed := [holding for holding in pool.acquired if not holding.offer.bought]):
+            continue
+        chips = chips_by_month(signed, horizon)
+        spare = chips_by_month(pool.holdings, horizon) - dispatch(pool, scenario.central).needed_held[:, 0]
+        within += float(chips.sum())
+        idle += float(np.clip(spare, 0, chips).sum())
+        beyond += sum(holding.chips * max(holding.span.end - horizon, 0) for holding in signed)
+        for offer in dict.fromkeys(holding.offer for holding in signed):
+            flows = contract_flows([holding for holding in signed if holding.offer is offer], scenario.central)
+            cost += central(total(flows, scenario.central))
+    if not within:
+        return UnusedContracts(0.0, 0.0, 0.0)
+    rate = cost / (within + beyond)
+    return UnusedContracts(idle / within, idle * rate, beyond * rate)
 
 
 def chip_hours_ratio(choice: Choice, best: Choice, scenario: Scenario) -> float | None:

@@ -49,14 +49,21 @@ def proposed_of(
     outcome, shown = outcome_of(forms, best, decision.field), asked or forms.on_its_hardware
     why = _why_it_loses(decision)
     because = words.because(outcome, forms, decision, plans, why)
-    loses = outcome in ("amend", "reject")
+    also_stops = also_stops_proposal(forms, scenario)
+    reversals = []
+    if outcome in ("amend", "reject"):
+        reversals = [
+            *words.limits_to_ease(forms, bool(also_stops), decision, scenario),
+            *words.prices_to_enter(forms, unpriced, scenario),
+            *_price_and_speed(outcome, forms, decision, known, scenario),
+        ]
     return Proposed(
         outcome=outcome,
         plan=asked and plans[asked.id],
         expected_cost_over_best=asked.expected_cost - best.expected_cost if asked and best else None,
         reasons=(
             formats.sentence(because),
-            *also_stops_proposal(forms, scenario),
+            *also_stops,
             *words.other_reasons(outcome, forms, decision, plans, why),
         ),
         request=words.request(scenario),
@@ -65,21 +72,13 @@ def proposed_of(
         advised=advised_choice(decision).id if best else None,
         on_its_hardware=forms.on_its_hardware and forms.on_its_hardware.id,
         gap=tuple(gap_between(shown, best, scenario)) if shown and best else (),
-        reversals=tuple(_reversals(outcome, forms, decision, known, unpriced, scenario)) if loses else (),
+        reversals=tuple(reversals),
     )
 
 
-def _reversals(
-    outcome: Outcome,
-    forms: Forms,
-    decision: Decision,
-    known: list[PriceCut],
-    unpriced: list[Unpriced],
-    scenario: Scenario,
+def _price_and_speed(
+    outcome: Outcome, forms: Forms, decision: Decision, known: list[PriceCut], scenario: Scenario
 ) -> Iterator[str]:
-    yield from words.limits_to_ease(forms, decision, scenario)
-    proposed = {share.entry.accelerator for share in forms.shares}
-    yield from (words.price_to_enter(one, scenario) for one in unpriced if one.accelerator in proposed)
     is_hardware = outcome == "reject" and all(share.entry.accelerator for share in forms.shares)
     loser = forms.as_asked or (forms.on_its_hardware if is_hardware else None)
     if loser is None or loser is decision.best:

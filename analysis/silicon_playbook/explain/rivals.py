@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from silicon_playbook import formats
 from silicon_playbook.costs.flows import central_total
 from silicon_playbook.decision.break_even import BreakEvenLoad, crossings
-from silicon_playbook.decision.choice import Choice, final_parts
+from silicon_playbook.decision.choice import Choice, final_parts, put_off
 from silicon_playbook.decision.search import Field
 from silicon_playbook.decision.shortlist import Decision
 from silicon_playbook.decision.strategies import best_without, listed_sellers
 from silicon_playbook.decision.survey import Survey
 from silicon_playbook.decision.target_prices import EntryPrice
-from silicon_playbook.explain.gap import chip_hours_ratio, gap_between, own_parts
+from silicon_playbook.explain.gap import chip_hours_ratio, gap_between, own_parts, unused_contracts
 from silicon_playbook.explain.placements import most_chips
 from silicon_playbook.narrative import options as words
 from silicon_playbook.narrative.labels import plan_label
@@ -88,6 +88,8 @@ def _loss(choice: Choice, best: Choice, gap: Sequence[GapPart], scenario: Scenar
     cause = max(gap, key=lambda part: part.amount).cause
     (held, peak), (best_held, best_peak) = _sizes(theirs, scenario), _sizes(ours, scenario)
     signs_for_a_wait = any(isinstance(p, Pool) and p.interim and p.acquired for p in {*choice.plan} ^ {*best.plan})
+    unused, best_unused = unused_contracts(theirs, scenario), unused_contracts(ours, scenario)
+    delay = put_off(choice, scenario)
     return Loss(
         cause,
         choice.expected_cost - best.expected_cost,
@@ -100,6 +102,10 @@ def _loss(choice: Choice, best: Choice, gap: Sequence[GapPart], scenario: Scenar
         per_token_parts=tuple(isinstance(part, Subscription) for part in theirs),
         best_is_per_token=any(isinstance(part, Subscription) for part in ours),
         best_uses_chips_in_hand=any(isinstance(p, Pool) and len(p.acquired) < len(p.holdings) for p in ours),
+        put_off_until=months_after(scenario.start, delay[1]) if delay else None,
+        idle_share=unused.idle_share,
+        idle_cost=unused.idle_cost - best_unused.idle_cost,
+        overhang_cost=unused.overhang_cost - best_unused.overhang_cost,
     )
 
 

@@ -22,6 +22,7 @@ from silicon_playbook.formats.figures import (
     month_spans,
     months,
     number,
+    on_a_term,
     percent,
     scientific,
     source_date,
@@ -55,6 +56,7 @@ from silicon_playbook.formats.words import (
     quoted,
     sentence,
     uncapitalised,
+    with_article,
 )
 
 __all__ = [
@@ -95,6 +97,7 @@ __all__ = [
     "month_spans",
     "months",
     "number",
+    "on_a_term",
     "part_name",
     "per",
     "percent",
@@ -109,5 +112,6 @@ __all__ = [
     "variable_range",
     "variable_value",
     "whole",
+    "with_article",
     "with_unit",
 ]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Protocol
 
-from silicon_playbook.formats.words import between, listing
+from silicon_playbook.formats.words import between, listing, with_article
 
 MINUS = "−"
 NO_FIGURE = "–"
@@ -123,6 +123,11 @@ def months(value: float) -> str:
 def term(length_months: int) -> str:
     """A contract's length, before a noun: 5-year, 18-month."""
     return f"{length_months}-month" if length_months % 12 else f"{length_months // 12}-year"
+
+
+def on_a_term(length_months: int) -> str:
+    """Returns a contract's length as it follows what is signed for: on a 5-year term, on an 18-month term."""
+    return f"on {with_article(term(length_months))} term"
 
 
 def milliseconds(value: float) -> str:

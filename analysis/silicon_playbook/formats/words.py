@@ -1,5 +1,6 @@
 """Pieces of sentences, and what the ids in a result are called on a page."""
 
+import re
 from collections.abc import Iterable
 
 _PARTS = {
@@ -152,6 +153,11 @@ def sentence(text: str) -> str:
 def per(unit: str) -> str:
     """A price's unit, as it follows the amount: a chip-hour, an instance-hour."""
     return f"{'an' if unit[0] in 'aeiou' else 'a'} {unit}"
+
+
+def with_article(phrase: str) -> str:
+    """Returns a phrase that begins with a figure, after "a" or "an" as the figure is spoken: an 18-month term."""
+    return f"{'an' if re.match(r'8|1[18](?![0-9])', phrase) else 'a'} {phrase}"
 
 
 def quoted(name: str) -> str:

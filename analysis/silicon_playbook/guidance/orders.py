@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from silicon_playbook.formulas.units import MONTHS_PER_YEAR
 from silicon_playbook.inputs.profile import Quote
 from silicon_playbook.inputs.terms import CONTRACTS, USUAL_TERM_MONTHS
+from silicon_playbook.narrative.holdings import order_month
 from silicon_playbook.report import Report
 from silicon_playbook.result.capacity import HoldingByMonth
-from silicon_playbook.result.orders import ORDERED, Order, runs_on
+from silicon_playbook.result.orders import ORDERED, Order
 from silicon_playbook.result.plans import Plan
-from silicon_playbook.scenario.calendar import whole_months
 
 
 def with_holdings(plan: Plan, horizon_months: int) -> Plan:
@@ -50,8 +50,6 @@ def orders_of(report: Report, plan: Plan) -> list[Order]:
 
 def _orders(report: Report, plan: Plan, holding: HoldingByMonth) -> Iterator[Order]:
     held, term = holding.chips_by_month, holding.term_months or len(holding.chips_by_month)
-    takers = (p for p in plan.placements if runs_on(p, holding) and holding.price and p.price.key == holding.price.key)
-    lead_months = whole_months(max((placement.lead_months for placement in takers), default=0))
     ramps = _ramps(report, holding)
     # A renewal leaves the count of chips as it was, so each term is followed to its end.
     ending: dict[int, int] = {}
@@ -63,7 +61,7 @@ def _orders(report: Report, plan: Plan, holding: HoldingByMonth) -> Iterator[Ord
         yield Order(
             holding=holding,
             chips=max(steps),
-            order_month=max(month - lead_months, 0),
+            order_month=order_month(plan, holding, month),
             first_month=month,
             chip_months=sum(steps) + steps[-1] * (term - len(steps)),
             is_first=not ending,

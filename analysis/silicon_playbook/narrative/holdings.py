@@ -1,6 +1,5 @@
 """A plan's holdings on the calendar: how many chips, from when to when, and on what terms."""
 
-import math
 from datetime import date, timedelta
 from itertools import groupby
 from typing import NamedTuple
@@ -12,8 +11,9 @@ from silicon_playbook.report import Report
 from silicon_playbook.result import Result
 from silicon_playbook.result.capacity import HoldingByMonth, HoldingKind
 from silicon_playbook.result.costs import PriceUsed
-from silicon_playbook.result.plans import Plan
-from silicon_playbook.scenario.calendar import months_after
+from silicon_playbook.result.orders import IN_HAND, runs_on
+from silicon_playbook.result.plans import Placement, Plan
+from silicon_playbook.scenario.calendar import months_after, whole_months
 from silicon_playbook.supply.offers import Offer
 
 KINDS: dict[HoldingKind, str] = {
@@ -26,10 +26,10 @@ KINDS: dict[HoldingKind, str] = {
     "spot": "Spot",
     "flex-start": "Queued for, on Flex-start",
 }
-IN_HAND: tuple[HoldingKind, ...] = ("owned", "commitment")
 HOURLY: tuple[HoldingKind, ...] = ("block", "on-demand", "spot", "flex-start")
 HEADER = ("What", "From whom", "Chips", "When", "Terms")
 _MOST_STEPS_LISTED = 4
+_LONG_IDLE_MONTHS = 12
 _A_MONTH = timedelta(days=31)
 
 
@@ -80,13 +80,32 @@ def chips_at_start(holding: HoldingByMonth) -> int:
 
 
 def order_month(plan: Plan, holding: HoldingByMonth, delivered: int) -> int:
-    """Returns the month in which to order chips, for them to be there in the month `delivered`."""
-    leads = (
-        placement.lead_months
-        for placement in plan.placements
-        if (placement.accelerator, placement.procurement) == (holding.accelerator, "purchase")
-    )
-    return max(delivered - math.ceil(round(max(leads, default=0), 6)), 0)
+    """Returns the month in which to order or sign for chips, for them to be there in the month `delivered`."""
+    takers = (p for p in plan.placements if runs_on(p, holding) and holding.price and p.price.key == holding.price.key)
+    return max(delivered - whole_months(max((placement.lead_months for placement in takers), default=0)), 0)
+
+
+def idle_from(plan: Plan, holding: HoldingByMonth) -> int | None:
+    """Returns the month from which chips in hand are kept with no more work to do. None if that never comes.
+
+    Where the work does not leave them, only a long spell counts, since a short one is the gap between two runs.
+    """
+    needs = (need for one in plan.capacity if one.accelerator == holding.accelerator for need in one.needed.values())
+    first = 1 + max((month for need in needs for month, chips in enumerate(need) if chips), default=-1)
+    if holding.kind not in IN_HAND or not (first and holding.workloads):
+        return None
+    idle_months = sum(map(bool, holding.chips_by_month[first:]))
+    if any(runs_on(placement, holding) for placement in plan.placements):
+        return first if idle_months >= _LONG_IDLE_MONTHS else None
+    moved = max(placement.ready_month for placement in plan.placements if placement.workload in holding.workloads)
+    return moved if any(holding.chips_by_month[moved:]) else None
+
+
+def waits_on(plan: Plan, placement: Placement) -> str:
+    """Returns what does a workload's work until it moves, as it follows "on"."""
+    earlier = (h for h in plan.holdings if placement.workload in h.workloads and h.kind in IN_HAND)
+    is_in_hand = any(any(holding.chips_by_month[: placement.ready_month]) for holding in earlier)
+    return "the chips that you already have" if is_in_hand else "interim hardware"
 
 
 def is_renewed(holding: HoldingByMonth) -> bool:

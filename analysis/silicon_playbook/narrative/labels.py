@@ -102,7 +102,7 @@ def _keeping(pool: Pool) -> str:
     kinds, chips = {offer.bought for offer in _in_hand(pool)}, _hardware(pool.accelerator)
     if kinds == {True}:
         return f"keep your {chips}"
-    return f"use the {chips} {'you have' if True in kinds else 'already reserved'}"
+    return f"use the {chips} you have" if True in kinds else f"use your reserved {chips}"
 
 
 def _taking(pool: Pool, chips: str, is_one_of_several: bool, scenario: Scenario) -> str:
@@ -128,7 +128,8 @@ def _action(part: Part, size: int | None, is_one_of_several: bool, scenario: Sce
         return f"pay {provider_name(part.service.provider)} by the token{_running(part)}"
     offer, earlier = part.main_offer, _takes_over_from(part)
     if offer.in_hand:
-        return _keeping(part) + (" and then rent" if _rents_the_rest(part, scenario) else "")
+        rent = part.overflow if _rents_the_rest(part, scenario) else None
+        return _keeping(part) + (f", then rent from {provider_name(rent.provider)}" if rent else "")
     if _in_hand(part) and not earlier:
         return f"{_keeping(part)} and {_taking(part, 'more', is_one_of_several, scenario)}"
     chips = _hardware(part.accelerator, "" if offer.bought else provider_name(offer.provider))
@@ -164,9 +165,11 @@ def _sales_and_waits(choice: Choice, scenario: Scenario) -> Iterator[str]:
     if sold:
         names = (f"{'spare' if one in kept else 'your'} {_hardware(one)}" for one in sold)
         yield f"sell {formats.listing(names)}"
-    signed = (holding.offer for pool in pools if pool.interim for holding in pool.acquired)
-    if sellers := dict.fromkeys(provider_name(offer.provider) for offer in signed):
-        yield f"reserve at {formats.listing(sellers)} until then"
+    if signed := [holding for pool in pools if pool.interim for holding in pool.acquired]:
+        sellers = ((holding.offer.accelerator, provider_name(holding.offer.provider)) for holding in signed)
+        what = formats.listing(dict.fromkeys(f"{_hardware(chips, seller)} at {seller}" for chips, seller in sellers))
+        last = months_after(scenario.start, max(holding.span.end for holding in signed) - 1)
+        yield f"first reserve {what} until {formats.month(last)}"
 
 
 def plan_label(choice: Choice, scenario: Scenario) -> str:

@@ -19,13 +19,14 @@ _ANOTHER_CLASS = 2.0
 """Times per token that are nearer than this ratio may differ only by the size of replica that was cheapest."""
 _SAME_PRICE = 0.03
 """Prices to win are searched for, so two that are within this share of each other are one."""
+_MOST_OF_THE_GAP = 0.5
 _CAUSES: dict[GapCause, str] = {
     "chips": "it pays for more chip-hours",
     "chip_price": "it pays more for each chip",
-    "capacity": "its capacity costs more",
+    "capacity": "it pays more in all for hardware and rent",
     "running": "it costs more to run",
     "porting": "it needs a port and a pilot",
-    "waiting": "other chips must do the work until it is ready",
+    "waiting": "it must pay for other chips until it is ready",
     "shortfall": "it is more likely to fall short",
     "tax": "it earns less tax relief",
     "days_saved": "its runs end later",
@@ -164,7 +165,13 @@ def loss(figures: Loss | None, horizon_months: int, currency: str) -> str:
 
 def _main_cause(figures: Loss, horizon_months: int) -> str:
     cause, held, best_held = figures.cause, figures.held_chips, figures.best_held_chips
-    if cause == "overhang":
+    unused = max(figures.idle_cost, figures.overhang_cost)
+    is_unused = cause == "capacity" and unused > _MOST_OF_THE_GAP * figures.expected_cost_over_best
+    if cause == "waiting" and figures.put_off_until:
+        return f"it pays for other chips until the work moves in {formats.month(figures.put_off_until)}"
+    if is_unused and figures.idle_cost > figures.overhang_cost:
+        return f"it pays for every hour of a contract that is idle {formats.percent(figures.idle_share)} of the time"
+    if cause == "overhang" or is_unused:
         return f"its contract runs on after the {formats.months(horizon_months)} that are planned for"
     if cause == "chips" and figures.held_chips_are_all and held > best_held > 0:
         return f"it takes {formats.count(held, 'chip')} against {formats.whole(best_held)}"
@@ -193,17 +200,21 @@ def cheapest_alone(first: str, workload: str, lead: float, currency: str) -> str
 
 def what_it_would_take(report: Report, target: TargetPrice) -> str:
     """Returns the price at which a whole plan wins, and why a quote in it may have another price to win."""
-    said = summary.price_to_win(report, target)
+    return " ".join(filter(None, [summary.price_to_win(report, target), why_a_bid_differs(report, target)]))
+
+
+def why_a_bid_differs(report: Report, target: TargetPrice) -> str:
+    """Returns why a quote in that plan has another price to win than the plan's. Empty if none has."""
     for bid in report.result.bids:
         own = f"assumptions.price:{bid.accelerator}:{bid.provider}:"
         is_cut = bid.plan == target.plan or any(price.key.startswith(own) for price in target.prices)
         for_plan = bid.price * (1 - (target.cut or 0))
         if is_cut and bid.price_to_win and abs(for_plan / bid.price_to_win - 1) > _SAME_PRICE:
             return (
-                f"{said} That is for this whole plan. The quote’s own price to win, {summary.bid_price_to_win(bid)}, "
+                f"That is for this whole plan. The quote’s own price to win, {summary.bid_price_to_win(bid)}, "
                 "is the price at which it first takes some of the work, in any plan."
             )
-    return said
+    return ""
 
 
 def claim_in_words(claim: Claim) -> str:

@@ -158,12 +158,12 @@ def quotes_to_get(placements: Sequence[Placement], holdings: Iterable[HoldingByM
             is_hourly = placement.procurement in ("on-demand", "spot", "flex-start", "per-token")
             is_self_service = placement.procurement == "block" or (is_hourly and not placement.block_weeks)
             asked = "a quote, or today's list price," if is_self_service else "a quote"
-            term = f" on a {formats.term(placement.term_months)} term" if placement.term_months else ""
+            term = f" {formats.on_a_term(placement.term_months)}" if placement.term_months else ""
             yield f"Get {asked}{seller} for {subject}{term}: {doubt}."
     # What is signed only for a wait, or to finish on, binds the buyer as much.
     main = {placement.price.key for placement in placements}
     for held in (held for held in holdings if held.kind in ("contract", "block")):
         if held.price and held.price.needs_quote and held.price.key not in main:
-            term = f" on a {formats.term(held.term_months)} term" if held.term_months else " in blocks"
+            term = f" {formats.on_a_term(held.term_months)}" if held.term_months else " in blocks"
             subject = f"{provider_name(held.provider)} for {held.accelerator_name}{term}"
             yield f"Get a quote from {subject}: {held.price.needs_quote}."

@@ -1,11 +1,11 @@
 """The verdict on what was asked: why a proposal or a bid wins or loses, and what would reverse that."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 from silicon_playbook import formats
 from silicon_playbook.decision.bids import BidChoice
-from silicon_playbook.decision.choice import Choice, chance_of_beating, final_parts, is_near, is_tied
+from silicon_playbook.decision.choice import Choice, chance_of_beating, final_parts, is_near, is_tied, put_off
 from silicon_playbook.decision.entries import Share
 from silicon_playbook.decision.proposal import Forms
 from silicon_playbook.decision.rerun import round_figure
@@ -22,6 +22,7 @@ from silicon_playbook.planning.plan import Pool
 from silicon_playbook.planning.readiness import source_of
 from silicon_playbook.result.plans import Plan
 from silicon_playbook.result.proposal import Outcome, Unpriced
+from silicon_playbook.scenario.calendar import months_after
 from silicon_playbook.scenario.limits import BUDGET
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.scenario.variables import Variable
@@ -66,7 +67,7 @@ def _request(entry: PlanEntry, scenario: Scenario) -> str:
         what = what if entry.chips or verb == "use" else accelerator.name
         return f"{verb} {what}{f' from {seller}' if seller else ''}{work}"
     terms = _TERMS.get(way, "")
-    terms += f" on a {formats.term(entry.term_months)} term" if entry.term_months else ""
+    terms += f" {formats.on_a_term(entry.term_months)}" if entry.term_months else ""
     where = f" {'at' if way in RESERVED else 'from'} {seller}" if seller and way != "hosted" else ""
     return f"{_VERBS.get(way, 'reserve')} {what}{where}{terms}{work}"
 
@@ -128,6 +129,7 @@ def other_reasons(
     ):
         chance = formats.chance(chance_of_beating(asked, decision.best, scenario))
         yield f"The gap is small, but it is no tie: the proposal is the cheaper in {chance} of the simulated outcomes."
+    yield from _of_its_date(asked, scenario) if asked and outcome in ("amend", "reject") else ()
     for offer in (o for p in (proposed_parts(forms, asked) if asked else ()) if isinstance(p, Pool) for o in p.offers):
         if offer.listing.estimated_from:
             price = formats.money(scenario.range_of(offer.price).median, scenario.profile.finance.currency)
@@ -143,6 +145,12 @@ def other_reasons(
     for entry in scenario.profile.proposal.plan:
         if all(entry != share.entry for share in forms.shares):
             yield f"To {_request(entry, scenario)} is taken as part of the same pool, on the best terms."
+
+
+def _of_its_date(asked: Choice, scenario: Scenario) -> Iterator[str]:
+    if delay := put_off(asked, scenario):
+        ready, made = (formats.month(months_after(scenario.start, month)) for month in delay)
+        yield f"The proposal is costed at its best, with the work moving in {made}, though it is ready in {ready}."
 
 
 def _of_its_size(share: Share, asked: Choice | None) -> Iterator[str]:
@@ -164,15 +172,28 @@ def price_to_enter(one: Unpriced, scenario: Scenario) -> str:
     return f"{subject} would enter the best plan at {price} {one.unit} or less, for up to {fleet}."
 
 
-def limits_to_ease(forms: Forms, decision: Decision, scenario: Scenario) -> Iterator[str]:
-    """Yields the change that would get the proposal past the limit that it breaks."""
+def prices_to_enter(forms: Forms, unpriced: Iterable[Unpriced], scenario: Scenario) -> Iterator[str]:
+    """Yields `price_to_enter` for the proposal's hardware. Other terms than it asks count only if they can win."""
+    for one in unpriced:
+        ways = {share.entry.procurement for share in forms.shares if share.entry.accelerator == one.accelerator}
+        is_asked = needs_quote(forms) or not ways.isdisjoint((None, one.procurement))
+        if ways and (is_asked or one.price_to_win is not None):
+            yield price_to_enter(one, scenario)
+
+
+def limits_to_ease(forms: Forms, breaks_others: bool, decision: Decision, scenario: Scenario) -> Iterator[str]:
+    """Yields the change that would get the proposal past the limit that it breaks, and whether that is enough."""
     currency, asked, terms = scenario.profile.finance.currency, forms.as_asked, decision.field.terms
     if needs_quote(forms):
         yield "Add a current quote for it to the profile, and it will be costed."
     if forms.rejection and forms.rejection.lifted_by:
         key, value = forms.rejection.lifted_by
         figure = round_figure(value, 3, not key.endswith("frames_per_second")) if isinstance(value, float) else value
-        yield f"To pass that limit, you would have to {change_in_words(key, figure, currency)}. Others may then bind."
+        change = change_in_words(key, figure, currency)
+        if breaks_others:
+            yield f"To pass the first limit, you would have to {change}. That alone would not be enough."
+        else:
+            yield f"To pass that limit, you would have to {change}. The proposal would then have to be judged again."
     if (
         asked
         and terms.exceeded(asked.candidates)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from silicon_playbook import formats
+from silicon_playbook.narrative.checklists.plan import needs_in_words
 from silicon_playbook.scenario.limits import Ground, Obstacle, Rejection
 
 _CLAUSES: dict[Ground, str] = {
@@ -183,4 +184,4 @@ def _details(why: Rejection) -> str:
         return formats.listing((formats.FRAMEWORKS[name] for name in why.details), "or")
     if why.gate in ("capability", "memory"):
         return formats.listing(map(formats.precision, why.details), "or")
-    return formats.listing(detail.replace("-", " ") for detail in why.details)
+    return needs_in_words(why.details)

@@ -12,6 +12,7 @@ from pathlib import Path
 from silicon_playbook import study
 from silicon_playbook.inputs.resolved import Inputs
 from silicon_playbook.narrative.changes import KEEP_THE_PLAN, standing_line
+from silicon_playbook.narrative.summary import verdict_in_brief
 from silicon_playbook.publish.actuals import tracking_of
 from silicon_playbook.publish.comparison import Version, compare
 from silicon_playbook.publish.digests import engine_digest
@@ -87,6 +88,7 @@ def _draft(
         write_json(staged / TRACKING_FILE, tracking)
     # The Changes chapter quotes the version before, even after that record has been deleted.
     quotes_one = any(summary.confidential for summary in earlier) or bool(latest and latest.inputs.confidential)
+    report = Report(new.inputs, result, staged)
     summary = VersionSummary(
         title=result.proposal.title,
         standing=standing(result, new.number),
@@ -94,8 +96,8 @@ def _draft(
         confidential=result.confidential or quotes_one or bool(tracking and tracking.confidential),
         oldest_price=oldest_price(result),
         announced=announced,
+        verdict=verdict_in_brief(report),
     )
-    report = Report(new.inputs, result, staged)
     return Draft(summary, changes, {need for need in needs if applies(need, report)}, result.warnings)
 
 

@@ -56,6 +56,8 @@ class VersionSummary(Frozen):
     """Among those that the recommended plan pays."""
     announced: Announcement | None = None
     """None in records made before it was kept."""
+    verdict: str | None = None
+    """The Decision page's refusal or warning about the budget, in its own words. None too in older records."""
 
     @property
     def shows_a_change(self) -> bool:

@@ -1,5 +1,6 @@
 """How each platform would do each workload, and why one plan loses to another."""
 
+from datetime import date
 from typing import NamedTuple
 
 from silicon_playbook.frozen import Frozen
@@ -58,3 +59,11 @@ class Loss(NamedTuple):
     """For each of its parts, whether that is a per-token service."""
     best_is_per_token: bool
     best_uses_chips_in_hand: bool
+    put_off_until: date | None = None
+    """When its work moves, if that is later than it could, so that the wait is not for a delivery or a port."""
+    idle_share: float = 0.0
+    """Of the hours of its new contracts within the horizon."""
+    idle_cost: float = 0.0
+    """What it pays for those idle hours, less what the best plan pays for its own."""
+    overhang_cost: float = 0.0
+    """The same for contract time after the horizon."""

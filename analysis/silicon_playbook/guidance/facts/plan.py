@@ -1,12 +1,14 @@
 """Facts about a plan's bill, and about how its work runs: its speed, its supply and its site."""
 
 from silicon_playbook import formats
+from silicon_playbook.costs.flows import RECEIPTS
 from silicon_playbook.guidance.facts.table import FactTable, FactValue, FactValues, PlanFact
 from silicon_playbook.guidance.orders import orders_of
 from silicon_playbook.narrative.checklists import plan as words
+from silicon_playbook.narrative.holdings import prices_paid
 from silicon_playbook.report import Report
 from silicon_playbook.result.checklists import SiteState, SupplyState
-from silicon_playbook.result.orders import ORDERED, Order, holdings_under, runs_on, share_not_in_hand, site_loads
+from silicon_playbook.result.orders import ORDERED, Order, holdings_under, runs_on, site_loads
 from silicon_playbook.result.plans import Placement, Plan
 from silicon_playbook.scenario.calendar import DAYS_PER_MONTH, DAYS_PER_WEEK
 
@@ -41,10 +43,14 @@ def cost_overrun(report: Report, plan: Plan) -> FactValues:
 
 @facts.add
 def unconfirmed_price_share(report: Report, plan: Plan) -> FactValues:
-    total = sum(placement.tco for placement in plan.placements)
-    unconfirmed = sum(p.tco * share_not_in_hand(plan, p) for p in plan.placements if p.price.needs_quote)
-    if total > 0:
-        share = min(unconfirmed / total, 1.0)
+    """Of all that the plan pays out, what is worked out from a price that needs a quote."""
+    keys = {price.key for price in prices_paid(plan) if price.needs_quote}
+    # The price of cached tokens is in the same listing as that of input tokens.
+    keys |= {f"{key.removesuffix('input')}cached" for key in keys if key.endswith(":input")}
+    paid = (item for item in plan.items if item.line not in RECEIPTS)
+    unconfirmed = sum(item.total for item in paid if any(factor.key in keys for factor in item.factors))
+    if plan.spend > 0:
+        share = min(unconfirmed / plan.spend, 1.0)
         yield FactValue(share, words.unconfirmed_price_share(plan, share), formats.percent)
 
 

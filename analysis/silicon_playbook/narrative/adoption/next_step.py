@@ -180,7 +180,7 @@ def _tasks(report: Report, schedule: Schedule, phase: DatedPhase) -> Iterator[st
         yield _ask(schedule, phase.orders, with_quote=schedule.quote_month == schedule.sign_month)
     if lent := [trial for trial in phase.trials if not trial.on_own_chips]:
         verb = "run" if phase.days_needed else "start"
-        yield f"{verb} a {report.rules.adoption.trial_days}-day trial of {_work(lent)}"
+        yield f"{verb} {formats.with_article(f'{report.rules.adoption.trial_days}-day trial')} of {_work(lent)}"
     if own := [trial for trial in phase.trials if trial.on_own_chips]:
         hardware = formats.listing(dict.fromkeys(hardware_of(trial.placement) for trial in own))
         work = workloads_named(trial.placement.workload for trial in own)

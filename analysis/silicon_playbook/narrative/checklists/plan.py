@@ -68,7 +68,7 @@ def cost_overrun(report: Report, plan: Plan, share: float) -> str:
 def unconfirmed_price_share(plan: Plan, share: float) -> str:
     if not share:
         return "Its main prices need no quote." if plan.quotes_to_get else "No price in it needs a quote."
-    return f"Work that makes up {formats.percent(share)} of the cost rests on a price that a quote should confirm."
+    return f"{formats.percent(share)} of the bill rests on prices that a quote should confirm."
 
 
 def floating_price_share(share: float) -> str:

@@ -62,6 +62,7 @@ from silicon_playbook.narrative.summary.verdict import (
     signing,
     tie,
     verdict_and_action,
+    verdict_in_brief,
 )
 
 __all__ = [
@@ -122,6 +123,7 @@ __all__ = [
     "tie",
     "too_slow",
     "verdict_and_action",
+    "verdict_in_brief",
     "warnings",
     "what_would_change",
 ]

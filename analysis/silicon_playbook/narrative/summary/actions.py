@@ -1,5 +1,6 @@
 """What a plan asks its signer to do with each of its holdings: in one sentence, and as dated steps."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
@@ -7,10 +8,12 @@ from typing import NamedTuple
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.narrative import holdings
-from silicon_playbook.narrative.holdings import HOURLY, IN_HAND, HeldPeriod, first_day, periods
+from silicon_playbook.narrative.holdings import HOURLY, HeldPeriod, first_day, periods
 from silicon_playbook.report import Report
 from silicon_playbook.result.capacity import HoldingByMonth
+from silicon_playbook.result.orders import IN_HAND
 from silicon_playbook.result.plans import Plan
+from silicon_playbook.result.schedule import pilot_end_month
 
 _MOST_CLAUSES = 4
 _MOST_NAMED = 3
@@ -105,7 +108,7 @@ def _services(report: Report, plan: Plan) -> list[str]:
 
 def _clause(report: Report, plan: Plan, holding: HoldingByMonth) -> str:
     if holding.kind == "owned":
-        return _owned(report, holding)
+        return _owned(report, plan, holding)
     held, seller = periods(holding), provider_name(holding.provider)
     if not held:
         return f"pay for the reservation at {seller}"
@@ -148,7 +151,7 @@ def _term(holding: HoldingByMonth) -> str:
         return ""
     if holdings.is_renewed(holding):
         return f" {'a year' if holding.term_months == 12 else formats.months(holding.term_months)} at a time"
-    return f" on a {formats.term(holding.term_months)} term"
+    return f" {formats.on_a_term(holding.term_months)}"
 
 
 def _rent(holding: HoldingByMonth) -> str:
@@ -160,12 +163,14 @@ def _rent(holding: HoldingByMonth) -> str:
     return f"rent {size} from {seller} {way}"
 
 
-def _owned(report: Report, holding: HoldingByMonth) -> str:
+def _owned(report: Report, plan: Plan, holding: HoldingByMonth) -> str:
     owned, sales = holdings.chips_at_start(holding), holding.sold_by_month
     yours = f"your {_of(holding, owned)}"
     if (held := periods(holding)) and held[0].first:
         due = f"the {_of(holding, held[0].chips)} that are due in {_month(report, held[0].first)}"
         return f"take delivery of {due}" + ("" if holding.workloads else ", and leave them idle")
+    if not sales and (idle := holdings.idle_from(plan, holding)) is not None:
+        return f"use {yours} until they fall idle in {_month(report, idle)}"
     if not sales:
         end = periods(holding)[-1].end
         worn = f" until they wear out in {_month(report, end)}" if end < report.result.horizon_months else ""
@@ -178,15 +183,37 @@ def _owned(report: Report, holding: HoldingByMonth) -> str:
 
 
 def steps(report: Report, plan: Plan) -> list[DatedAction]:
-    """Returns what to do, in order of date. Empty for a plan with no holdings, or that only keeps what it has."""
-    found = [step for holding in plan.holdings for step in _steps(report, plan, holding)]
+    """Returns what to do, in order of date. Empty for a plan that has nothing to begin, order or end."""
+    found = [
+        *_pilot_steps(report, plan),
+        *(step for holding in plan.holdings for step in _steps(report, plan, holding)),
+        *_service_steps(report, plan),
+    ]
     return sorted(found, key=lambda step: step.on)
+
+
+def _pilot_steps(report: Report, plan: Plan) -> Iterator[DatedAction]:
+    for port in (port for port in plan.ports if port.pilot_months):
+        start, end = (first_day(report.result, month) for month in (port.first_month, pilot_end_month(port)))
+        yield DatedAction(start, f"Pilot {port.name} for {formats.months(port.pilot_months)}.")
+        yield DatedAction(end, f"Decide on {port.name}, and go on only if it has passed the pilot.")
+
+
+def _service_steps(report: Report, plan: Plan) -> Iterator[DatedAction]:
+    """A service is no holding, so the day on which work comes to it is read from the placements."""
+    moves: dict[tuple[int, bool, str], list[str]] = defaultdict(list)
+    for placement in (p for p in plan.placements if p.is_service and p.ready_month):
+        moves[placement.ready_month, bool(placement.bridge), placement.label].append(formats.quoted(placement.workload))
+    for (month, is_running, service), names in moves.items():
+        work = formats.listing(names)
+        text = f"Move {work} to {service}." if is_running else f"Start {work} on {service}."
+        yield DatedAction(first_day(report.result, month), text)
 
 
 def _steps(report: Report, plan: Plan, holding: HoldingByMonth) -> Iterator[DatedAction]:
     result, held = report.result, periods(holding)
     if holding.kind in IN_HAND:
-        yield from _in_hand_steps(report, holding)
+        yield from _in_hand_steps(report, plan, holding)
     elif holding.kind in HOURLY:
         ends = held[-1].end < result.horizon_months and _fills_in(plan, holding)
         until = f", until {formats.month(holdings.last_day(report, holding))}" if ends else ""
@@ -204,12 +231,15 @@ def _quota(plan: Plan, holding: HoldingByMonth) -> str:
     return f", and ask for a quota of {formats.whole(planned)}" if planned > max(holding.chips_by_month) else ""
 
 
-def _in_hand_steps(report: Report, holding: HoldingByMonth) -> Iterator[DatedAction]:
+def _in_hand_steps(report: Report, plan: Plan, holding: HoldingByMonth) -> Iterator[DatedAction]:
     result, held, sales = report.result, periods(holding), holding.sold_by_month
     for month, sold in sales.items():
         brings = f", for about {report.money(holding.sold_for)}" if len(sales) == 1 else ""
         kept = f", and keep {formats.whole(left)}" if (left := holding.chips_by_month[month]) else ""
         yield DatedAction(first_day(result, month), f"Sell {_of(holding, sold)}{brings}{kept}.")
+    if (idle := holdings.idle_from(plan, holding)) is not None:
+        spare = _of(holding, max(holding.chips_by_month[idle:]))
+        yield DatedAction(first_day(result, idle), f"The plan has no more work for your {spare}.")
     if held and held[-1].end < result.horizon_months and held[-1].end not in sales:
         what = _of(holding, held[-1].chips)
         text = (
@@ -244,8 +274,8 @@ def _acquiring_steps(
         )
 
 
-def unused(plan: Plan) -> list[str]:
-    """Returns a sentence for each accelerator of which some chips in hand are kept but never used."""
+def unused(report: Report, plan: Plan) -> list[str]:
+    """Returns a warning for chips in hand that are kept but never used, and for those that fall idle for good."""
     found = []
     for surplus in plan.surplus:
         own = [h for h in plan.holdings if h.kind in IN_HAND and h.accelerator == surplus.accelerator]
@@ -258,6 +288,19 @@ def unused(plan: Plan) -> list[str]:
         which = formats.listing((way for kind, way in _HAD.items() if kind in kinds), "or")
         found.append(
             f"It never uses {some} of the {formats.chips(in_hand, surplus.accelerator_name)} that you {which}. "
-            "What they cost is in the total."
+            f"What they cost is in the total.{_how_to_sell(report, own)}"
         )
+    for holding in _steps_joined(plan):
+        if (idle := holdings.idle_from(plan, holding)) is not None:
+            chips = _of(holding, max(holding.chips_by_month[idle:]))
+            found.append(
+                f"From {_month(report, idle)}, it has no work for the {chips} that you {_HAD[holding.kind]}. "
+                f"What they cost is in the total.{_how_to_sell(report, [holding])}"
+            )
     return found
+
+
+def _how_to_sell(report: Report, idle: list[HoldingByMonth]) -> str:
+    owned = {holding.accelerator for holding in idle if holding.kind == "owned"}
+    is_unvalued = any(lot.accelerator in owned and lot.resale_value is None for lot in report.profile.owned)
+    return " Give their resale_value under owned, and a plan can sell them." if is_unvalued else ""

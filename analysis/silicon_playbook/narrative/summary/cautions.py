@@ -46,7 +46,7 @@ def cautions(report: Report) -> list[str]:
         _pilot_cost(report, best),
         *timings(report, best),
         report.result.adoption.caveat,
-        *(unused(best) if best.holdings else [_idle_hardware(report, best)]),
+        *(unused(report, best) if best.holdings else [_idle_hardware(report, best)]),
         _sales(report, best),
         _doubtful_claims(report),
         *of_models(report, best),
@@ -75,10 +75,9 @@ def _of_services(report: Report, best: Plan) -> Iterator[str]:
             }
             missing = {what: limit for what, (measured, limit) in wanted.items() if limit and measured is None}
             marks = formats.listing(f"at most {formats.milliseconds(limit)} {what}" for what, limit in missing.items())
-            yield (
-                f"The time {formats.listing(missing)} at {placement.label} has not been measured. "
-                f"For {work}, the pilot must show {marks}."
-            )
+            times = " nor ".join(f"the time {what}" for what in missing)
+            unknown = f"neither {times} has been" if len(missing) > 1 else f"{times} has not been"
+            yield f"At {placement.label}, {unknown} measured. For {work}, the pilot must show {marks}."
 
 
 def _no_rival(report: Report) -> str | None:
@@ -224,13 +223,13 @@ def likely_over_budget(plan: Plan) -> bool:
     return (plan.probability_over_budget or 0.0) >= _EVEN_ODDS
 
 
-def budget_warning(report: Report, plan: Plan) -> str | None:
+def budget_warning(report: Report, plan: Plan, subject: str = "it") -> str | None:
     """Returns a sentence for the headline, where the chance of breaking the budget is too large to leave for later."""
     budget, chance = report.profile.finance.budget, plan.probability_over_budget
     if budget is None or chance is None or chance < _HEADLINE_CHANCE:
         return None
     left = "remaining " if report.result.from_here else ""
-    return f"The chance that it breaks the {left}budget of {report.money(budget)} is {formats.chance(chance)}."
+    return f"The chance that {subject} breaks the {left}budget of {report.money(budget)} is {formats.chance(chance)}."
 
 
 def real_runs(report: Report, best: Plan) -> Iterator[str]:

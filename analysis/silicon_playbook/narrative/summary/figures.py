@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from silicon_playbook import formats
-from silicon_playbook.narrative.holdings import first_day, prices_paid
+from silicon_playbook.narrative.holdings import first_day, prices_paid, waits_on
 from silicon_playbook.narrative.summary.plan import months_late
 from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Plan
@@ -96,7 +96,7 @@ def _delivery(report: Report, best: Plan) -> KeyFigure | None:
     label = "Goes live" if last.days is None else f"First {'sweep' if last.kind == 'sweep' else 'run'} ends"
     begins = min(placement.starts_on for placement in best.placements)
     if last.bridge:
-        note = f"on interim hardware, used until {formats.month(first_day(report.result, last.ready_month))}"
+        note = f"on {waits_on(best, last)}, until {formats.day(first_day(report.result, last.ready_month))}"
     elif begins < last.starts_on:
         note = f"for {formats.quoted(last.workload)}; other work starts {formats.day(begins)}"
     elif begins < last.first_result_on:

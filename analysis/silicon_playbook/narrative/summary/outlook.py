@@ -49,7 +49,7 @@ def what_would_change(report: Report) -> list[str]:
     if not changes and confidence.searched:
         searched = formats.count(len(confidence.searched), "input")
         what = "the hardware or the way of paying for it" if confidence.flip_points else "the answer"
-        changes.append(f"Of {searched} searched, none changes {what} on its own.")
+        changes.append(f"No one input, raised or lowered by itself, changes {what}. The analysis tried {searched}.")
     is_said = second is report.result.proposed_plan or any(
         second and bid.plan == second.id for bid in report.result.bids
     )

@@ -1,5 +1,6 @@
 """The answer to the question that was asked: its badge, its headline and its cost."""
 
+import re
 from typing import Literal, NamedTuple
 
 from silicon_playbook import formats
@@ -17,6 +18,7 @@ _A_CENT = 0.01
 _LONGEST_LABEL_IN_A_HEADLINE = 60
 _NEGLIGIBLE = 0.002
 """Of the largest cause. A smaller one is lost in its rounding, and is counted with it."""
+_PRONOUN = re.compile(r"(^(?:for “.*?”, )?(?:on [^,]*, )?(?:at best )?|price is known for )it(s?)\b")
 _Tone = Literal["good", "caution", "bad", "accent"]
 _TONES: dict[Outcome, _Tone] = {"approve": "good", "pilot": "caution", "amend": "caution", "reject": "bad"}
 
@@ -67,7 +69,7 @@ def _verdict_and_action(report: Report) -> tuple[str, str]:
     if report.result.from_here and plan:
         return verdict_from_here(report, report.result.from_here)
     if judged and judged.outcome in ("amend", "reject"):
-        verdict = f"Do not {judged.request}{_how_far(report, judged)}: {judged.because}."
+        verdict = f"Do not {judged.request}{_how_far(report, judged)}: {_because(report, judged)}."
         if plan is None:
             return verdict, _no_plan(report)
         instead = "On the prices that are known, the best plan is to" if judged.needs_quote else "Instead,"
@@ -81,6 +83,13 @@ def _verdict_and_action(report: Report) -> tuple[str, str]:
     if not judged:
         return formats.sentence(action), ""
     return f"Approve the proposal{' only if the budget can stretch' if likely_over_budget(plan) else ''}: {action}.", ""
+
+
+def _because(report: Report, judged: Proposed) -> str:
+    """The deciding reason with its subject named, since "it" cannot stand for the chips that were just asked for."""
+    has_hardware = any(entry.accelerator for entry in report.profile.proposal.plan)
+    subject = "that plan" if judged.plan else "that hardware" if has_hardware else "that service"
+    return _PRONOUN.sub(lambda found: found[1] + subject + ("’s" if found[2] else ""), judged.because, count=1)
 
 
 def _how_far(report: Report, judged: Proposed) -> str:
@@ -126,6 +135,16 @@ def cost_in_brief(report: Report) -> str:
         return f"{cost} It is tied with the plan {formats.quoted(others[0].label)}."
     rivals = "one other plan" if len(others) == 1 else f"{len(others)} other plans"
     return f"{cost} It is tied with {rivals}."
+
+
+def verdict_in_brief(report: Report) -> str | None:
+    """Returns what a list of proposals must not leave out of the headline: a refusal, and a budget that is at risk."""
+    judged, plan = report.result.proposed, report.result.advised
+    is_at_risk = bool(plan and likely_over_budget(plan))
+    is_said = judged and not report.result.from_here and (judged.outcome in ("amend", "reject") or is_at_risk)
+    verdict = _verdict_and_action(report)[0] if is_said else None
+    warning = budget_warning(report, plan, "the advised plan") if plan else None
+    return " ".join(filter(None, [verdict, warning])) or None
 
 
 def scope_note(report: Report) -> str:
@@ -176,7 +195,9 @@ def tie(report: Report) -> list[str]:
         + (f"Their expected costs lie within {report.money(lead)}." if lead >= _A_CENT else "They cost the same."),
         f"{formats.quoted(least.label)} commits you to least: {amount} in first orders and contracts, against {rest}."
         if any(report.money(plan.committed) != report.money(least.committed) for plan in plans)
-        else f"They all commit you to {amount} in first orders and contracts.",
+        else f"Each commits you to {amount} in first orders and contracts."
+        if least.committed
+        else f"{'Neither' if len(plans) == 2 else 'None of them'} needs a new purchase or contract.",
         _what_would_settle(report, plans),
     ]
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from silicon_playbook import formats
-from silicon_playbook.narrative import prices, summary
+from silicon_playbook.narrative import holdings, prices, summary
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Row, Tile, Tone
 from silicon_playbook.present.charts.shortlist import charted, gap_by_cause, shortlist_costs
@@ -233,7 +233,7 @@ def _workings(report: Report, best: Plan) -> Html:
         return formats.money_in_full(amount, report.result.currency)
 
     today, second = report.status_quo, report.runner_up
-    steps = [_delivery(report, placement) for placement in best.placements]
+    steps = [_delivery(report, best, placement) for placement in best.placements]
     if today and best.saving is not None and not best.status_quo:
         rule = "the status quo’s total cost − this plan’s"
         steps.append(blocks.formula("Saving", rule, f"{full(today.tco)} − {full(best.tco)}", full(best.saving)))
@@ -246,13 +246,13 @@ def _workings(report: Report, best: Plan) -> Html:
     return blocks.folded("How the headline figures are worked out", *steps, bill, anchor="workings")
 
 
-def _delivery(report: Report, placement: Placement) -> Html:
+def _delivery(report: Report, best: Plan, placement: Placement) -> Html:
     late = summary.months_late(report, placement)
     terms = {"the planned start": formats.day(months_after(placement.starts_on, -late))}
     if late:
         terms["the wait for any pilot, port and delivery"] = formats.months(late)
     if placement.days is not None:
-        where = "one run on the interim hardware" if placement.bridge else "one run"
+        where = f"one run on {holdings.waits_on(best, placement)}" if placement.bridge else "one run"
         terms[f"{where}, in whole days"] = formats.count((placement.first_result_on - placement.starts_on).days, "day")
     name = f"First result of {formats.quoted(placement.workload)}"
     if len(terms) == 1:

@@ -16,6 +16,7 @@ from silicon_playbook.inputs.workloads import (
     Workload,
     unit_of_work,
 )
+from silicon_playbook.narrative.checklists.plan import needs_in_words
 from silicon_playbook.narrative.performance import per_output
 from silicon_playbook.narrative.workloads import demands, stated
 from silicon_playbook.present import blocks, show
@@ -26,7 +27,6 @@ from silicon_playbook.result.performance import WorkloadSummary
 
 _MOST_BARS = 8
 _METHODS = {"full": "All weights", "lora": "LoRA adapters", "qlora": "QLoRA adapters"}
-_NEEDS = {"flash-attention": "FlashAttention", "megatron": "Megatron", "deepspeed": "DeepSpeed"}
 
 
 def answer(report: Report) -> Html:
@@ -111,7 +111,7 @@ def _requirements(report: Report, summary: WorkloadSummary) -> list[tuple[str, s
     facts["Ends"] = formats.day(workload.ends) if workload.ends else None
     facts["Chips"] = "Its own, shared with no other workload" if workload.dedicated else None
     facts["Precisions accepted"] = formats.listing(map(formats.precision, workload.precisions), "or")
-    facts["Cannot do without"] = formats.listing(_NEEDS.get(need, need.replace("-", " ")) for need in workload.needs)
+    facts["Cannot do without"] = needs_in_words(workload.needs)
     return [(name, fact) for name, fact in facts.items() if fact]
 
 

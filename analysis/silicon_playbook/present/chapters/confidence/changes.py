@@ -8,6 +8,7 @@ import pandas as pd
 from silicon_playbook import formats
 from silicon_playbook.narrative import confidence as words
 from silicon_playbook.narrative import summary
+from silicon_playbook.narrative.options import why_a_bid_differs
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Tile
 from silicon_playbook.present.shortlist import plan_name
@@ -109,8 +110,12 @@ def _prices(report: Report, prices: list[Any]) -> Html:
     target = prices[0]
     if target.key is None:
         return blocks.join("A cut in any of its prices would help the best plan too.")
+    recorded = (
+        one for one in report.result.confidence.target_prices if one.plan == target.plan and one.cut is not None
+    )
     return blocks.join(
         *(_price(report, price) for price in prices),
+        *(blocks.tag("small", why) for one in recorded if (why := why_a_bid_differs(report, one))),
         target.wins_as and blocks.tag("small", f"A different plan then wins: {formats.quoted(target.wins_as)}."),
     )
 
