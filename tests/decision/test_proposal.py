@@ -253,3 +253,12 @@ def test_a_misspelt_seller_draws_a_warning():
     pilots = [{"provider": "grok", "workload": "serve", "tpot_ms": 95}]
     inputs = case(serving(), pilots=pilots, proposal=proposing({"accelerator": "b200", "provider": "lamda"}))
     assert [text.partition("did you mean ")[2][:6] for text in inputs.prices.warnings] == ["'groq'", "'lambd"]
+
+
+def test_an_order_of_a_given_size_is_not_put_off_for_years_to_make_it_look_cheaper():
+    quotes = [quote("h100-sxm", "reserved-3y", 1.0), quote("h200", "purchase", 40_000)]
+    entry = {"accelerator": "h200", "procurement": "purchase", "chips": 64}
+    quotes.append(quote("h100-sxm", "on-demand", 3))
+    plan = judged(entry, work=[serving()], quotes=quotes, finance={"horizon_years": 4}).proposed_plan
+    (bought,) = (holding for holding in plan.holdings if holding.kind == "bought")
+    assert bought.chips_by_month.index(64) == 4

@@ -61,7 +61,8 @@ class Candidate(Column):
         return [part for part in self.id.splitlines() if not part.startswith((_SALE, _SIZE))]
 
 
-def _first_work_month(task: Task, scenario: Scenario) -> int:
+def first_work_month(task: Task, scenario: Scenario) -> int:
+    """Returns the month of the horizon in which the task first has work to do."""
     months = (
         first_run_month(workload, scenario.horizon, scenario)
         if isinstance(workload, RunWorkload)
@@ -83,7 +84,7 @@ def options_alone(task: Task, scenario: Scenario) -> Iterator[Option]:
 
 @remembered
 def _can_start_on_time(task: Task, scenario: Scenario) -> bool:
-    first = _first_work_month(task, scenario)
+    first = first_work_month(task, scenario)
     if any(candidates_for(o, Scope(), scenario)[0] for o in options_alone(task, scenario) if o.month <= first):
         return True
     return bool(bridges((task,), first + 1, False, Scope(), scenario))
@@ -141,7 +142,7 @@ def candidates_under(
         return [], None
     if _on_time(option, scenario):
         return [], Rejection("deadline", "wait_not_covered", ready, unit="months")
-    first = min(_first_work_month(task, scenario) for task in option.tasks)
+    first = min(first_work_month(task, scenario) for task in option.tasks)
     span = Span(first, scenario.horizon_months)
     return _placed(option, span, ready - first, (Bridge(0.0, ()),), scope, ceiling, scenario)
 

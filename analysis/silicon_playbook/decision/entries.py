@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from silicon_playbook.decision import gates
-from silicon_playbook.decision.candidates import Candidate, candidates_for
+from silicon_playbook.decision.candidates import Candidate, candidates_for, first_work_month
 from silicon_playbook.decision.choice import Choice
 from silicon_playbook.decision.market import market_for
 from silicon_playbook.decision.obstacles import NO_WHOLE_PLAN, most_telling, why_not
@@ -30,6 +30,8 @@ from silicon_playbook.supply.offers import Offer
 from silicon_playbook.supply.services import UNDISCLOSED, Service, is_model, services_for
 
 _MOST_ROUNDING = 1.1
+_MOST_MONTHS_PUT_OFF = 12
+"""Long enough for a one-year contract to cover the wait."""
 
 
 class Share(NamedTuple):
@@ -205,8 +207,24 @@ def _sized_options(share: Share, field: Field) -> Iterator[Option]:
         options = [Option(accelerator, share.tasks, offer, month, chips=share.entry.chips) for month in months]
         if held and offer.committed:
             options += [one._replace(in_hand=held, month=month) for one in options[:1] for month in {0, one.month}]
-        yield from options
-        yield from (leaving for option in options for leaving in leaving_options(option, field.tasks, scenario))
+        options += [leaving for option in options for leaving in leaving_options(option, field.tasks, scenario)]
+        latest = _latest_month(offer, share, scenario)
+        yield from (option for option in options if option.month <= latest)
+
+
+def _latest_month(offer: Offer, share: Share, scenario: Scenario) -> int:
+    """The last month in which an order of a given size still counts as the one that was proposed.
+
+    An order that is too large costs least if it is put off for years, but nobody who asks for it means that.
+    """
+    signed = (holding for held in in_hand(scenario) for holding in held.holdings if not holding.offer.bought)
+    waits = (
+        readiness(offer, scenario).month,
+        *(month for month, _ in offer.ramp),
+        *(holding.span.end for holding in signed),
+        *(first_work_month(task, scenario) for task in share.tasks),
+    )
+    return max(waits) + _MOST_MONTHS_PUT_OFF
 
 
 def _whole(option: Option) -> int:

@@ -17,7 +17,7 @@ from silicon_playbook.decision.survey import Survey
 from silicon_playbook.demand.replicas import Replica, actual_over_predicted_time, capacity
 from silicon_playbook.demand.runs import SizedRun, arrangements, run_days
 from silicon_playbook.demand.work import Job
-from silicon_playbook.explain.options import is_in_blocks, option_name, procurement_of
+from silicon_playbook.explain.options import is_in_blocks, is_in_hand, option_name, procurement_of
 from silicon_playbook.explain.placements import job_of, most_chips
 from silicon_playbook.formulas.units import SECONDS_PER_DAY
 from silicon_playbook.inputs.workloads import EdgeWorkload, RequestWorkload, Workload, reading_order
@@ -138,6 +138,7 @@ def _costed(
         "platform": part.accelerator.platform,
         "procurement": procurement_of(candidate),
         "in_blocks": is_in_blocks(part, scenario),
+        "in_hand": is_in_hand(part),
         "expected_cost": cost,
         "expected_cost_over_cheapest": cost - cheapest[1] if cheapest else None,
     }

@@ -89,7 +89,14 @@ def _option(workload: Workload, candidate: Candidate, expected_cost: float, scen
         expected_cost=expected_cost,
         in_blocks=is_in_blocks(part, scenario),
         over_budget=budget is not None and appraise(terms, scenario)[1] > budget,
+        in_hand=is_in_hand(part),
+        unmeasured=not isinstance(part, Pool) and part.service.is_unmeasured,
     )
+
+
+def is_in_hand(part: Part) -> bool:
+    """Returns whether the part runs on chips that are already owned or signed for, and adds none."""
+    return isinstance(part, Pool) and part.main_offer.in_hand
 
 
 def is_in_blocks(part: Part, scenario: Scenario) -> bool:

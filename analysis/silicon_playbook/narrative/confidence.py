@@ -2,7 +2,7 @@
 
 from silicon_playbook import formats
 from silicon_playbook.narrative.summary.cautions import budget_warning, too_slow
-from silicon_playbook.narrative.summary.figures import cost_range
+from silicon_playbook.narrative.summary.figures import cost_range, if_fast_enough
 from silicon_playbook.narrative.summary.outlook import is_out_of_reach
 from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import PilotValue
@@ -37,7 +37,10 @@ def _odds(report: Report, best: Plan) -> list[str]:
             f"The plan {name} has no rival on the shortlist.",
             f"In 80% of {draws}, its total cost is {cost_range(report, best)}.",
         ]
-    odds = f"The plan {name} is the best of the shortlist in {formats.chance(best.probability_best)} of {draws}."
+    odds = (
+        f"The plan {name} is the best of the shortlist in {formats.chance(best.probability_best)} of {draws}"
+        f"{if_fast_enough(best)}."
+    )
     likeliest = max(report.result.plans, key=lambda plan: plan.probability_best)
     if likeliest.probability_best > best.probability_best:
         rival, chance = formats.quoted(likeliest.label), formats.chance(likeliest.probability_best)
@@ -59,6 +62,24 @@ def inputs_searched(report: Report) -> str:
     )
 
 
+def two_values_for_one_input(report: Report) -> str | None:
+    """Returns why the list of thresholds and the table of flip points differ on an input that is in both."""
+    confidence = report.result.confidence
+    flipped = {flip.key for flip in confidence.flip_points}
+    both = [point for point in confidence.thresholds or () if point.key in flipped]
+    if not both:
+        return None
+    why = "The list gives a round value at which the main decision has changed"
+    if any(point.settles_a_tie for point in both):
+        why += ", or at which a tied plan has a clear lead"
+    return f"{why}. The table gives the exact value at which any other plan first edges ahead, which can be far nearer."
+
+
+def learning_gains_anything(pilot: PilotValue) -> bool:
+    """Returns whether some likely result of the pilot would change the choice that would be made without it."""
+    return (pilot.value or 0.0) > _NEGLIGIBLE * pilot.cost
+
+
 def pilot_gains_anything(pilot: PilotValue) -> bool:
     """Returns whether some likely result of the pilot would put its plan ahead of the proven one."""
     return (pilot.gain_over_proven or 0.0) > _NEGLIGIBLE * pilot.cost
@@ -66,7 +87,8 @@ def pilot_gains_anything(pilot: PilotValue) -> bool:
 
 def pilot_worth(report: Report, pilot: PilotValue) -> tuple[str, str]:
     """Returns whether a pilot is worth its cost, and why."""
-    plan, cost = formats.quoted(report.result.plan(pilot.plan).label), report.money(pilot.cost)
+    piloted = report.result.plan(pilot.plan)
+    plan, cost = formats.quoted(piloted.label), report.money(pilot.cost)
     if pilot.against is None or pilot.gain_over_proven is None:
         return (
             f"No proven plan stands against {plan}, so a pilot informs no choice between plans.",
@@ -81,5 +103,5 @@ def pilot_worth(report: Report, pilot: PilotValue) -> tuple[str, str]:
     return (
         f"A pilot of the plan {plan} is {'' if pilot.gain_over_proven > pilot.cost else 'not '}worth its cost.",
         f"Learning its speed and porting time, and then choosing between it and {proven}, "
-        f"is expected to gain {report.money(pilot.gain_over_proven)}, for {cost}.",
+        f"is expected to gain {report.money(pilot.gain_over_proven)}, for {cost}{if_fast_enough(piloted)}.",
     )

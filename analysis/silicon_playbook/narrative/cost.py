@@ -39,7 +39,7 @@ def idle_and_busy(plan: Plan) -> str | None:
 
 
 def own_or_rent(report: Report, case: OwnOrRent) -> list[str]:
-    """Returns whether owning enough chips for one workload beats renting them, and how the advised plan differs."""
+    """Returns whether owning enough chips for one workload beats renting them, and how a plan that buys differs."""
     wins = case.break_even_utilization is not None and case.utilization > case.break_even_utilization
     return [
         f"Owning enough for {formats.quoted(case.workload)} at its largest takes "
@@ -53,22 +53,24 @@ def own_or_rent(report: Report, case: OwnOrRent) -> list[str]:
 
 def _smaller_fleet(report: Report, case: OwnOrRent) -> str | None:
     """Why a plan may buy where owning the largest fleet from the first day, for this work alone, would not pay."""
-    for placement in report.result.advised.placements if report.result.advised else ():
+    placed = ((plan, placement) for plan in report.plans_in_view for placement in plan.placements)
+    for plan, placement in placed:
+        subject = "The recommended plan" if plan is report.result.advised else f"The plan {formats.quoted(plan.label)}"
         same = (placement.workload, placement.accelerator) == (case.workload, case.accelerator)
         owned = [chips for chips in placement.committed_chips_by_year if chips]
         if not (same and placement.procurement == "purchase" and owned):
             continue
         if placement.shared_with:
             others = formats.listing(map(formats.quoted, placement.shared_with))
-            return f"The recommended plan also runs {others} on the chips that it owns, which this leaves out."
+            return f"{subject} also runs {others} on the chips that it owns, which this leaves out."
         if owned[0] >= case.chips:
             continue
         first = formats.whole(owned[0])
         if placement.peak_price:
-            return f"The recommended plan starts with only {first}, and rents the peaks."
+            return f"{subject} starts with only {first}, and rents the peaks."
         if max(owned) > owned[0]:
-            return f"The recommended plan starts with only {first}, and buys more as the load grows."
-        return f"The recommended plan makes do with {first}."
+            return f"{subject} starts with only {first}, and buys more as the load grows."
+        return f"{subject} makes do with {first}."
     return None
 
 

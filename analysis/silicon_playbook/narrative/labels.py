@@ -19,6 +19,7 @@ from silicon_playbook.supply.offers import Offer
 
 _MOST_PARTS = 3
 _MOST_NAMED = 2
+_MOST_LETTERS_IN_A_TITLE = 60
 _RENTS = {
     "on-demand": "rent {chips} from {seller}",
     "spot": "rent spot {chips} from {seller}",
@@ -185,6 +186,16 @@ def plan_label(choice: Choice, scenario: Scenario) -> str:
     if len(actions) > _MOST_PARTS:
         actions[_MOST_PARTS - 1 :] = [f"run the rest in {len(actions) - _MOST_PARTS + 1} other ways"]
     return formats.capitalised("; ".join([*actions, *_sales_and_waits(choice, scenario)]))
+
+
+def is_long(label: str) -> bool:
+    """Returns whether a plan's label would crowd out the finding in a chart's title or on a tile."""
+    return len(label) > _MOST_LETTERS_IN_A_TITLE
+
+
+def first_plan(label: str) -> str:
+    """Returns what a chart's title calls the plan that the chart names first."""
+    return "the first plan" if is_long(label) else formats.quoted(label)
 
 
 def distinct_labels(choices: Sequence[Choice], scenario: Scenario) -> dict[str, str]:

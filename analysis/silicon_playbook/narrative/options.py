@@ -69,8 +69,10 @@ def cheapest_contender(report: Report, workload: str) -> Contender | None:
     return next((one for one in report.result.contenders if one.workload == workload and not one.ruled_out), None)
 
 
-def way_to_pay(procurement: str, in_blocks: bool) -> str:
+def way_to_pay(procurement: str, in_blocks: bool = False, in_hand: bool = False) -> str:
     """Returns how an option is paid for. A block has either a listed price, or one estimated from hourly rent."""
+    if in_hand:
+        return "already owned" if procurement == "purchase" else "already reserved"
     if in_blocks:
         return "in booked blocks, priced from the on-demand rate"
     return "in booked blocks, at a listed price" if procurement == "block" else formats.PROCUREMENTS[procurement]
@@ -83,7 +85,7 @@ def speed(report: Report, one: Contender) -> tuple[str, str | None] | None:
     if one.days:
         return f"{formats.days(one.days)} a {_run(report, one)}", per_chip
     if one.tpot_ms:
-        each = "output token (TPOT)" if unit == "token" else unit
+        each = "output token, for a lone request" if unit == "token" else unit
         return f"{formats.milliseconds(one.tpot_ms)} per {each}", per_chip and f"{per_chip} at full load"
     return ("Not measured", None) if one.procurement == "per-token" else None
 
@@ -132,9 +134,15 @@ def _for_one_user(one: Contender, cheapest: Contender) -> str | None:
 def _for_the_same_money(report: Report, one: Contender, cheapest: Contender, subject: str) -> str | None:
     if not (one.days_for_same_cost and cheapest.days) or one.days_for_same_cost < _NOTABLY_DIFFERENT * cheapest.days:
         return None
+    rival, as_many = (
+        formats.chips(cheapest.chips, cheapest.accelerator_name),
+        formats.whole(one.chips_for_same_cost or 0),
+    )
+    trade = f"the cost of {rival} pays for about {as_many} of them"
+    if one.procurement == "purchase" != cheapest.procurement:
+        trade = f"the cost of renting {rival} would buy and run about {as_many} of them"
     return (
-        f"{subject} is slower for the money: the cost of {formats.chips(cheapest.chips, cheapest.accelerator_name)} "
-        f"pays for about {formats.whole(one.chips_for_same_cost or 0)} of them, on which a {_run(report, one)} takes "
+        f"{subject} is slower for the money: {trade}, on which a {_run(report, one)} takes "
         f"{formats.days(one.days_for_same_cost)} against {formats.days(cheapest.days)}."
     )
 

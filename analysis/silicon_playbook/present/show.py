@@ -38,9 +38,12 @@ def for_each_workload(frame: pd.DataFrame, part: Callable[[pd.DataFrame], Html])
 def table(frame: pd.DataFrame, caption: str, /, **columns: Column) -> Html:
     """The named columns, the first of which names each row. A column with no values is left out.
 
-    Rows that are `leading` are lit. A long table is folded, and an empty one shows nothing.
+    Rows that are `leading` are lit. One that `repeats` a fleet is shown only if its figures are new. A long table is
+    folded, and an empty one shows nothing.
     """
     frame = frame.reset_index([name for name in frame.index.names if name in columns and name not in frame])
+    if "repeats" in frame and (figures := list(columns)[1:]):
+        frame = frame[~(frame["repeats"].to_numpy(bool) & frame.duplicated(figures).to_numpy())]
     shown = {name: column for name, column in columns.items() if frame[name].notna().any()}
     if not shown:
         return blocks.NOTHING

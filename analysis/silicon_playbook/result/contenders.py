@@ -20,6 +20,8 @@ class Contender(Frozen):
     platform: str
     procurement: Procurement | None = None
     in_blocks: bool = False
+    in_hand: bool = False
+    """Whether it uses chips that are already owned or signed for, and buys or signs for no more."""
     chips: int | None = None
     """The fleet of its cheapest option or, without one, the smallest that meets the workload's limits."""
     days: float | None = None

@@ -273,6 +273,10 @@ class BestOffer(Frozen):
     """Whether runs are too large to get on demand, so that they are booked ahead at that price and a premium."""
     over_budget: bool = False
     """Whether it pays out more than the whole budget, at this size."""
+    in_hand: bool = False
+    """Whether it uses chips that are already owned or signed for, and buys or signs for no more."""
+    unmeasured: bool = False
+    """Whether it is a service whose speed has not been measured."""
 
 
 class Exclusion(Frozen):

@@ -53,3 +53,16 @@ def test_the_stylesheet_repaints_each_neutral_colour(colour):
 def test_lines_on_one_platform_get_different_shades():
     shades = colours.series_colours({"H100": "cuda", "TPU": "xla", "B200": "cuda"})
     assert shades == {"H100": "#009e73", "TPU": "#2479c2", "B200": "#80ceb9"}
+
+
+def test_a_long_label_is_drawn_whole_on_a_phone():
+    label = (
+        "Rent B200s from Hyperstack for catalogue model and shopping assistant; "
+        "rent H100 SXM from Vast.ai for listing enrichment (status quo)"
+    )
+    bars = encodings.chart([{"label": label, "cost": 1}]).mark_bar()
+    drawn = bars.encode(x="cost:Q", y=encodings.rows("label", [label], spare=encodings.FIGURE_WIDTH))
+    svg = Figure("A title", drawn, "A chart", height=encodings.rows_height([label])).svg(width=358)
+    lines = re.findall(r"<tspan[^>]*>([^<]*)</tspan>", svg)
+    assert len(lines) == 4
+    assert " ".join(lines) == label

@@ -30,7 +30,8 @@ def least_speed(report: Report, placement: Placement) -> LeastSpeed:
         return LeastSpeed(1 - tolerance, None, words.within_tolerance(tolerance, None))
     share = flip.holds_at / speed.value
     if share > 1 - tolerance:
-        return LeastSpeed(share, share, words.at_the_flip(share, flip))
+        is_tied = flip.plan in report.result.recommendation.tied_with
+        return LeastSpeed(share, share, words.at_the_flip(share, flip, is_tied))
     return LeastSpeed(1 - tolerance, share, words.within_tolerance(tolerance, share))
 
 

@@ -112,8 +112,10 @@ def within_tolerance(tolerance: float, flip_share: float | None) -> str:
     return f"No more than {formats.percent(tolerance)} below the predicted speed.{holds}"
 
 
-def at_the_flip(share: float, flip: FlipPoint) -> str:
-    return f"This is {formats.percent(share, 3)} of the predicted speed. A little below it, {beyond(flip)}."
+def at_the_flip(share: float, flip: FlipPoint, is_tied: bool) -> str:
+    """Returns the reason for a mark that a flip point sets. `is_tied` says whether the plan beyond it is tied today."""
+    tie = " The two are tied today, so after a narrow miss, build again and choose between them." if is_tied else ""
+    return f"This is {formats.percent(share, 3)} of the predicted speed. A little below it, {beyond(flip)}.{tie}"
 
 
 def at_the_pilots_size(share: float) -> str:

@@ -171,6 +171,7 @@ def _measurements(report: Report, trials: Sequence[Trial]) -> Iterator[str]:
         yield "Your data must stay on your premises, so borrow the hardware, or use only data that may leave."
     yield "Repeat each run three times, to learn the run-to-run variance."
     if any(trial.placement.training for trial in trials):
+        yield "Do not train to the end: stop each run after a few hundred steps, a checkpoint and an evaluation."
         yield "Measure weak and strong scaling at three fleet sizes, and raise the batch until memory runs out."
     if "rl" in kinds:
         yield "Time generating and updating apart. Under pilots, enter the tokens a second of updating alone."

@@ -6,6 +6,7 @@ from typing import Literal
 
 from silicon_playbook import formats
 from silicon_playbook.narrative.holdings import first_day, prices_paid, waits_on
+from silicon_playbook.narrative.labels import is_long
 from silicon_playbook.narrative.summary.plan import months_late
 from silicon_playbook.report import Report
 from silicon_playbook.result.plans import Plan
@@ -114,12 +115,12 @@ def keeps_what_is_in_hand(plan: Plan) -> bool:
     return not changes and all(placement.chips_in_hand for placement in plan.placements)
 
 
-def yardstick(report: Report, status_quo: Plan) -> str:
-    """Returns what a saving is measured against, as it follows "than" or "for"."""
+def yardstick(report: Report, status_quo: Plan, briefly: bool = False) -> str:
+    """Returns what a saving is measured against, as it follows "than" or "for". `briefly` leaves out a long name."""
     if status_quo is report.result.kept_plan:
         return "keeping the approved plan"
     kind = "status quo" if report.has_incumbent else "best on-demand plan"
-    return f"the {kind}, {formats.quoted(status_quo.label)}"
+    return f"the {kind}" if briefly and is_long(status_quo.label) else f"the {kind}, {formats.quoted(status_quo.label)}"
 
 
 def _saving(report: Report, best: Plan) -> KeyFigure | None:
@@ -133,7 +134,7 @@ def _saving(report: Report, best: Plan) -> KeyFigure | None:
             return KeyFigure("saving", "Saving", "No change", "this plan keeps what you have")
         return KeyFigure("saving", "Saving", "None", "this plan stays on today’s hardware, at its best terms")
     label = "Saving" if best.saving >= 0 else "Extra cost"
-    note = f"against {report.money(today.tco)} for {yardstick(report, today)}"
+    note = f"against {report.money(today.tco)} for {yardstick(report, today, briefly=True)}"
     gain = today.expected_cost - best.expected_cost
     note += f"; {report.money(abs(gain))} {'less' if gain >= 0 else 'more'} in expected cost"
     return KeyFigure("saving", label, report.money(abs(best.saving)), note)
@@ -157,9 +158,13 @@ def _runner_up(report: Report, best: Plan) -> KeyFigure | None:
 def _chance(report: Report, best: Plan) -> KeyFigure | None:
     if report.runner_up is None:
         return None
-    note = f"among the {len(report.result.plans)} plans on the shortlist"
-    note += ", if it proves fast enough" if any(placement.unmeasured for placement in best.placements) else ""
+    note = f"among the {len(report.result.plans)} plans on the shortlist{if_fast_enough(best)}"
     return KeyFigure("chance", "Chance it is best", formats.chance(best.probability_best), note)
+
+
+def if_fast_enough(plan: Plan) -> str:
+    """Returns the condition on a plan's odds, where they take an unmeasured speed on trust. Otherwise it is empty."""
+    return ", if it proves fast enough" if any(placement.unmeasured for placement in plan.placements) else ""
 
 
 def roles(report: Report, plan: Plan) -> list[str]:

@@ -49,7 +49,7 @@ def expected(report: Report, replicas: pd.DataFrame | None = None) -> Html:
 
 
 def _expected(report: Report, replicas: pd.DataFrame) -> Html:
-    listed, timed = show.rows(replicas), replicas.dropna(subset="tpot_ms")
+    listed, timed = show.rows(replicas), replicas[~replicas["repeats"]].dropna(subset="tpot_ms")
     first = listed[0]
     rows = (
         Row(_cells(report, row), row.leading and bool(report.result.best), getattr(row, "anchor", "") or None)
@@ -121,15 +121,14 @@ def speed_and_cost(report: Report, curves: pd.DataFrame | None = None) -> Html:
         figure = charts.speed_against_cost(report, replicas, points)
         return figure.html() if figure else blocks.NOTHING
 
-    return _for_each(report, report.tables.replicas, chart)
+    return _for_each(report, report.tables.replicas.query("not repeats"), chart)
 
 
 def layouts(report: Report, pools: pd.DataFrame | None = None) -> Html:
     """`pools` has the columns of `tables.worker_pools`."""
     pools = report.tables.worker_pools if pools is None else pools
-    named = pools.join(report.tables.replicas[["workload", "fleet", "leading"]])
-    named = named.drop_duplicates([*pools.columns, "workload", "fleet"])
-    return show.for_each_workload(named, lambda own: _layouts(report, own))
+    named = pools.join(report.tables.replicas[["workload", "fleet", "leading", "repeats"]])
+    return show.for_each_workload(named[~named["repeats"]], lambda own: _layouts(report, own))
 
 
 def _layouts(report: Report, pools: pd.DataFrame) -> Html:
@@ -184,9 +183,9 @@ def first_token(report: Report, parts: pd.DataFrame | None = None) -> Html:
         return blocks.NOTHING
     waits = parts.pivot(columns="part", values="ms")
     shown = {part: (title, formats.milliseconds) for part, title in _WAITS.items() if part in waits}
-    waits = waits.assign(total=waits.sum(axis=1)).join(report.tables.replicas[["name", "kind", "leading"]])
+    waits = waits.assign(total=waits.sum(axis=1)).join(report.tables.replicas[["name", "kind", "leading", "repeats"]])
     return show.table(
-        waits.query("kind != 'batch'").drop_duplicates(["name", "total"]),
+        waits.query("kind != 'batch'"),
         "What the first token waits for, in the busiest hour",
         name="Replica",
         **shown,

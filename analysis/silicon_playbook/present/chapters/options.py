@@ -61,7 +61,7 @@ def _contenders(report: Report, contenders: pd.DataFrame) -> Html:
 
 
 def _contender(report: Report, one: Contender) -> list[str | None]:
-    way = one.procurement and words.way_to_pay(one.procurement, one.in_blocks)
+    way = one.procurement and words.way_to_pay(one.procurement, one.in_blocks, one.in_hand)
     way = "bought, if it stood in colocation" if one.in_colocation else way
     speed, gap = words.speed(report, one), one.expected_cost_over_cheapest
     behind = formats.money_change(gap, report.result.currency) if gap else None
@@ -94,7 +94,8 @@ def candidates(report: Report, options: pd.DataFrame | None = None) -> Html:
     if options.empty:
         return blocks.NOTHING
     labels = [
-        f"{row.accelerator_name}, {words.way_to_pay(row.procurement, row.in_blocks)}" for row in show.rows(options)
+        f"{row.accelerator_name}, {words.way_to_pay(row.procurement, row.in_blocks, row.in_hand)}"
+        for row in show.rows(options)
     ]
     parts = _by_workload(report, options.assign(label=labels), partial(_candidates, report))
     return parts and parts + blocks.note(
@@ -107,11 +108,11 @@ def candidates(report: Report, options: pd.DataFrame | None = None) -> Html:
 def _candidates(report: Report, options: pd.DataFrame) -> Html:
     rows = (
         [
-            blocks.detail(option.label, provider_name(option.provider)),
+            blocks.detail(option.label, None if option.provider == "owned" else provider_name(option.provider)),
             None if option.chips is None else formats.whole(option.chips),
             blocks.detail(report.money(option.tco), "Over the budget" if option.over_budget else None),
             report.money(option.expected_cost),
-            blocks.grade_badge(option.grade),
+            blocks.badge("not measured", "caution") if option.unmeasured else blocks.grade_badge(option.grade),
         ]
         for option in show.rows(options)
     )
@@ -191,7 +192,7 @@ def _tally(excluded: pd.DataFrame) -> Html:
 def _reasons(caption: str, excluded: pd.DataFrame) -> Html:
     alike: dict[tuple[str, str], list[str]] = defaultdict(list)
     for row in show.rows(excluded):
-        way = f" ({words.way_to_pay(row.procurement, False)})" if row.only_an_offer and row.procurement else ""
+        way = f" ({words.way_to_pay(row.procurement)})" if row.only_an_offer and row.procurement else ""
         limits = ", ".join(formats.GATES[gate] for gate in row.gates or (row.gate,))
         alike[limits, row.reason].append(row.accelerator_name + way)
     rows = (

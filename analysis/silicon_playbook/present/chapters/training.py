@@ -30,7 +30,7 @@ def time_to_train(report: Report, runs: pd.DataFrame | None = None) -> Html:
     moved = runs["days"] / report.tables.recorded_runs["days"]
     runs = runs.assign(days_p10=runs["days_p10"] * moved, days_p90=runs["days_p90"] * moved)
     shown = show.for_each_workload(
-        runs, lambda own: charts.days_against_deadline(own).html() + _comparison(report, own)
+        runs, lambda own: charts.days_against_deadline(own[~own["repeats"]]).html() + _comparison(report, own)
     )
     return shown and shown + blocks.note(
         "For reinforcement learning, MFU and the step are those of updating, and the time includes generating."
@@ -77,7 +77,7 @@ def step(report: Report, parts: pd.DataFrame | None = None) -> Html:
     tables = report.tables
     steps, memory = tables.recorded_steps if parts is None else parts, tables.training_memory
     runs = tables.runs
-    runs = runs[runs.index.isin(steps["run"])]
+    runs = runs[runs.index.isin(steps["run"]) & ~runs["repeats"]]
     return show.for_each_workload(runs, lambda own: charts.step_breakdown(own, steps).html() + _layouts(own, memory))
 
 
@@ -107,6 +107,7 @@ def scaling(report: Report, runs: pd.DataFrame | None = None, points: pd.DataFra
 
 def both_mfus(runs: pd.DataFrame) -> Html:
     """`runs` has the columns of `tables.runs`, with `mfu` and `benchmark_mfu`."""
+    runs = runs[~runs["repeats"]]
     return blocks.NOTHING if runs.empty else charts.both_mfus(runs).html()
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from silicon_playbook import formats
 from silicon_playbook.inputs.prices.providers import provider_name
+from silicon_playbook.narrative.labels import first_plan
 from silicon_playbook.present import show
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import ACCENT, CAUTION, INK, part_colours, platform_colours
@@ -54,7 +55,7 @@ def cost_distributions(report: Report, in_view: pd.DataFrame) -> Figure:
         alt.Chart().mark_tick(color=INK, thickness=2, size=encodings.BAR_HEIGHT, opacity=1).encode(x="p50:Q", y=y),
         encodings.row_figures(y),
     ]
-    leader = formats.quoted(plans[0].label)
+    leader = first_plan(plans[0].label)
     notes = (
         "The tick and the figure are the median.",
         "The solid bar holds half of the outcomes, the pale bar 80% and the line 90%.",

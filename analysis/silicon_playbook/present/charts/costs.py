@@ -8,6 +8,7 @@ import pandas as pd
 
 from silicon_playbook import formats
 from silicon_playbook.costs.flows import RECEIPTS
+from silicon_playbook.narrative.labels import first_plan
 from silicon_playbook.present import show
 from silicon_playbook.present.charts import encodings
 from silicon_playbook.present.charts.colours import main_platform, part_colours, series_colours
@@ -84,11 +85,11 @@ def cost_by_line(report: Report, cash: pd.DataFrame | None = None) -> Figure:
 def _largest_part(label: str, parts: pd.DataFrame) -> str:
     paid = parts[parts["paid"]]
     if not paid["amount"].sum():
-        return f"{formats.quoted(label)} pays out nothing"
+        return formats.capitalised(f"{first_plan(label)} pays out nothing")
     (largest,) = show.rows(paid.nlargest(1, "amount"))
     share = largest.amount / paid["amount"].sum()
     how_much = "All" if len(paid) == 1 else "Nearly all" if share >= _NEARLY_ALL else formats.percent(share)
-    return f"{how_much} of what {formats.quoted(label)} pays out goes on {largest.part.lower()}"
+    return f"{how_much} of what {first_plan(label)} pays out goes on {largest.part.lower()}"
 
 
 def _in_words(report: Report, label: str, parts: pd.DataFrame) -> str:
@@ -150,10 +151,11 @@ def cumulative_cash(report: Report, cash: pd.DataFrame | None = None, totals: pd
 
 
 def _cash_finding(report: Report, plan: Any) -> str:
-    name = formats.quoted(plan.label)
+    name = first_plan(plan.label)
     if report.status_quo is None or plan.status_quo:
         peak = report.money(plan.peak_cash)
         return f"Cash paid for {name} {'adds up to' if peak == report.money(plan.tco) else 'peaks at'} {peak}"
+    name = formats.capitalised(name)
     if plan.payback_month is None:
         return f"{name} ends the horizon having paid more than the status quo"
     if plan.payback_month == 0:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -25,8 +26,9 @@ _SIGN = f"(datum.value < 0 ? '{formats.MINUS}' : '')"
 _ABOVE_THE_BAR = -BAR_HEIGHT / 2 - 2
 _LINE_HEIGHT = 12
 _ROW_HEIGHT = 46
-_LETTERS_ON_A_PHONE = (42, 70)
-"""What one line holds, and two."""
+_LETTERS_ON_A_PHONE = 40
+"""What one line holds."""
+_LEAST_LETTERS = 12
 _LETTER_WIDTH = 6.7
 _BOLD_LETTER_WIDTH = 7.5
 _ABOVE_THE_NEXT_LABEL = 18
@@ -102,19 +104,10 @@ def rows(field: str, order: Sequence[str], spare: int = 0) -> alt.Y:
 
 
 def _wrapping(text: str, letters: str) -> tuple[str, str]:
-    """Two expressions: how often a text breaks at so many letters a line, and its lines, which are three at most."""
-    wraps, first, rest = _first_line(text, letters)
-    wraps_again, second, third = _first_line(rest, letters)
-    return (
-        f"({wraps} ? {wraps_again} ? 2 : 1 : 0)",
-        f"{wraps} ? {wraps_again} ? [{first}, {second}, {third}] : [{first}, {rest}] : {text}",
-    )
-
-
-def _first_line(text: str, letters: str) -> tuple[str, str, str]:
-    """Three expressions: whether a text must break, what comes before the break, and what comes after."""
-    cut = f"lastindexof(slice({text}, 0, floor({letters})), ' ')"
-    return f"length({text}) > floor({letters}) && {cut} > 0", f"slice({text}, 0, {cut})", f"slice({text}, {cut} + 1)"
+    """Two expressions: how often a text breaks at so many letters a line, and its lines."""
+    line = f"regexp('(.{{1,' + max(floor({letters}) - 1, {_LEAST_LETTERS}) + '}})( +|$)', 'g')"
+    lines = rf"split(trim(replace('' + {text}, {line}, '$1\n')), '\n')"
+    return f"(length({lines}) - 1)", lines
 
 
 def words_beside(points: alt.Chart, gap: int, colour: str, bold: bool) -> alt.Chart:
@@ -134,9 +127,8 @@ def words_beside(points: alt.Chart, gap: int, colour: str, bold: bool) -> alt.Ch
 
 def rows_height(labels: Iterable[object]) -> int:
     """For `rows`: each label with the bar under it, and room for more lines if any would wrap on a phone."""
-    lengths = [len(str(label)) for label in labels]
-    breaks = sum(max(lengths, default=0) > letters for letters in _LETTERS_ON_A_PHONE)
-    return len(lengths) * (_ROW_HEIGHT + breaks * _LINE_HEIGHT)
+    lines = [len(textwrap.wrap(str(label), _LETTERS_ON_A_PHONE, break_on_hyphens=False)) for label in labels]
+    return len(lines) * (_ROW_HEIGHT + (max([1, *lines]) - 1) * _LINE_HEIGHT)
 
 
 def colour(field: str, colours: Mapping[str, str]) -> alt.Color:

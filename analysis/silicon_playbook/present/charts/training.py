@@ -18,7 +18,7 @@ _SERIES = {True: "Same batch on more chips (strong scaling)", False: "Batch grow
 
 def step_breakdown(runs: pd.DataFrame, parts: pd.DataFrame) -> Figure:
     """`runs` are one workload's, with the leading plan's first. `parts` has a `run`, a `part` and its `seconds`."""
-    parts = parts.join(runs.drop_duplicates("fleet")["fleet"], on="run", how="inner")
+    parts = parts.join(runs["fleet"], on="run", how="inner")
     parts["part"] = parts["part"].map(formats.part_name)
     colours = part_colours(parts["part"])
     step = parts.groupby("run")["seconds"].transform("sum")
@@ -76,7 +76,7 @@ def both_mfus(runs: pd.DataFrame) -> Figure:
 
 def days_against_deadline(runs: pd.DataFrame) -> Figure:
     """`runs` are one workload's, with the leading plan's first."""
-    runs, first = runs.drop_duplicates("fleet"), show.rows(runs)[0]
+    first = show.rows(runs)[0]
     values = [
         {
             "label": run.fleet,

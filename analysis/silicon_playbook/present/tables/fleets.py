@@ -16,6 +16,7 @@ FLEET_COLUMNS: dict[str, object] = {
     "fleet": str,
     "name": str,
     "leading": bool,
+    "repeats": bool,
     "kind": str,
     "unit": str,
     "accelerator": str,
@@ -30,7 +31,10 @@ FLEET_COLUMNS: dict[str, object] = {
 class Fleet(NamedTuple):
     placement: Placement
     row: dict[str, object]
-    """Its `FLEET_COLUMNS`. `name` is `fleet`, with the workload where there are several."""
+    """Its `FLEET_COLUMNS`. `name` is `fleet`, with the workload where there are several.
+
+    It `repeats` an earlier row if it is the same fleet at the same speed, and differs only in how it is paid for.
+    """
 
 
 def fleets_in_view(report: Report, trains: bool, label: Callable[[Placement], str]) -> list[Fleet]:
@@ -40,6 +44,7 @@ def fleets_in_view(report: Report, trains: bool, label: Callable[[Placement], st
     fleets = []
     for placements in by_workload:
         labels = [label(placement) for placement in placements]
+        speeds = [(label(one), one.days, one.tpot_ms, one.ttft_ms) for one in placements]
         for at, placement in enumerate(placements):
             way = summary.procurement(placement)
             # Only the proposal's own form can repeat a fleet that is already in view.
@@ -48,6 +53,7 @@ def fleets_in_view(report: Report, trains: bool, label: Callable[[Placement], st
                 "fleet": fleet,
                 "name": f"{formats.quoted(placement.workload)} on {fleet}" if len(by_workload) > 1 else fleet,
                 "leading": placement is placements[0],
+                "repeats": speeds[at] in speeds[:at],
                 "unit": report.unit_of_work(placement.workload),
                 "procurement": way,
                 "platform_name": report.platform_name(placement.platform),

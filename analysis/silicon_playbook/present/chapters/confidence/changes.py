@@ -39,9 +39,12 @@ def flip_points(report: Report, points: pd.DataFrame | None = None) -> Html:
             (_flip(report, f) for f in flips),
             numeric=[2],
         ),
-        blocks.note("An input that was given as certain has no chance beside it.")
-        if any(flip.probability is None for flip in flips)
-        else None,
+        blocks.note(
+            words.two_values_for_one_input(report),
+            "An input that was given as certain has no chance beside it."
+            if any(flip.probability is None for flip in flips)
+            else None,
+        ),
         blocks.folded("Inputs that were searched and change nothing", blocks.bullets(steady)),
         blocks.folded(
             "See a flip for yourself",
@@ -139,7 +142,8 @@ def pilot(report: Report) -> Html:
     if worth is None:
         return blocks.NOTHING
     effort = f"{formats.months(worth.months)}, {formats.count(worth.engineers, 'engineer')}"
-    on_devices = all(placement.kind == "edge" for placement in report.result.plan(worth.plan).placements)
+    placements = report.result.plan(worth.plan).placements
+    on_devices = all(placement.kind == "edge" for placement in placements)
     cost = Tile(
         "The pilot costs",
         report.money(worth.cost),
@@ -156,9 +160,11 @@ def pilot(report: Report) -> Html:
         blocks.tiles(
             cost,
             Tile("Expected gain", report.money(worth.gain_over_proven), "over keeping to the proven plan"),
-            Tile("Of which, from learning", report.money(worth.value), "over choosing now, without the pilot"),
+            Tile("Of which, from learning", report.money(worth.value), "over choosing now, without the pilot")
+            if words.learning_gains_anything(worth)
+            else None,
             None
-            if worth.probability_switch is None
+            if worth.probability_switch is None or any(placement.unmeasured for placement in placements)
             else Tile("Chance it is taken up", formats.chance(worth.probability_switch), "once the results are in"),
         ),
     )

@@ -7,6 +7,7 @@ from silicon_playbook.inputs.catalogue import PastPrice, load_references
 from silicon_playbook.inputs.prices.providers import provider_name
 from silicon_playbook.narrative import confidence as words
 from silicon_playbook.narrative import summary
+from silicon_playbook.narrative.summary.figures import if_fast_enough
 from silicon_playbook.present import blocks, show
 from silicon_playbook.present.blocks import Html, Tile
 from silicon_playbook.present.charts.confidence import cost_distributions, price_history, tornado
@@ -39,7 +40,9 @@ def _tiles(report: Report, best: Plan) -> Html:
         report.runner_up,
     )
     return blocks.tiles(
-        Tile("Chance it is best", formats.chance(best.probability_best), "among the shortlist") if rivals else None,
+        Tile("Chance it is best", formats.chance(best.probability_best), f"among the shortlist{if_fast_enough(best)}")
+        if rivals
+        else None,
         Tile("Chance over budget", formats.chance(over), f"paying out more than {report.money(budget)}")
         if over is not None and budget is not None
         else None,
@@ -150,7 +153,7 @@ def past_prices(report: Report, history: pd.DataFrame | None = None) -> Html:
             formats.money(p.usd_per_chip_hour, "USD"),
             blocks.source(p.source),
         ]
-        for p in show.rows(prices)
+        for p in show.rows(prices.drop_duplicates(["as_of", "provider", "usd_per_chip_hour"]))
     )
     return blocks.join(
         blocks.paragraph(

@@ -163,6 +163,7 @@ def _cells(report: Report, plan: Plan, holding: HoldingByMonth) -> list[str | No
 def unit_costs(report: Report, units: pd.DataFrame | None = None) -> Html:
     """`units` has the columns of `tables.unit_costs`, which is the default."""
     units = report.tables.unit_costs if units is None else units
+    units = units.drop_duplicates(["plan", "workload", "quantity", "amount"])  # A run of one epoch is given once.
     leading = units[units["plan"].isin([plan.id for plan in report.plans_in_view[:1]])]
     if leading.empty:
         return blocks.NOTHING
