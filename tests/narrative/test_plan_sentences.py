@@ -117,7 +117,7 @@ def test_owned_chips_that_the_work_leaves_are_said_to_fall_idle():
     assert "Use your 8 A100 80GB chips until they fall idle in May 2027" in page
     assert "From May 2027, it has no work for the 8 A100 80GB chips that you own." in page
     assert "Give their resale_value under owned, and a plan can sell them." in page
-    assert "on the chips that you already have, until 1 May 2027" in page
+    assert "on your present chips and rented ones, until 1 May 2027" in page
 
 
 @pytest.fixture(scope="module")
@@ -149,6 +149,12 @@ def test_a_refusal_names_its_subject_and_says_that_one_limit_is_not_the_only_one
     assert summary.reversals(report) == [
         "To pass the first limit, you would have to allow liquid cooling to be fitted. That alone would not be enough."
     ]
+
+
+def test_work_that_waits_on_signed_chips_is_not_said_to_be_on_interim_hardware():
+    quotes = [quote("h200", "on-demand", 4)]
+    report = reported(training(), quotes=quotes, commitments=[SIGNED | {"ends": "2027-06-30"}], finance=TWO_YEARS)
+    assert summary.key_figures(report)[1].note == "on the chips that you already have, until 1 Jul 2027"
 
 
 def test_the_steps_hold_a_pilot_its_decision_and_the_move_to_a_service():

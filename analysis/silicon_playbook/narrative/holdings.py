@@ -103,9 +103,11 @@ def idle_from(plan: Plan, holding: HoldingByMonth) -> int | None:
 
 def waits_on(plan: Plan, placement: Placement) -> str:
     """Returns what does a workload's work until it moves, as it follows "on"."""
-    earlier = (h for h in plan.holdings if placement.workload in h.workloads and h.kind in IN_HAND)
-    is_in_hand = any(any(holding.chips_by_month[: placement.ready_month]) for holding in earlier)
-    return "the chips that you already have" if is_in_hand else "interim hardware"
+    own = (holding for holding in plan.holdings if placement.workload in holding.workloads)
+    kinds = {holding.kind for holding in own if any(holding.chips_by_month[: placement.ready_month])}
+    if kinds.isdisjoint(IN_HAND):
+        return "interim hardware"
+    return "the chips that you already have" if kinds.issubset(IN_HAND) else "your present chips and rented ones"
 
 
 def is_renewed(holding: HoldingByMonth) -> bool:
