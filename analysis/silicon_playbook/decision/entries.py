@@ -30,8 +30,6 @@ from silicon_playbook.supply.offers import Offer
 from silicon_playbook.supply.services import UNDISCLOSED, Service, is_model, services_for
 
 _MOST_ROUNDING = 1.1
-_MOST_MONTHS_PUT_OFF = 12
-"""Long enough for a one-year contract to cover the wait."""
 
 
 class Share(NamedTuple):
@@ -183,12 +181,13 @@ def without_delays(found: list[Candidate], field: Field) -> list[Candidate]:
 
 
 def _is_delayed(option: Option, scenario: Scenario) -> bool:
-    """Whether the work moves over twice as late as it could, and not for a ramp or a commitment that is signed."""
+    """Whether it comes over twice as late as it could, and not for a ramp, a signed commitment or work to begin."""
     assert isinstance(option.source, Offer)
     held = option.leaves.holdings if option.leaves else ()
     signed_until = max((holding.span.end for holding in held if not holding.offer.bought), default=0)
     ramp = (month for month, _ in option.source.ramp)
-    return option.month > max(2 * readiness(option.source, scenario).month, signed_until, *ramp)
+    begins = min(first_work_month(task, scenario) for task in option.tasks)
+    return option.month > max(2 * readiness(option.source, scenario).month, signed_until, begins, *ramp)
 
 
 def _as_searched(one: Candidate, field: Field) -> Candidate:
@@ -207,24 +206,8 @@ def _sized_options(share: Share, field: Field) -> Iterator[Option]:
         options = [Option(accelerator, share.tasks, offer, month, chips=share.entry.chips) for month in months]
         if held and offer.committed:
             options += [one._replace(in_hand=held, month=month) for one in options[:1] for month in {0, one.month}]
-        options += [leaving for option in options for leaving in leaving_options(option, field.tasks, scenario)]
-        latest = _latest_month(offer, share, scenario)
-        yield from (option for option in options if option.month <= latest)
-
-
-def _latest_month(offer: Offer, share: Share, scenario: Scenario) -> int:
-    """The last month in which an order of a given size still counts as the one that was proposed.
-
-    An order that is too large costs least if it is put off for years, but nobody who asks for it means that.
-    """
-    signed = (holding for held in in_hand(scenario) for holding in held.holdings if not holding.offer.bought)
-    waits = (
-        readiness(offer, scenario).month,
-        *(month for month, _ in offer.ramp),
-        *(holding.span.end for holding in signed),
-        *(first_work_month(task, scenario) for task in share.tasks),
-    )
-    return max(waits) + _MOST_MONTHS_PUT_OFF
+        yield from options
+        yield from (leaving for option in options for leaving in leaving_options(option, field.tasks, scenario))
 
 
 def _whole(option: Option) -> int:
