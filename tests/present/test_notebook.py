@@ -60,7 +60,7 @@ def test_the_exploring_notebook_maps_the_winners_of_a_what_if(tmp_path):
     page = papermill(BOOK_DIR / "explore.ipynb", tmp_path, *given)
     assert ODD not in page
     assert re.search(r"This is a what-if.*<code>proposal.title=&lt;script&gt;", page)
-    assert re.search(r"<figcaption>H100[^<]* wins 3 of 6 cases; H200[^<]* wins 3</figcaption>", page)
+    assert re.search(r"<figcaption>“Rent H100[^<]*” wins 3 of 6 cases; “Rent H200[^<]*” wins 3</figcaption>", page)
     assert "Runs a year for &lt;script&gt;" in page
 
 
@@ -103,7 +103,7 @@ def test_plans_that_share_a_label_are_told_apart_and_the_finding_counts_them():
     cases = pd.DataFrame({"plan": ["a", "b", "b", None, "c"], "label": ["H100", "H100", "H100 at Acme", None, "TPU"]})
     cases["winner"] = exploring.winners(cases)
     assert list(cases.winner) == ["H100 (1)", "H100 (2)", "H100 (2)", "No plan fits", "TPU"]
-    finding = "H100 (2) wins 2 of 5 cases; H100 (1) wins 1; another plan wins 1; no plan fits in 1"
+    finding = "“H100 (2)” wins 2 of 5 cases; “H100 (1)” wins 1; another plan wins 1; no plan fits in 1"
     assert exploring.finding(cases) == finding
 
 

@@ -275,7 +275,10 @@ def test_what_was_piloted_and_lost_is_answered_first_unless_the_verdict_on_the_p
 
 @pytest.mark.parametrize(
     ("setting", "said"),
-    [("facility.liquid_cooling=false", "it needs liquid cooling"), ("quotes.0.valid_until=2026-01-31", "it expired")],
+    [
+        ("facility.liquid_cooling=false", "it needs liquid cooling"),
+        ("quotes.0.valid_until=2026-01-31", "the quote expired"),
+    ],
 )
 def test_a_quote_that_cannot_be_used_is_among_the_bids_with_its_reason(setting, said):
     (line,) = summary.bid_lines(example_report("research-sweeps-150b", setting))

@@ -42,7 +42,7 @@ def test_an_approval_leaves_the_record_alone_and_makes_no_version(folder):
     assert repriced(folder)["approved_holds"] is None
     record = contents(folder / "reports/tuning/v1")
     said = playbook(folder, "approve", "tuning", "v1", "--on", "3 Dec 2026", "--by", "The\nboard").stdout
-    assert said.startswith("tuning v1: approved on 3 Dec 2026 by The board. H100")
+    assert said.startswith("tuning v1: approved on 3 Dec 2026 by The board. Rent H100")
     assert contents(folder / "reports/tuning/v1") == record
     outcome = repriced(folder)
     assert (outcome["version"], outcome["changed"], outcome["approved_holds"]) == (1, False, True)
@@ -86,7 +86,7 @@ def test_another_plan_of_the_version_can_be_signed_and_a_second_signature_correc
         ({"version": 7}, "has no v7; it has v1"),
         ({"on": "01/02/2027"}, "--on"),
         ({"on": "soon"}, "--on"),
-        ({"plan": "the cheap one"}, "has no plan 'the cheap one'; name “H100"),
+        ({"plan": "the cheap one"}, "has no plan 'the cheap one'; name “Rent H100"),
         ({"by": "x" * 201}, "limit of 200"),
     ],
 )

@@ -134,8 +134,11 @@ def finding(cases: pd.DataFrame) -> str:
         return f"{NO_PLAN} in any case"
     (leader, most), *others = wins.items()
     if most == total:
-        return f"{leader} wins in every case"
-    parts = [f"{leader} wins {most} of {total} cases", *(f"{name} wins {count}" for name, count in others[:1])]
+        return f"{formats.quoted(str(leader))} wins in every case"
+    parts = [
+        f"{formats.quoted(str(leader))} wins {most} of {total} cases",
+        *(f"{formats.quoted(str(name))} wins {count}" for name, count in others[:1]),
+    ]
     if rest := sum(count for _, count in others[1:]):
         parts.append(f"{'other plans win' if others[2:] else 'another plan wins'} {rest}")
     if unmet := total - wins.sum():

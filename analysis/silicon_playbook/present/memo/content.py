@@ -103,16 +103,16 @@ def _decision(report: Report, best: Plan) -> list[Part | None]:
     ]
     rows += ([name, what, "", report.money(amount)] for name, what, amount in summary.other_costs(best))
     return [
-        parts.section(
-            "The plan",
-            parts.table(["Workload", "Runs on", "Expected speed", "Cost"], rows, [2, 5, 3.4, 1.1], [3]),
-        ),
         parts.columns(
             parts.section("Largest risks", parts.bullets(summary.risks(report))),
             parts.section(
                 "What would change the answer",
                 parts.bullets([*summary.what_would_change(report), *summary.break_evens(report)]),
             ),
+        ),
+        parts.section(
+            "The plan",
+            parts.table(["Workload", "Runs on", "Expected speed", "Cost"], rows, [2, 5, 3.4, 1.1], [3]),
         ),
         parts.section(summary.cautions_title(report), parts.bullets(summary.cautions(report), _MOST_CAUTIONS)),
     ]
