@@ -76,8 +76,9 @@ def _python():
     named = {name: getattr(silicon_playbook, name) for name in silicon_playbook.__all__}
     for name in ("present.blocks", "present.report"):
         module = import_module(f"silicon_playbook.{name}")
-        own = (item for item in vars(module).items() if getattr(item[1], "__module__", None) == module.__name__)
-        named |= {f"{name}.{member}": value for member, value in own if not member.startswith("_")}
+        own = [member for member, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+        public = (member for member in getattr(module, "__all__", own) if not member.startswith("_"))
+        named |= {f"{name}.{member}": getattr(module, member) for member in public}
     for name in ("build", "diff", "verify", "publish_site"):
         returned = inspect.signature(named[name]).return_annotation
         named[f"{name}()"] = getattr(returned, "__args__", [returned])[0]

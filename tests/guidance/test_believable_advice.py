@@ -199,3 +199,11 @@ def test_a_tied_proposal_is_not_told_that_it_loses_to_itself():
     assert result.confidence.flip_points
     assert all(mark.flip is None for mark in result.adoption.pass_marks)
     assert f"wins: {result.advised.label}." not in page("adoption", report)
+
+
+def test_a_team_with_no_hardware_is_not_told_of_its_status_quo():
+    report = small_report(chat(), quotes=[reserved(24), H100_ON_DEMAND])
+    assert report.status_quo is not report.result.advised
+    adoption = page("adoption", report)
+    assert "The profile names no hardware in use, so “Today” shows the best on-demand plan" in adoption
+    assert "the status quo" not in adoption

@@ -56,7 +56,7 @@ def test_the_site_follows_an_approval_and_its_withdrawal_and_rebuilds_no_book(wo
     label = records[0].result().advised.label
     assert f"Signed {label} v1 was approved on 5 Jan 2027 by {NAME}." in words(front)
     assert f"{formats.chance(records[0].result().advised.probability_best)} when it was signed" in words(front)
-    assert "v2 , which takes no account of this approval, advises: H200" in words(front)
+    assert "v2 , which takes no account of this approval, advises: Rent H200" in words(front)
     assert f"Approved {spent(records[0])}" in words(front)
     assert re.search("Signed v1 was approved on 5 Jan 2027 .* Replaced v2 was approved", words(versions))
     assert "<b>" not in front + versions

@@ -30,5 +30,5 @@ def test_a_listing_that_is_marked_confidential_after_a_build_withholds_that_vers
     prices = inputs.prices.model_copy(update={"listings": (listing,)})
     monkeypatch.setattr(Record, "inputs", lambda _: inputs.model_copy(update={"prices": prices}))
     file = PricesRead(format="a price list", prices=(listing,))
-    assert Secrets([("ant-vms.csv", file)]).finding(record, [record]) is None
-    assert Secrets([("ant-vms.csv", file.stamped(confidential=True))]).finding(record, [record]).kind == "tells"
+    assert Secrets([("ant-vms.csv", file)]).disclosure(record, [record]) is None
+    assert Secrets([("ant-vms.csv", file.stamped(confidential=True))]).disclosure(record, [record]).kind == "tells"

@@ -65,6 +65,8 @@ def source_of_targets(report: Report) -> list[str]:
     plan, today = report.result.advised, report.status_quo
     if today is None or today is plan:
         sentences = ["This plan is also the status quo." if today else "There is no status quo to compare with."]
+    elif not report.has_incumbent:
+        sentences = [f"The profile names no hardware in use, so “Today” shows the best on-demand plan: {today.label}."]
     else:
         sentences = [f"Today’s values are predicted for the status quo: {today.label}."]
         sentences.append("Put your own measurements beside them.")

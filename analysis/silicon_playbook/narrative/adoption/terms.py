@@ -129,5 +129,5 @@ def way_back(report: Report, plan: Plan, back: Plan | None) -> str:
     if back.ports:
         names = formats.listing(port.name for port in back.ports)
         return f"There is no quick way back, since the nearest plan means taking on {names}: {back.label}. {cost}{sunk}"
-    which = "the status quo" if back.status_quo else "another plan"
+    which = "the status quo" if back.status_quo and report.has_incumbent else "another plan"
     return f"Keep the code, the weights and the reference outputs ready for {which}: {back.label}. {cost}{sunk}"
