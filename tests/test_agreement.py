@@ -14,6 +14,8 @@ import pytest
 from examples import PROFILES
 from silicon_playbook import formats
 
+pytestmark = pytest.mark.build
+
 EXAMPLE = "sovereign-bank"
 """In euros and after tax, where a renderer that worked anything out for itself would most likely differ."""
 

@@ -13,6 +13,8 @@ from silicon_playbook.load import load_inputs
 from silicon_playbook.study import recommend
 from workspaces import playbook
 
+pytestmark = pytest.mark.slow
+
 HEADER = "accelerator,provider,procurement,price,per,offer_class,confidential,valid_until\n"
 
 

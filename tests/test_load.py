@@ -62,6 +62,7 @@ def test_a_record_that_cannot_be_used(tmp_path, text, settings, cause):
         load_inputs(tmp_path / "inputs.json", settings=settings)
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(profile=profiles())
 def test_any_valid_profile_reads_and_survives_json(profile, tmp_path):
@@ -75,6 +76,7 @@ def places(value):
     return [place for key, child in children for place in [(value, key), *places(child)]]
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(profile=profiles(max_workloads=2), junk=JUNK, data=st.data())
 def test_any_damaged_profile_reads_or_says_where_it_is_wrong(profile, junk, data, tmp_path):

@@ -35,6 +35,7 @@ def test_help_imports_nothing_heavy():
     assert imported.isdisjoint({"numpy", "pydantic", "scipy", "pandas", "altair", "papermill", "sphinx"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -58,6 +59,7 @@ def test_the_command_names_its_release():
     assert done.stdout == f"Silicon Playbook {project['version']}\n"
 
 
+@pytest.mark.build
 def test_the_wheel_builds_a_book_in_an_empty_folder_and_is_left_unchanged(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     installed, work = tmp_path / "installed", tmp_path / "my {new} équipe"

@@ -25,6 +25,7 @@ def profile(tmp_path, monkeypatch):
     return read_json(write_profile(tmp_path / "tuning.yaml"))
 
 
+@pytest.mark.slow
 def test_a_mapping_gives_its_file_s_result_and_is_left_as_it_was(profile):
     before = copy.deepcopy(profile)
     settings = [f"{DEADLINE}=3"]
@@ -143,6 +144,7 @@ def test_a_result_prints_a_summary_and_its_html_is_escaped(profile):
     assert "<i>" not in page
 
 
+@pytest.mark.slow
 def test_a_summary_gives_a_proposal_s_outcome_or_says_that_no_plan_fits(profile):
     assert "Reject (the proposal is to move to AWS Trainium 2)" in repr(example_report("trainium-migration").result)
     assert "No plan fits" in repr(analyze(profile, settings=["finance.budget=1"]))
@@ -155,6 +157,7 @@ def test_a_plan_and_a_placement_print_their_own_figures_alone(profile):
         assert max(len(repr(part)), len(str(part))) < 1200
 
 
+@pytest.mark.slow
 def test_each_row_of_a_sweep_is_what_analyze_gives(profile):
     cut = [write_sheet(Path("cut.csv"), ("h200", "rival", 2.5))]
     values = {"consider.providers": [["acme", "rival"], "rival"], "finance.budget": [None, 1]}
@@ -174,11 +177,13 @@ def test_each_row_of_a_sweep_is_what_analyze_gives(profile):
     assert cases.margin.notna().tolist() == [True, False, False, False]
 
 
+@pytest.mark.slow
 def test_a_sweep_judges_the_proposal_in_each_case(profile):
     cases = sweep(profile, {"proposal.plan": [{"accelerator": "h100-sxm"}, {"accelerator": "h200"}]})
     assert list(cases.outcome) == ["approve", "reject"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("years", [np.array([1, 2]), range(1, 3), pd.Series([1.0, 2.0], index=[7, 3])])
 def test_a_sweep_takes_arrays_ranges_and_series(profile, years):
     cases = sweep("tuning.yaml", {HORIZON: years})
@@ -210,6 +215,7 @@ def test_a_bad_sweep_is_refused_before_any_case_is_decided(profile, values, mess
         sweep(profile, values)
 
 
+@pytest.mark.slow
 def test_a_sweep_keeps_no_case_s_search(profile, monkeypatch):
     alive, recommend = [], sweeping.recommend
 

@@ -9,6 +9,8 @@ from releases import RELEASES, interface, unpack
 from silicon_playbook import open_report
 from workspaces import contents, playbook, read_json, versions
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release.name)
 def release(request):
@@ -55,6 +57,7 @@ def test_its_prices_are_in_force_in_their_order(stored):
     assert [price["origin"] for price in prices if price["provider"] == "Rival"] == ["cut.csv"]
 
 
+@pytest.mark.build
 def test_every_chapter_of_its_copied_book_still_runs(stored, upgraded):
     assert versions(upgraded) == ["edge-kiosks/v1", "edge-kiosks/v2", "lab/v1", "lab/v2", "lab/v3", "lab/v4"]
     copied = sorted(stored.glob("book/*.ipynb"))
@@ -66,6 +69,7 @@ def test_every_chapter_of_its_copied_book_still_runs(stored, upgraded):
         assert any(cell.get("outputs") for cell in ran)
 
 
+@pytest.mark.build
 def test_its_versions_are_compared_with_new_ones(upgraded):
     changes = json.loads(playbook(upgraded, "diff", "lab", "1", "4", "--json").stdout)
     assert {"price:h100-sxm:Rival:purchase", "price:mi300x:Third:purchase", "finance.discount_rate"} <= {
@@ -74,6 +78,7 @@ def test_its_versions_are_compared_with_new_ones(upgraded):
     assert sum(step["amount"] for step in changes["waterfall"]) == pytest.approx(changes["change"])
 
 
+@pytest.mark.build
 def test_it_is_published_and_its_files_stay_byte_for_byte(stored, upgraded, tmp_path):
     assert "Published 2 proposals" in playbook(upgraded, "publish", tmp_path).stdout
     for version in versions(upgraded):
@@ -86,6 +91,7 @@ def test_it_is_published_and_its_files_stay_byte_for_byte(stored, upgraded, tmp_
     assert [name for name in before if after[name] != before[name]] == ["prices/order.txt"]
 
 
+@pytest.mark.build
 def test_its_commands_flags_keys_and_python_names_are_all_there(release, upgraded):
     offered = set((release / "interface.txt").read_text(encoding="utf-8").splitlines())
     assert len(offered) > 1000

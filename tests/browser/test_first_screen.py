@@ -5,6 +5,8 @@ import pytest
 from examples import PROFILES, example_report
 from silicon_playbook.present.chapters import decision
 
+pytestmark = pytest.mark.build
+
 SCREEN = {"width": 390, "height": 720}
 SHOW = """([title, answer]) => {
   document.querySelector(".pb-kicker").textContent = title;

@@ -8,6 +8,8 @@ from axe_playwright_python.sync_playwright import Axe
 from silicon_playbook.resources import BOOK_DIR
 from workspaces import FORMAT_1, playbook
 
+pytestmark = pytest.mark.build
+
 CHAPTERS = [
     "index",
     *sorted({path.stem for path in BOOK_DIR.glob("*.ipynb")} - {"decision", "changes", "explore", "tracking"}),

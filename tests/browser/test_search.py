@@ -5,6 +5,8 @@ from urllib.parse import quote_plus
 
 import pytest
 
+pytestmark = pytest.mark.build
+
 UNFOLD = "document.querySelectorAll('details').forEach(fold => fold.open = true)"
 SEARCH_IN_PLACE = """query => {
   history.replaceState(null, "", "?q=" + encodeURIComponent(query));

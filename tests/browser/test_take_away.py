@@ -7,6 +7,8 @@ import pytest
 
 from silicon_playbook.publish.pages import CHAPTER_TABLES
 
+pytestmark = pytest.mark.build
+
 
 def saved(page, table):
     with page.expect_download() as started:

@@ -7,6 +7,8 @@ from axe_playwright_python.sync_playwright import Axe
 
 from workspaces import FORMAT_1, playbook
 
+pytestmark = pytest.mark.build
+
 
 @pytest.fixture(scope="module")
 def site(browser, tmp_path_factory):

@@ -3,6 +3,8 @@ import pytest
 from examples import example_report
 from silicon_playbook import formats
 
+pytestmark = pytest.mark.build
+
 EXAMPLE = "frontier-70b"
 
 

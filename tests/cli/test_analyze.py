@@ -2,7 +2,11 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from examples import PROFILES, example_report
+
+pytestmark = pytest.mark.slow
 
 
 def analyze(folder, *arguments, python=()):

@@ -1,6 +1,8 @@
 import json
 import re
 
+import pytest
+
 from silicon_playbook.inputs.catalogue import load_catalogue
 from silicon_playbook.inputs.measured import read_measured
 from silicon_playbook.inputs.models.lookup import load_models
@@ -64,6 +66,7 @@ def test_every_bad_file_is_named(tmp_path):
     assert "gone.csv: there is no such file" in told
 
 
+@pytest.mark.build
 def test_a_record_keeps_the_figures_and_outlives_the_file(tmp_path):
     workspace = small_workspace(tmp_path)
     trace = write_day(workspace / "hidden-folder" / "day.csv")

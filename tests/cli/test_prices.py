@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).parents[1] / "inputs" / "prices" / "fixtures"
 HEADER = "accelerator,provider,procurement,price,per,as_of,note\n"
 

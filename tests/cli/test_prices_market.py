@@ -1,7 +1,11 @@
 import json
 from datetime import date, timedelta
 
+import pytest
+
 from workspaces import playbook
+
+pytestmark = pytest.mark.slow
 
 HEADER = "accelerator,provider,procurement,price,per,as_of\n"
 

@@ -10,6 +10,7 @@ RUNS = (
 )
 
 
+@pytest.mark.slow
 def test_predict_prints_every_metric_and_validate_scores_it(tmp_path):
     (tmp_path / "runs.csv").write_text(RUNS.format(""), encoding="utf-8")
     header, *rows = csv.reader(playbook(tmp_path, "predict", "runs.csv").stdout.splitlines())

@@ -10,12 +10,14 @@ from silicon_playbook.study import analyze_inputs, recommend
 STEADY = serving(model="llama-3.1-70b", precisions=["fp8"], average_requests_per_second=300, peak_to_average=1.1)
 
 
+@pytest.mark.slow
 def test_years_of_steady_load_in_a_cheap_room_are_owned():
     room = {"site": "own", "power_price_per_kwh": 0.05, "pue": 1.2}
     plan = best_plan(case(STEADY, finance={"horizon_years": 6}, facility=room))
     assert sources(plan)["serve"][1] == "purchase"
 
 
+@pytest.mark.slow
 def test_a_year_of_steady_load_is_reserved():
     assert sources(best_plan(case(STEADY, finance={"horizon_years": 1})))["serve"][1] == "reserved-1y"
 
@@ -24,6 +26,7 @@ def test_an_occasional_run_is_rented_on_demand():
     assert sources(best_plan(case(training(runs_per_year=2))))["train"][1] == "on-demand"
 
 
+@pytest.mark.slow
 def test_a_light_load_on_public_weights_goes_per_token():
     light = {
         "name": "serve",
@@ -35,6 +38,7 @@ def test_a_light_load_on_public_weights_goes_per_token():
     assert sources(best_plan(case(light)))["serve"][1] == "per-token"
 
 
+@pytest.mark.slow
 def test_a_cheaper_platform_is_piloted_first_and_then_adopted():
     sections = {"consider": {"providers": ["gcp"]}, "team": {"frameworks": ["jax"]}}
     work = training(tokens="2T", deadline_days=30, runs_per_year=10)
@@ -50,6 +54,7 @@ def test_a_cheaper_platform_is_piloted_first_and_then_adopted():
     assert recommend(case(work, pilots=[unfinished], **sections)).verdict == "pilot"
 
 
+@pytest.mark.slow
 def test_wafers_win_the_sweeps_at_a_low_enough_quote_and_serving_stays_on_gpus():
     assert "cerebras" not in best_plan(load_inputs(PROFILES["research-sweeps-150b"])).platforms
     plan = best_plan(load_inputs(PROFILES["research-sweeps-150b"], None, ["quotes.0.price=10k"]))
@@ -57,6 +62,7 @@ def test_wafers_win_the_sweeps_at_a_low_enough_quote_and_serving_stays_on_gpus()
     assert plan.platforms == ("cerebras", "cuda")
 
 
+@pytest.mark.slow
 def test_a_port_is_paid_once_and_can_make_a_second_workload_follow():
     quotes = [quote("h100-sxm", "on-demand", 4), quote("mi300x", "on-demand", 1)]
     small, large = training(name="small", tokens="20B"), training(name="large", tokens="1T", runs_per_year=10)
@@ -177,6 +183,7 @@ def test_power_binds_the_plan_as_a_whole():
     assert procurements(11) == ["on-demand", "purchase"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("example", "setting", "gate"),
     [

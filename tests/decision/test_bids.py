@@ -18,6 +18,7 @@ def sellers(inputs):
     return {placed.source.provider for placed in winner(scenario).placed(scenario) if placed.source}
 
 
+@pytest.mark.slow
 def test_bids_on_different_terms_show_what_each_commits_and_takes_up_front():
     crusoe, coreweave, nebius = example_report("three-bids").result.bids
     assert (crusoe.chips, coreweave.chips, nebius.chips) == (320, 320, 320)
@@ -28,6 +29,7 @@ def test_bids_on_different_terms_show_what_each_commits_and_takes_up_front():
     assert "runs on after the 3 years" in crusoe.reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["three-bids", "trainium-migration", "lab-refresh"])
 def test_a_bid_wins_at_its_price_to_win_and_not_a_little_above(name):
     losers = [(at, bid) for at, bid in enumerate(example_report(name).result.bids) if bid.price_to_win]

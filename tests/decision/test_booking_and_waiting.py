@@ -91,6 +91,7 @@ def test_a_quote_at_the_price_to_win_wins_and_a_dearer_one_does_not(procurement)
         assert best_plan(among(market, work, quotes=[offered], **sections)).placements[0].accelerator == winner
 
 
+@pytest.mark.slow
 def test_the_bundled_unpriced_chips_get_a_price_to_win_that_a_setting_repeats():
     work = training(model="llama-3.1-70b", tokens="2T", deadline_days=60)
     sections = {

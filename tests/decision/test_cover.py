@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from silicon_playbook.decision.cover import Charge, Column, Terms, by_enumeration, by_solver, cheapest_cover
 
+pytestmark = pytest.mark.slow
+
 WORKLOADS = ("a", "b", "c")
 uses = st.fixed_dictionaries({"power": st.integers(0, 6), "money": st.integers(0, 6)})
 columns = st.lists(

@@ -9,6 +9,8 @@ from silicon_playbook.present.chapters import decision
 from silicon_playbook.scenario.calendar import months_after
 from silicon_playbook.study import recommend
 
+pytestmark = pytest.mark.slow
+
 
 def without(seller, inputs):
     book = inputs.prices

@@ -13,6 +13,7 @@ def best_with(example, *settings):
     return best_id(load_inputs(PROFILES[example], None, settings))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("example", ["frontier-70b", "trainium-migration", "sovereign-bank", "realtime-assistant"])
 def test_a_flip_point_is_real(example):
     result = example_report(example).result
@@ -26,6 +27,7 @@ def test_a_flip_point_is_real(example):
         assert best_with(example, beyond) == flip.plan != result.recommendation.plan
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("example", ["frontier-70b", "research-sweeps-150b"])
 def test_a_target_price_is_real(example):
     targets = [t for t in example_report(example).result.confidence.target_prices if t.cut and not t.wins_as]
@@ -70,6 +72,7 @@ def test_the_leanest_plan_does_not_displace_a_better_size_of_itself():
     assert outline(budget=1000).over_budget[0].expected_cost == outline().plans[0].expected_cost
 
 
+@pytest.mark.slow
 def test_with_no_plan_a_hybrids_target_is_for_the_prices_that_set_it_apart():
     result = example_report("frontier-70b", "finance.budget=24M").result
     hybrids = [plan for plan in result.over_budget if "rocm" in plan.platforms or "xla" in plan.platforms]

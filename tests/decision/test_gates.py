@@ -34,6 +34,7 @@ def test_no_marketplace_spot_or_survey_price_is_offered_for_a_large_run():
     assert {bool(block_weeks(demand, offer, scenario)) for demand, offer in rented if demand.run.chips > 512} == {True}
 
 
+@pytest.mark.slow
 def test_spot_is_for_one_node_of_interruptible_work():
     def spot(workload):
         return [offer for offer in offers(case(workload, consider=only("h100-sxm"))) if offer.procurement == "spot"]
@@ -67,6 +68,7 @@ def test_a_discontinued_machine_counts_only_if_it_is_named():
     assert analyze_inputs(case(kiosk, consider=only("mac-mini-m4"))).best
 
 
+@pytest.mark.slow
 def test_a_bank_is_not_told_to_rack_gaming_cards_or_to_rent():
     result = example_report("sovereign-bank").result
     assert {option.procurement for option in result.options} == {"purchase"}
@@ -85,6 +87,7 @@ def test_owning_one_node_does_not_let_more_past_the_rack_limit():
     assert bought == []
 
 
+@pytest.mark.slow
 def test_a_marketplace_serves_only_when_named():
     def providers(**consider):
         return {offer.provider for offer in offers(case(serving(average_requests_per_second=1), consider=consider))}
@@ -140,6 +143,7 @@ def test_a_missing_operator_slows_the_run_unless_a_pilot_clears_it():
     assert chips([cleared], needs=["custom-router"]) == chips()
 
 
+@pytest.mark.slow
 def test_a_service_needs_public_weights_a_live_model_and_a_measured_speed():
     result = example_report("groq-contract").result
     reasons = {

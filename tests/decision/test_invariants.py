@@ -16,6 +16,8 @@ from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import recommend
 from small_profiles import inputs_for, random_quote, random_serving, seeds, small_profile
 
+pytestmark = pytest.mark.slow
+
 every_seed = pytest.mark.parametrize("seed", seeds(20))
 A_CENT = 0.01
 

@@ -15,6 +15,8 @@ from silicon_playbook.scenario.draws import mean
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import analyze_inputs, recommend
 
+pytestmark = pytest.mark.slow
+
 FOLDER = Path(__file__).parents[1] / "fixtures" / "decisions"
 
 

@@ -15,6 +15,8 @@ from silicon_playbook.scenario.draws import mean
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import analyze_inputs, recommend
 
+pytestmark = pytest.mark.slow
+
 ACCELERATORS = ["a100-80gb", "b200", "h100-sxm", "h200", "mi300x", "tpu-v6e"]
 trainings = st.builds(
     training,

@@ -52,6 +52,7 @@ def test_a_plan_that_is_tied_with_the_best_is_approved_and_is_the_one_to_act_on(
     assert "Ask close for terms" in result.adoption.next_step
 
 
+@pytest.mark.slow
 def test_a_platform_that_is_not_proven_is_piloted_and_approved_once_it_is():
     cheap = [*BIDS, quote("h100-sxm", "on-demand", 3), quote("mi300x", "reserved-3y", 0.2)]
     big = (training(tokens="4T", runs_per_year=15),)
@@ -139,6 +140,7 @@ def test_a_plan_over_the_budget_keeps_its_figures(unasked):
     assert result.checklists.plans[-1].plan == result.proposed.plan.id
 
 
+@pytest.mark.slow
 def test_the_platforms_that_are_compared_leave_out_edge_devices_and_chips_that_are_not_sold():
     report = example_report("trainium-migration")
     sold = {a.platform for a in report.inputs.catalogue.accelerators.values() if a.market not in ("edge", "captive")}
@@ -172,6 +174,7 @@ def test_an_entry_that_would_get_no_work_is_never_approved_with_the_rest():
     assert "would get no work" in proposed.because
 
 
+@pytest.mark.slow
 def test_work_that_the_hardware_cannot_run_goes_elsewhere_with_a_reason():
     work = (BUSY, serving(model="gpt-oss-120b", own_weights=False, max_tpot_ms=5, average_requests_per_second=1))
     proposed = analyze_inputs(case(*work, proposal=proposing({"provider": "groq"}))).proposed
@@ -189,6 +192,7 @@ def test_naming_what_is_owned_may_mean_keeping_it_but_a_purchase_means_more():
     assert (buy.outcome, held(buy.plan, "bought")) == ("amend", 64)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "outcome"),
     [
@@ -203,6 +207,7 @@ def test_the_examples_show_every_outcome(name, outcome):
     assert example_report(name).result.proposed.outcome == outcome
 
 
+@pytest.mark.slow
 def test_the_price_and_the_speed_that_would_reverse_a_rejection_do_reverse_it():
     price, speed = example_report("trainium-migration").result.proposed.reversals
     times = speed.partition(" to be ")[2].partition(" times")[0]

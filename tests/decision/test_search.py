@@ -45,6 +45,7 @@ def searched_like_brute_force(inputs):
     return cheapest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(20))
 def test_the_best_plan_is_the_cheapest_of_every_combination_with_and_without_a_budget(seed):
     profile = small_profile(seed)
@@ -53,6 +54,7 @@ def test_the_best_plan_is_the_cheapest_of_every_combination_with_and_without_a_b
         searched_like_brute_force(inputs_for(profile, finance=profile["finance"] | {"budget": budget}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(8))
 def test_the_same_with_two_fleets_in_hand(seed):
     assert searched_like_brute_force(inputs_for(with_two_fleets(seed)))
@@ -73,6 +75,7 @@ def test_two_workloads_that_compete_for_a_seller_and_a_room(owned, limit_kw):
     assert searched_like_brute_force(inputs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(20))
 def test_no_candidate_costs_less_than_its_floor_and_its_bridge(seed):
     profile = small_profile(seed)
@@ -86,6 +89,7 @@ def test_no_candidate_costs_less_than_its_floor_and_its_bridge(seed):
         assert min((one.cost for one in found), default=math.inf) >= least - 0.01, found[0].id
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("most_chips", [16, 24, 1000])
 def test_no_pool_of_several_runs_costs_less_than_the_floor_from_their_cluster(most_chips):
     quotes = [
@@ -124,6 +128,7 @@ def two_workloads():
     return Scenario(quoted(serving(), training(), quotes=quotes))
 
 
+@pytest.mark.slow
 def test_the_solver_finds_the_plan_that_enumeration_does(monkeypatch):
     enumerated = winner(two_workloads())
     monkeypatch.setattr(cover, "MOST_TO_ENUMERATE", 0)

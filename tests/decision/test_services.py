@@ -28,12 +28,14 @@ def result_of(work=None, **sections):
     return analyze_inputs(quoted(work or agents(), quotes=[HOSTING, CLOSED], **sections))
 
 
+@pytest.mark.slow
 def test_a_closed_model_stands_in_only_where_it_is_acceptable():
     (placement,) = result_of().best.placements
     assert (placement.provider, placement.stand_in, placement.unmeasured) == ("acme", "oracle-2-5", True)
     assert result_of(agents(acceptable_models=[], own_weights=False)).best.placements[0].chips
 
 
+@pytest.mark.slow
 def test_a_stand_in_does_not_let_in_the_public_weights_of_a_model_that_is_your_own():
     work = serving(own_weights=True, acceptable_models=["claude-haiku-5-5"], max_tpot_ms=None)
     names = {o.accelerator_name for o in analyze_inputs(case(work)).options if o.procurement == "per-token"}
@@ -77,11 +79,13 @@ def test_a_limit_beyond_any_such_service_rules_it_out_with_that_reason(limit):
     assert any("beyond any such service" in exclusion.reason for exclusion in result.excluded)
 
 
+@pytest.mark.slow
 def test_the_report_leaves_quality_to_the_reader():
     report = example_report("coding-agents", "workloads.agents.average_requests_per_second=0.1")
     assert any("your judgement" in caution for caution in summary.cautions(report))
 
 
+@pytest.mark.slow
 def test_hosting_wins_a_little_above_the_break_even_load_and_the_service_a_little_below():
     (crossing,) = example_report("coding-agents").result.break_evens
     assert crossing.hosting_wins_above
@@ -90,6 +94,7 @@ def test_hosting_wins_a_little_above_the_break_even_load_and_the_service_a_littl
         assert bool(best.placements[0].chips) == is_hosted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hosted_at_most", [5000.0, None])
 def test_the_break_even_sentence_says_where_the_service_wins_again(hosted_at_most):
     (crossing,) = example_report("coding-agents").result.break_evens

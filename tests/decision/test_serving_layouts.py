@@ -15,6 +15,8 @@ from silicon_playbook.report import Report
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import analyze_inputs
 
+pytestmark = pytest.mark.slow
+
 CASES = Path(__file__).parents[1] / "fixtures" / "decisions"
 KIMI = {"model": "kimi-k2", "input_tokens": 4000, "output_tokens": 1000, "average_requests_per_second": 150}
 

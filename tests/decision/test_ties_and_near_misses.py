@@ -11,6 +11,8 @@ from silicon_playbook.narrative.summary.outlook import threshold
 from silicon_playbook.scenario.scenario import Scenario
 from silicon_playbook.study import analyze_inputs
 
+pytestmark = pytest.mark.slow
+
 BUSY = training(runs_per_year=15)
 
 

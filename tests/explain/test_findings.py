@@ -7,6 +7,8 @@ from examples import PROFILES, example_report
 from silicon_playbook.study import analyze_inputs
 from snapshots import SNAPSHOTS, snapshot
 
+pytestmark = pytest.mark.slow
+
 every_example = pytest.mark.parametrize("name", PROFILES)
 
 

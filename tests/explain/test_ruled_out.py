@@ -89,6 +89,7 @@ def test_both_latency_limits_are_given_where_both_are_missed():
     assert "to the first token, and the limit is 2 ms" in said
 
 
+@pytest.mark.slow
 def test_a_small_instance_does_not_hide_what_stops_a_large_one():
     work = serving(model="llama-3.1-70b", average_requests_per_second=5000, max_tpot_ms=100)
     out = reason_for("trainium1", case(work, consider={"accelerators": ["trainium1"]}))
@@ -96,6 +97,7 @@ def test_a_small_instance_does_not_hide_what_stops_a_large_one():
     assert "cannot hold" not in out.reason
 
 
+@pytest.mark.slow
 def test_a_listed_accelerator_is_never_said_to_be_unlisted():
     def result_on(chip):
         return analyze_inputs(case(serving(precisions=["fp4"]), consider={"accelerators": [chip]}))

@@ -23,6 +23,7 @@ def report_of(inputs):
     return Report(inputs, analyze_inputs(inputs))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("profile", "config", "precision", "gigabytes"),
     [
@@ -76,6 +77,7 @@ def test_asking_for_16_bits_of_a_quantized_model_is_warned_of():
     assert "ships in MXFP4" in warning
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("workload", "chip", "lacks", "accept"),
     [

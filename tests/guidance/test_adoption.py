@@ -9,6 +9,8 @@ from silicon_playbook.guidance.adoption.marks import rounded
 from silicon_playbook.load import load_inputs
 from silicon_playbook.result.confidence import FlipPoint, PriceTarget, TargetPrice
 
+pytestmark = pytest.mark.slow
+
 SPEED = "assumptions.speed:continued-pretraining:trainium2"
 PORTING = "team.porting_months.neuron"
 RUN = "plans.0.placements.0.training"

@@ -44,11 +44,13 @@ def assert_in_order(result):
         assert phase.starts_on >= signed if phase.id in ("delivery", "rollout") else True
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PROFILES)
 def test_every_example_decides_then_signs_then_goes_into_service_and_nothing_is_dated_in_the_past(name):
     assert_in_order(example_report(name).result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PROFILES)
 def test_every_example_stakes_on_lock_in_what_the_decision_page_says_it_commits(name):
     result = example_report(name).result
@@ -58,6 +60,7 @@ def test_every_example_stakes_on_lock_in_what_the_decision_page_says_it_commits(
         assert (lock_in.checks[0].value == 0) == (lock_in.at_stake == 0)
 
 
+@pytest.mark.slow
 def test_work_that_waits_on_interim_chips_is_in_service_only_after_the_decision():
     report = small_report(
         chat(),
@@ -145,6 +148,7 @@ def test_interim_chips_with_no_predicted_speed_are_still_timed_before_signing():
     assert "H200" not in step
 
 
+@pytest.mark.slow
 def test_the_share_of_idle_hours_is_the_same_on_checklists_and_on_cost():
     report = small_report(chat(peak_to_average=3), quotes=[reserved(24)])
     (idle,) = set(re.findall(r"idle for (\d+)% of their hours", page("cost", report)))
@@ -165,6 +169,7 @@ def test_operators_are_judged_by_the_rule_that_lets_the_platform_through(platfor
     assert checks(report)[titles[0]].value == 1 - stated.get("fallback_share", 0)
 
 
+@pytest.mark.slow
 def test_a_service_that_was_never_measured_is_not_said_to_meet_its_limits():
     assert checks(example_report("realtime-assistant"))["Deadlines and latency limits hold"].outcome == "unknown"
 
@@ -175,17 +180,20 @@ def test_a_price_can_rise_only_as_far_as_the_engine_doubts_it():
     assert next(risk.at_stake for risk in checklists.plans[0].risks if risk.id == "price") == 0
 
 
+@pytest.mark.slow
 def test_the_room_is_made_ready_once_for_all_the_chips_of_a_kind():
     report = example_report("frontier-70b")
     (step,) = (step for step in phases(report)["delivery"].steps if step.startswith("Make ready"))
     assert f"{report.result.advised.it_load_kw:.0f} kW" in step
 
 
+@pytest.mark.slow
 def test_the_way_back_does_not_buy_what_the_plan_buys():
     report = example_report("frontier-70b")
     assert f"the status quo: {report.status_quo.label}." in report.result.adoption.way_back
 
 
+@pytest.mark.slow
 def test_a_course_that_was_out_of_scope_is_not_blamed_on_a_chip_that_nobody_sells():
     (rule,) = (one for one in example_report("three-bids").result.checklists.rules_of_thumb if one.id == "leaving_gpus")
     assert rule.comparison.endswith("could be costed within this proposal's scope.")

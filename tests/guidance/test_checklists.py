@@ -12,6 +12,8 @@ from silicon_playbook.inputs.checklist_rules import Rule
 from silicon_playbook.inputs.profile import Weights
 from silicon_playbook.resources import PARAMS_DIR
 
+pytestmark = pytest.mark.slow
+
 DOC = (Path(__file__).parents[2] / "docs" / "checklists.md").read_text(encoding="utf-8")
 FACTS = {*PLAN_FACTS, *PROPOSAL_FACTS, *WORKLOAD_FACTS}
 DIMENSIONS = "catalogue.checklists.scorecard.dimensions"

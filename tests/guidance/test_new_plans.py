@@ -73,6 +73,7 @@ def test_new_kinds_have_a_usual_answer_even_in_a_tree_that_does_not_name_them(wo
     assert advice(report, older)[0].usual_answers[0].answer == answer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("workload", "marks"), [(RL, 2), (BATCH, 1)])
 def test_the_predicted_speed_entered_in_the_pilots_block_changes_no_speed(workload, marks):
     before = small_report(workload, quotes=[reserved(24)]).result

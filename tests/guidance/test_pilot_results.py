@@ -121,6 +121,7 @@ def test_a_service_that_fails_after_passing_gives_way_to_hosting():
     assert (provider(passed, failed), provider(failed, passed)) == (("proceed", "vendor"), ("proceed", "acme"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("of_the_mark", "outcome"), [(1, "pass"), (0.9, "miss")])
 def test_the_mark_stays_where_it_was_and_a_miss_is_a_notice(of_the_mark, outcome):
     mark, chips = before().adoption.pass_marks[0], before().best.placements[0].training.pilot.chips
@@ -155,6 +156,7 @@ def chat_with(**figures):
     return Report(inputs, analyze_inputs(inputs))
 
 
+@pytest.mark.slow
 def test_a_pilot_with_no_concurrency_is_held_to_the_load_that_its_figures_imply():
     assert chat_with().result.best.placements[0].chips_per_replica == 2
     implied, given = (chat_with(tokens_per_second=600, tpot_ms=18, **own).result for own in ({}, {"concurrency": 10.8}))
@@ -188,6 +190,7 @@ def test_a_smaller_gap_counts_with_a_notice():
     assert "is counted as it is written, but its figures disagree" in notices[0]
 
 
+@pytest.mark.slow
 def test_a_model_that_shares_a_chip_is_held_to_its_own_mark_and_not_to_the_limit():
     small = {"average_requests_per_second": 0.2, "max_tpot_ms": 200}
     work = (serving(**small), serving(name="other", model="llama-3.2-1b", **small))
@@ -202,6 +205,7 @@ def test_a_model_that_shares_a_chip_is_held_to_its_own_mark_and_not_to_the_limit
     assert (now.mark, now.result, now.outcome) == (was.mark, 195, "miss")
 
 
+@pytest.mark.slow
 def test_passed_checks_with_no_measurement_are_a_notice_and_leave_a_trial_to_run():
     report = report_with({"checks": PASSED})
     (notice,) = report.result.adoption.pilot_notices
@@ -211,6 +215,7 @@ def test_passed_checks_with_no_measurement_are_a_notice_and_leave_a_trial_to_run
     assert "trial" in [phase.id for phase in report.result.adoption.phases]
 
 
+@pytest.mark.slow
 def test_after_a_failure_everything_moves_to_the_fallback():
     proposal = {"title": "Move to AMD", "start": "2027-01-01", "plan": [{"accelerator": "mi300x"}]}
     report = report_with({"checks": PASSED} | JAN, FAILED | FEB, proposal=proposal)

@@ -82,6 +82,7 @@ SIGNED = {"accelerator": "h100-sxm", "provider": "acme", "chips": 32, "price": 3
 TWO_YEARS = {"horizon_years": 2}
 
 
+@pytest.mark.slow
 def test_an_oversized_purchase_is_not_put_off_behind_a_contract_and_loses_for_its_size():
     proposal = proposing(accelerator="h200", procurement="purchase", chips=128)
     quotes = [DEAR_RENT, LONG_CONTRACT, quote("h200", "purchase", 30_000)]
@@ -92,6 +93,7 @@ def test_an_oversized_purchase_is_not_put_off_behind_a_contract_and_loses_for_it
     assert max(judged.gap, key=lambda part: part.amount).cause == "chips"
 
 
+@pytest.mark.slow
 def test_a_proposal_that_is_costed_with_a_delay_says_when_the_work_moves():
     quotes = [DEAR_RENT, LONG_CONTRACT, quote("h200", "purchase", 300_000)]
     proposal = proposing(accelerator="h200", procurement="purchase")

@@ -9,6 +9,8 @@ from silicon_playbook import open_report
 from silicon_playbook.present.downloads import TABLES, write_tables
 from silicon_playbook.report import Report
 
+pytestmark = pytest.mark.slow
+
 
 def tables_of(report, folder):
     write_tables(report, folder / "data")

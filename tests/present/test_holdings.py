@@ -20,6 +20,8 @@ from silicon_playbook.report import Report
 from silicon_playbook.result.capacity import Capacity, HoldingByMonth, Surplus
 from silicon_playbook.result.plans import NearMiss
 
+pytestmark = pytest.mark.slow
+
 WORK = ("continued-pretraining",)
 DATED = """
 proposal: {title: Dated work, start: 2027-01-01}

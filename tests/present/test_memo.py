@@ -8,6 +8,8 @@ from silicon_playbook.present.memo import write_memo
 from silicon_playbook.present.memo.parts import missing_characters_warning
 from silicon_playbook.report import Report
 
+pytestmark = pytest.mark.slow
+
 
 def squeezed(text):
     return "".join(text.split())

@@ -39,6 +39,7 @@ def papermill(notebook, folder, *arguments):
     return "".join("".join(output.get("data", {}).get("text/html", "")) for output in outputs)
 
 
+@pytest.mark.build
 def test_a_copied_chapter_opens_the_team_s_profile_with_its_prices(tmp_path):
     name = 'plans/é "q3".yaml'
     playbook(tmp_path, "init", tmp_path / name, "--book")
@@ -52,6 +53,7 @@ def test_a_copied_chapter_opens_the_team_s_profile_with_its_prices(tmp_path):
     assert set(re.findall(r'<div class="pb( [^"]*)?">', page)) == {" tex2jax_ignore mathjax_ignore"}
 
 
+@pytest.mark.build
 def test_the_exploring_notebook_maps_the_winners_of_a_what_if(tmp_path):
     write_profile(tmp_path / "tuning.yaml", providers=("acme", ODD), workload=ODD)
     write_sheet(tmp_path / "prices/list.csv", ("h100-sxm", "acme", 2), ("h200", ODD, 0.5))
@@ -64,6 +66,7 @@ def test_the_exploring_notebook_maps_the_winners_of_a_what_if(tmp_path):
     assert "Runs a year for &lt;script&gt;" in page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PROFILES)
 def test_every_example_has_two_usual_inputs_to_explore(name, monkeypatch):
     monkeypatch.setattr(Report, "plans_in_view", ())

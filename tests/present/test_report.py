@@ -14,6 +14,7 @@ def record(folder, report, title):
     return folder / "inputs.json"
 
 
+@pytest.mark.slow
 def test_a_record_is_read_not_analysed_and_is_never_stale(tmp_path):
     report = example_report("startup-finetune")
     path = record(tmp_path, report, "As recorded")

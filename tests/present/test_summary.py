@@ -13,6 +13,8 @@ from silicon_playbook.result.performance import Interval
 from silicon_playbook.result.plans import Port
 from silicon_playbook.result.proposal import FromHere, Resized
 
+pytestmark = pytest.mark.slow
+
 PORT = Port(key="port", platform="rocm", name="AMD ROCm", months=6, engineers=5, cost=540_000, piloted=False)
 
 

@@ -8,6 +8,8 @@ from silicon_playbook.narrative import summary
 from silicon_playbook.present.terminal import print_decision
 from silicon_playbook.report import Report
 
+pytestmark = pytest.mark.slow
+
 
 def printed(report, encoding="utf-8"):
     stream = io.TextIOWrapper(io.BytesIO(), encoding=encoding)

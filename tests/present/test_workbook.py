@@ -7,6 +7,8 @@ import pytest
 from examples import PROFILES, example_report, report_of
 from silicon_playbook.present.workbook import write_workbook
 
+pytestmark = pytest.mark.slow
+
 CENT = 0.01
 ONE_RENTAL = """
 proposal: {title: Fine-tunes, start: 2027-01-01}

@@ -9,6 +9,8 @@ from chapters import run_chapter
 from silicon_playbook.present.report import open_report
 from workspaces import playbook, read_json, small_workspace, write_profile, write_sheet
 
+pytestmark = pytest.mark.build
+
 
 def reprice(folder, number, *rows):
     sheet = write_sheet(folder / f"cut{number}.csv", *rows)

@@ -14,6 +14,8 @@ from silicon_playbook.publish.records import history
 from silicon_playbook.publish.workspace import Workspace
 from workspaces import contents, playbook, read_json, small_workspace, write_profile, write_sheet
 
+pytestmark = pytest.mark.build
+
 # The plan must not have begun, whenever this runs.
 YEAR = date.today().year + 2
 
@@ -96,7 +98,6 @@ def test_a_bad_approval_is_refused_with_its_fix(built, arguments, said):
     assert in_force(built) is None
 
 
-@pytest.mark.build
 def test_the_terminal_says_that_a_signed_quote_has_expired(tmp_path):
     profile = write_profile(small_workspace(tmp_path) / "tuning.yaml", start=f"{YEAR}-01-01")
     offer = quote("h100-sxm", "reserved-1y", 0.1, provider="acme", valid_until=f"{YEAR}-03-01")

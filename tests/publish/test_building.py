@@ -12,6 +12,8 @@ from silicon_playbook.publish.building import build, reprice
 from silicon_playbook.publish.recorder import Recorder
 from workspaces import contents, playbook, read_json, readable_text, versions, write_chapter, write_profile, write_sheet
 
+pytestmark = pytest.mark.build
+
 RECORDED = ["bluebird/v1", "odd/v1", "tuning/v1", "tuning/v2"]
 
 

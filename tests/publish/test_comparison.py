@@ -55,6 +55,7 @@ def slower_h100(catalogue):
     return catalogue.model_copy(update={"accelerators": {**catalogue.accelerators, "h100-sxm": slower}})
 
 
+@pytest.mark.build
 def test_the_diff_names_the_price_that_changed_the_decision(story):
     text = playbook(story.folder, "diff", "tuning").stdout
     assert "The cause is one price: NVIDIA H200" in text
@@ -66,6 +67,7 @@ def test_the_diff_names_the_price_that_changed_the_decision(story):
     assert changes["moves"] == changes["deciding_prices"]
 
 
+@pytest.mark.slow
 def test_a_price_cut_that_raises_the_total_says_that_the_runs_end_sooner():
     def version(number, price):
         work, offers = training(tokens="1T", deadline_days=60), [quote("h100-sxm", "reserved-3y", price)]
@@ -79,11 +81,13 @@ def test_a_price_cut_that_raises_the_total_says_that_the_runs_end_sooner():
     assert "The new plan wins because its runs end sooner" in text
 
 
+@pytest.mark.build
 def test_versions_may_be_compared_in_either_order(story):
     forwards, backwards = (diff("tuning", *pair, workspace=story.folder) for pair in ((1, 2), (2, 1)))
     assert backwards.change == -forwards.change > 0
 
 
+@pytest.mark.build
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -98,6 +102,7 @@ def test_what_cannot_be_compared_is_refused(story, arguments, message):
         diff(*arguments, workspace=story.folder)
 
 
+@pytest.mark.slow
 def test_each_cause_gets_what_it_moves_and_the_steps_add_up(version):
     cut, more = [("h100-sxm", "acme", 1.5)], "workloads.tune.tokens=40B"
     old, slower = version(1), version(0, catalogue=slower_h100)
@@ -131,6 +136,7 @@ def test_what_no_input_explains_is_the_engine(version):
     assert "The change in the version of Silicon Playbook took off $500." in as_text(changes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dearer_by", [500, 0])
 def test_the_changes_page_does_not_blame_a_price_alone_after_an_upgrade(version, tmp_path, dearer_by):
     old, new = version(1), version(2, prices=[("h200", "rival", 1.25)])
@@ -154,11 +160,13 @@ def test_the_changes_page_tells_the_chips_reserved_from_those_rented_for_peaks(t
     assert f"Up to {peak} chips in all, with any that are rented for peaks" in said
 
 
+@pytest.mark.slow
 def test_a_price_that_moved_without_deciding_is_not_blamed(version):
     changes = compare(version(1), version(2, prices=[("h100-sxm", "acme", 2.05), ("h200", "rival", 1)]), [])
     assert [move.key for move in changes.deciding_prices] == ["price:h200:rival:on-demand"]
 
 
+@pytest.mark.slow
 def test_prices_that_decide_only_together_are_named_together(version):
     changes = compare(version(1), version(2, prices=[("h100-sxm", "acme", 4.5), ("h200", "rival", 3)]), [])
     assert len(changes.deciding_prices) == 2

@@ -8,6 +8,8 @@ from silicon_playbook.publish.source import Book, copy_book
 from silicon_playbook.publish.workspace import Workspace
 from workspaces import playbook, read_json, small_workspace, versions, write_chapter, write_profile, write_toc
 
+pytestmark = pytest.mark.slow
+
 SETUP = """\
 from silicon_playbook import open_report
 from silicon_playbook.present import notebook
@@ -22,6 +24,7 @@ def edit(path, change):
     nbformat.write(notebook, path)
 
 
+@pytest.mark.build
 def test_a_build_drops_a_what_if_and_draws_plain_charts_offline(tmp_path):
     small_workspace(tmp_path)
     write_chapter(tmp_path, "ours", SETUP, "print('months:', report.result.horizon_months)", CHART)
@@ -44,6 +47,7 @@ def test_a_build_drops_a_what_if_and_draws_plain_charts_offline(tmp_path):
         assert ("months: 36" in page) == bool(given)
 
 
+@pytest.mark.build
 @pytest.mark.parametrize(
     ("cell", "message"),
     [
@@ -88,6 +92,7 @@ def test_the_exploring_notebook_is_copied_and_is_no_chapter(tmp_path):
     assert ("explore" in book.chapters, book.unlisted) == (False, [])
 
 
+@pytest.mark.build
 def test_the_book_can_be_copied_for_a_profile_that_is_already_there(tmp_path):
     written = write_profile(tmp_path / "team/plans/ours.yaml").read_bytes()
     playbook(tmp_path, "init", "team/plans/ours.yaml", "--book", "--workspace", "team")

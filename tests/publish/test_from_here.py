@@ -13,6 +13,8 @@ from silicon_playbook.publish.records import Record
 from silicon_playbook.report import Report
 from silicon_playbook.study import analyze_inputs, recommend
 
+pytestmark = pytest.mark.build
+
 HOURS_A_MONTH = 730
 STEADY = serving(average_requests_per_second=200, peak_to_average=1, growth_per_year=0)
 BUY = quote("h100-sxm", "purchase", 30_000, includes_host=True, lead_time_months=0)

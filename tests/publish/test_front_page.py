@@ -21,6 +21,8 @@ from silicon_playbook.publish.verification import approval_faults
 from silicon_playbook.publish.workspace import Workspace
 from workspaces import FORMAT_1, playbook
 
+pytestmark = pytest.mark.build
+
 NAME = "Ana </script><b>Ruiz</b> {{ 7*7 }}"
 
 

@@ -8,6 +8,8 @@ import pytest
 
 from workspaces import contents, playbook, read_json, readable_text, versions, write_profile, write_sheet
 
+pytestmark = pytest.mark.build
+
 KEPT = ("inputs.json", "results.json")
 
 

@@ -8,6 +8,8 @@ from silicon_playbook.publish.records import history
 from silicon_playbook.publish.workspace import Workspace
 from workspaces import playbook, versions, write_profile
 
+pytestmark = pytest.mark.build
+
 
 @pytest.fixture
 def claim(workspace):

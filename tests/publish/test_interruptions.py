@@ -15,6 +15,8 @@ from silicon_playbook.publish.records import histories
 from silicon_playbook.publish.workspace import Workspace
 from workspaces import ANSWER, COMMAND, contents, playbook, versions, write_chapter
 
+pytestmark = pytest.mark.build
+
 EDIT = ("build", "tuning.yaml", "--set", "workloads.tune.tokens=30B")
 
 

@@ -4,6 +4,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 from silicon_playbook.errors import PlaybookError
 from silicon_playbook.publish import notebooks
 
+pytestmark = pytest.mark.slow
+
 # A second longer than nbclient waits by default, once the reply has come.
 LATE_OUTPUT = """
 import time

@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from silicon_playbook.inputs.prices.price import Price
 from silicon_playbook.inputs.prices.reading import PricesRead
 from silicon_playbook.inputs.ranges import Range
@@ -10,7 +12,10 @@ from silicon_playbook.publish.source import Book
 from silicon_playbook.publish.workspace import Workspace
 from workspaces import FORMAT_1
 
+pytestmark = pytest.mark.slow
 
+
+@pytest.mark.build
 def test_the_front_page_leads_to_a_market_of_public_listings_alone(story):
     front, market = ((story.folder / "_build/site" / name).read_text("utf-8") for name in ("index.html", "market.html"))
     assert 'href="market.html"' in front
@@ -23,6 +28,7 @@ def test_records_of_the_first_release_make_no_market_page(tmp_path):
     assert market_page(Book.of(Workspace.at(tmp_path)), [old]) is None
 
 
+@pytest.mark.build
 def test_a_listing_that_is_marked_confidential_after_a_build_withholds_that_version(story, monkeypatch):
     record = Record(story.folder / "reports/odd/v1")
     usd, inputs = Range.exactly(1.23), record.inputs()

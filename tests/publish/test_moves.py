@@ -68,6 +68,7 @@ def test_what_is_in_hand_and_the_dates_of_work_move():
     }
 
 
+@pytest.mark.build
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 def test_a_released_record_has_not_moved_from_its_own_profile(release, tmp_path):
     folder = unpack(release, "workspace", tmp_path / "stored")

@@ -15,6 +15,7 @@ def test_the_copy_is_the_whole_book_and_keeps_a_team_s_edits(tmp_path):
     assert (tmp_path / "book/cost.ipynb").read_text() == "edited"
 
 
+@pytest.mark.build
 def test_a_team_s_chapters_logo_and_colours(tmp_path):
     book = small_workspace(tmp_path) / "book"
     write_chapter(

@@ -2,7 +2,11 @@ import subprocess
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
+import pytest
+
 from workspaces import COMMAND, playbook
+
+pytestmark = pytest.mark.build
 
 
 def test_serve_shows_the_site_and_nothing_else_on_loopback(workspace):

@@ -7,6 +7,8 @@ from silicon_playbook.publish.building import build
 from silicon_playbook.publish.publishing import publish_site
 from workspaces import contents, playbook, write_profile
 
+pytestmark = pytest.mark.build
+
 
 def traces(folder, *words):
     files = contents(folder).items()

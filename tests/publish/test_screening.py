@@ -23,6 +23,8 @@ from workspaces import (
     write_toc,
 )
 
+pytestmark = pytest.mark.build
+
 SECRET = "accelerator,provider,procurement,price,per,confidential,source\nb200,{},on-demand,3.217,chip-hour,yes,{}\n"
 OF_THE_CASES = ("Zebracorp", "Yakcloud", "Emucloud", "NDA-77", "nda.csv", "undercut.csv", "1.2345", "9.2345", "123450")
 

@@ -33,12 +33,14 @@ def analysed(tmp_path_factory):
     return with_prices
 
 
+@pytest.mark.slow
 def test_an_old_price_that_has_only_grown_older_needs_no_version(analysed):
     (_, recorded), (inputs, result) = analysed(), analysed(("l4", "elsewhere", 0.5))
     assert shortlist_moved(recorded, result)
     assert not needs_a_version(recorded, inputs)
 
 
+@pytest.mark.slow
 def test_a_cent_on_the_runner_up_does(analysed):
     assert needs_a_version(analysed()[1], analysed(("h200", "rival", 6.01))[0])
 
@@ -102,6 +104,7 @@ def test_a_market_that_moves_needs_a_version_only_if_a_cost_does(own_usd, moves)
     assert [move.new for move in market_moves(before, after)] == (["$2.65"] if moves else [])
 
 
+@pytest.mark.slow
 def test_the_same_terms_from_another_seller_are_not_the_old_plan_still_tied():
     def version(number, first_usd, new_usd):
         prices = (("h100-sxm", "first", first_usd), ("h100-sxm", "second", 2.5), ("h200", "new", new_usd))

@@ -2,8 +2,12 @@ import re
 import shutil
 from urllib.parse import unquote, urlsplit
 
+import pytest
+
 from silicon_playbook.resources import PACKAGE_DIR
 from workspaces import contents, playbook, read_json, write_profile, write_toc
+
+pytestmark = pytest.mark.build
 
 
 def page(folder, name):

@@ -11,6 +11,8 @@ from silicon_playbook.publish.workspace import Workspace
 from tracked import bill, charge
 from workspaces import contents, playbook, read_json, readable_text, write_toc
 
+pytestmark = pytest.mark.build
+
 
 def test_it_needs_an_approval(workspace):
     with pytest.raises(InputError, match="run `playbook approve odd` first"):

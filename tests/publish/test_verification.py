@@ -10,6 +10,8 @@ from silicon_playbook.publish.records import Record
 from silicon_playbook.publish.verification import verify
 from workspaces import FORMAT_1, playbook
 
+pytestmark = pytest.mark.build
+
 
 def replace_in(path, old, new):
     assert old in path.read_bytes()

@@ -11,6 +11,8 @@ from releases import RELEASES, unpack
 from silicon_playbook import open_report
 from silicon_playbook.result.tables import Tables
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 NAMES = [name for name in dir(Tables) if isinstance(getattr(Tables, name), property)]
 NO_PLAN = ("frontier-70b", "workloads.chat.max_tpot_ms=0.05")

@@ -110,6 +110,7 @@ def test_a_purchase_that_slips_is_timing_and_sets_no_trend(paid, timing, beyond)
     assert found.estimate == approx(forecast("bought").plan.spend + beyond)
 
 
+@pytest.mark.slow
 def test_a_deposit_paid_ahead_comes_off_what_is_to_come():
     frontier = of_example("frontier-70b")
     usual = frontier.cash.sum(axis=0)
@@ -200,6 +201,7 @@ def test_a_later_approval_leaves_out_the_months_before_it():
     assert compare(entries, forecast("contract", "2027-04-01"), 4, date(2027, 3, 20)) is None
 
 
+@pytest.mark.slow
 def test_a_bill_still_holds_what_was_prepaid_under_an_earlier_approval(tmp_path):
     first = approved(tmp_path, forecast("prepaid").inputs)
     second = approved(tmp_path, from_here(first, forecast("prepaid").inputs, "2027-07-10"))
@@ -210,6 +212,7 @@ def test_a_bill_still_holds_what_was_prepaid_under_an_earlier_approval(tmp_path)
     assert (found.forecast, found.estimate) == approx((RENT, 30 * RENT / 2))
 
 
+@pytest.mark.slow
 def test_a_per_token_plan_s_bill_and_its_pilot():
     service = serving(model="llama-3.3-70b", own_weights=False, max_tpot_ms=500)
     inputs = case(service, consider={"procurement": ["per-token"]})
@@ -238,6 +241,7 @@ def test_a_record_of_the_first_release_is_tracked_with_a_scaled_range(tmp_path):
     assert found.approved_interval.high - plan.spend == approx(plan.tco_interval.high - plan.tco)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["frontier-70b", "owned-cluster", "three-bids", "coding-agents", "edge-kiosks"])
 def test_any_figures_add_up(name):
     against, generator = of_example(name), random.Random(17)

@@ -2,12 +2,15 @@
 
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from silicon_playbook.errors import InputError
 from silicon_playbook.inputs.measured import read_measured
 from silicon_playbook.narrative.measured_text import measured_text
+
+pytestmark = pytest.mark.slow
 
 SYNTHETIC = (
     '{"duration": 50, "completed": 200, "total_input_tokens": 2000, "total_output_tokens": 900, "request_rate": 9}',

@@ -250,6 +250,7 @@ def test_ids_that_fit_no_block_give_no_rate(one):
     assert one(mooncake((5000, [1]), (100, [1, 2, 3]), (900, [1, 2]))).cache_hit_rate is None
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_requests(tmp_path):
     def peak(requests):
         (tmp_path / "t.csv").write_text("\n".join(table(n / 100 for n in range(requests))), encoding="utf-8")

@@ -80,6 +80,7 @@ def test_tokens_are_not_taken_for_samples(workload, said):
         case(workload)
 
 
+@pytest.mark.slow
 def test_a_preset_is_planned_as_extrapolated_and_its_sample_is_stated():
     calls = {"name": "calls", "kind": "batch", "model": "whisper-large-v3", "requests_per_month": "20M"}
     inputs = case(calls, consider={"accelerators": ["l4"], "procurement": ["on-demand"]})
@@ -91,6 +92,7 @@ def test_a_preset_is_planned_as_extrapolated_and_its_sample_is_stated():
         assert "window of up to 30 seconds of audio" in words(run_chapter(chapter, report).page)
 
 
+@pytest.mark.slow
 def test_the_command_shows_and_lists_presets(tmp_path):
     facts = json.loads(playbook(tmp_path, "model", "bge-m3", "--tokens", 128, "--json").stdout)
     assert (facts["sample"], facts["flops_per_sample"]) == ("one text of 128 tokens", pytest.approx(81.5e9, rel=1e-3))

@@ -59,6 +59,7 @@ def check(read, tmp_path_factory):
     return clean_prices_or_a_clean_error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 @settings(max_examples=40)
 @given(data=st.data())

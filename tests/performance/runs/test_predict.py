@@ -17,6 +17,7 @@ def figures(predictions):
     return [(one.metric, one.predicted, one.low, one.high) for one in predictions]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "blank", [(), ("tp", "pp", "cp", "ep"), ("chips", "tp", "pp", "cp", "ep", "year", "precision")]
 )

@@ -1,10 +1,14 @@
 from html import unescape
 
+import pytest
+
 from examples import example_report
 from guidance_cases import pilot_report
 from silicon_playbook.present.chapters import adoption, checklists
 from silicon_playbook.present.charts.decision_tree import decision_tree
 from silicon_playbook.present.charts.timeline import timeline
+
+pytestmark = pytest.mark.slow
 
 
 def test_every_check_of_every_plan_is_shown_with_its_figure():

@@ -19,6 +19,8 @@ from silicon_playbook.present.charts.figure import Figure
 from silicon_playbook.present.downloads import write_tables
 from silicon_playbook.result.tables import Tables
 
+pytestmark = pytest.mark.slow
+
 CHAPTERS = ("decision", "workloads", "options", "facility", "confidence", "adoption", "changes", "evidence")
 CASES = (("frontier-70b",), ("frontier-70b", "finance.budget=$1M"), ("vendor-claims",), ("sovereign-bank",))
 

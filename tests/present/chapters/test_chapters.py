@@ -17,6 +17,8 @@ from silicon_playbook.present.chapters import applies, training
 from silicon_playbook.present.charts.figure import Figure
 from silicon_playbook.resources import BOOK_DIR
 
+pytestmark = pytest.mark.slow
+
 CASES = [
     *((name,) for name in PROFILES),
     ("frontier-70b", "finance.budget=$1M"),
@@ -102,6 +104,7 @@ def test_a_notebook_takes_a_profile_and_settings_and_keeps_no_outputs(name):
     assert not any(cell["outputs"] for cell in cells)
 
 
+@pytest.mark.build
 def test_a_chapter_runs_alone_under_plain_papermill(tmp_path):
     command = [BOOK_DIR / "decision.ipynb", "out.ipynb", "-p", "profile", PROFILES["startup-finetune"]]
     subprocess.run([sys.executable, "-m", "papermill", *command], cwd=tmp_path, check=True)

@@ -15,6 +15,8 @@ from silicon_playbook.report import Report
 from silicon_playbook.result.confidence import PilotValue, TargetPrice
 from silicon_playbook.result.costs import OwnOrRent
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def without_pictures(monkeypatch):

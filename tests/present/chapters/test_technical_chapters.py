@@ -34,6 +34,7 @@ def test_a_growing_loads_peak_is_the_stated_multiple_of_a_figure_beside_it():
     assert "Year 1 57.7 80 200" in page
 
 
+@pytest.mark.slow
 def test_memory_is_at_a_precision_that_some_plan_hosts_even_if_a_service_wins():
     work = serving(model="gpt-oss-120b", precisions=["bf16", "fp4"], own_weights=False, average_requests_per_second=5)
     inputs = case(
@@ -51,6 +52,7 @@ def test_facility_says_where_no_document_confirms_the_power(chip, is_assumed):
     assert ("That rests on an assumed draw" in page) == ("is assumed to draw" in page) == is_assumed
 
 
+@pytest.mark.slow
 def test_no_latency_table_repeats_a_row_where_the_proposal_is_the_winner_at_another_size():
     plan = [{"accelerator": "h100-sxm", "procurement": "purchase", "chips": 64}]
     inputs = quoted(

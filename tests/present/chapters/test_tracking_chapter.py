@@ -34,6 +34,7 @@ def test_it_states_its_findings(tmp_path):
     assert "Price added $7,000 and volume added $4,640" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("plan", "text"),
     [

@@ -15,6 +15,8 @@ from silicon_playbook.present.charts.figure import Figure
 from silicon_playbook.report import Report
 from silicon_playbook.study import analyze_inputs
 
+pytestmark = pytest.mark.slow
+
 WORKED = ("training", "latency", "cost", "checklists")
 HOSTILE = "<script>é {{ 7*7 }} | $5M and $6M"
 H100 = {"accelerators": ["h100-sxm"], "procurement": ["on-demand"]}
