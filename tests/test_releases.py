@@ -9,7 +9,7 @@ from releases import RELEASES, interface, unpack
 from silicon_playbook import open_report
 from workspaces import contents, playbook, read_json, versions
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.build
 
 
 @pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release.name)

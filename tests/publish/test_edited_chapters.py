@@ -8,7 +8,7 @@ from silicon_playbook.publish.source import Book, copy_book
 from silicon_playbook.publish.workspace import Workspace
 from workspaces import playbook, read_json, small_workspace, versions, write_chapter, write_profile, write_toc
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.build
 
 SETUP = """\
 from silicon_playbook import open_report

@@ -12,7 +12,7 @@ from silicon_playbook.publish.source import Book
 from silicon_playbook.publish.workspace import Workspace
 from workspaces import FORMAT_1
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.build
 
 
 @pytest.mark.build

@@ -16,6 +16,7 @@ def cases(calibration):
     return cases_of([replace(run, measured=usable(run)) for run in published_runs() if usable(run)], calibration)
 
 
+@pytest.mark.slow
 def test_the_stored_calibration_is_what_the_measurements_give(calibration):
     fresh = calibrate()
     assert (fresh.assumed, fresh.lineages) == (calibration.assumed, calibration.lineages), STALE
@@ -39,6 +40,7 @@ def test_the_stored_file_round_trips(calibration):
     assert calibration_text(calibration) == CALIBRATION_FILE.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_fit_recovers_a_slower_platform_from_runs_made_for_it(cases, calibration):
     priors = load_priors()
     made = [
