@@ -47,7 +47,8 @@ _KEPT = ("book", "prices", "reports", "*.yaml")
 
 def unpack(release, name, folder):
     with tarfile.open(release / f"{name}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian 12 has 3.11.2, which lacks it.
+        archive.extractall(folder)
     return folder
 
 
