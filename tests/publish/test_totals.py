@@ -1,14 +1,13 @@
 """Cash and power across proposals: first on figures that can be checked by eye, then on the engine's own plans."""
 
 import re
-import tarfile
 from datetime import date
 from html import unescape
-from pathlib import Path
 
 import pytest
 
 from cases import FLAT_PRICES, NO_OVERHEADS, quote, quoted, serving
+from releases import RELEASES, unpack
 from silicon_playbook.publish.front_page import totals_of
 from silicon_playbook.publish.records import Record
 from silicon_playbook.study import analyze_inputs
@@ -16,7 +15,6 @@ from silicon_playbook.totals.limits import ProposalOutlay, checks, overall, toge
 from silicon_playbook.totals.outlays import MonthlyUse, Outlay, month_number, outlay_of
 from tracked import forecast, sheet, tracked
 
-RELEASED = Path(__file__).parents[1] / "fixtures/released/fd5eeb8/workspace.tar.xz"
 OWNED = {"accelerator": "h100-sxm", "chips": 8, "resale_value": 12_000}
 SIGNED = {"accelerator": "h200", "provider": "vendor", "chips": 8, "price": 2, "per": "chip-hour", "ends": "2028-12-31"}
 
@@ -184,8 +182,7 @@ def test_chips_that_two_profiles_list_count_once_whatever_their_horizons():
 
 
 def test_records_with_no_holdings_count_whole(tmp_path):
-    with tarfile.open(RELEASED) as archive:
-        archive.extractall(tmp_path, filter="data")
+    unpack(RELEASES[0], "workspace", tmp_path)
     for name, kw in (("lab/v2", 30.6), ("edge-kiosks/v1", 0)):
         record = Record(tmp_path / "reports" / name)
         result = record.result()
